@@ -1,0 +1,51 @@
+"""Putting a file in place whole, or not at all."""
+
+import errno
+import os
+import stat
+from pathlib import Path
+
+# With the dot and the tag, a name of four-byte characters stays under the usual 255 bytes.
+_NAME_CHARACTERS = 48
+# What `link` answers on FAT, exFAT and network file systems that have no hard links.
+_NO_HARD_LINKS = frozenset({errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS})
+
+
+def write_atomically(path: Path, data: bytes, *, overwrite: bool) -> None:
+    """Write `data` under a hidden name beside `path`, then give it that name.
+
+    Without `overwrite`, an existing file raises `FileExistsError`. With it, the new file takes
+    the old one's permissions, and a symbolic link goes on pointing where it did.
+    """
+    permissions = None
+    if overwrite:
+        if path.exists():
+            if not path.is_file():
+                raise OSError("it is not a regular file")
+            permissions = stat.S_IMODE(path.stat().st_mode)
+        path = Path(os.path.realpath(path))
+
+    temporary = path.with_name(f".{path.name[:_NAME_CHARACTERS]}.{os.urandom(6).hex()}.megimg")
+    try:
+        with temporary.open("xb") as file:
+            if permissions is not None:
+                temporary.chmod(permissions)
+            file.write(data)
+        if overwrite:
+            temporary.replace(path)
+        else:
+            _claim(path, temporary)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _claim(path: Path, temporary: Path) -> None:
+    """Give `temporary` the name `path`. Unlike a rename, a link fails if the name is taken."""
+    try:
+        path.hardlink_to(temporary)
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        if os.path.lexists(path):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST)) from None
+        temporary.rename(path)

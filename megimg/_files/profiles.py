@@ -1,0 +1,65 @@
+"""ICC profiles, by way of Little CMS."""
+
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from .picture import Pixels
+from .pillow_arrays import to_array, to_image
+
+_COLOUR_SPACES = {"L": b"GRAY", "RGB": b"RGB ", "CMYK": b"CMYK"}
+
+
+class UnusableProfileError(Exception):
+    """A profile is damaged, or has no tables for the direction asked for."""
+
+
+def describes(profile: bytes, mode: str) -> bool:
+    """Whether a profile is one for "L", "RGB" or "CMYK" values. Viewers ignore one that is not."""
+    return profile[16:20] == _COLOUR_SPACES[mode]
+
+
+def grey_to_srgb(grey: Pixels, profile: bytes) -> Pixels:
+    """8-bit grey values as the sRGB greys that look the same."""
+    ramp = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
+    table = to_array(_transform(to_image(ramp), profile, None, "RGB"))[0, :, 1]
+    converted: Pixels = table[grey]
+    return converted
+
+
+def colour_to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
+    """An RGB, RGBA or CMYK image in sRGB. Alpha is carried over."""
+    return _transform(image, profile, None, "RGBA" if image.mode == "RGBA" else "RGB")
+
+
+def from_srgb(rgb: tuple[int, ...], profile: bytes, mode: str) -> tuple[int, ...]:
+    """The "L" or "RGB" values that look, under `profile`, like this sRGB colour."""
+    swatch = _transform(Image.new("RGB", (1, 1), rgb), None, profile, mode)
+    return tuple(swatch.tobytes())
+
+
+def _transform(
+    image: Image.Image, source: bytes | None, target: bytes | None, mode: str
+) -> Image.Image:
+    """Convert with the perceptual intent. None stands for sRGB."""
+    from PIL import ImageCms  # Here because most pictures never need it.
+
+    # Precomputed tables are several levels off in dark greys, and do not pay for a few pixels.
+    is_small = image.width * image.height <= 256
+    try:
+        source_profile, target_profile = (
+            ImageCms.ImageCmsProfile(BytesIO(data) if data else ImageCms.createProfile("sRGB"))
+            for data in (source, target)
+        )
+        transform = ImageCms.ImageCmsTransform(
+            source_profile,
+            target_profile,
+            image.mode,
+            mode,
+            ImageCms.Intent.PERCEPTUAL,
+            flags=ImageCms.Flags.NOOPTIMIZE if is_small else ImageCms.Flags.NONE,
+        )
+    except (OSError, ValueError) as error:
+        raise UnusableProfileError from error
+    return transform.apply(image)

@@ -1,0 +1,87 @@
+"""Small files and colour profiles whose right reading is known by construction."""
+
+import io
+import itertools
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+
+D50 = struct.pack(">3i", 63190, 65536, 54061)
+
+
+def icc_profile(device, space, connection, tags):
+    tags = {b"wtpt": b"XYZ \0\0\0\0" + D50, **tags}
+    start = 132 + 12 * len(tags)
+    table = body = b""
+    for signature, data in tags.items():
+        table += signature + struct.pack(">II", start + len(body), len(data))
+        body += data + bytes(-len(data) % 4)
+    header = struct.pack(">I4xI", start + len(body), 0x02100000) + device + space + connection
+    header = (header + bytes(12) + b"acsp").ljust(68, b"\0") + D50
+    return header.ljust(128, b"\0") + struct.pack(">I", len(tags)) + table + body
+
+
+@pytest.fixture
+def bgr_profile():
+    """sRGB with its red and blue primaries exchanged."""
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+
+
+@pytest.fixture
+def linear_grey_profile():
+    """Values are proportional to light, so 128 looks like sRGB's 188."""
+    return icc_profile(b"mntr", b"GRAY", b"XYZ ", {b"kTRC": b"curv" + bytes(8)})
+
+
+@pytest.fixture
+def grey_press_profile():
+    """A press whose only visible ink is black, on paper of L* 50: sRGB's 119."""
+    identity = struct.pack(">9i", *(np.eye(3, dtype=int).ravel() << 16))
+    ramp = bytes(range(256))
+    grid = b"".join(
+        bytes([0 if inks[3] else 128, 128, 128]) for inks in itertools.product((0, 1), repeat=4)
+    )
+    table = b"mft1\0\0\0\0" + bytes([4, 3, 2, 0]) + identity + ramp * 4 + grid + ramp * 3
+    return icc_profile(b"prtr", b"CMYK", b"Lab ", {b"A2B0": table})
+
+
+@pytest.fixture
+def noise():
+    return lambda *shape: np.random.default_rng(1).integers(0, 256, shape, dtype=np.uint8)
+
+
+@pytest.fixture
+def encoded():
+    """The bytes that Pillow writes for an array or an image."""
+
+    def encode(image, format, **options):
+        stream = io.BytesIO()
+        image = Image.fromarray(image) if isinstance(image, np.ndarray) else image
+        image.save(stream, format, **options)
+        return stream.getvalue()
+
+    return encode
+
+
+@pytest.fixture
+def raw_png():
+    """A PNG of one row, of a kind that Pillow cannot write."""
+
+    def chunk(kind, data):
+        checksum = struct.pack(">I", zlib.crc32(kind + data))
+        return struct.pack(">I", len(data)) + kind + data + checksum
+
+    def build(width, bits, colour_type, row, key=None, height=1):
+        return (
+            b"\x89PNG\r\n\x1a\n"
+            + chunk(b"IHDR", struct.pack(">IIBB3x", width, height, bits, colour_type))
+            + (chunk(b"tRNS", struct.pack(f">{len(key)}H", *key)) if key else b"")
+            + chunk(b"IDAT", zlib.compress(b"\0" + row))
+            + chunk(b"IEND", b"")
+        )
+
+    return build

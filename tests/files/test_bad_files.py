@@ -1,0 +1,66 @@
+import pickle
+
+import pytest
+from PIL import Image, ImageFile
+
+from megimg import ImageFileError, read
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        (b"", "empty"),
+        (b"<html>Not found</html>", "not a JPEG, PNG or WebP"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(100), "damaged"),
+    ],
+)
+def test_the_error_names_the_file_and_the_cause(content, cause, tmp_path):
+    path = tmp_path / "photo.jpg"
+    if content is not None:
+        path.write_bytes(content)
+    with pytest.raises(ImageFileError, match=rf"photo\.jpg: .*{cause}") as caught:
+        read(path)
+    assert isinstance(caught.value, OSError)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+@pytest.mark.parametrize("pillow_is_lenient", [False, True])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+def test_a_file_cut_anywhere_is_refused(format, pillow_is_lenient, noise, encoded, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", pillow_is_lenient)
+    data = encoded(noise(32, 32, 3), format)
+    for length in range(1, len(data) - 20, 13):
+        with pytest.raises(ImageFileError):
+            read(data[:length])
+    with pytest.raises(ImageFileError, match="cut short"):
+        read(data[: len(data) * 3 // 4])
+    assert ImageFile.LOAD_TRUNCATED_IMAGES is pillow_is_lenient
+
+
+def test_max_pixels_is_checked_from_the_header(raw_png, noise, encoded):
+    with pytest.raises(ImageFileError, match=r"40000x30000.*max_pixels=1073741824"):
+        read(raw_png(40000, 8, 0, b"", height=30000))
+    data = encoded(noise(4, 5), "PNG")
+    assert read(data, max_pixels=20).shape == (4, 5)
+    with pytest.raises(ImageFileError, match="max_pixels=19"):
+        read(data, max_pixels=19)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+def test_pillows_own_limit_is_neither_applied_nor_changed(format, encoded, monkeypatch):
+    data = encoded(Image.new("L", (1000, 1000)), format)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 200_000)
+    assert read(data).shape == (1000, 1000)
+    assert Image.MAX_IMAGE_PIXELS == 200_000
+
+
+def test_indices_need_a_palette(noise, encoded):
+    with pytest.raises(ImageFileError, match="no palette"):
+        read(encoded(noise(2, 2, 3), "PNG"), mode="index")
+
+
+def test_control_characters_in_a_name_are_escaped(tmp_path):
+    with pytest.raises(ImageFileError) as caught:
+        read(tmp_path / "é\x1b[2J\n\x9b\u202e.png")
+    assert r"é\x1b[2J\n\x9b\u202e.png" in str(caught.value)
