@@ -1,0 +1,151 @@
+"""The steps that resize. Each settles on a size and a part of the image; one call does the rest."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import cast
+
+import numpy as np
+
+from .._arrays import checks
+from .._arrays.view import Array, Image, Result, as_array, as_view, finish, output_like
+from .._ops.resize import Box, output_size, resize
+from .._options import Interpolation, LayoutName
+from .alpha import filter_by_alpha
+from .border_values import BorderValue, border_pixel, is_colourful
+from .step import Context, Form, Step
+
+Size = tuple[int, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Resampling(Step):
+    interpolation: Interpolation = "linear"
+    antialias: bool = False
+    align_corners: bool = False
+
+    def _resample(
+        self,
+        image: Image,
+        form: Form,
+        context: Context,
+        size: Size,
+        box: Box | None = None,
+        out: Array | None = None,
+    ) -> Result:
+        resample = partial(
+            resize,
+            shape=size,
+            interpolation=self.interpolation,
+            antialias=self.antialias,
+            box=box,
+            align_corners=self.align_corners,
+            layout=cast(LayoutName, form.layout.name),
+        )
+        blends = not self.interpolation.startswith("nearest") and (box or size != form.size)
+        if not (context.weigh_by_alpha and blends):
+            return resample(image, out=out)
+        result = filter_by_alpha(resample, as_array(image))
+        if out is not None:
+            out[...] = result
+        return result
+
+
+@dataclass(frozen=True)
+class Resize(_Resampling):
+    method = "resize"
+
+    shape: Size | None = None
+    width: int | None = None
+    height: int | None = None
+    scale: tuple[float, float] | None = None
+    box: Box | None = None
+
+    def output_form(self, form: Form) -> Form:
+        height, width = form.size
+        left, top, right, bottom = edges = self.box or (0, 0, width, height)
+        checks.box_inside(edges, height, width)
+        sizing = self.shape, self.width, self.height, self.scale
+        return form.resized(*output_size(bottom - top, right - left, *sizing))
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        return self._resample(image, form, context, self.output_form(form).size, self.box)
+
+
+@dataclass(frozen=True)
+class Fit(_Resampling):
+    method = "fit"
+
+    shape: Size | None = None
+    shorter: int | None = None
+    enlarge: bool = True
+
+    def output_form(self, form: Form) -> Form:
+        height, width = form.size
+        if self.shape is not None:
+            size = _size_inside(form.size, self.shape)
+        else:
+            assert self.shorter is not None
+            shorter = min(height, width)
+            size = height * self.shorter // shorter, width * self.shorter // shorter
+        grows = size[0] > height or size[1] > width
+        return form if grows and not self.enlarge else form.resized(*size)
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        return self._resample(image, form, context, self.output_form(form).size)
+
+
+@dataclass(frozen=True)
+class Cover(_Resampling):
+    method = "cover"
+
+    shape: Size
+
+    def output_form(self, form: Form) -> Form:
+        return form.resized(*self.shape)
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        (height, width), (new_height, new_width) = form.size, self.shape
+        left = max(0, (width - height * new_width / new_height) / 2)
+        top = max(0, (height - width * new_height / new_width) / 2)
+        box = left, top, width - left, height - top
+        return self._resample(image, form, context, self.shape, box)
+
+
+@dataclass(frozen=True)
+class Letterbox(_Resampling):
+    method = "letterbox"
+
+    shape: Size
+    border_value: BorderValue = 0
+
+    @property
+    def paints_in_colour(self) -> bool:
+        return is_colourful(self.border_value)
+
+    def output_form(self, form: Form) -> Form:
+        return form.resized(*self.shape)
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        src = as_view(image, form.layout.name)
+        dst = output_like(src, *self.shape, None)
+        height, width = size = _size_inside(form.size, self.shape)
+        top, left = (dst.height - height) // 2, (dst.width - width) // 2
+
+        # One row is filled first: NumPy copies rows far faster than it repeats a short pixel.
+        row = np.empty(form.resized(1, dst.width).shape, dst.array.dtype)
+        row[...] = border_pixel(self.border_value, dst, context.icc_profile)
+        dst.array[...] = row
+
+        window = [slice(None)] * form.layout.rank
+        window[form.layout.y_axis] = slice(top, top + height)
+        window[form.layout.x_axis] = slice(left, left + width)
+        self._resample(image, form, context, size, out=dst.array[tuple(window)])
+        return finish(src, dst)
+
+
+def _size_inside(size: Size, bounds: Size) -> Size:
+    """The largest size of the same aspect inside `bounds`."""
+    (height, width), (most_height, most_width) = size, bounds
+    if height * most_width >= width * most_height:
+        return output_size(height, width, None, None, most_height, None)
+    return output_size(height, width, None, most_width, None, None)

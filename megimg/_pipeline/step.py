@@ -1,0 +1,75 @@
+"""What a step of a pipeline is, and how a row of them is run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import ClassVar, NamedTuple
+
+from .._arrays.layouts import Layout, Shape
+from .._arrays.view import Image, Result, as_view, finish, output_like
+
+
+class Form(NamedTuple):
+    """An image without its values."""
+
+    shape: Shape
+    layout: Layout
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """(height, width)."""
+        return self.shape[self.layout.y_axis], self.shape[self.layout.x_axis]
+
+    def resized(self, height: int, width: int) -> "Form":
+        return Form(self.layout.resized(self.shape, height, width), self.layout)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a file says about its pixels, and a bare array does not."""
+
+    weigh_by_alpha: bool = False
+    """The pixels are HWC, and their last channel is straight alpha that hides some colours."""
+    icc_profile: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Step(ABC):
+    """One operation. Its fields are its `Pipeline` method's arguments, checked and hashable."""
+
+    method: ClassVar[str]
+
+    @abstractmethod
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        """The result for `image`, which has this form, in new memory."""
+
+    def output_form(self, form: Form) -> Form:
+        """The form of that result."""
+        return form
+
+    @property
+    def paints_in_colour(self) -> bool:
+        """Whether a grey file needs colour channels to show what this step adds."""
+        return False
+
+    def as_call(self) -> str:
+        """The method call that makes this step, without the arguments left at their defaults."""
+        arguments = (
+            f"{field.name}={getattr(self, field.name)!r}"
+            for field in sorted(fields(self), key=lambda field: bool(field.kw_only))
+            if getattr(self, field.name) != field.default
+        )
+        return f"{self.method}({', '.join(arguments)})"
+
+
+def run_steps(steps: Sequence[Step], image: Image, layout: str | None, context: Context) -> Result:
+    """Apply each step to the result of the one before."""
+    src = as_view(image, layout)
+    if not steps:
+        dst = output_like(src, src.height, src.width, None)
+        dst.array[...] = src.array
+        return finish(src, dst)
+    form = Form(src.array.shape, src.layout)
+    for step in steps:
+        image, form = step.apply(image, form, context), step.output_form(form)
+    return image
