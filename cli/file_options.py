@@ -1,0 +1,69 @@
+"""The inputs, output and options that every transforming command shares."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import click
+
+from .params import check_background
+
+
+@dataclass(frozen=True)
+class Files:
+    """What the user said about files, as typed."""
+
+    inputs: tuple[str, ...]
+    output: str
+    format: str | None
+    quality: int | None
+    background: str | None
+    overwrite: bool
+    quiet: bool
+
+
+_PARAMETERS = (
+    # Not click.Path: a file that cannot be read is that file's failure, not bad usage.
+    click.argument("inputs", nargs=-1, required=True, metavar="INPUT..."),
+    click.option(
+        "-o",
+        "--output",
+        required=True,
+        metavar="PATH",
+        help="A file, or a folder if it ends in /, exists as one, or there are several inputs.",
+    ),
+    click.option(
+        "--format",
+        metavar="NAME",
+        help="One of jpeg, png, webp.  [default: what the output's name says]",
+    ),
+    click.option(
+        "--quality",
+        type=click.IntRange(1, 100),
+        metavar="N",
+        help="For JPEG and WebP.  [default: 85]",
+    ),
+    click.option(
+        "--background",
+        type=check_background,
+        metavar="COLOUR",
+        help="For padding, and behind transparency in a JPEG: a name or '#rrggbb'.  "
+        "[default: white]",
+    ),
+    click.option("--overwrite", is_flag=True, help="Replace existing files."),
+    click.option("-q", "--quiet", is_flag=True, help="Print only failures."),
+)
+
+
+def file_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the shared parameters, gathered into one argument, `files`."""
+
+    @functools.wraps(command)
+    def gather(**arguments: Any) -> None:
+        files = Files(**{field.name: arguments.pop(field.name) for field in fields(Files)})
+        command(files=files, **arguments)
+
+    for parameter in reversed(_PARAMETERS):
+        parameter(gather)
+    return gather

@@ -1,0 +1,66 @@
+"""Running a command's pipeline over its files, and telling the user how that went."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from megimg._files.colours import as_background
+from megimg._files.errors import name_of, printable
+from megimg._files.formats import format_named
+from megimg._pipeline import Pipeline
+from megimg._pipeline.batch import Failed, WriteOptions, Written, run_jobs
+from megimg._pipeline.outputs import plan_jobs
+
+from .file_options import Files
+
+EXIT_SOME_FAILED = 1
+
+
+@contextmanager
+def usage_errors() -> Iterator[None]:
+    """Report the library's refusal of an argument as bad usage."""
+    try:
+        yield
+    except ValueError as error:
+        raise click.UsageError(printable(str(error)), click.get_current_context()) from error
+
+
+def run_and_report(pipeline: Pipeline, files: Files) -> None:
+    """Run `pipeline` on every input. Exits with status 1 if any of them failed."""
+    with usage_errors():
+        format = None if files.format is None else format_named(files.format)
+        jobs = plan_jobs(files.inputs, files.output, format)
+    options = WriteOptions(
+        files.quality, as_background(files.background or "white"), files.overwrite
+    )
+
+    with warnings.catch_warnings():
+        # Pillow remarks on odd tags without naming the file; what matters comes as a notice.
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        failures = _report(run_jobs(pipeline, jobs, options), files.quiet)
+
+    if len(jobs) > 1 and not files.quiet:
+        _say(f"{len(jobs) - failures} written, {failures} failed")
+    if failures:
+        click.get_current_context().exit(EXIT_SOME_FAILED)
+
+
+def _report(outcomes: Iterable[Written | Failed], quiet: bool) -> int:
+    """Print each outcome as it comes, and count the failures."""
+    failures = 0
+    for outcome in outcomes:
+        if isinstance(outcome, Failed):
+            failures += 1
+            _say(f"megimg: {outcome.reason}")
+        elif not quiet:
+            source, target = name_of(outcome.job.source), name_of(outcome.job.target)
+            _say(f"{source} -> {target} ({outcome.width}x{outcome.height})")
+            for notice in outcome.notices:
+                _say(f"megimg: note: {source}: {notice}")
+    return failures
+
+
+def _say(line: str) -> None:
+    click.echo(line, err=True)

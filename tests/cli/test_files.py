@@ -1,0 +1,140 @@
+"""What every command does with its inputs and outputs."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from megimg import read
+from megimg._pipeline import batch
+
+
+def only_line(result):
+    assert result.exit_code == 1
+    [line] = result.output.splitlines()
+    return line
+
+
+def test_an_existing_file_is_kept_unless_overwrite(photo, megimg_command):
+    Path("out.png").write_bytes(b"precious")
+    line = only_line(megimg_command("resize in.png -o out.png --width 6"))
+    assert "out.png already exists" in line
+    assert Path("out.png").read_bytes() == b"precious"
+
+    assert megimg_command("resize in.png -o out.png --width 6 --overwrite").exit_code == 0
+    assert read("out.png").shape == (4, 6, 3)
+    assert sorted(os.listdir()) == ["in.png", "out.png"]
+
+
+def test_a_file_that_appears_meanwhile_is_kept_too(photo, megimg_command, monkeypatch):
+    def transform(_pipeline, picture, _notify):
+        Path("out.png").write_bytes(b"precious")
+        return picture
+
+    monkeypatch.setattr(batch, "_transform", transform)
+    assert "out.png: File exists" in only_line(megimg_command("resize in.png -o out.png --scale 1"))
+    assert Path("out.png").read_bytes() == b"precious"
+
+
+@pytest.mark.parametrize("name", ["missing.png", "cut.png", "empty.png", "text.png", "folder"])
+def test_a_bad_input_gives_one_line_and_no_output(name, photo, megimg_command):
+    Path("cut.png").write_bytes(Path("in.png").read_bytes()[:2000])
+    Path("empty.png").touch()
+    Path("text.png").write_text("words")
+    Path("folder").mkdir()
+    line = only_line(megimg_command(f"resize {name} -o new/out.png --width 6"))
+    assert line.startswith(f"megimg: cannot read {name}: ")
+    assert not Path("new").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        ("-o a.png --width 1000000", 1, "1000000x666667 is more than the limit"),
+        ("-o a.jpg --size 70000x1", 1, "JPEG holds at most 65500"),
+        ("-o a.png --scale 1e7", 1, "sides must be at most"),
+        ("-o a.png --scale 1e308", 2, "sides must be at most"),
+        (f"-o a.png --width {10**30}", 2, "width must be from 1 to"),
+    ],
+)
+def test_huge_sizes_are_refused_without_a_traceback(
+    options, status, message, photo, megimg_command
+):
+    result = megimg_command(f"resize in.png {options}")
+    assert result.exit_code == status
+    assert message in result.stderr
+    assert os.listdir() == ["in.png"]
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "line"),
+    [
+        (MemoryError, 1, "megimg: cannot process in.png: not enough memory\n"),
+        (KeyboardInterrupt, 130, "megimg: interrupted\n"),
+    ],
+)
+def test_a_stop_while_writing_leaves_nothing(
+    error, status, line, photo, megimg_command, monkeypatch
+):
+    def stop(*_):
+        raise error
+
+    monkeypatch.setattr(Path, "hardlink_to", stop)
+    result = megimg_command("resize in.png -o out.png --width 6")
+    assert (result.exit_code, result.output) == (status, line)
+    assert os.listdir() == ["in.png"]
+
+
+def test_an_output_that_cannot_be_made(photo, megimg_command):
+    line = only_line(megimg_command("resize in.png -o in.png/out.png --width 6"))
+    assert "cannot make the folder in.png" in line
+
+
+def test_one_input_goes_into_a_folder_that_is_named_or_exists(photo, megimg_command):
+    megimg_command("resize in.png -o a/b/ --width 6")
+    megimg_command("resize in.png -o a --width 6 --format JPG")
+    assert read("a/b/in.png").shape == read("a/in.jpg").shape == (4, 6, 3)
+
+
+def test_names_in_a_folder(photo, megimg_command):
+    Image.fromarray(photo).save("été.JPEG")
+    shutil.copy("in.png", "scan.001")
+    megimg_command("resize in.png été.JPEG scan.001 ./in.png -o same --width 6")
+    megimg_command("resize in.png été.JPEG scan.001 -o jpeg --width 6 --format jpeg")
+    assert sorted(os.listdir("same")) == ["in.png", "scan.001", "été.JPEG"]
+    assert sorted(os.listdir("jpeg")) == ["in.jpg", "scan.001.jpg", "été.JPEG"]
+    assert Path("same/scan.001").read_bytes() == Path("same/in.png").read_bytes()
+
+
+def test_one_bad_file_stops_nothing(photo, megimg_command):
+    result = megimg_command("resize missing.png in.png -o out --width 6")
+    assert result.exit_code == 1
+    assert result.stderr.splitlines() == [
+        "megimg: cannot read missing.png: No such file or directory",
+        "in.png -> out/in.png (6x4)",
+        "1 written, 1 failed",
+    ]
+
+
+def test_inputs_that_would_share_an_output_are_both_refused(photo, megimg_command):
+    shutil.copy("in.png", "in.jpg")
+    shutil.copy("in.png", "other.png")
+    result = megimg_command(
+        "resize in.png in.jpg other.png -o out --width 6 --format webp --overwrite"
+    )
+    assert result.exit_code == 1
+    assert "in.png and in.jpg would both be written to out/in.webp" in result.stderr
+    assert os.listdir("out") == ["other.webp"]
+
+
+@pytest.mark.parametrize(
+    "line", ["resize {} -o out/ --width 6", "resize gone{} -o out/ --width 6", "resize --{}", "{}"]
+)
+def test_control_characters_never_reach_the_terminal(line, photo, megimg_command):
+    name = "a\x1b]0;title\x07\r.png"
+    shutil.copy("in.png", name)
+    output = megimg_command(line.format(name)).output
+    assert r"a\x1b]0;title\x07\r.png" in output
+    assert output.replace("\n", "").isprintable()

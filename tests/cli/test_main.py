@@ -1,0 +1,39 @@
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import click
+import pytest
+from megimg.cli.main import main
+
+from megimg._files.formats import FORMAT_NAMES
+
+MANUAL = Path(__file__).parents[2] / "docs" / "command-line.md"
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["resize", "--help"]])
+def test_help_imports_neither_numpy_nor_pillow(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "megimg", *arguments]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert result.stdout.startswith("Usage: megimg ")
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numpy", "PIL"}
+
+
+def test_version(megimg_command):
+    assert megimg_command("--version").stdout == f"megimg {version('megimg')}\n"
+
+
+def test_help_lists_every_format(megimg_command):
+    assert FORMAT_NAMES in megimg_command("resize --help").stdout
+
+
+def test_every_command_and_option_is_in_the_manual():
+    manual = MANUAL.read_text(encoding="utf-8")
+    for name, command in main.commands.items():
+        assert f"## {name}\n" in manual
+        for parameter in command.params:
+            if isinstance(parameter, click.Option):
+                assert f"`{parameter.opts[-1]}" in manual
