@@ -1,0 +1,46 @@
+"""Fast, exact image operators for NumPy arrays and the command line.
+
+The names in `__all__` are the public interface; everything else is private. Each is imported
+on first use, so that the command line can show its help without loading NumPy.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "_arrays.quantized": ["Quantized"],
+    "_files": ["ImageFileError", "ImageFileWarning", "Metadata", "read", "write"],
+    "_ops.resize": ["resize"],
+    "_pipeline": ["Pipeline"],
+    "_runtime.info": ["RuntimeInfo", "runtime_info"],
+    "_runtime.threads": ["get_num_threads", "num_threads", "set_num_threads"],
+}
+
+if _TYPE_CHECKING:
+    from ._arrays.quantized import Quantized as Quantized
+    from ._files import ImageFileError as ImageFileError
+    from ._files import ImageFileWarning as ImageFileWarning
+    from ._files import Metadata as Metadata
+    from ._files import read as read
+    from ._files import write as write
+    from ._ops.resize import resize as resize
+    from ._pipeline import Pipeline as Pipeline
+    from ._runtime.info import RuntimeInfo as RuntimeInfo
+    from ._runtime.info import runtime_info as runtime_info
+    from ._runtime.threads import get_num_threads as get_num_threads
+    from ._runtime.threads import num_threads as num_threads
+    from ._runtime.threads import set_num_threads as set_num_threads
+else:
+    __all__ = sorted(name for names in _HOMES.values() for name in names)
+
+    def __getattr__(name):
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(_import_module(f".{home}", __name__), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return [*__all__, "__version__"]

@@ -1,0 +1,142 @@
+"""The view of an image that kernels see, and the making and handing back of results."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._kernels.pixels import Sample, has_packed_rows
+from .dtypes import COMPUTABLE, sample_of
+from .layouts import Layout, Shape, resolve_layout
+from .limits import MAX_SIDE
+from .quantized import NIBBLE_KINDS, STORAGE, Quantized
+
+Array = NDArray[Any]
+Image = ArrayLike | Quantized
+# What an operator returns: an array, or a Quantized if it was given one. Typed as Any because
+# overloads would state each operator's signature three times.
+Result = Any
+
+
+class View:
+    """An array with its layout. `origin` is what the caller passed.
+
+    In CHWN4 the images of a batch are interleaved pixel by pixel. Such a view is `folded`: kernels
+    see one image with the lanes of all, and so need its array to be contiguous.
+    """
+
+    __slots__ = (
+        "array", "axes", "folded", "height", "layout", "origin", "sample", "swapped", "width",
+    )  # fmt: skip
+
+    def __init__(self, array: Array, layout: Layout, origin: object) -> None:
+        shape, dtype = array.shape, array.dtype
+        self.folded = layout.name == "CHWN4"
+        self.array = np.ascontiguousarray(array) if self.folded else array
+        self.layout = layout
+        self.origin = origin
+        self.axes = layout.axes
+        self.height: int = shape[layout.y_axis]
+        self.width: int = shape[layout.x_axis]
+        self.sample = sample_of(dtype)
+        self.swapped = not dtype.isnative
+
+    @property
+    def channels(self) -> int:
+        return self.layout.channels(self.array.shape)
+
+    def require_computable(self, advice: str) -> None:
+        """Refuse values that cannot be blended; `advice` names what would work on them."""
+        if self.sample is Sample.OPAQUE:
+            raise TypeError(
+                f"image of dtype {self.array.dtype} cannot be filtered: "
+                f"convert it to one of {COMPUTABLE}{advice}"
+            )
+        if self.origin is not self.array and getattr(self.origin, "mode", None) in ("P", "PA"):
+            raise ValueError(
+                f"image holds palette indices, which cannot be blended: convert it to RGB{advice}"
+            )
+
+
+def as_array(image: Image) -> Array:
+    array = image.data if isinstance(image, Quantized) else np.asarray(image)
+    if array.dtype.kind in "OSU":
+        hint = "; megimg.read opens files" if array.ndim == 0 else ""
+        raise TypeError(f"image must be an array of numbers, got {type(image).__name__}{hint}")
+    if not array.size:
+        raise ValueError(f"image must not be empty, got shape {array.shape}")
+    return array
+
+
+def as_view(image: Image, layout: object) -> View:
+    array = as_array(image)
+    view = View(array, resolve_layout(array.shape, layout), image)
+    if view.height > MAX_SIDE or view.width > MAX_SIDE:
+        raise ValueError(f"image sides must be at most {MAX_SIDE}, got shape {array.shape}")
+    return view
+
+
+def output_like(src: View, height: int, width: int, out: object) -> View:
+    """Where a kernel writes a result like `src` but of another size."""
+    return output(src, src.layout.resized(src.array.shape, height, width), src.layout, out)
+
+
+def output(src: View, shape: Shape, layout: Layout, out: object) -> View:
+    """Where a kernel writes its result; `finish` hands it to the caller.
+
+    Kernels need packed rows apart from their input. An `out` that has none is stood in for by a
+    fresh array, which `finish` copies into it.
+    """
+    dtype = src.array.dtype
+    if out is not None:
+        array = _checked_out(out, shape, src)
+        dst = View(array, layout, out)
+        usable = array.dtype == dtype and has_packed_rows(dst)
+        if usable and not np.may_share_memory(array, src.array):
+            return dst
+    return View(allocate(shape, dtype), layout, out)
+
+
+def allocate(shape: Shape, dtype: np.dtype[Any]) -> Array:
+    try:
+        return np.empty(shape, dtype)
+    except ValueError:  # NumPy's word for a size past the address space
+        raise MemoryError(f"a {dtype} result of shape {shape} cannot fit in memory") from None
+
+
+def _checked_out(out: object, shape: Shape, src: View) -> Array:
+    if isinstance(out, Quantized):
+        image, fields = src.origin, ("kind", "scale", "zero_point")
+        if not isinstance(image, Quantized) or any(
+            getattr(out, field) != getattr(image, field) for field in fields
+        ):
+            raise ValueError("a Quantized out needs an image of its kind, scale and zero point")
+        out = out.data
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, got {type(out).__name__}")
+    dtype = src.array.dtype
+    if out.shape != shape or (out.dtype != dtype and out.dtype.newbyteorder() != dtype):
+        raise ValueError(
+            f"out must be {dtype} of shape {shape}, got {out.dtype} of shape {out.shape}"
+        )
+    if not out.flags.writeable:
+        raise ValueError("out must be writable, got a read-only array")
+    return out
+
+
+def finish(src: View, dst: View) -> Result:
+    """The result in the caller's terms: in `out` if there is one, and quantized as `src` is."""
+    image, out, array = src.origin, dst.origin, dst.array
+    quantized = isinstance(image, Quantized)
+    if quantized and image.kind in NIBBLE_KINDS:  # kernels clamp to the dtype's range only
+        array.clip(*STORAGE[image.kind][1:], out=array)
+    if out is not None:
+        target = out.data if isinstance(out, Quantized) else out
+        if target is not array:
+            target[...] = array
+        if target is not out:
+            return out
+        array = target
+    return Quantized(array, image.kind, image.scale, image.zero_point) if quantized else array

@@ -1,0 +1,46 @@
+cpdef enum Sample:
+    U8
+    I8
+    U16
+    I16
+    F16
+    BF16
+    F32
+    U32
+    I32
+    F64
+    OPAQUE  # can be moved, not weighed
+
+
+# Any layout, as (batch, groups, height, width, lanes). Strides are in bytes. A plane is one
+# group of one image, and a row is a run of width * lanes samples.
+cdef struct Pixels:
+    char* data
+    Py_ssize_t batch, groups, height, width, lanes
+    Py_ssize_t batch_stride, group_stride, row_stride, pixel_stride, lane_stride
+    Py_ssize_t sample_bytes
+    Sample sample
+    bint swapped  # not in this machine's byte order
+    bint packed  # a row's samples are aligned and follow each other; true of every destination
+
+
+cdef int describe(object view, Pixels* pixels) except -1
+
+cdef void read_samples(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,
+                       Sample wanted, void* values) noexcept nogil
+cdef void write_samples(const Pixels* dst, char* row, Py_ssize_t first, Py_ssize_t count,
+                        Sample given, const void* values) noexcept nogil
+
+
+cdef inline char* plane_at(const Pixels* pixels, Py_ssize_t plane) noexcept nogil:
+    return (pixels.data + plane // pixels.groups * pixels.batch_stride
+            + plane % pixels.groups * pixels.group_stride)
+
+
+cdef inline bint holds(const Pixels* pixels, Sample sample) noexcept nogil:
+    """Whether its rows can be used in place, as C arrays of `sample`."""
+    return pixels.sample == sample and pixels.packed and not pixels.swapped
+
+
+cdef inline Py_ssize_t bytes_of(Sample sample) noexcept nogil:
+    return 1 if sample <= I8 else 2 if sample <= BF16 else 4 if sample <= I32 else 8

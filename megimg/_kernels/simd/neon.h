@@ -1,0 +1,81 @@
+/* NEON on 64-bit Arm: vectors of one block. */
+
+#include <arm_neon.h>
+
+#define VEC_BYTES 16
+typedef uint8x16_t vec;
+
+/* A vec read as lanes of `type`, and such lanes as a vec. */
+#define AS(type, v) vreinterpretq_##type##_u8(v)
+#define FROM(type, v) vreinterpretq_u8_##type(v)
+#define BINARY(op, type) FROM(type, op##_##type(AS(type, a), AS(type, b)))
+
+PRIMITIVE vec load(const void* src) { return vld1q_u8((const uint8_t*)src); }
+PRIMITIVE void store(void* dst, vec v) { vst1q_u8((uint8_t*)dst, v); }
+PRIMITIVE vec load_blocks(const void* src, ptrdiff_t stride) { return load(src); }
+PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
+
+PRIMITIVE vec load_u16_as_i32(const void* src) {
+    return FROM(u32, vmovl_u16(vreinterpret_u16_u8(vld1_u8((const uint8_t*)src))));
+}
+PRIMITIVE void shuffle_block(void* dst, const void* src, const uint8_t* order) {
+    store(dst, vqtbl1q_u8(load(src), load(order)));
+}
+
+PRIMITIVE vec splat_i32(int32_t value) { return FROM(s32, vdupq_n_s32(value)); }
+PRIMITIVE vec splat_f32(float value) { return FROM(f32, vdupq_n_f32(value)); }
+PRIMITIVE vec splat_f64(double value) { return FROM(f64, vdupq_n_f64(value)); }
+
+PRIMITIVE vec bit_xor(vec a, vec b) { return veorq_u8(a, b); }
+
+PRIMITIVE vec zip_low(vec a, vec b, int size) {
+    return size == 1   ? vzip1q_u8(a, b)
+           : size == 2 ? BINARY(vzip1q, u16)
+           : size == 4 ? BINARY(vzip1q, u32)
+                       : BINARY(vzip1q, u64);
+}
+PRIMITIVE vec zip_high(vec a, vec b, int size) {
+    return size == 1   ? vzip2q_u8(a, b)
+           : size == 2 ? BINARY(vzip2q, u16)
+           : size == 4 ? BINARY(vzip2q, u32)
+                       : BINARY(vzip2q, u64);
+}
+PRIMITIVE vec narrow_i16_to_i8(vec a, vec b) {
+    return FROM(s8, vqmovn_high_s16(vqmovn_s16(AS(s16, a)), AS(s16, b)));
+}
+PRIMITIVE vec narrow_i16_to_u8(vec a, vec b) {
+    return vqmovun_high_s16(vqmovun_s16(AS(s16, a)), AS(s16, b));
+}
+PRIMITIVE vec narrow_i32_to_i16(vec a, vec b) {
+    return FROM(s16, vqmovn_high_s32(vqmovn_s32(AS(s32, a)), AS(s32, b)));
+}
+PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) {
+    return FROM(u16, vqmovun_high_s32(vqmovun_s32(AS(s32, a)), AS(s32, b)));
+}
+
+PRIMITIVE vec add_i16(vec a, vec b) { return BINARY(vaddq, u16); }
+PRIMITIVE vec mul_q15(vec a, vec b) { return BINARY(vqrdmulhq, s16); }
+
+PRIMITIVE void accumulate_u8(vec* sums, vec v, int16_t weight) {
+    int16x8_t low = vreinterpretq_s16_u16(vmovl_u8(vget_low_u8(v)));
+    int16x8_t high = vreinterpretq_s16_u16(vmovl_high_u8(v));
+    sums[0] = FROM(s32, vmlal_n_s16(AS(s32, sums[0]), vget_low_s16(low), weight));
+    sums[1] = FROM(s32, vmlal_high_n_s16(AS(s32, sums[1]), low, weight));
+    sums[2] = FROM(s32, vmlal_n_s16(AS(s32, sums[2]), vget_low_s16(high), weight));
+    sums[3] = FROM(s32, vmlal_high_n_s16(AS(s32, sums[3]), high, weight));
+}
+PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights) {
+    accumulate_u8(sums, a, weights[0]);
+    accumulate_u8(sums, b, weights[1]);
+}
+
+PRIMITIVE vec add_f32(vec a, vec b) { return BINARY(vaddq, f32); }
+PRIMITIVE vec mul_f32(vec a, vec b) { return BINARY(vmulq, f32); }
+PRIMITIVE vec mul_add_f32(vec a, vec b, vec c) {
+    return FROM(f32, vfmaq_f32(AS(f32, c), AS(f32, a), AS(f32, b)));
+}
+PRIMITIVE vec add_f64(vec a, vec b) { return BINARY(vaddq, f64); }
+PRIMITIVE vec mul_f64(vec a, vec b) { return BINARY(vmulq, f64); }
+
+PRIMITIVE vec i32_to_f32(vec v) { return FROM(f32, vcvtq_f32_s32(AS(s32, v))); }
+PRIMITIVE vec truncate_f32_to_i32(vec v) { return FROM(s32, vcvtq_s32_f32(AS(f32, v))); }

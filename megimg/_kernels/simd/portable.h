@@ -1,0 +1,121 @@
+/* The primitives in plain C. The other instruction sets must give exactly these bits. */
+
+#include <math.h>
+
+#define VEC_BYTES 16
+
+typedef union {
+    uint8_t u8[16];
+    int8_t i8[16];
+    uint16_t u16[8];
+    int16_t i16[8];
+    uint32_t u32[4];
+    int32_t i32[4];
+    uint64_t u64[2];
+    float f32[4];
+    double f64[2];
+} vec;
+
+/* Returns the vector whose lane i, read as `type`, is `value`. */
+#define LANES(type, value)                                                    \
+    vec result;                                                               \
+    for (int i = 0; i < (int)(VEC_BYTES / sizeof result.type[0]); i++)        \
+        result.type[i] = (value);                                             \
+    return result
+
+PRIMITIVE int32_t clamp_lane(int32_t v, int32_t low, int32_t high) {
+    return v < low ? low : v > high ? high : v;
+}
+
+PRIMITIVE vec load(const void* src) {
+    vec v;
+    memcpy(&v, src, sizeof v);
+    return v;
+}
+PRIMITIVE void store(void* dst, vec v) { memcpy(dst, &v, sizeof v); }
+PRIMITIVE vec load_blocks(const void* src, ptrdiff_t stride) { return load(src); }
+PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
+
+PRIMITIVE vec load_u16_as_i32(const void* src) {
+    uint16_t values[4];
+    memcpy(values, src, sizeof values);
+    LANES(i32, values[i]);
+}
+PRIMITIVE void shuffle_block(void* dst, const void* src, const uint8_t* order) {
+    for (int i = 0; i < 16; i++) ((uint8_t*)dst)[i] = ((const uint8_t*)src)[order[i]];
+}
+
+PRIMITIVE vec splat_i32(int32_t value) { LANES(i32, value); }
+PRIMITIVE vec splat_f32(float value) { LANES(f32, value); }
+PRIMITIVE vec splat_f64(double value) { LANES(f64, value); }
+
+PRIMITIVE vec bit_xor(vec a, vec b) { LANES(u32, a.u32[i] ^ b.u32[i]); }
+
+/* Both halves at once, the form in which compilers recognise an interleave. */
+#define ZIP(type, count)                                                      \
+    for (int i = 0; i < (count); i++) {                                       \
+        both.type[2 * i] = a.type[i];                                         \
+        both.type[2 * i + 1] = b.type[i];                                     \
+    }
+PRIMITIVE vec zip_half(vec a, vec b, int size, int half) {
+    union {
+        uint8_t u8[32];
+        uint16_t u16[16];
+        uint32_t u32[8];
+        uint64_t u64[4];
+    } both;
+    if (size == 1) ZIP(u8, 16)
+    else if (size == 2) ZIP(u16, 8)
+    else if (size == 4) ZIP(u32, 4)
+    else ZIP(u64, 2)
+    return load(both.u8 + half * VEC_BYTES);
+}
+PRIMITIVE vec zip_low(vec a, vec b, int size) { return zip_half(a, b, size, 0); }
+PRIMITIVE vec zip_high(vec a, vec b, int size) { return zip_half(a, b, size, 1); }
+
+#define NARROW(from, to, low, high)                                           \
+    from both[2 * VEC_BYTES / sizeof(from)];                                  \
+    store(both, a);                                                           \
+    store((char*)both + VEC_BYTES, b);                                        \
+    LANES(to, clamp_lane(both[i], low, high))
+PRIMITIVE vec narrow_i16_to_i8(vec a, vec b) { NARROW(int16_t, i8, -128, 127); }
+PRIMITIVE vec narrow_i16_to_u8(vec a, vec b) { NARROW(int16_t, u8, 0, 255); }
+PRIMITIVE vec narrow_i32_to_i16(vec a, vec b) { NARROW(int32_t, i16, -32768, 32767); }
+PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) { NARROW(int32_t, u16, 0, 65535); }
+
+PRIMITIVE vec add_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] + b.u16[i])); }
+PRIMITIVE vec mul_q15(vec a, vec b) { LANES(i16, (int16_t)((a.i16[i] * b.i16[i] + 0x4000) >> 15)); }
+
+PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights) {
+    for (int i = 0; i < 16; i++)
+        sums[i / 4].u32[i % 4] += (uint32_t)(a.u8[i] * weights[0] + b.u8[i] * weights[1]);
+}
+
+PRIMITIVE vec add_f32(vec a, vec b) { LANES(f32, a.f32[i] + b.f32[i]); }
+PRIMITIVE vec mul_f32(vec a, vec b) { LANES(f32, a.f32[i] * b.f32[i]); }
+#ifdef FP_FAST_FMAF
+PRIMITIVE vec mul_add_f32(vec a, vec b, vec c) { LANES(f32, fmaf(a.f32[i], b.f32[i], c.f32[i])); }
+#else
+/* Without the instruction fmaf is very slow. In float64 the product is exact, and a sum rounded
+ * to odd can be rounded again without harm (Boldo and Melquiond). */
+static inline vec mul_add_f32(vec a, vec b, vec c) {
+    vec result;
+    for (int i = 0; i < 4; i++) {
+        double product = (double)a.f32[i] * b.f32[i], sum = product + c.f32[i];
+        uint64_t bits;
+        memcpy(&bits, &sum, sizeof bits);
+        if (!(bits & 0x0fffffff)) { /* only then can it sit on a tie of float32 */
+            double part = sum - product, lost = (product - (sum - part)) + (c.f32[i] - part);
+            if (lost > 0 || lost < 0) bits += (lost > 0) == (sum > 0) ? 1 : -1;
+            memcpy(&sum, &bits, sizeof sum);
+        }
+        result.f32[i] = (float)sum;
+    }
+    return result;
+}
+#endif
+PRIMITIVE vec add_f64(vec a, vec b) { LANES(f64, a.f64[i] + b.f64[i]); }
+PRIMITIVE vec mul_f64(vec a, vec b) { LANES(f64, a.f64[i] * b.f64[i]); }
+
+PRIMITIVE vec i32_to_f32(vec v) { LANES(f32, (float)v.i32[i]); }
+PRIMITIVE vec truncate_f32_to_i32(vec v) { LANES(i32, (int32_t)v.f32[i]); }

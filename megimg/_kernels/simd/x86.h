@@ -1,0 +1,67 @@
+/* What AVX2 and AVX-512 do with the same instruction at two widths.
+ *
+ * The including header defines `vec`, OP(name) for an intrinsic of its width, and the casts
+ * AS_PS, AS_PD (from a vec) and FROM_PS, FROM_PD (back to one).
+ */
+
+/* Without this, gcc keeps each running sum twice, as a vec and as its lanes' type, and spills. */
+PRIMITIVE vec settled(vec v) {
+#if defined(__GNUC__) && !defined(__clang__) && !defined(SIMDE_VERSION)
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
+PRIMITIVE __m128i load_block(const void* src) { return _mm_loadu_si128((const __m128i*)src); }
+PRIMITIVE void store_block(void* dst, __m128i v) { _mm_storeu_si128((__m128i*)dst, v); }
+
+PRIMITIVE void shuffle_block(void* dst, const void* src, const uint8_t* order) {
+    store_block(dst, _mm_shuffle_epi8(load_block(src), load_block(order)));
+}
+
+PRIMITIVE vec splat_i32(int32_t value) { return OP(set1_epi32)(value); }
+PRIMITIVE vec splat_f32(float value) { return FROM_PS(OP(set1_ps)(value)); }
+PRIMITIVE vec splat_f64(double value) { return FROM_PD(OP(set1_pd)(value)); }
+
+PRIMITIVE vec zip_low(vec a, vec b, int size) {
+    return size == 1   ? OP(unpacklo_epi8)(a, b)
+           : size == 2 ? OP(unpacklo_epi16)(a, b)
+           : size == 4 ? OP(unpacklo_epi32)(a, b)
+                       : OP(unpacklo_epi64)(a, b);
+}
+PRIMITIVE vec zip_high(vec a, vec b, int size) {
+    return size == 1   ? OP(unpackhi_epi8)(a, b)
+           : size == 2 ? OP(unpackhi_epi16)(a, b)
+           : size == 4 ? OP(unpackhi_epi32)(a, b)
+                       : OP(unpackhi_epi64)(a, b);
+}
+PRIMITIVE vec narrow_i16_to_i8(vec a, vec b) { return OP(packs_epi16)(a, b); }
+PRIMITIVE vec narrow_i16_to_u8(vec a, vec b) { return OP(packus_epi16)(a, b); }
+PRIMITIVE vec narrow_i32_to_i16(vec a, vec b) { return OP(packs_epi32)(a, b); }
+PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) { return OP(packus_epi32)(a, b); }
+
+PRIMITIVE vec add_i16(vec a, vec b) { return settled(OP(add_epi16)(a, b)); }
+PRIMITIVE vec add_i32(vec a, vec b) { return settled(OP(add_epi32)(a, b)); }
+PRIMITIVE vec mul_q15(vec a, vec b) { return OP(mulhrs_epi16)(a, b); }
+
+PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights) {
+    int32_t both;
+    memcpy(&both, weights, sizeof both);
+    vec pair = splat_i32(both), zero = splat_i32(0);
+    vec low = zip_low(a, b, 1), high = zip_high(a, b, 1);
+    sums[0] = add_i32(sums[0], OP(madd_epi16)(zip_low(low, zero, 1), pair));
+    sums[1] = add_i32(sums[1], OP(madd_epi16)(zip_high(low, zero, 1), pair));
+    sums[2] = add_i32(sums[2], OP(madd_epi16)(zip_low(high, zero, 1), pair));
+    sums[3] = add_i32(sums[3], OP(madd_epi16)(zip_high(high, zero, 1), pair));
+}
+
+PRIMITIVE vec add_f32(vec a, vec b) { return FROM_PS(OP(add_ps)(AS_PS(a), AS_PS(b))); }
+PRIMITIVE vec mul_f32(vec a, vec b) { return FROM_PS(OP(mul_ps)(AS_PS(a), AS_PS(b))); }
+PRIMITIVE vec mul_add_f32(vec a, vec b, vec c) {
+    return FROM_PS(OP(fmadd_ps)(AS_PS(a), AS_PS(b), AS_PS(c)));
+}
+PRIMITIVE vec add_f64(vec a, vec b) { return FROM_PD(OP(add_pd)(AS_PD(a), AS_PD(b))); }
+PRIMITIVE vec mul_f64(vec a, vec b) { return FROM_PD(OP(mul_pd)(AS_PD(a), AS_PD(b))); }
+
+PRIMITIVE vec i32_to_f32(vec v) { return FROM_PS(OP(cvtepi32_ps)(v)); }
+PRIMITIVE vec truncate_f32_to_i32(vec v) { return OP(cvttps_epi32)(AS_PS(v)); }

@@ -1,0 +1,8 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from .pixels import _View
+
+def take(
+    src: _View, dst: _View, rows: NDArray[np.intp], columns: NDArray[np.intp], threads: int
+) -> None: ...

@@ -1,0 +1,43 @@
+from libc.stdint cimport int16_t, int32_t
+
+
+cpdef enum Filter:
+    LINEAR
+    CUBIC
+    CATMULL_ROM
+    LANCZOS3
+    LANCZOS4
+
+
+# The weights that bear on one output.
+cdef struct Window:
+    int32_t first  # its `span` taps start at this source pixel; never falls from one to the next
+    int32_t skip  # taps of weight zero before the first that counts
+    int32_t count  # taps from there to the last that counts
+
+
+# How one axis is filtered. Weights are `pitch` apart from one output to the next, and zero
+# beyond `span`, which reaches no pixel outside the source.
+cdef struct TapTable:
+    Py_ssize_t outputs, span, pitch
+    Py_ssize_t advance  # the longest move from one window to the next
+    Window* windows
+    Window* abutting  # the same, for a source from which they have been picked and set end to end
+    double* f64
+    float* f32
+    int16_t* fixed  # times 2**shift
+    int32_t* twice  # Q14, in both halves, which broadcasts without a shuffle; or NULL if long
+    int shift
+    double gain  # the largest sum of |weights| in a window
+    double q14_error  # the largest sum of |rounding errors| in a window of `twice`
+
+
+cdef inline const void* weights_at(const TapTable* taps, Py_ssize_t cell, int size) noexcept nogil:
+    """The weights from `cell` on, for sums of `size` bytes."""
+    if size == 2:
+        return taps.twice + cell
+    return <void*>(taps.f32 + cell) if size == 4 else <void*>(taps.f64 + cell)
+
+
+cdef class Taps:
+    cdef TapTable table

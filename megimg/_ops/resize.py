@@ -1,0 +1,173 @@
+"""resize: the geometry of each axis, handed to the resampling or the gathering kernel."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import checks
+from .._arrays.checks import FloatPair, IntPair
+from .._arrays.limits import MAX_SIDE
+from .._arrays.quantized import Quantized
+from .._arrays.view import Array, Image, Result, as_view, finish, output_like
+from .._kernels import taps
+from .._options import INTERPOLATIONS, Interpolation, LayoutName
+from .._runtime.isa import kernels
+from .._runtime.threads import get_num_threads
+
+Box = tuple[float, float, float, float]
+
+FILTERS = {
+    "linear": taps.Filter.LINEAR,
+    "cubic": taps.Filter.CUBIC,
+    "catmull_rom": taps.Filter.CATMULL_ROM,
+    "lanczos3": taps.Filter.LANCZOS3,
+    "lanczos4": taps.Filter.LANCZOS4,
+}
+
+
+def resize(
+    image: Image,
+    shape: IntPair | None = None,
+    *,
+    width: int | None = None,
+    height: int | None = None,
+    scale: FloatPair | None = None,
+    interpolation: Interpolation = "linear",
+    antialias: bool = False,
+    box: Sequence[float] | None = None,
+    align_corners: bool = False,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Resample an image to another size.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch. Channels are resized independently.
+    shape, width, height, scale
+        The new size: exactly one of `shape` (height, width), `scale` (a factor, or a (y, x)
+        pair), or `width` and/or `height`. A side left out keeps the aspect ratio.
+    interpolation : str
+        nearest, nearest_exact, linear, cubic, catmull_rom, area, lanczos3 or lanczos4.
+    antialias : bool
+        Widen the kernel when shrinking, as Pillow does, so that every source pixel counts.
+    box : (left, top, right, bottom), optional
+        The part to resize, in pixel edges; fractions are allowed. `scale` and the aspect ratio
+        then refer to it.
+    align_corners : bool
+        Map the centres of the corner pixels onto each other, as PyTorch can.
+    layout, out
+        As for every operator; see docs/conventions.md.
+
+    Returns
+    -------
+    ndarray or Quantized
+        In the layout and dtype of `image`; `out` itself when given.
+
+    Examples
+    --------
+    >>> resize(np.array([[0, 100]], np.uint8), (1, 4))
+    array([[  0,  25,  75, 100]], dtype=uint8)
+    """
+    src = as_view(image, layout)
+    method, antialias, edges, align_corners = check_resize_options(
+        interpolation, antialias, box, align_corners
+    )
+    if edges:
+        checks.box_inside(edges, src.height, src.width)
+    left, top, right, bottom = edges or (0, 0, src.width, src.height)
+    height, width = output_size(bottom - top, right - left, shape, width, height, scale)
+
+    if method.startswith("nearest"):
+        dst = output_like(src, height, width, out)
+        exact = method == "nearest_exact"
+        rows = _nearest_indices(src.height, height, top, bottom, exact)
+        columns = _nearest_indices(src.width, width, left, right, exact)
+        kernels.take.take(src, dst, rows, columns, get_num_threads())
+    else:
+        src.require_computable(', or use interpolation="nearest"')
+        dst = output_like(src, height, width, out)
+        down = _axis_taps(src.height, height, top, bottom, method, antialias, align_corners)
+        across = _axis_taps(src.width, width, left, right, method, antialias, align_corners)
+        kernels.resample.resample(src, dst, down, across, get_num_threads())
+    return finish(src, dst)
+
+
+def check_resize_options(
+    interpolation: object, antialias: object, box: object, align_corners: object
+) -> tuple[Interpolation, bool, Box | None, bool]:
+    """The checks that need no image."""
+    method = checks.choice("interpolation", interpolation, INTERPOLATIONS)
+    widen = checks.flag("antialias", antialias)
+    align = checks.flag("align_corners", align_corners)
+    edges = None if box is None else checks.box(box, checks.finite)
+    if align and (widen or edges or method not in FILTERS):
+        other = "antialias" if widen else "box" if edges else f"interpolation {method}"
+        raise ValueError(
+            f"align_corners cannot be used with {other}; it needs one of {', '.join(FILTERS)}, "
+            "without antialias or box"
+        )
+    return method, widen, edges, align
+
+
+def output_size(
+    height: float, width: float, shape: object, new_width: object, new_height: object, scale: object
+) -> tuple[int, int]:
+    """The (height, width) that resize's sizing arguments ask for, from this height and width."""
+    by_sides = new_width is not None or new_height is not None
+    if (shape is not None) + (scale is not None) + by_sides != 1:
+        given = {"shape": shape, "width": new_width, "height": new_height, "scale": scale}
+        names = " and ".join(name for name, value in given.items() if value is not None)
+        raise ValueError(
+            f"give exactly one of shape, scale, or width and/or height; got {names or 'none'}"
+        )
+    if shape is not None:
+        return checks.pair("shape", shape, checks.integer)
+    if scale is not None:
+        y, x = checks.pair("scale", scale, checks.positive)
+        return _rounded_side(height * y), _rounded_side(width * x)
+    rows = None if new_height is None else checks.integer("height", new_height)
+    columns = None if new_width is None else checks.integer("width", new_width)
+    return (
+        rows or _rounded_side(height * (columns or 0) / width),
+        columns or _rounded_side(width * (rows or 0) / height),
+    )
+
+
+def _rounded_side(size: float) -> int:
+    if size > MAX_SIDE:
+        raise ValueError(f"the result's sides must be at most {MAX_SIDE} pixels, got {size:.6g}")
+    return max(1, math.floor(size + 0.5))
+
+
+def _nearest_indices(n: int, m: int, start: float, stop: float, exact: bool) -> NDArray[np.intp]:
+    indices = np.empty(m, np.intp)
+    taps.fill_nearest(indices, n, start, stop, exact)
+    return indices
+
+
+def _make_taps(
+    n: int, m: int, start: float, stop: float, method: str, antialias: bool, align_corners: bool
+) -> taps.Taps:
+    whole_pixels = stop - start == m and start % 1 == 0  # every method copies; area has one tap
+    if method == "area" or whole_pixels:
+        return taps.area(n, m, start, stop)
+    if align_corners:
+        return taps.corner_aligned(FILTERS[method], n, m)
+    return taps.centred(FILTERS[method], n, m, start, stop, antialias)
+
+
+_remembered_taps = lru_cache(maxsize=16)(_make_taps)
+
+
+def _axis_taps(
+    n: int, m: int, start: float, stop: float, method: str, antialias: bool, align_corners: bool
+) -> taps.Taps:
+    make = _remembered_taps if n + m <= 16384 else _make_taps  # keeps the cache to megabytes
+    return make(n, m, start, stop, method, antialias, align_corners)

@@ -1,0 +1,17 @@
+"""The names that options take. The command line reads them too, so nothing here needs NumPy."""
+
+from typing import Literal, get_args
+
+Interpolation = Literal[
+    "nearest", "nearest_exact", "linear", "cubic", "catmull_rom", "area", "lanczos3", "lanczos4"
+]
+INTERPOLATIONS: tuple[Interpolation, ...] = get_args(Interpolation)
+
+LayoutName = Literal[
+    "HW", "HWC", "CHW", "NHWC", "NCHW",
+    "NCHW4", "NCHW44", "NCHW88", "NCHW32", "NCHW64", "CHWN4", "NHWCD4",
+]  # fmt: skip
+LAYOUT_NAMES: tuple[LayoutName, ...] = get_args(LayoutName)
+
+QuantizedKind = Literal["qint8", "quint8", "qint4", "quint4", "qint32"]
+QUANTIZED_KINDS: tuple[QuantizedKind, ...] = get_args(QuantizedKind)

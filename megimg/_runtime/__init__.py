@@ -1,0 +1,1 @@
+"""What the kernels run on: the instruction set and the threads."""

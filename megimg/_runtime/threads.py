@@ -1,0 +1,71 @@
+"""How many threads a call may use."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from .._arrays.checks import integer, wrong
+from .._arrays.limits import MAX_THREADS
+from .cores import usable_cores
+from .openmp import OPENMP
+
+
+def _from_environment() -> int | None:
+    text = os.environ.get("MEGIMG_NUM_THREADS", "").strip()
+    if text and not text.isdecimal():
+        raise ValueError(wrong("MEGIMG_NUM_THREADS", "a whole number from 1 up", text))
+    return integer("MEGIMG_NUM_THREADS", int(text), 1, MAX_THREADS) if text else None
+
+
+def _default() -> int:
+    """All usable cores, except in a pool's worker, whose siblings are using the others."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    if _forked or (multiprocessing and multiprocessing.parent_process()):
+        return 1
+    return _cores
+
+
+def _note_fork() -> None:
+    global _forked
+    _forked = True
+
+
+_cores = min(usable_cores(), MAX_THREADS)
+_forked = False
+_process_setting = _from_environment()
+_context_setting: ContextVar[int | None] = ContextVar("megimg_num_threads", default=None)
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
+
+
+def get_num_threads() -> int:
+    """The most threads that a call from this thread will use."""
+    return (_context_setting.get() or _process_setting or _default()) if OPENMP else 1
+
+
+def set_num_threads(n: int) -> None:
+    """Let each call in this process use up to `n` threads. Results do not depend on it."""
+    global _process_setting
+    _process_setting = integer("n", n, 1, MAX_THREADS)
+
+
+@contextmanager
+def num_threads(n: int) -> Iterator[None]:
+    """Let calls from this thread, inside the `with` block, use up to `n` threads.
+
+    Examples
+    --------
+    >>> with num_threads(1):
+    ...     get_num_threads()
+    1
+    """
+    token = _context_setting.set(integer("n", n, 1, MAX_THREADS))
+    try:
+        yield
+    finally:
+        _context_setting.reset(token)

@@ -1,0 +1,150 @@
+"""What every operator promises about layouts, memory, `out` and `Quantized`."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import BATCH_LAYOUTS, TUNED, against_guard, awkward_copies, from_nchw, noise
+
+import megimg
+from megimg import Quantized
+
+CALLS = {
+    "resize": partial(megimg.resize, shape=(19, 45)),
+    "resize nearest": partial(megimg.resize, shape=(40, 29), interpolation="nearest"),
+    "resize sparse": partial(megimg.resize, shape=(3, 3), align_corners=True),
+    "resize lanczos": partial(
+        megimg.resize, shape=(33, 3), interpolation="lanczos3", antialias=True
+    ),
+}
+
+
+@pytest.fixture(params=CALLS)
+def call(request):
+    return CALLS[request.param]
+
+
+@pytest.mark.parametrize("layout", BATCH_LAYOUTS)
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_every_layout_gives_the_same_values(isa, rng, call, layout, dtype):
+    batch = noise(rng, (2, 64, 9, 14), dtype)
+    planes = np.array([[call(plane) for plane in image] for image in batch])
+    laid_out, expected = from_nchw(batch, layout), from_nchw(planes, layout)
+    np.testing.assert_array_equal(call(laid_out, layout=layout.lower()), expected, strict=True)
+    out = np.zeros_like(expected, order="F")
+    call(np.asfortranarray(laid_out), layout=layout, out=out)
+    np.testing.assert_array_equal(out, expected)
+
+
+def test_chw(rng, call):
+    image = noise(rng, (3, 20, 30))
+    expected = call(image.transpose(1, 2, 0)).transpose(2, 0, 1)
+    np.testing.assert_array_equal(call(image, layout="CHW"), expected)
+
+
+@pytest.mark.parametrize("dtype", [*TUNED, "int16", "float64"])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_any_strides_and_byte_order(isa, rng, call, dtype, channels):
+    image = noise(rng, (37, 150, channels), dtype)
+    expected = call(image)
+    for name, copy in awkward_copies(image).items():
+        result = call(copy)
+        assert result.dtype == copy.dtype
+        np.testing.assert_array_equal(result, expected, name)
+    for name, out in awkward_copies(np.zeros_like(expected)).items():
+        if out.flags.writeable:
+            assert call(image, out=out) is out
+            np.testing.assert_array_equal(out, expected, name)
+    for part in image[:1], image[:, :1], image[..., :1]:
+        broadcast = np.broadcast_to(part, image.shape)
+        np.testing.assert_array_equal(call(broadcast), call(broadcast.copy()))
+
+
+@pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.parametrize("dtype", TUNED)
+def test_nothing_outside_the_arrays_is_touched(isa, rng, call, dtype, side):
+    for channels in 1, 2, 3, 4, 5:
+        for shape in (3, 3), (5, 11), (17, 33), (34, 67), (9, 131):
+            image = noise(rng, (*shape, channels), dtype)
+            expected = call(image, layout="HWC")
+            out = against_guard(np.zeros_like(expected), side)
+            call(against_guard(image, side), layout="HWC", out=out)
+            np.testing.assert_array_equal(out, expected)
+
+
+def test_out_may_overlap_the_image(rng, call):
+    memory = noise(rng, 20000)
+    image = memory[:6000].reshape(40, 50, 3)
+    expected = call(image)
+    out = memory[30 : 30 + expected.size].reshape(expected.shape)
+    np.testing.assert_array_equal(call(image, out=out), expected)
+
+
+def test_bad_out(call):
+    image = np.zeros((20, 30), np.uint8)
+    out = call(image)
+    with pytest.raises(ValueError, match="out must be uint8 of shape"):
+        call(image, out=out[1:])
+    with pytest.raises(ValueError, match="got float32"):
+        call(image, out=out.astype(np.float32))
+    with pytest.raises(TypeError, match="out must be a NumPy array"):
+        call(image, out=out.tolist())
+    out.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        call(image, out=out)
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "low", "high"),
+    [
+        ("qint8", "int8", -128, 127),
+        ("quint8", "uint8", 0, 255),
+        ("qint4", "int8", -8, 7),
+        ("quint4", "uint8", 0, 15),
+        ("qint32", "int32", -(2**31), 2**31 - 1),
+    ],
+)
+def test_quantized_keeps_its_kind_and_range(rng, call, kind, dtype, low, high):
+    image = Quantized(rng.choice([low, high], (20, 4)).astype(dtype), kind, 0.5, 3)
+    result = call(image)
+    assert (result.kind, result.scale, result.zero_point) == (kind, 0.5, 3)
+    np.testing.assert_array_equal(result.data, call(image.data).clip(low, high), strict=True)
+    out = Quantized(np.zeros_like(result.data), kind, 0.5, 3)
+    assert call(image, out=out) is out
+    np.testing.assert_array_equal(out.data, result.data)
+
+
+@pytest.mark.parametrize(
+    ("image", "layout", "error", "message"),
+    [
+        (np.zeros((3, 8, 8)), None, ValueError, "layout must be named.*HWC, CHW"),
+        (np.zeros((1, 8, 8, 3)), None, ValueError, "layout must be named.*NHWC, NCHW"),
+        (np.zeros(8), None, ValueError, "2 to 5 axes"),
+        (np.zeros((8, 8)), "HWC", ValueError, "HWC has 3 axes"),
+        (np.zeros((1, 1, 8, 8, 4)), "NCHW88", ValueError, "blocks of 8"),
+        (np.zeros((8, 8)), "WH", ValueError, "layout must be one of"),
+        (np.zeros((0, 8)), None, ValueError, "must not be empty"),
+        ("photo.jpg", None, TypeError, "megimg.read opens files"),
+        (None, None, TypeError, "array of numbers"),
+        (np.zeros((8, 8), "datetime64[s]"), None, TypeError, "must hold numbers"),
+    ],
+)
+def test_bad_images(call, image, layout, error, message):
+    with pytest.raises(error, match=message):
+        call(image, layout=layout)
+
+
+def test_pillow_images(rng, call):
+    image = noise(rng, (20, 30, 3))
+    np.testing.assert_array_equal(call(Image.fromarray(image)), call(image))
+
+
+def test_what_cannot_be_blended():
+    indexed = Image.new("P", (8, 8), 3)
+    with pytest.raises(ValueError, match="palette indices"):
+        megimg.resize(indexed, 4)
+    assert (megimg.resize(indexed, 4, interpolation="nearest") == 3).all()
+    for dtype in "bool", "int64", "complex64":
+        with pytest.raises(TypeError, match=f"dtype {dtype} cannot be filtered.*nearest"):
+            megimg.resize(np.zeros((8, 8), dtype), 4)
