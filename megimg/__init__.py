@@ -35,12 +35,12 @@ if _TYPE_CHECKING:
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         for home, names in _HOMES.items():
             if name in names:
                 globals()[name] = getattr(_import_module(f".{home}", __name__), name)
                 return globals()[name]
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
-    def __dir__():
+    def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -49,7 +49,7 @@ def assert_close(result, exact, dtype, float32_error=2e-6):
 
 
 def everywhere(call):
-    """call()'s result, having checked that every instruction set and thread count gives its bits."""
+    """call()'s result, which must be the same bits on every instruction set and thread count."""
     before, results = kernels.isa, []
     try:
         for isa in AVAILABLE_ISAS:

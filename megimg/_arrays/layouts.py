@@ -61,7 +61,7 @@ LAYOUTS = {
 
 
 def resolve_layout(shape: Shape, name: object) -> Layout:
-    """The layout called `name`, checked against `shape`; for None, the one that is safe to guess."""
+    """The layout called `name`, checked against `shape`; for None, a safe guess."""
     if name is None:
         if len(shape) == 3 and shape[2] <= 4:
             return LAYOUTS["HWC"]

@@ -36,7 +36,7 @@ class View:
         self.folded = layout.name == "CHWN4"
         self.array = np.ascontiguousarray(array) if self.folded else array
         self.layout = layout
-        self.origin = origin
+        self.origin: Any = origin
         self.axes = layout.axes
         self.height: int = shape[layout.y_axis]
         self.width: int = shape[layout.x_axis]
@@ -129,14 +129,18 @@ def _checked_out(out: object, shape: Shape, src: View) -> Array:
 def finish(src: View, dst: View) -> Result:
     """The result in the caller's terms: in `out` if there is one, and quantized as `src` is."""
     image, out, array = src.origin, dst.origin, dst.array
-    quantized = isinstance(image, Quantized)
-    if quantized and image.kind in NIBBLE_KINDS:  # kernels clamp to the dtype's range only
-        array.clip(*STORAGE[image.kind][1:], out=array)
+    if isinstance(image, Quantized) and image.kind in NIBBLE_KINDS:
+        array.clip(*STORAGE[image.kind][1:], out=array)  # kernels clamp to the dtype's range only
     if out is not None:
         target = out.data if isinstance(out, Quantized) else out
         if target is not array:
             target[...] = array
-        if target is not out:
-            return out
-        array = target
-    return Quantized(array, image.kind, image.scale, image.zero_point) if quantized else array
+        return out
+    return like(image, array)
+
+
+def like(image: object, array: Array) -> Result:
+    """`array`, quantized as `image` is."""
+    if isinstance(image, Quantized):
+        return Quantized(array, image.kind, image.scale, image.zero_point)
+    return array

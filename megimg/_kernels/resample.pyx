@@ -12,25 +12,27 @@ A strip is worked through in *tiles* of output pixels, whose columns are made in
 source samples, so that all of this stays in the nearest caches.
 """
 
-from libc.stdint cimport int16_t
+from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
+from libc.stdint cimport int16_t, int32_t, uint8_t
 from libc.string cimport memcpy, memmove, memset
 
 from .pixels cimport (F32, F64, I16, I32, U8, U16, U32, Pixels, bytes_of, describe, holds,
                       plane_at, read_samples, write_samples)
-from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, load, load_blocks, mul_q15,
-                    narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
-                    prefetch, splat_i32, store, store_blocks, vec)
+from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_i16, gather64, load, load_blocks,
+                    mul_q15, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, prefetch,
+                    shuffle_bytes, store, store_blocks, vec)
 from .taps cimport Taps, TapTable, Window, weights_at
 from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
 from .transpose cimport riffle, transpose
-from .weigh cimport (DOUBLE, FLOAT, FLOAT_U16, LONG_U8, SHORT_U8, Route, flip_sign_bits,
-                     plus_times, round_unsigned, row_sample, step_samples, step_vectors, sum_bytes,
-                     times, weigh_step, weigh_step_exactly)
+from .weigh cimport (DOUBLE, FLOAT, FLOAT_U16, LONG_U8, SHORT_U8, Route, bytes_from_q6,
+                     flip_sign_bits, plus_times, round_unsigned, row_sample, step_samples,
+                     step_vectors, sum_bytes, times, weigh_step, weigh_step_exactly)
 
 cdef enum:
     # Halving or doubling either of these moves the benchmarks by under 10%.
     CHUNK_BYTES = 1024  # of sums in each row of a chunk
     TILE = 512  # source samples under a tile
+    BAND = 16  # rows in a task that has no strips
     COPY_BYTES = 1 << 18  # for copies of source rows, unless they are already as short as can be
 
 
@@ -59,6 +61,7 @@ cdef struct Strip:
 include "resample_parts/down.pxi"
 include "resample_parts/across.pxi"
 include "resample_parts/unturned.pxi"
+include "resample_parts/sparse.pxi"
 
 
 def resample(src, dst, Taps down not None, Taps across not None, int threads):
@@ -68,6 +71,10 @@ def resample(src, dst, Taps down not None, Taps across not None, int threads):
     describe(dst, &job.dst)
     job.down, job.across = down.table, across.table
     job.route = _choose_route(&job)
+
+    if _suits_sparse(&job):
+        _run_sparse(&job, threads)
+        return
 
     cdef Py_ssize_t lanes = job.src.lanes, planes = job.src.batch * job.src.groups
     job.length, job.picks = job.src.width * lanes, NULL

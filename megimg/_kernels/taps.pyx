@@ -85,7 +85,8 @@ cdef Taps _filtered(Filter filter, Py_ssize_t n, Py_ssize_t m, double origin, do
 
     for i in range(m):
         x = (origin + i * step) / divisor
-        low = <Py_ssize_t>floor(x - reach) + 1
+        low = <Py_ssize_t>(x - reach)
+        low += low <= x - reach  # one past the floor
         high = low + span
         inside = min(max(low, 0), n - 1)
         weights = _place_window(&taps.table, i, inside, n)
@@ -96,10 +97,10 @@ cdef Taps _filtered(Filter filter, Py_ssize_t n, Py_ssize_t m, double origin, do
             slow = _turn(M_PI * (low - x) * shrink / radius)
         for j in range(low, high):
             if lanczos:
-                weight = _lanczos(fabs(j - x) / stretch, fast.sin * slow.sin, radius)
+                weight = _lanczos(fabs(j - x) * shrink, fast.sin * slow.sin, radius)
                 fast, slow = _turn_by(fast, fast_step), _turn_by(slow, slow_step)
             else:
-                weight = _polynomial(filter, fabs(j - x) / stretch)
+                weight = _polynomial(filter, fabs(j - x) * shrink)
             weights[min(max(j, 0), n - 1) - inside] += weight
     _complete(&taps.table)
     return taps
@@ -174,9 +175,12 @@ cdef void _complete(TapTable* table) noexcept nogil:
         for k in range(table.span):
             total += weights[k]
             absolute += fabs(weights[k])
-        table.gain = max(table.gain, absolute / total)
+        if total != 1:
+            absolute /= total
+            for k in range(table.span):
+                weights[k] /= total
+        table.gain = max(table.gain, absolute)
         for k in range(table.span):
-            weights[k] /= total
             largest = max(largest, fabs(weights[k]))
         low, high = 0, table.span
         while weights[low] == 0:

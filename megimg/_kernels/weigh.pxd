@@ -6,8 +6,9 @@ from libc.stdint cimport int16_t, int32_t
 
 from .pixels cimport F32, F64, U8, U16, Sample
 from .simd cimport (VEC_BYTES, accumulate_u8_pair, add_f32, add_f64, add_i16, bit_xor, i32_to_f32,
-                    load, load_u16_as_i32, mul_add_f32, mul_f32, mul_f64, mul_q15, splat_f32,
-                    splat_f64, splat_i32, truncate_f32_to_i32, vec, zip_high, zip_low)
+                    load, load_u16_as_i32, mul_add_f32, mul_f32, mul_f64, mul_q15,
+                    narrow_i16_to_i8, splat_f32, splat_f64, splat_i32, truncate_f32_to_i32, vec,
+                    zip_high, zip_low)
 
 
 # The arithmetic of a job. It follows from the dtype and the taps, never from the CPU.
@@ -109,6 +110,12 @@ cdef inline void _add_pair(const char* a, const char* b, const int16_t* weights,
                            vec* sums) noexcept nogil:
     accumulate_u8_pair(sums, load(a), load(b), weights)
     accumulate_u8_pair(sums + 4, load(a + VEC_BYTES), load(b + VEC_BYTES), weights)
+
+
+cdef inline vec bytes_from_q6(vec a, vec b) noexcept nogil:
+    """SHORT_U8's results after both passes, rounded. Each block holds a's and then b's."""
+    cdef vec one_64th = splat_i32(0x02000200)
+    return flip_sign_bits(narrow_i16_to_i8(mul_q15(a, one_64th), mul_q15(b, one_64th)))
 
 
 cdef inline vec round_unsigned(vec values) noexcept nogil:

@@ -14,6 +14,7 @@ CALLS = {
     "resize": partial(megimg.resize, shape=(19, 45)),
     "resize nearest": partial(megimg.resize, shape=(40, 29), interpolation="nearest"),
     "resize sparse": partial(megimg.resize, shape=(3, 3), align_corners=True),
+    "resize far": partial(megimg.resize, shape=(5, 9)),
     "resize lanczos": partial(
         megimg.resize, shape=(33, 3), interpolation="lanczos3", antialias=True
     ),

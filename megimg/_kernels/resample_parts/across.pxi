@@ -147,10 +147,8 @@ cdef inline void _turn_back_as(const vec* results, Py_ssize_t count, char* rows,
 
 cdef inline vec _narrowed(const vec* results, Route route) noexcept nogil:
     """As many results as fill one vector once they have the route's type."""
-    cdef vec one_64th = splat_i32(0x02000200)  # in Q15; the results are Q6
     if route == SHORT_U8:
-        return flip_sign_bits(narrow_i16_to_i8(mul_q15(load(results), one_64th),
-                                               mul_q15(load(results + 1), one_64th)))
+        return bytes_from_q6(load(results), load(results + 1))
     if route == LONG_U8:
         return narrow_i16_to_u8(
             narrow_i32_to_i16(round_unsigned(load(results)), round_unsigned(load(results + 1))),

@@ -3,7 +3,6 @@
 # rows at a time stream a third faster than a strip's many short ones. The sums are the same.
 
 cdef enum:
-    BAND = 16  # rows in a task
     SHORT_TILE = 192  # source samples: reading and summing alternate often enough to overlap
     LOOKAHEAD = 1024  # bytes
 

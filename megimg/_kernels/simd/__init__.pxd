@@ -26,6 +26,8 @@ cdef extern from "simd/simd.h" nogil:
     void store_blocks(void* dst, Py_ssize_t stride, vec v)
     # As many uint16 as a vector has 32-bit lanes, in order.
     vec load_u16_as_i32(const void* src)
+    # 64-bit lane i is at base + offsets[i].
+    vec gather64(const void* base, const int32_t* offsets)
     # One block alone: dst[i] = src[order[i]], with every index under 16.
     void shuffle_block(void* dst, const void* src, const uint8_t* order)
 
@@ -35,6 +37,8 @@ cdef extern from "simd/simd.h" nogil:
 
     vec bit_xor(vec a, vec b)
 
+    # Byte i of a block is byte order[i] of that block of v, or zero where order[i] is 255.
+    vec shuffle_bytes(vec v, vec order)
     # a0 b0 a1 b1 ... from the low or high half of each block, in lanes of `size` bytes.
     vec zip_low(vec a, vec b, int size)
     vec zip_high(vec a, vec b, int size)

@@ -25,5 +25,6 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
 }
 
 PRIMITIVE vec load_u16_as_i32(const void* src) { return _mm256_cvtepu16_epi32(load_block(src)); }
+PRIMITIVE vec gather64(const void* base, const int32_t* at) { return gather_four64(base, at); }
 
 PRIMITIVE vec bit_xor(vec a, vec b) { return _mm256_xor_si256(a, b); }

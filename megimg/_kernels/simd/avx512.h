@@ -33,5 +33,9 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i*)src));
 }
+PRIMITIVE vec gather64(const void* base, const int32_t* at) {
+    vec v = _mm512_castsi256_si512(gather_four64(base, at));
+    return _mm512_inserti64x4(v, gather_four64(base, at + 4), 1);
+}
 
 PRIMITIVE vec bit_xor(vec a, vec b) { return _mm512_xor_si512(a, b); }

@@ -18,6 +18,10 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) { store(dst, v);
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     return FROM(u32, vmovl_u16(vreinterpret_u16_u8(vld1_u8((const uint8_t*)src))));
 }
+PRIMITIVE vec gather64(const void* base, const int32_t* offsets) {
+    const uint8_t* bytes = (const uint8_t*)base;
+    return vcombine_u8(vld1_u8(bytes + offsets[0]), vld1_u8(bytes + offsets[1]));
+}
 PRIMITIVE void shuffle_block(void* dst, const void* src, const uint8_t* order) {
     store(dst, vqtbl1q_u8(load(src), load(order)));
 }
@@ -28,6 +32,7 @@ PRIMITIVE vec splat_f64(double value) { return FROM(f64, vdupq_n_f64(value)); }
 
 PRIMITIVE vec bit_xor(vec a, vec b) { return veorq_u8(a, b); }
 
+PRIMITIVE vec shuffle_bytes(vec v, vec order) { return vqtbl1q_u8(v, order); }
 PRIMITIVE vec zip_low(vec a, vec b, int size) {
     return size == 1   ? vzip1q_u8(a, b)
            : size == 2 ? BINARY(vzip1q, u16)

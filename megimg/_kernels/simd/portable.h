@@ -41,6 +41,11 @@ PRIMITIVE vec load_u16_as_i32(const void* src) {
     memcpy(values, src, sizeof values);
     LANES(i32, values[i]);
 }
+PRIMITIVE vec gather64(const void* base, const int32_t* offsets) {
+    vec v;
+    for (int i = 0; i < 2; i++) memcpy(&v.u64[i], (const char*)base + offsets[i], 8);
+    return v;
+}
 PRIMITIVE void shuffle_block(void* dst, const void* src, const uint8_t* order) {
     for (int i = 0; i < 16; i++) ((uint8_t*)dst)[i] = ((const uint8_t*)src)[order[i]];
 }
@@ -50,6 +55,8 @@ PRIMITIVE vec splat_f32(float value) { LANES(f32, value); }
 PRIMITIVE vec splat_f64(double value) { LANES(f64, value); }
 
 PRIMITIVE vec bit_xor(vec a, vec b) { LANES(u32, a.u32[i] ^ b.u32[i]); }
+
+PRIMITIVE vec shuffle_bytes(vec v, vec order) { LANES(u8, order.u8[i] < 16 ? v.u8[order.u8[i]] : 0); }
 
 /* Both halves at once, the form in which compilers recognise an interleave. */
 #define ZIP(type, count)                                                      \

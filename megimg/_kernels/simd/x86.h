@@ -15,6 +15,17 @@ PRIMITIVE vec settled(vec v) {
 PRIMITIVE __m128i load_block(const void* src) { return _mm_loadu_si128((const __m128i*)src); }
 PRIMITIVE void store_block(void* dst, __m128i v) { _mm_storeu_si128((__m128i*)dst, v); }
 
+/* Gather instructions are slow on AMD, and on Intel with the Downfall microcode. A load that
+ * broadcasts takes no shuffle unit, and neither does a blend. */
+PRIMITIVE __m256i broadcast64(const void* base, int32_t offset) {
+    return _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i*)((const char*)base + offset)));
+}
+PRIMITIVE __m256i gather_four64(const void* base, const int32_t* at) {
+    __m256i low = _mm256_blend_epi32(broadcast64(base, at[0]), broadcast64(base, at[1]), 0x0c);
+    __m256i high = _mm256_blend_epi32(broadcast64(base, at[2]), broadcast64(base, at[3]), 0xc0);
+    return _mm256_blend_epi32(low, high, 0xf0);
+}
+
 PRIMITIVE void shuffle_block(void* dst, const void* src, const uint8_t* order) {
     store_block(dst, _mm_shuffle_epi8(load_block(src), load_block(order)));
 }
@@ -23,6 +34,7 @@ PRIMITIVE vec splat_i32(int32_t value) { return OP(set1_epi32)(value); }
 PRIMITIVE vec splat_f32(float value) { return FROM_PS(OP(set1_ps)(value)); }
 PRIMITIVE vec splat_f64(double value) { return FROM_PD(OP(set1_pd)(value)); }
 
+PRIMITIVE vec shuffle_bytes(vec v, vec order) { return OP(shuffle_epi8)(v, order); }
 PRIMITIVE vec zip_low(vec a, vec b, int size) {
     return size == 1   ? OP(unpacklo_epi8)(a, b)
            : size == 2 ? OP(unpacklo_epi16)(a, b)
