@@ -15,3 +15,14 @@ LAYOUT_NAMES: tuple[LayoutName, ...] = get_args(LayoutName)
 
 QuantizedKind = Literal["qint8", "quint8", "qint4", "quint4", "qint32"]
 QUANTIZED_KINDS: tuple[QuantizedKind, ...] = get_args(QuantizedKind)
+
+Sampler = Literal[
+    "nearest", "nearest_exact", "linear", "cubic", "catmull_rom", "lanczos3", "lanczos4"
+]
+SAMPLERS: tuple[Sampler, ...] = get_args(Sampler)
+
+Border = Literal["replicate", "reflect", "reflect_101", "wrap", "constant", "transparent"]
+BORDERS: tuple[Border, ...] = get_args(Border)
+
+Direction = Literal["dst_to_src", "src_to_dst"]
+DIRECTIONS: tuple[Direction, ...] = get_args(Direction)

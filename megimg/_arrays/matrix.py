@@ -1,0 +1,46 @@
+"""Affine and perspective matrices as arguments."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .checks import wrong
+
+Matrices = NDArray[np.float64]
+
+
+def as_matrices(value: ArrayLike, *, affine: bool | None) -> Matrices:
+    """One matrix or a stack, as a fresh (..., 3, 3). They are 2x3, 3x3, or for None either."""
+    sizes = {True: "2x3", False: "3x3", None: "2x3 or 3x3"}[affine]
+    try:
+        given = np.asarray(value)
+    except ValueError:  # ragged
+        raise ValueError(wrong("matrix", sizes, value)) from None
+    if given.dtype.kind not in "iuf" and given.dtype.name != "bfloat16":
+        raise TypeError(wrong("matrix", f"{sizes} real numbers", value))
+    if given.ndim not in (2, 3) or "x".join(map(str, given.shape[-2:])) not in sizes.split():
+        raise ValueError(f"matrix must be {sizes}, or a stack of such, got shape {given.shape}")
+    matrices = np.zeros((*given.shape[:-2], 3, 3))
+    matrices[..., 2, 2] = 1
+    matrices[..., : given.shape[-2], :] = given
+    return matrices
+
+
+def inverted(matrices: Matrices) -> Matrices:
+    """The inverses of (..., 3, 3) matrices, from cofactors: simple ones come out exact."""
+    if not np.isfinite(matrices).all():
+        raise ValueError("matrix must be finite to be inverted, got NaN or an infinity")
+    # Rows scaled by powers of two lose nothing, and keep the products in range.
+    _, exponents = np.frexp(np.abs(matrices).max(axis=-1, keepdims=True))
+    scaled = np.ldexp(matrices, -exponents)
+    after, last = np.roll(scaled, -1, axis=-2), np.roll(scaled, -2, axis=-2)
+    plus = np.roll(after, -1, axis=-1) * np.roll(last, -2, axis=-1)
+    minus = np.roll(after, -2, axis=-1) * np.roll(last, -1, axis=-1)
+    determinant = (scaled * (plus - minus))[..., 0, :].sum(axis=-1)
+    # Singular means that the determinant is lost in the rounding of its own terms.
+    terms = (np.abs(scaled) * (np.abs(plus) + np.abs(minus)))[..., 0, :].sum(axis=-1)
+    if (np.abs(determinant) <= 1e-14 * terms).any():
+        raise ValueError("matrix is singular: it flattens the picture, so it has no inverse")
+    transposed = np.ldexp((plus - minus) / determinant[..., None, None], -exponents)
+    return np.ascontiguousarray(transposed.swapaxes(-1, -2)) + 0.0  # no negative zeros
