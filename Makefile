@@ -1,16 +1,20 @@
-# Every target sets up what it needs in .venv; only Python, make and a C compiler are assumed.
+# Every target sets up what it needs in .venv and build/; see docs/development.md.
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: build demo test lint bench clean
+.PHONY: build demo test lint test-wheel test-arm test-avx512 bench clean
 
 build: .venv/.installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
 
-# The editable install compiles in a folder that it throws away, so it builds the least it can.
+# Without isolation the install and `make build` use one Cython, and so share what they compile.
 .venv/.installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	MEGIMG_ISAS=none $(BIN)/pip install --quiet --editable ".[dev]"
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python tools/build_requirements.py > .venv/build-requirements.txt
+	$(INSTALL) --requirement .venv/build-requirements.txt
+	@echo "Compiling the kernels; the first time takes a few minutes."
+	$(INSTALL) --no-build-isolation --editable ".[dev]"
 	touch $@
 
 demo: build
@@ -19,13 +23,30 @@ demo: build
 	@echo "The result is build/demo/small.jpg"
 
 test: build
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q $(ARGS)
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint megimg
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(find megimg -name '*.pyx' -o -name '*.px[di]')
 	$(BIN)/mypy
+
+test-wheel: .venv/.installed
+	PYTHON=$(BIN)/python sh tools/check_wheel.sh
+
+test-arm test-avx512: test-%: .venv/.installed
+	$(BIN)/python tools/emulate.py $* $(ARGS)
+
+# Pillow-SIMD replaces Pillow, so it has a folder of its own that only the benchmarks see.
+bench: build .venv/.peers
+	PYTHONPATH=.venv/pillow-simd $(BIN)/python benchmarks/compare.py $(ARGS)
+	$(BIN)/python benchmarks/calls.py
+
+.venv/.peers: benchmarks/requirements.txt | .venv/.installed
+	$(INSTALL) --requirement $<
+	CC="$(CC) -mavx2" $(INSTALL) --no-deps --upgrade --target .venv/pillow-simd pillow-simd \
+		|| echo "Pillow-SIMD did not build (it needs x86, zlib and libjpeg); timing plain Pillow."
+	touch $@
 
 clean:
 	rm -rf build megimg/_kernels/*.so

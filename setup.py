@@ -4,6 +4,8 @@ MEGIMG_OPENMP=0 builds without threads. MEGIMG_ISAS=portable,avx2 builds only th
 """
 
 import os
+import re
+import shutil
 import sys
 import sysconfig
 import tempfile
@@ -17,6 +19,7 @@ from setuptools.errors import CompileError, LinkError
 KERNELS = Path("megimg/_kernels")
 GENERATED = Path("build/generated")
 MSVC = sys.platform == "win32"
+JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
 # Compiled once, with baseline flags. Every other .pyx is vector code.
 BASELINE = {"cpu", "pixels", "taps", "tasks"}
@@ -55,47 +58,84 @@ def instruction_sets():
     return ["portable", "neon"] if platform.endswith(("aarch64", "arm64")) else ["portable"]
 
 
+def reads(path, text):
+    return path.exists() and path.read_text() == text
+
+
+def keep(path, text):
+    """Have the file hold `text`, and be as old as the last change to it."""
+    if not reads(path, text):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return path
+
+
 def variant(generated, kernel, isa):
     """A source of its own for one instruction set, so that no two builds share an object file."""
-    path = generated.with_name(f"{kernel}_{isa}.c")
     text = (
         f"#define MEGIMG_{isa.upper()}\n"
         f"#define CYTHON_INLINE {FORCE_INLINE}\n"
         f"#define PyInit_{kernel} PyInit_{kernel}_{isa}\n"
         f'#include "{generated.name}"\n'
     )
-    if not path.exists() or path.read_text() != text:
-        path.write_text(text)
-    return path
+    return keep(generated.with_name(f"{kernel}_{isa}.c"), text)
 
 
-def extension(name, source, flags, depends):
+def included(source, isa):
+    """The files of ours that `source` includes, directly or not, when it is built for `isa`."""
+    found = [source]
+    for path in found:
+        for name in re.findall(r'#\s*include "(.+?)"', path.read_text(encoding="utf-8")):
+            if path.name == "simd.h" and Path(name).stem in ISA_FLAGS.keys() - {isa}:
+                continue
+            places = (folder / name for folder in (path.parent, KERNELS))
+            found += [place for place in places if place.exists() and place not in found]
+    return found[1:]
+
+
+def extension(name, source, isa):
     return Extension(
         f"megimg._kernels.{name}",
         [source.as_posix()],
         include_dirs=[str(KERNELS)],
-        extra_compile_args=FLAGS + flags,
-        depends=[path.as_posix() for path in depends],
+        extra_compile_args=FLAGS + ISA_FLAGS[isa],
+        depends=[path.as_posix() for path in included(source, isa)],
+    )
+
+
+def cythonized():
+    settings = GENERATED / "directives.txt"
+    if not reads(settings, repr(DIRECTIVES)):
+        shutil.rmtree(GENERATED, ignore_errors=True)
+        keep(settings, repr(DIRECTIVES))
+    return cythonize(
+        [path.as_posix() for path in sorted(KERNELS.glob("*.pyx"))],
+        build_dir=str(GENERATED),
+        compiler_directives=DIRECTIVES,
+        nthreads=JOBS if sys.platform == "linux" else 0,
     )
 
 
 def extensions():
-    sources = [path.as_posix() for path in sorted(KERNELS.glob("*.pyx"))]
-    for module in cythonize(sources, build_dir=str(GENERATED), compiler_directives=DIRECTIVES):
+    for module in cythonized():
         kernel, generated = module.name.rpartition(".")[2], Path(module.sources[0])
         if kernel in BASELINE:
-            yield extension(kernel, generated, [], KERNELS.glob("*.h"))
+            yield extension(kernel, generated, "portable")
             continue
         for isa in instruction_sets():
-            depends = [generated, *KERNELS.glob("simd/*.h")]
-            source = variant(generated, kernel, isa)
-            yield extension(f"{kernel}_{isa}", source, ISA_FLAGS[isa], depends)
+            yield extension(f"{kernel}_{isa}", variant(generated, kernel, isa), isa)
 
 
 class BuildKernels(build_ext):
     def finalize_options(self):
         super().finalize_options()
-        self.parallel = self.parallel or os.cpu_count()
+        self.parallel = self.parallel or JOBS
+
+    def run(self):
+        if self.inplace:  # pip's editable install would compile in a folder that it throws away
+            tag = f"{self.plat_name}-{sys.implementation.cache_tag}"
+            self.build_lib, self.build_temp = f"build/lib.{tag}", f"build/temp.{tag}"
+        super().run()
 
     def build_extensions(self):
         compile_flags, link_flags = self.openmp_flags()
@@ -103,7 +143,14 @@ class BuildKernels(build_ext):
             if module.name.endswith(".tasks"):  # the only module with a parallel loop
                 module.extra_compile_args += compile_flags
                 module.extra_link_args += link_flags
+            module.depends.append(self.record_of_flags(module).as_posix())
         super().build_extensions()
+
+    def record_of_flags(self, module):
+        """A file that changes with the module's compiler or flags, which setuptools overlooks."""
+        tools = [getattr(self.compiler, name, None) for name in ("compiler_so", "linker_so")]
+        text = repr([tools, module.extra_compile_args, module.extra_link_args])
+        return keep(Path(self.build_temp, f"{module.name}.flags"), text)
 
     def openmp_flags(self):
         """The flags with which this compiler builds an OpenMP program; none if it cannot."""
@@ -125,4 +172,5 @@ class BuildKernels(build_ext):
         return flags
 
 
-setup(ext_modules=list(extensions()), cmdclass={"build_ext": BuildKernels})
+if __name__ == "__main__":
+    setup(ext_modules=list(extensions()), cmdclass={"build_ext": BuildKernels})

@@ -1,0 +1,127 @@
+"""Runs the kernel tests on an instruction set that this x86 Debian or Ubuntu machine lacks.
+
+    emulate.py arm|avx512 [PYTEST ARGUMENTS]
+
+Each target builds a copy of the checkout in build/TARGET/tree. Its tools are unpacked beside
+that on first use; nothing is installed on the system, and root is not needed.
+"""
+
+import filecmp
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+SOURCES = ["setup.py", "pyproject.toml", "README.md", "megimg", "cli", "tests"]
+KERNEL_TESTS = "tests/operators tests/conformance"
+ARM_WHEELS = ["numpy", "pillow", "click", "pytest", "ml_dtypes"]
+
+
+def run(*command, env=None, cwd=None):
+    if status := subprocess.call(command, env=os.environ | (env or {}), cwd=cwd):
+        sys.exit(status)
+
+
+def sources_in(root):
+    paths = (path for name in SOURCES for path in (root / name, *(root / name).rglob("*")))
+    files = (path for path in paths if path.is_file() and path.suffix not in (".so", ".pyc"))
+    return {path.relative_to(root) for path in files}
+
+
+def mirror(tree):
+    """Bring the copy up to date. Only the files that differ get a new time, and are rebuilt."""
+    wanted, present = sources_in(ROOT), sources_in(tree)
+    for name in present - wanted:
+        (tree / name).unlink()
+    for name in wanted:
+        if name not in present or not filecmp.cmp(ROOT / name, tree / name, shallow=False):
+            (tree / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(ROOT / name, tree / name)
+
+
+def unpack(folder, packages, architecture=None):
+    """Unpack Debian packages and what they need; for this machine, only those that it lacks."""
+    done, state = folder / "unpacked", folder / "apt"
+    if done.exists() and done.read_text() == packages:
+        return
+    print(f"Unpacking {packages} into {folder.relative_to(ROOT)}", flush=True)
+    for part in ("lists", "archives"):
+        (state / part / "partial").mkdir(parents=True, exist_ok=True)
+    options = [f"Dir::State::Lists={state}/lists", f"Dir::Cache={state}", "Debug::NoLocking=1"]
+    if architecture:
+        options += [f"APT::Architecture={architecture}", f"APT::Architectures={architecture}"]
+        options += [f"Dir::State::Status={os.devnull}"]
+    apt = ["apt-get", "-qq", *(word for option in options for word in ("-o", option))]
+    subprocess.call([*apt, "update"])  # a source without these packages is free to fail
+    run(*apt, "install", "--download-only", "--no-install-recommends", *packages.split())
+    for archive in state.glob("archives/*.deb"):
+        run("dpkg", "--extract", archive, folder)
+    shutil.rmtree(state)
+    done.write_text(packages)
+
+
+def prepended(variable, *folders):
+    return os.pathsep.join([*map(str, folders), *filter(None, [os.environ.get(variable)])])
+
+
+def arm(home):
+    """A cross compiler, and an Arm Python under qemu."""
+    host, guest, wheels = home / "host", home / "guest", home / "wheels"
+    unpack(host, "gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user-static")
+    unpack(guest, "python3-minimal libpython3-dev libgomp1 libstdc++6", "arm64")
+    python = (guest / "usr/bin/python3").resolve()
+    version = python.name.removeprefix("python")
+    if not wheels.exists():
+        run(
+            *(sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"),
+            *("--target", wheels, "--python-version", version, "--only-binary", ":all:"),
+            *("--platform", "manylinux_2_28_aarch64", "--platform", "manylinux2014_aarch64"),
+            *ARM_WHEELS,
+        )
+    path = {"PATH": prepended("PATH", host / "usr/bin")}
+    sysroot = f"--sysroot={host}" if (host / "usr/aarch64-linux-gnu/lib/libc.so").exists() else ""
+    build = path | {
+        "LD_LIBRARY_PATH": prepended("LD_LIBRARY_PATH", host / "usr/lib/x86_64-linux-gnu"),
+        "CC": f"aarch64-linux-gnu-gcc {sysroot}",
+        "LDSHARED": f"aarch64-linux-gnu-gcc {sysroot} -shared",
+        "CFLAGS": f"-DNDEBUG -I{guest}/usr/include/python{version} -idirafter {guest}/usr/include",
+        "SETUPTOOLS_EXT_SUFFIX": ".so",
+        "_PYTHON_HOST_PLATFORM": "linux-aarch64",
+        "MEGIMG_ISAS": "portable,neon",
+    }
+    test = path | {"PYTHONHOME": f"{guest}/usr", "PYTHONPATH": str(wheels), "MEGIMG_ISA": "neon"}
+    return build, test, ["qemu-aarch64-static", "-cpu", "cortex-a72", "-L", guest, python]
+
+
+def avx512(home):
+    """SIMDe, which does each AVX-512 intrinsic with narrower ones."""
+    if not Path("/usr/include/simde").is_dir():
+        unpack(home / "host", "libsimde-dev")
+    compiler = f"sh {ROOT}/tools/simde/cc {os.environ.get('CC', 'cc')}"
+    build = {
+        "CC": compiler,
+        "CPATH": prepended("CPATH", home / "host/usr/include"),
+        "MEGIMG_ISAS": "portable,avx512",
+    }
+    return build, {"MEGIMG_ISA": "avx512"}, [sys.executable]
+
+
+def main():
+    targets = {"arm": arm, "avx512": avx512}
+    if len(sys.argv) < 2 or sys.argv[1] not in targets:
+        sys.exit(__doc__)
+    home = ROOT / "build" / sys.argv[1]
+    build, test, python = targets[sys.argv[1]](home)
+    tree = home / "tree"
+    mirror(tree)
+    run(sys.executable, "setup.py", "--quiet", "build_ext", "--inplace", env=build, cwd=tree)
+    # MEGIMG_ISA makes the import fail, and no test pass, if that set was not built or found.
+    pytest = ["-m", "pytest", "-q", "-o", f"testpaths={KERNEL_TESTS}", *sys.argv[2:]]
+    lean = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OPENBLAS_NUM_THREADS": "1"}
+    run(*python, *pytest, env=test | lean, cwd=tree)
+
+
+if __name__ == "__main__":
+    main()
