@@ -6,6 +6,7 @@ import click
 
 from .resize import resize
 
+EXIT_BAD_USAGE = 2
 EXIT_INTERRUPTED = 130
 
 
@@ -16,6 +17,12 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("megimg: interrupted", err=True)
             ctx.exit(EXIT_INTERRUPTED)
+        except ValueError as error:
+            # The library reads its environment variables as a command imports it.
+            if not str(error).startswith("MEGIMG_"):
+                raise
+            click.echo(f"megimg: {error}", err=True)
+            ctx.exit(EXIT_BAD_USAGE)
 
 
 @click.group(
