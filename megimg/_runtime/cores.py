@@ -18,7 +18,9 @@ def cpu_quotas(root: Path) -> Iterator[float]:
     """The quota, in cores, of each Linux control group that this process is in or under."""
     mount = root / "sys/fs/cgroup"
     for line in _text(root / "proc/self/cgroup").splitlines():
-        _, controllers, path = line.split(":", 2)
+        controllers, _, path = line.partition(":")[2].partition(":")
+        if not path:
+            continue
         if not controllers:  # version 2
             top, files = mount, ["cpu.max"]
         elif "cpu" in controllers.split(","):
@@ -28,7 +30,7 @@ def cpu_quotas(root: Path) -> Iterator[float]:
         group = Path(path.lstrip("/"))
         for folder in (group, *group.parents):
             words = " ".join(_text(top / folder / file) for file in files).split()
-            if len(words) == 2 and all(word.isdigit() for word in words):  # else "max" or -1
+            if len(words) == 2 and all(word.isdigit() and int(word) for word in words):  # not "max"
                 yield int(words[0]) / int(words[1])
 
 

@@ -1,0 +1,47 @@
+import pytest
+
+import megimg
+
+
+def test_importing_the_package_loads_nothing_else(script):
+    code = """
+        import sys, megimg
+        print(*(name for name in sys.modules if name.startswith(("megimg.", "numpy", "PIL"))))
+    """
+    assert script(code) == []
+
+
+def test_an_operator_loads_neither_pillow_nor_click(script):
+    code = """
+        import sys, numpy, megimg
+        megimg.resize(numpy.zeros((9, 9), "uint8"), (5, 5))
+        print(*{"PIL", "click", "multiprocessing"} & sys.modules.keys())
+    """
+    assert script(code) == []
+
+
+@pytest.mark.parametrize("variables", [{}, {"GOMP_SPINCOUNT": "7"}, {"OMP_WAIT_POLICY": "active"}])
+def test_the_environment_is_left_as_it_was(script, variables):
+    code = """
+        import os, subprocess, numpy
+
+        def environments():
+            return dict(os.environ), sorted(subprocess.check_output(["env"]).splitlines())
+
+        before = environments()
+        import megimg
+        megimg.resize(numpy.zeros((900, 900), "uint8"), (500, 500))
+        print(environments() == before)
+    """
+    assert script(code, **variables) == ["True"]
+
+
+def test_every_public_name_resolves_and_is_listed():
+    for name in megimg.__all__:
+        assert getattr(megimg, name).__name__.rpartition(".")[2] == name
+    assert set(dir(megimg)) == {*megimg.__all__, "__version__"}
+
+
+def test_an_unknown_name_is_an_attribute_error():
+    with pytest.raises(AttributeError, match="no attribute 'resise'"):
+        _ = megimg.resise
