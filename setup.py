@@ -135,7 +135,14 @@ class BuildKernels(build_ext):
         if self.inplace:  # pip's editable install would compile in a folder that it throws away
             tag = f"{self.plat_name}-{sys.implementation.cache_tag}"
             self.build_lib, self.build_temp = f"build/lib.{tag}", f"build/temp.{tag}"
+            self.remove_stale_modules()
         super().run()
+
+    def remove_stale_modules(self):
+        """Those of a set left out by MEGIMG_ISAS would still be imported, however old."""
+        wanted = {Path(self.get_ext_filename(module.name)) for module in self.extensions}
+        for path in set(KERNELS.glob(f"*{sysconfig.get_config_var('EXT_SUFFIX')}")) - wanted:
+            path.unlink()
 
     def build_extensions(self):
         compile_flags, link_flags = self.openmp_flags()
