@@ -1,0 +1,193 @@
+"""The functions of `megimg.matrices`."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import checks
+from .._arrays.layouts import Shape
+from .._arrays.matrix import Matrices, as_matrices, inverted
+from .._arrays.points import Floats, as_points, as_reals, homogeneous
+from .._options import DIRECTIONS, Direction
+from .fitting import MODELS, Kind, fit
+
+
+def from_points(src_xy: ArrayLike, dst_xy: ArrayLike, *, kind: Kind) -> Matrices:
+    """The matrix of the warp that takes points of the source to places in the result.
+
+    With more points than `kind` needs, the sum of the squared distances in the result is least.
+
+    Parameters
+    ----------
+    src_xy, dst_xy : array_like
+        (P, 2) points, x first, that pair up in order. Either may be a stack, (N, P, 2).
+    kind : str
+        similarity (turn, scale and move, never mirror; 2 points or more), affine (3 or more, not
+        on one line) or perspective (4 or more, some four with no three on one line).
+
+    Returns
+    -------
+    ndarray
+        Destination to source, in float64: 2x3, or 3x3 for perspective. A stack for a stack.
+
+    Examples
+    --------
+    >>> from_points([(10, 20), (30, 20)], [(0, 0), (10, 0)], kind="similarity")
+    array([[ 2.,  0., 10.],
+           [ 0.,  2., 20.]])
+    """
+    kind = checks.choice("kind", kind, MODELS)
+    src, dst = _point_sets("src_xy", src_xy), _point_sets("dst_xy", dst_xy)
+    count = src.shape[-2]
+    if dst.shape[-2] != count:
+        raise ValueError(f"src_xy and dst_xy must pair up, got {count} and {dst.shape[-2]} points")
+    stack = _common_stack(src_xy=src.shape[:-2], dst_xy=dst.shape[:-2])
+    sets = (*(stack or (1,)), count, 2)
+    matrices = fit(np.broadcast_to(src, sets), np.broadcast_to(dst, sets), kind)
+    matrices = matrices.reshape(*stack, 3, 3)
+    if kind != "perspective":
+        return matrices[..., :2, :] + 0.0
+    # The last entry is 1 by custom, unless the result's origin is on the horizon and it is 0.
+    last, largest = matrices[..., 2:, 2:], np.abs(matrices[..., 2:, :]).max(-1, keepdims=True)
+    return matrices / np.where(np.abs(last) > 1e-9 * largest, last, largest) + 0.0
+
+
+def affine(
+    *,
+    degrees: ArrayLike = 0,
+    scale: ArrayLike = 1,
+    shear_degrees: ArrayLike = 0,
+    translate_xy: ArrayLike = (0, 0),
+    center_xy: ArrayLike = (0, 0),
+) -> Matrices:
+    """The matrix that scales, shears and turns a picture about a centre, and then moves it.
+
+    An argument with one more axis in front, of length N, makes a stack of N matrices.
+
+    Parameters
+    ----------
+    degrees : number
+        Counter-clockwise, as the picture is seen. Multiples of 90 are exact.
+    scale : number or (y, x) pair
+        Above 1 enlarges, and below 0 mirrors. A stack is (N, 1) or (N, 2).
+    shear_degrees : number
+        Along x: above 0, upright lines lean to the right, as italics do.
+    translate_xy : (x, y)
+        How far the picture moves, rightwards and downwards.
+    center_xy : (x, y)
+        The point that stays. A picture's own centre is ((width - 1) / 2, (height - 1) / 2).
+
+    Returns
+    -------
+    ndarray
+        Destination to source, in float64: 2x3 or (N, 2, 3).
+
+    Examples
+    --------
+    >>> affine(scale=2, translate_xy=(10, 0))
+    array([[ 0.5,  0. , -5. ],
+           [ 0. ,  0.5,  0. ]])
+    """
+    turn, shear = as_reals("degrees", degrees), as_reals("shear_degrees", shear_degrees)
+    shift, centre = as_points("translate_xy", translate_xy), as_points("center_xy", center_xy)
+    factors = np.atleast_1d(as_reals("scale", scale))
+    if factors.shape[-1] not in (1, 2):
+        raise ValueError(
+            "scale must be a number, a (y, x) pair, or a stack of shape (N, 1) or (N, 2), "
+            f"got shape {factors.shape}"
+        )
+    if (np.abs(factors) < np.finfo(np.float64).tiny).any():
+        raise ValueError(checks.wrong("scale", "other than 0", scale))
+    if (np.abs(shear) >= 90).any():
+        raise ValueError(checks.wrong("shear_degrees", "between -90 and 90", shear_degrees))
+    stack = _common_stack(
+        degrees=turn.shape,
+        scale=factors.shape[:-1],
+        shear_degrees=shear.shape,
+        translate_xy=shift.shape[:-1],
+        center_xy=centre.shape[:-1],
+    )
+
+    # Each step is undone in reverse order, which needs no inversion and keeps simple cases exact.
+    cos, sin = _cos_sin(turn)
+    lean = np.tan(np.radians(shear))
+    matrices = np.empty((*stack, 2, 3))
+    linear = matrices[..., :2]
+    linear[..., 0, 0], linear[..., 0, 1] = cos + lean * sin, lean * cos - sin
+    linear[..., 1, 0], linear[..., 1, 1] = sin, cos
+    linear /= factors[..., ::-1, None]
+    matrices[..., 2] = centre - (linear @ (centre + shift)[..., None])[..., 0]
+    return matrices + 0.0
+
+
+def map_points(
+    matrix: ArrayLike, src_xy: ArrayLike, *, direction: Direction = "dst_to_src"
+) -> Floats:
+    """Where points of the source land in the warped picture.
+
+    Parameters
+    ----------
+    matrix, direction
+        As given to the warp: 2x3 or 3x3, or a stack of N.
+    src_xy : array_like
+        (..., 2) points, x first. With a stack of matrices: (N, P, 2), a set for each, or (P, 2)
+        for all.
+
+    Returns
+    -------
+    ndarray
+        float64, shaped like `src_xy`, or (N, P, 2) for a stack. A NaN point stays NaN, and one
+        that a perspective sends to infinity is not finite.
+
+    Examples
+    --------
+    >>> map_points([[1, 0, 2], [0, 1, 1]], [(10, 10)])
+    array([[8., 9.]])
+    """
+    matrices = as_matrices(matrix, affine=None)
+    if checks.choice("direction", direction, DIRECTIONS) == "dst_to_src":
+        matrices = inverted(matrices)
+    points = as_points("src_xy", src_xy, finite=False)
+    if matrices.ndim == 3:
+        _common_stack(matrix=matrices.shape[:1], src_xy=points.shape[:-2])
+    with np.errstate(all="ignore"):
+        mapped = homogeneous(points) @ matrices.swapaxes(-1, -2)
+        return mapped[..., :2] / mapped[..., 2:]
+
+
+def invert(matrix: ArrayLike) -> Matrices:
+    """The matrix that undoes a 2x3 or 3x3 one, or each of a stack, in float64 and the same shape.
+
+    Examples
+    --------
+    >>> invert([[2, 0, 10], [0, 2, 0]])
+    array([[ 0.5,  0. , -5. ],
+           [ 0. ,  0.5,  0. ]])
+    """
+    inverses = inverted(as_matrices(matrix, affine=None))
+    return inverses[..., : np.shape(matrix)[-2], :].copy()
+
+
+def _point_sets(name: str, value: ArrayLike) -> Floats:
+    points = as_points(name, value)
+    if points.ndim not in (2, 3):
+        raise ValueError(f"{name} must have shape (P, 2) or (N, P, 2), got shape {points.shape}")
+    return points
+
+
+def _common_stack(**stacks: Shape) -> Shape:
+    """(N,) if any of these arguments is a stack, which then all that are must agree on; or ()."""
+    given = {name: stack for name, stack in stacks.items() if stack}
+    lengths = set(given.values())
+    if len(lengths) > 1 or any(len(stack) > 1 for stack in lengths):
+        got = ", ".join(f"{'x'.join(map(str, stack))} in {name}" for name, stack in given.items())
+        raise ValueError(f"stacks must have one axis and the same length, got {got}")
+    return lengths.pop() if lengths else ()
+
+
+def _cos_sin(degrees: Floats) -> tuple[Floats, Floats]:
+    radians = np.radians(degrees % 360)
+    pair = np.array([np.cos(radians), np.sin(radians)])
+    cos, sin = np.where(degrees % 90 == 0, pair.round(), pair)
+    return cos, sin

@@ -1,0 +1,9 @@
+"""Matrices for `warp_affine` and `warp_perspective`, and points that follow their picture.
+
+Builders return what a warp takes by default: the matrix from destination to source, which is the
+inverse of what OpenCV's builders give. Points put x first, with pixel centres at whole numbers.
+"""
+
+from ._ops.matrices import affine, from_points, invert, map_points
+
+__all__ = ["affine", "from_points", "invert", "map_points"]

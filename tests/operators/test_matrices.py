@@ -1,0 +1,170 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import megimg
+from megimg import matrices
+from megimg.matrices import affine, from_points, invert, map_points
+
+SQUARE = [(0, 0), (100, 0), (100, 100), (0, 100)]
+LINE = [(0, 0), (1, 2), (2, 4), (5, 10)]
+MATRICES = {
+    "similarity": np.array([[0.8, -0.6, 20], [0.6, 0.8, -15]]),
+    "affine": np.array([[0.9, 0.3, -8], [-0.1, 1.2, 4]]),
+    "perspective": np.array([[1.1, 0.2, -6], [-0.1, 1.3, 3], [2e-3, 1e-3, 1]]),
+}
+
+
+def test_only_the_four_functions_are_public():
+    assert [name for name in dir(matrices) if not name.startswith("_")] == matrices.__all__
+
+
+@pytest.mark.parametrize("direction", ["dst_to_src", "src_to_dst"])
+@pytest.mark.parametrize("kind", MATRICES)
+def test_keypoints_follow_their_picture(kind, direction):
+    y, x = np.mgrid[:100, :120]
+    spot = np.exp(-((x - 47.3) ** 2 + (y - 38.6) ** 2) / 8)
+    warp = megimg.warp_perspective if kind == "perspective" else megimg.warp_affine
+    seen = warp(spot, MATRICES[kind], direction=direction, interpolation="catmull_rom")
+    centre = np.array([(seen * x).sum(), (seen * y).sum()]) / seen.sum()
+    landed = map_points(MATRICES[kind], (47.3, 38.6), direction=direction)
+    assert_allclose(landed, centre, atol=0.05)
+
+
+def test_map_points_takes_stacks_and_missing_points():
+    stack = affine(translate_xy=[(1, 0), (0, 2)])
+    assert map_points(stack, [(5, 5)]).tolist() == [[[6, 5]], [[5, 7]]]
+    assert map_points(stack, [[(5, 5)], [(0, 0)]]).tolist() == [[[6, 5]], [[0, 2]]]
+    assert map_points(stack, (5, 5)).tolist() == [[6, 5], [5, 7]]
+    assert map_points(stack[0], np.zeros((3, 4, 5, 2))).shape == (3, 4, 5, 2)
+    assert map_points(stack[0], []).shape == (0, 2)
+    assert_array_equal(map_points(stack[0], [(np.nan, 1), (1, 1)]), [(np.nan, np.nan), (2, 1)])
+    horizon = map_points([[1, 0, 0], [0, 1, 0], [1, 0, -4]], (4, 1), direction="src_to_dst")
+    assert not np.isfinite(horizon).any()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "landed"),
+    [
+        ({}, [3, 1]),
+        ({"degrees": 90}, [1, -3]),
+        ({"degrees": -450, "center_xy": (1, 1)}, [1, 3]),
+        ({"scale": (2, -1)}, [-3, 2]),
+        ({"shear_degrees": 45, "center_xy": (0, 5)}, [7, 1]),
+        ({"scale": (2, 3), "shear_degrees": 45, "degrees": 90, "translate_xy": (10, 20)}, [12, 13]),
+    ],
+)
+def test_affine_scales_shears_turns_and_then_moves(arguments, landed):
+    assert_allclose(map_points(affine(**arguments), (3, 1)), landed, atol=1e-12)
+
+
+def test_affine_turns_as_rotate_does(rng):
+    image = rng.random((9, 9))
+    assert_array_equal(
+        megimg.warp_affine(image, affine(degrees=90, center_xy=(4, 4))), np.rot90(image)
+    )
+    turned = megimg.warp_affine(image, affine(degrees=25, center_xy=(4, 4)), border="constant")
+    assert_allclose(turned, megimg.rotate(image, 25, expand=False), atol=1e-5)
+
+
+def test_affine_builds_stacks():
+    stack = affine(degrees=[10, 20], scale=[[2], [3]], center_xy=(4, 5))
+    assert stack.shape == (2, 2, 3)
+    assert_allclose(stack[1], affine(degrees=20, scale=3, center_xy=(4, 5)))
+
+
+@pytest.mark.parametrize("kind", MATRICES)
+def test_invert_keeps_the_shape(kind):
+    matrix = MATRICES[kind]
+    assert invert([matrix] * 2).shape == (2, *matrix.shape)
+    assert_allclose(map_points(invert(matrix), map_points(matrix, SQUARE)), SQUARE, atol=1e-9)
+
+
+@pytest.mark.parametrize("extra", [0, 1, 30])
+@pytest.mark.parametrize(("kind", "fewest"), [("similarity", 2), ("affine", 3), ("perspective", 4)])
+def test_from_points_recovers_a_matrix(kind, fewest, extra, rng):
+    src = rng.uniform(0, 100, (fewest + extra, 2))
+    found = from_points(src, map_points(MATRICES[kind], src), kind=kind.upper())
+    assert_allclose(found, MATRICES[kind], atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", MATRICES)
+def test_points_far_from_the_origin_lose_nothing(kind, rng):
+    src = rng.uniform(0, 100, (8, 2))
+    dst = map_points(MATRICES[kind], src)
+    src += (5e5, 4e6)  # as map coordinates are
+    assert_allclose(map_points(from_points(src, dst, kind=kind), src), dst, atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", MATRICES)
+def test_no_nearby_matrix_lands_the_points_closer(kind, rng):
+    src = rng.uniform(0, 300, (12, 2))
+    dst = map_points(MATRICES[kind], src) + rng.normal(0, 3, src.shape)
+    best = from_points(src, dst, kind=kind)
+    nearby = best * rng.normal(1, 1e-5, (200, *best.shape))
+    if kind == "similarity":
+        nearby[:, 1, 0], nearby[:, 1, 1] = -nearby[:, 0, 1], nearby[:, 0, 0]
+    misses = ((map_points([best, *nearby], src) - dst) ** 2).sum(axis=(1, 2))
+    assert misses.argmin() == 0
+
+
+@pytest.mark.parametrize("kind", MATRICES)
+def test_a_stack_is_fitted_set_by_set(kind, rng):
+    template = rng.uniform(0, 100, (6, 2))
+    faces = template * 2 + rng.normal(0, 2, (3, 6, 2))
+    each = [from_points(face, template, kind=kind) for face in faces]
+    assert_allclose(from_points(faces, template, kind=kind), each, atol=1e-6)
+
+
+def test_a_similarity_never_mirrors_and_may_come_from_a_line():
+    mirrored = from_points([(0, 0), (9, 0), (0, 2)], [(0, 0), (9, 0), (0, -2)], kind="similarity")
+    assert np.linalg.det(mirrored[:, :2]) > 0
+    assert_allclose(from_points(LINE, LINE, kind="similarity"), np.eye(2, 3), atol=1e-12)
+
+
+def test_a_perspective_whose_last_entry_is_zero():
+    matrix, dst = np.array([[0, 0, 1], [0, 1, 0], [1, 0, 0]]), np.add(SQUARE, 1)
+    src = map_points(matrix, dst, direction="src_to_dst")
+    assert_allclose(from_points(src, dst, kind="perspective"), matrix, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("src", "dst", "kind", "message"),
+    [
+        (SQUARE[:1], SQUARE[:1], "similarity", "at least 2 pairs of points, got 1"),
+        ([], [], "affine", "at least 3 pairs of points, got 0"),
+        (SQUARE[:3], SQUARE[:3], "perspective", "at least 4"),
+        (SQUARE, SQUARE[:3], "affine", "got 4 and 3 points"),
+        ([(0.1, 7)] * 3, SQUARE[:3], "similarity", "src_xy are all in one place"),
+        (LINE, SQUARE, "affine", "src_xy lie on one line"),
+        (SQUARE, np.float32(LINE) * np.float32([0.7, 1.3]), "affine", "dst_xy lie on one line"),
+        ([*LINE[:3], (9, 0)], SQUARE, "perspective", "all but one .* src_xy lie on one line"),
+        ([SQUARE, LINE], SQUARE, "perspective", "in set 1, the points of src_xy"),
+        (SQUARE, np.multiply(SQUARE, (1, -1)), "similarity", "same order"),
+        ([SQUARE] * 2, [SQUARE] * 3, "affine", "2 in src_xy, 3 in dst_xy"),
+        ([(0, np.nan), (1, 1)], SQUARE[:2], "similarity", "src_xy must be finite"),
+        (np.transpose(SQUARE), SQUARE, "affine", "last axis"),
+        (SQUARE, SQUARE, "rigid", "similarity, affine, perspective"),
+    ],
+)
+def test_points_that_settle_no_matrix(src, dst, kind, message):
+    with pytest.raises(ValueError, match=message):
+        from_points(src, dst, kind=kind)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: affine(scale=0), ValueError, "scale"),
+        (lambda: affine(scale=[1, 2, 3]), ValueError, r"\(N, 1\)"),
+        (lambda: affine(shear_degrees=90), ValueError, "shear_degrees"),
+        (lambda: affine(degrees="90"), TypeError, "degrees"),
+        (lambda: affine(translate_xy=3), ValueError, "translate_xy"),
+        (lambda: affine(degrees=[1, 2], shear_degrees=[1, 2, 3]), ValueError, "same length"),
+        (lambda: invert([[1, 2, 0], [2, 4, 0]]), ValueError, "singular"),
+        (lambda: map_points([np.eye(3)] * 2, np.ones((3, 1, 2))), ValueError, "2 in matrix"),
+    ],
+)
+def test_bad_arguments(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
