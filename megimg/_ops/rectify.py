@@ -1,0 +1,199 @@
+"""rectify: from four corners to the size of a page and the perspective warp that flattens it."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import checks
+from .._arrays.borders import BorderValue
+from .._arrays.checks import IntPair
+from .._arrays.limits import MAX_SIDE
+from .._arrays.matrix import Matrices
+from .._arrays.points import Floats, as_points
+from .._arrays.quantized import Quantized
+from .._arrays.view import Array, Image, Result, as_view
+from .._options import Border, LayoutName, Sampler
+from .fitting import FLAT
+from .matrices import from_points
+from .resize import output_size
+from .warp import warp_perspective
+
+Size = tuple[int, int]
+
+_UNIT_SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
+
+# Focal lengths are in diagonals of the picture. A phone's main camera, 28 mm in 35 mm terms:
+_USUAL_FOCAL_LENGTH = 0.65
+# The lenses tried, as natural logarithms of their ratio to that: 10 mm to 340 mm.
+_LENSES = np.linspace(-1, 2.5, 1401)
+# -2 log of how likely each is: most are within a tenth of the usual one, and few are extreme.
+_LENS_RARITY = np.log1p((_LENSES / 0.1) ** 2) + 2 * _LENSES**2
+# How far out a marked corner is expected to be, in diagonals: 4 pixels in a 1920x1080 picture.
+_CORNER_ERROR = 0.002
+
+
+def rectify(
+    image: Image,
+    corners_xy: ArrayLike,
+    shape: IntPair | None = None,
+    *,
+    aspect: float | None = None,
+    interpolation: Sampler = "linear",
+    antialias: bool = False,
+    border: Border = "replicate",
+    border_value: BorderValue = 0,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Flatten a photographed rectangle, such as a page, from its four corners.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image, or a batch that shares the corners.
+    corners_xy : array_like
+        Four (x, y) points, which land on the centres of the result's corner pixels. Listed
+        clockwise, the first becomes the top left. In any other order, the page keeps the way up
+        that it has in the picture. It is never mirrored.
+    shape : (height, width), optional
+        By default the least size that shrinks none of the page's four sides.
+    aspect : float, optional
+        The page's width over its height, such as 210 / 297, in place of `shape`. By default it is
+        estimated from the perspective; see docs/matrices.md.
+    interpolation, antialias, border, border_value, layout, out
+        As for `warp_perspective`.
+
+    Returns
+    -------
+    ndarray or Quantized
+        In the layout and dtype of `image`; `out` itself when given.
+
+    Examples
+    --------
+    >>> image = np.arange(20, dtype=np.uint8).reshape(4, 5)
+    >>> rectify(image, [(1, 1), (3, 1), (3, 2), (1, 2)])
+    array([[ 6,  7,  8],
+           [11, 12, 13]], dtype=uint8)
+    """
+    src = as_view(image, layout)
+    corners, size, aspect = check_page(corners_xy, shape, aspect)
+    size = rectified_size(src.height, src.width, corners, size, aspect)
+    return warp_perspective(
+        image,
+        _page_matrix(corners, size),
+        size,
+        interpolation=interpolation,
+        antialias=antialias,
+        border=border,
+        border_value=border_value,
+        layout=layout,
+        out=out,
+    )
+
+
+def check_page(
+    corners_xy: ArrayLike, shape: object, aspect: object
+) -> tuple[Floats, Size | None, float | None]:
+    """The checks that need no image. The corners come back clockwise from the top left."""
+    if shape is not None and aspect is not None:
+        raise ValueError("give shape or aspect, not both: a shape has its own aspect")
+    corners = as_points("corners_xy", corners_xy)
+    if corners.shape not in ((4, 2), (4, 1, 2)):  # the second is how OpenCV holds a contour
+        raise ValueError(f"corners_xy must be four (x, y) points, got shape {corners.shape}")
+    if np.abs(corners).max() > MAX_SIDE:
+        raise ValueError(checks.wrong("corners_xy", f"within ±{MAX_SIDE} pixels", corners_xy))
+    return (
+        _clockwise(corners.reshape(4, 2)),
+        None if shape is None else checks.pair("shape", shape, checks.integer),
+        None if aspect is None else checks.positive("aspect", aspect),
+    )
+
+
+def rectified_size(
+    height: int, width: int, corners: Floats, size: Size | None, aspect: float | None
+) -> Size:
+    """The result's (height, width), for a picture of this size and what `check_page` returned."""
+    if (corners.max(axis=0) < 0).any() or (corners.min(axis=0) >= (width, height)).any():
+        raise ValueError(
+            f"the corners lie outside the picture, which is {width} wide and {height} high"
+        )
+    if size is not None:
+        return size
+    top, right, bottom, left = np.hypot(*_sides(corners).T).tolist()
+    across, down = max(top, bottom), max(left, right)
+    # Corners are pixel centres, so a side has one more pixel than its length.
+    if aspect is None:
+        ratio = _estimated_aspect(corners, height, width)
+        across, down = max(across, down * ratio) + 1, max(down, across / ratio) + 1
+    else:
+        across, down = max(across + 1, (down + 1) * aspect), max(down + 1, (across + 1) / aspect)
+    return output_size(down, across, None, None, None, 1)
+
+
+def _sides(corners: Floats) -> Floats:
+    return np.roll(corners, -1, axis=0) - corners
+
+
+def _clockwise(corners: Floats) -> Floats:
+    offsets = corners - corners.mean(axis=0)
+    order = np.argsort(np.arctan2(offsets[:, 1], offsets[:, 0]))  # clockwise, since y points down
+    ring = corners[order]
+
+    reach = np.abs(offsets).max()
+    sides = _sides(ring) / (reach or 1)
+    following = np.roll(sides, -1, axis=0)
+    turns = sides[:, 0] * following[:, 1] - sides[:, 1] * following[:, 0]
+    if not sides.any(axis=1).all():
+        raise ValueError("two of the corners are the same point")
+    if (np.abs(turns) <= FLAT).any():
+        raise ValueError("three of the corners lie on one line, so they outline no page")
+    if (turns < 0).any():
+        x, y = ring[(turns.argmin() + 1) % 4]
+        raise ValueError(
+            f"the corner ({x:g}, {y:g}) lies inside the triangle of the others, "
+            "which no view of a rectangle shows"
+        )
+
+    if (order == (order[0] + np.arange(4)) % 4).all():
+        return corners
+    # The top is the side that runs most nearly rightwards, with its opposite running back.
+    headings = sides[:, 0] / np.hypot(*sides.T)
+    return np.roll(ring, -int((headings - np.roll(headings, 2)).argmax()), axis=0)
+
+
+def _estimated_aspect(corners: Floats, height: int, width: int) -> float:
+    """The true width over height of a rectangle seen by a camera aimed at the picture's centre.
+
+    Each focal length puts the page's two axes somewhere in space, and the true one makes them
+    perpendicular. When a pair of sides is nearly parallel in the picture every focal length does,
+    and in a cropped picture none may. So the likeliest is taken, weighing the right angle against
+    how unusual the lens is: the evidence wins where there is some, with no cliff where it fades.
+    """
+    seen = (corners - ((width - 1) / 2, (height - 1) / 2)) / math.hypot(height, width)
+    # The corners as marked, and then with each of their coordinates nudged in turn.
+    nudge = 1e-6 * np.ptp(seen, axis=0).min()
+    views = seen + nudge * np.eye(9, 8, -1).reshape(9, 4, 2)
+    matrices = from_points(views, _UNIT_SQUARE, kind="perspective")
+    lenses = np.ones((len(_LENSES), 1, 3))
+    lenses[:, 0, 2] = _USUAL_FOCAL_LENGTH * np.exp(_LENSES)
+    across, down = lenses * matrices[..., 0], lenses * matrices[..., 1]  # by lens and view
+    widths, heights = np.linalg.norm(across, axis=2), np.linalg.norm(down, axis=2)
+
+    # How far the corners would have to move for each lens to show a right angle.
+    cosines = (across * down).sum(axis=2) / (widths * heights)
+    slopes = np.linalg.norm(cosines[:, 1:] - cosines[:, :1], axis=1) / nudge
+    misses = cosines[:, 0] / slopes / _CORNER_ERROR
+    # A heavy tail, so that an angle that no lens makes right cannot drag the choice to an extreme.
+    best = (2 * np.log1p(misses**2) + _LENS_RARITY).argmin()
+    return float(widths[best, 0] / heights[best, 0])
+
+
+def _page_matrix(corners: Floats, size: Size) -> Matrices:
+    """From the result's pixels to the picture. A side of one pixel samples the page's middle."""
+    to_square = np.eye(3)
+    for axis, pixels in enumerate(reversed(size)):
+        to_square[axis, [axis, 2]] = (1 / (pixels - 1), 0) if pixels > 1 else (1, 0.5)
+    return from_points(corners, _UNIT_SQUARE, kind="perspective") @ to_square
