@@ -7,11 +7,21 @@ import numpy as np
 from .._arrays.view import Array
 
 
-def filter_by_alpha(linear_filter: Callable[[Array], Array], pixels: Array) -> Array:
-    """Filter HWC unsigned pixels that end in straight alpha, weighing colours by it in float32."""
+def hides_colours(pixels: Array) -> bool:
+    """Whether any of these unsigned pixels, which end in alpha, is less than opaque."""
+    return bool(pixels[..., -1].min() < np.iinfo(pixels.dtype).max)
+
+
+def weighted_by_alpha(pixels: Array) -> Array:
+    """The pixels in float32, each colour multiplied by its alpha."""
     weighted = pixels.astype(np.float32)
     weighted[..., :-1] *= weighted[..., -1:]
-    result = linear_filter(weighted)
+    return weighted
+
+
+def filter_by_alpha(linear_filter: Callable[[Array], Array], pixels: Array) -> Array:
+    """Filter HWC unsigned pixels that end in straight alpha, weighing colours by it in float32."""
+    result = linear_filter(weighted_by_alpha(pixels))
 
     colours, alpha = result[..., :-1], result[..., -1:]
     # Divided before alpha is clamped, so that a filter's overshoot cancels.

@@ -100,8 +100,5 @@ def _transform_file(pipeline: Pipeline, job: Job, options: WriteOptions) -> Writ
 def _transform(pipeline: Pipeline, picture: Picture, notify: Notify) -> Picture:
     if any(step.paints_in_colour for step in pipeline._steps):
         picture = convert.to_colour(picture, notify)
-    context = Context(
-        weigh_by_alpha=picture.has_alpha and not picture.is_opaque,
-        icc_profile=picture.metadata.icc_profile,
-    )
+    context = Context(picture.has_alpha, picture.metadata.icc_profile)
     return replace(picture, pixels=run_steps(pipeline._steps, picture.pixels, "HWC", context))

@@ -1,53 +1,59 @@
-"""A step's `border_value`: numbers in stored units, or a colour that suits any picture."""
+"""A step's border, and its `border_value`: numbers in stored units, or a colour for any picture."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .._arrays import checks
-from .._arrays.dtypes import round_half_away
-from .._arrays.view import Array, View
+from .._arrays.borders import check_border_value
+from .._arrays.view import Image, as_array
 from .._files.colours import as_colour
+from .._options import BORDERS, Border
+from .step import Context, Form, Step
 
 BorderValueLike = float | Sequence[float] | str
-BorderValue = float | tuple[float, ...] | str
+StoredValue = float | tuple[float, ...]
+BorderValue = StoredValue | str
 
 
-def check_border_value(value: Any) -> BorderValue:
-    """The checks that need no image."""
+@dataclass(frozen=True, kw_only=True)
+class Bordered(Step):
+    """A step that can show what lies outside the image."""
+
+    border: Border = "constant"
+    border_value: BorderValue = 0
+
+    @property
+    def paints_in_colour(self) -> bool:
+        value = self.border_value
+        colourful = isinstance(value, str) and not as_colour("border_value", value).is_grey
+        return colourful and self.border == "constant"
+
+    def stored_value(self, image: Image, form: Form, context: Context) -> StoredValue:
+        """`border_value` as an operator takes it for this image."""
+        if not isinstance(self.border_value, str):
+            return self.border_value
+        dtype = as_array(image).dtype
+        return as_colour("border_value", self.border_value).stored(
+            form.layout.channels(form.shape),
+            np.iinfo(dtype).max if dtype.kind in "iu" else 1,
+            context.icc_profile,
+        )
+
+
+def check_border(border: object, value: Any) -> dict[str, Any]:
+    """The fields of `Bordered`, after the checks that need no image."""
+    name = checks.choice("border", border, BORDERS)
+    if name == "transparent":
+        raise ValueError(
+            "border transparent paints over an out array, which a step does not have: "
+            f"use one of {', '.join(other for other in BORDERS if other != name)}"
+        )
     if isinstance(value, str):
         as_colour("border_value", value)
-        return value
-    if checks.is_sequence(value):
-        return tuple(checks.real("border_value", item) for item in value)
-    return checks.real("border_value", value)
-
-
-def is_colourful(value: BorderValue) -> bool:
-    """Whether this names a colour that a grey picture cannot show."""
-    return isinstance(value, str) and not as_colour("border_value", value).is_grey
-
-
-def border_pixel(value: BorderValue, view: View, icc_profile: bytes | None) -> Array:
-    """One pixel of `value` in the view's dtype, shaped to broadcast over its array."""
-    dtype, channels = view.array.dtype, view.channels
-    limits = np.iinfo(dtype) if dtype.kind in "iu" else None
-    if isinstance(value, str):
-        full_scale = limits.max if limits else 1
-        value = as_colour("border_value", value).stored(channels, full_scale, icc_profile)
-    if isinstance(value, tuple) and len(value) != channels:
-        wanted = f"one number, or one for each of the {channels} channels"
-        raise ValueError(checks.wrong("border_value", wanted, value))
-
-    values = np.full(channels, value, np.float64)
-    if limits:
-        if np.isnan(values).any():
-            raise ValueError(checks.wrong("border_value", f"a number that {dtype} can hold", value))
-        values = round_half_away(values.clip(limits.min, limits.max))
-
-    # Groups come before lanes in every layout, so the channels are already in order.
-    _, group_axis, _, _, lane_axis = view.axes
-    extents = enumerate(view.array.shape)
-    shape = [extent if axis in (group_axis, lane_axis) else 1 for axis, extent in extents]
-    return values.astype(dtype).reshape(shape)
+    else:
+        numbers = check_border_value(value)
+        value = numbers[0] if len(numbers) == 1 else numbers
+    return {"border": name, "border_value": value}

@@ -6,15 +6,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
 from .._arrays.layouts import Shape, resolve_layout
+from .._arrays.matrix import as_matrices, inverted
 from .._arrays.view import Image, Result
+from .._ops.move import check_crop_box, check_padding
+from .._ops.rectify import check_page
 from .._ops.resize import check_resize_options, output_size
-from .._options import Interpolation, LayoutName
-from .border_values import BorderValueLike, check_border_value
+from .._ops.warp import check_map
+from .._options import DIRECTIONS, SAMPLERS, Border, Direction, Interpolation, LayoutName, Sampler
+from .border_values import BorderValueLike, check_border
+from .frozen import FrozenArray
+from .moving import CenterCrop, Crop, Flip, Pad
 from .resizing import Cover, Fit, Letterbox, Resize
 from .step import Context, Form, Step, run_steps
+from .warping import Rectify, Remap, Rotate, WarpAffine, WarpPerspective
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +72,7 @@ class Pipeline:
         align_corners: bool = False,
     ) -> Pipeline:
         """Resample to another size, as `megimg.resize` does."""
-        sampling = _sampling(interpolation, antialias, align_corners, box)
+        sampling = _resampling(interpolation, antialias, align_corners, box)
         output_size(1, 1, shape, width, height, scale)  # For its checks.
         return self._then(
             Resize(
@@ -98,7 +108,7 @@ class Pipeline:
                 shape=None if shape is None else _size(shape),
                 shorter=None if shorter is None else checks.integer("shorter", shorter),
                 enlarge=checks.flag("enlarge", enlarge),
-                **_sampling(interpolation, antialias, align_corners),
+                **_resampling(interpolation, antialias, align_corners),
             )
         )
 
@@ -106,7 +116,7 @@ class Pipeline:
         self, shape: IntPair, *, interpolation: Interpolation = "linear", antialias: bool = False
     ) -> Pipeline:
         """Resize to exactly `shape`, from the largest centred part that has its aspect ratio."""
-        return self._then(Cover(_size(shape), **_sampling(interpolation, antialias, False)))
+        return self._then(Cover(_size(shape), **_resampling(interpolation, antialias, False)))
 
     def letterbox(
         self,
@@ -121,8 +131,109 @@ class Pipeline:
 
         `border_value` is a number or one per channel, in stored units, or a CSS colour.
         """
-        sampling = _sampling(interpolation, antialias, align_corners)
-        return self._then(Letterbox(_size(shape), check_border_value(border_value), **sampling))
+        sampling = _resampling(interpolation, antialias, align_corners)
+        border = check_border("constant", border_value)
+        return self._then(Letterbox(_size(shape), **border, **sampling))
+
+    def warp_affine(
+        self,
+        matrix: ArrayLike,
+        shape: IntPair | None = None,
+        *,
+        direction: Direction = "dst_to_src",
+        interpolation: Sampler = "linear",
+        antialias: bool = False,
+        border: Border = "replicate",
+        border_value: BorderValueLike = 0,
+        image_index: Sequence[int] | None = None,
+    ) -> Pipeline:
+        """Warp by a 2x3 matrix, as `megimg.warp_affine` does."""
+        geometry = _warp(matrix, True, shape, direction, antialias, image_index)
+        sampling = _sampling(interpolation, border, border_value)
+        return self._then(WarpAffine(**geometry, **sampling))
+
+    def warp_perspective(
+        self,
+        matrix: ArrayLike,
+        shape: IntPair | None = None,
+        *,
+        direction: Direction = "dst_to_src",
+        interpolation: Sampler = "linear",
+        antialias: bool = False,
+        border: Border = "replicate",
+        border_value: BorderValueLike = 0,
+        image_index: Sequence[int] | None = None,
+    ) -> Pipeline:
+        """Warp by a 3x3 matrix, as `megimg.warp_perspective` does."""
+        geometry = _warp(matrix, False, shape, direction, antialias, image_index)
+        sampling = _sampling(interpolation, border, border_value)
+        return self._then(WarpPerspective(**geometry, **sampling))
+
+    def remap(
+        self,
+        map_xy: ArrayLike,
+        *,
+        interpolation: Sampler = "linear",
+        border: Border = "replicate",
+        border_value: BorderValueLike = 0,
+    ) -> Pipeline:
+        """Sample at the positions in a map, as `megimg.remap` does. The step keeps a copy."""
+        positions = FrozenArray.of(check_map(map_xy))
+        return self._then(Remap(positions, **_sampling(interpolation, border, border_value)))
+
+    def rectify(
+        self,
+        corners_xy: ArrayLike,
+        shape: IntPair | None = None,
+        *,
+        aspect: float | None = None,
+        interpolation: Sampler = "linear",
+        antialias: bool = False,
+        border: Border = "replicate",
+        border_value: BorderValueLike = 0,
+    ) -> Pipeline:
+        """Flatten a photographed page, as `megimg.rectify` does."""
+        corners, size, aspect = check_page(corners_xy, shape, aspect)
+        widen = checks.flag("antialias", antialias)
+        sampling = _sampling(interpolation, border, border_value)
+        return self._then(Rectify(FrozenArray.of(corners), size, aspect, widen, **sampling))
+
+    def rotate(
+        self,
+        degrees: float,
+        *,
+        expand: bool = True,
+        interpolation: Sampler = "linear",
+        border: Border = "constant",
+        border_value: BorderValueLike = 0,
+    ) -> Pipeline:
+        """Turn counter-clockwise, as `megimg.rotate` does."""
+        turn = checks.finite("degrees", degrees), checks.flag("expand", expand)
+        return self._then(Rotate(*turn, **_sampling(interpolation, border, border_value)))
+
+    def flip(self, *, horizontal: bool = False, vertical: bool = False) -> Pipeline:
+        """Mirror, as `megimg.flip` does."""
+        return self._then(
+            Flip(checks.flag("horizontal", horizontal), checks.flag("vertical", vertical))
+        )
+
+    def crop(self, box: Sequence[int]) -> Pipeline:
+        """Keep (left, top, right, bottom), as `megimg.crop` does."""
+        return self._then(Crop(check_crop_box(box)))
+
+    def center_crop(self, shape: IntPair) -> Pipeline:
+        """Keep the middle, as torchvision's `CenterCrop` does: a short side is padded with 0."""
+        return self._then(CenterCrop(_size(shape)))
+
+    def pad(
+        self,
+        padding: int | Sequence[IntPair],
+        *,
+        border: Border = "constant",
+        border_value: BorderValueLike = 0,
+    ) -> Pipeline:
+        """Add margins, as `megimg.pad` does."""
+        return self._then(Pad(check_padding(padding), **check_border(border, border_value)))
 
     def _then(self, step: Step) -> Pipeline:
         return Pipeline((*self._steps, step))
@@ -132,9 +243,41 @@ def _size(shape: object) -> tuple[int, int]:
     return checks.pair("shape", shape, checks.integer)
 
 
-def _sampling(
+def _resampling(
     interpolation: object, antialias: object, align_corners: object, box: object = None
 ) -> dict[str, Any]:
     """The fields that the resizing steps share, checked."""
     method, widen, _, align = check_resize_options(interpolation, antialias, box, align_corners)
     return {"interpolation": method, "antialias": widen, "align_corners": align}
+
+
+def _sampling(interpolation: object, border: object, border_value: object) -> dict[str, Any]:
+    """The fields that the warping steps share, checked."""
+    method = checks.choice("interpolation", interpolation, SAMPLERS)
+    return {"interpolation": method, **check_border(border, border_value)}
+
+
+def _warp(
+    matrix: ArrayLike,
+    affine: bool,
+    shape: object,
+    direction: object,
+    antialias: object,
+    image_index: Any,
+) -> dict[str, Any]:
+    """The fields of the two warps, checked."""
+    matrices = as_matrices(matrix, affine=affine)
+    direction = checks.choice("direction", direction, DIRECTIONS)
+    if direction == "src_to_dst":
+        inverted(matrices)  # For its checks.
+    if image_index is not None:
+        if not checks.is_sequence(image_index):
+            raise TypeError(checks.wrong("image_index", "a sequence of indices", image_index))
+        image_index = tuple(checks.integer("image_index", index, 0) for index in image_index)
+    return {
+        "matrix": FrozenArray.of(np.asarray(matrix, np.float64)),
+        "shape": None if shape is None else _size(shape),
+        "direction": direction,
+        "antialias": checks.flag("antialias", antialias),
+        "image_index": image_index,
+    }

@@ -2,19 +2,15 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
-
-import numpy as np
 
 from .._arrays import checks
-from .._arrays.view import Array, Image, Result, as_array, as_view, finish, output_like
+from .._arrays.view import Image, Result, as_array
 from .._ops.resize import Box, output_size, resize
-from .._options import Interpolation, LayoutName
-from .alpha import filter_by_alpha
-from .border_values import BorderValue, border_pixel, is_colourful
-from .step import Context, Form, Step
-
-Size = tuple[int, int]
+from .._options import Interpolation
+from .alpha import filter_by_alpha, hides_colours
+from .border_values import Bordered
+from .moving import Pad, even_padding
+from .step import Context, Form, Size, Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,13 +20,7 @@ class _Resampling(Step):
     align_corners: bool = False
 
     def _resample(
-        self,
-        image: Image,
-        form: Form,
-        context: Context,
-        size: Size,
-        box: Box | None = None,
-        out: Array | None = None,
+        self, image: Image, form: Form, context: Context, size: Size, box: Box | None = None
     ) -> Result:
         resample = partial(
             resize,
@@ -39,15 +29,12 @@ class _Resampling(Step):
             antialias=self.antialias,
             box=box,
             align_corners=self.align_corners,
-            layout=cast(LayoutName, form.layout.name),
+            layout=form.layout_name,
         )
         blends = not self.interpolation.startswith("nearest") and (box or size != form.size)
-        if not (context.weigh_by_alpha and blends):
-            return resample(image, out=out)
-        result = filter_by_alpha(resample, as_array(image))
-        if out is not None:
-            out[...] = result
-        return result
+        if context.has_alpha and blends and hides_colours(as_array(image)):
+            return filter_by_alpha(resample, as_array(image))
+        return resample(image)
 
 
 @dataclass(frozen=True)
@@ -112,35 +99,19 @@ class Cover(_Resampling):
 
 
 @dataclass(frozen=True)
-class Letterbox(_Resampling):
+class Letterbox(_Resampling, Bordered):
     method = "letterbox"
 
     shape: Size
-    border_value: BorderValue = 0
-
-    @property
-    def paints_in_colour(self) -> bool:
-        return is_colourful(self.border_value)
 
     def output_form(self, form: Form) -> Form:
         return form.resized(*self.shape)
 
     def apply(self, image: Image, form: Form, context: Context) -> Result:
-        src = as_view(image, form.layout.name)
-        dst = output_like(src, *self.shape, None)
-        height, width = size = _size_inside(form.size, self.shape)
-        top, left = (dst.height - height) // 2, (dst.width - width) // 2
-
-        # One row is filled first: NumPy copies rows far faster than it repeats a short pixel.
-        row = np.empty(form.resized(1, dst.width).shape, dst.array.dtype)
-        row[...] = border_pixel(self.border_value, dst, context.icc_profile)
-        dst.array[...] = row
-
-        window = [slice(None)] * form.layout.rank
-        window[form.layout.y_axis] = slice(top, top + height)
-        window[form.layout.x_axis] = slice(left, left + width)
-        self._resample(image, form, context, size, out=dst.array[tuple(window)])
-        return finish(src, dst)
+        size = _size_inside(form.size, self.shape)
+        padding = Pad(even_padding(size, self.shape), border_value=self.border_value)
+        fitted = self._resample(image, form, context, size)
+        return padding.apply(fitted, form.resized(*size), context)
 
 
 def _size_inside(size: Size, bounds: Size) -> Size:

@@ -3,10 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, cast
 
 from .._arrays.layouts import Layout, Shape
 from .._arrays.view import Image, Result, as_view, finish, output_like
+from .._options import LayoutName
+
+Size = tuple[int, int]
 
 
 class Form(NamedTuple):
@@ -16,20 +19,30 @@ class Form(NamedTuple):
     layout: Layout
 
     @property
-    def size(self) -> tuple[int, int]:
+    def size(self) -> Size:
         """(height, width)."""
         return self.shape[self.layout.y_axis], self.shape[self.layout.x_axis]
 
+    @property
+    def layout_name(self) -> LayoutName:
+        return cast(LayoutName, self.layout.name)
+
     def resized(self, height: int, width: int) -> "Form":
         return Form(self.layout.resized(self.shape, height, width), self.layout)
+
+    def with_batch(self, count: int) -> "Form":
+        axis = self.layout.axes[0]
+        if axis < 0:
+            return self
+        return Form((*self.shape[:axis], count, *self.shape[axis + 1 :]), self.layout)
 
 
 @dataclass(frozen=True)
 class Context:
     """What a file says about its pixels, and a bare array does not."""
 
-    weigh_by_alpha: bool = False
-    """The pixels are HWC, and their last channel is straight alpha that hides some colours."""
+    has_alpha: bool = False
+    """The pixels are HWC, and their last channel is straight alpha, to weigh colours by."""
     icc_profile: bytes | None = None
 
 

@@ -1,0 +1,33 @@
+"""An array as a step's field."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays.layouts import Shape
+from .._arrays.view import Array
+
+_MOST_SHOWN = 36
+
+
+@dataclass(frozen=True, repr=False)
+class FrozenArray:
+    """A copy of an array that is a value: immutable, hashable and equal to its like."""
+
+    data: bytes
+    dtype: np.dtype[np.generic]
+    shape: Shape
+
+    @classmethod
+    def of(cls, array: Array) -> "FrozenArray":
+        return cls(array.tobytes(), array.dtype, array.shape)
+
+    @property
+    def array(self) -> Array:
+        """A read-only view."""
+        return np.frombuffer(self.data, self.dtype).reshape(self.shape)
+
+    def __repr__(self) -> str:
+        if self.array.size <= _MOST_SHOWN:
+            return repr(self.array.tolist())
+        return f"<{self.dtype} array of shape {self.shape}>"

@@ -1,0 +1,81 @@
+"""The steps that only move pixels."""
+
+from dataclasses import dataclass
+
+from .._arrays import checks
+from .._arrays.view import Image, Result
+from .._ops.move import crop, flip, pad
+from .border_values import Bordered
+from .step import Context, Form, Size, Step
+
+Padding = tuple[tuple[int, int], tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Flip(Step):
+    method = "flip"
+
+    horizontal: bool = False
+    vertical: bool = False
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        return flip(
+            image, horizontal=self.horizontal, vertical=self.vertical, layout=form.layout_name
+        )
+
+
+@dataclass(frozen=True)
+class Crop(Step):
+    method = "crop"
+
+    box: tuple[int, int, int, int]
+
+    def output_form(self, form: Form) -> Form:
+        checks.box_inside(self.box, *form.size)
+        left, top, right, bottom = self.box
+        return form.resized(bottom - top, right - left)
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        return crop(image, self.box, layout=form.layout_name)
+
+
+@dataclass(frozen=True)
+class CenterCrop(Step):
+    method = "center_crop"
+
+    shape: Size
+
+    def output_form(self, form: Form) -> Form:
+        return form.resized(*self.shape)
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        height, width = kept = min(form.size[0], self.shape[0]), min(form.size[1], self.shape[1])
+        # Halves go to even, as in torchvision.
+        top, left = round((form.size[0] - height) / 2), round((form.size[1] - width) / 2)
+        middle = crop(image, (left, top, left + width, top + height), layout=form.layout_name)
+        if kept == self.shape:
+            return middle
+        return pad(middle, even_padding(kept, self.shape), layout=form.layout_name)
+
+
+@dataclass(frozen=True)
+class Pad(Bordered):
+    method = "pad"
+
+    padding: Padding
+
+    def output_form(self, form: Form) -> Form:
+        (height, width), (rows, columns) = form.size, self.padding
+        return form.resized(height + sum(rows), width + sum(columns))
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        value = self.stored_value(image, form, context)
+        return pad(
+            image, self.padding, border=self.border, border_value=value, layout=form.layout_name
+        )
+
+
+def even_padding(size: Size, padded: Size) -> Padding:
+    """The padding that centres `size` in `padded`. An odd pixel goes below or to the right."""
+    rows, columns = padded[0] - size[0], padded[1] - size[1]
+    return (rows // 2, rows - rows // 2), (columns // 2, columns - columns // 2)

@@ -1,0 +1,140 @@
+"""The steps that sample an image at other positions. They differ in the operator that they call."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._arrays.borders import check_border_value, fill_pixel
+from .._arrays.view import Image, Result, as_view
+from .._ops.rectify import rectified_size, rectify
+from .._ops.rotate import rotate, rotated_size
+from .._ops.warp import remap, warp_affine, warp_perspective
+from .._options import Border, Direction, Sampler
+from .alpha import filter_by_alpha, hides_colours, weighted_by_alpha
+from .border_values import Bordered
+from .frozen import FrozenArray
+from .step import Context, Form, Size
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Sampling(Bordered):
+    border: Border = "replicate"
+    interpolation: Sampler = "linear"
+
+    @abstractmethod
+    def _sample(self, image: Image, **options: Any) -> Result:
+        """Call the operator, with these options and the step's own."""
+
+    @property
+    def _blends(self) -> bool:
+        return not self.interpolation.startswith("nearest")
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        sample = partial(
+            self._sample,
+            interpolation=self.interpolation,
+            border=self.border,
+            layout=form.layout_name,
+        )
+        value = self.stored_value(image, form, context)
+        result = sample(image, border_value=value)
+        if not (context.has_alpha and self._blends):
+            return result
+
+        # A clear border would tint the edge of an opaque picture, as a hidden pixel would.
+        src = as_view(image, form.layout_name)
+        outside = fill_pixel(check_border_value(value), src)[0]
+        if hides_colours(src.array) or (self.border == "constant" and hides_colours(outside)):
+            weighted = partial(sample, border_value=weighted_by_alpha(outside))
+            visible = filter_by_alpha(weighted, src.array)
+            # Clear pixels keep the plain result, so that a whole-pixel move changes no value.
+            np.copyto(result, visible, where=visible[..., -1:] > 0)
+        return result
+
+
+@dataclass(frozen=True)
+class _Warp(_Sampling):
+    matrix: FrozenArray
+    shape: Size | None = None
+    direction: Direction = "dst_to_src"
+    antialias: bool = False
+    image_index: tuple[int, ...] | None = None
+
+    def output_form(self, form: Form) -> Form:
+        form = form.resized(*(self.shape or form.size))
+        return form if self.image_index is None else form.with_batch(len(self.image_index))
+
+    def _sample(self, image: Image, **options: Any) -> Result:
+        warp = warp_affine if self.method == "warp_affine" else warp_perspective
+        return warp(
+            image,
+            self.matrix.array,
+            self.shape,
+            direction=self.direction,
+            antialias=self.antialias,
+            image_index=self.image_index,
+            **options,
+        )
+
+
+class WarpAffine(_Warp):
+    method = "warp_affine"
+
+
+class WarpPerspective(_Warp):
+    method = "warp_perspective"
+
+
+@dataclass(frozen=True)
+class Remap(_Sampling):
+    method = "remap"
+
+    map_xy: FrozenArray
+
+    def output_form(self, form: Form) -> Form:
+        return form.resized(*self.map_xy.shape[-3:-1])
+
+    def _sample(self, image: Image, **options: Any) -> Result:
+        return remap(image, self.map_xy.array, **options)
+
+
+@dataclass(frozen=True)
+class Rectify(_Sampling):
+    method = "rectify"
+
+    corners_xy: FrozenArray
+    shape: Size | None = None
+    aspect: float | None = None
+    antialias: bool = False
+
+    def output_form(self, form: Form) -> Form:
+        corners = self.corners_xy.array
+        return form.resized(*rectified_size(*form.size, corners, self.shape, self.aspect))
+
+    def _sample(self, image: Image, **options: Any) -> Result:
+        corners = self.corners_xy.array
+        return rectify(
+            image, corners, self.shape, aspect=self.aspect, antialias=self.antialias, **options
+        )
+
+
+@dataclass(frozen=True)
+class Rotate(_Sampling):
+    method = "rotate"
+
+    degrees: float
+    expand: bool = True
+    border: Border = field(default="constant", kw_only=True)
+
+    @property
+    def _blends(self) -> bool:
+        return super()._blends and self.degrees % (90 if self.expand else 180) != 0
+
+    def output_form(self, form: Form) -> Form:
+        return form.resized(*rotated_size(*form.size, self.degrees, self.expand))
+
+    def _sample(self, image: Image, **options: Any) -> Result:
+        return rotate(image, self.degrees, expand=self.expand, **options)
