@@ -1,5 +1,5 @@
 """The ``megimg`` command.
 
-A command parses its options, builds a `Pipeline` and hands it to `runner.run_and_report`. The
-library is imported inside functions, so that ``megimg --help`` loads neither NumPy nor Pillow.
+A command is a function from its options to a `Pipeline`, which `file_options` runs over the files.
+The library is loaded on first use, so that ``megimg --help`` loads neither NumPy nor Pillow.
 """

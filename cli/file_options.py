@@ -3,11 +3,14 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .params import check_background
+
+if TYPE_CHECKING:
+    from megimg import Pipeline
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ _PARAMETERS = (
         "--background",
         type=check_background,
         metavar="COLOUR",
-        help="For padding, and behind transparency in a JPEG: a name or '#rrggbb'.  "
+        help="For padding and borders, and behind transparency in a JPEG: a name or '#rrggbb'.  "
         "[default: white]",
     ),
     click.option("--overwrite", is_flag=True, help="Replace existing files."),
@@ -56,14 +59,21 @@ _PARAMETERS = (
 )
 
 
-def file_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the shared parameters, gathered into one argument, `files`."""
+def file_options(build: Callable[..., "Pipeline"]) -> Callable[..., None]:
+    """Make a function from options to a pipeline into one that runs it over files.
 
-    @functools.wraps(command)
-    def gather(**arguments: Any) -> None:
+    Of the shared parameters, `build` is given only `background`, which may be what it paints with.
+    """
+
+    @functools.wraps(build)
+    def run(**arguments: Any) -> None:
+        from .runner import run_and_report, usage_errors
+
         files = Files(**{field.name: arguments.pop(field.name) for field in fields(Files)})
-        command(files=files, **arguments)
+        with usage_errors():
+            pipeline = build(background=files.background, **arguments)
+        run_and_report(pipeline, files)
 
     for parameter in reversed(_PARAMETERS):
-        parameter(gather)
-    return gather
+        parameter(run)
+    return run

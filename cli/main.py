@@ -4,7 +4,9 @@ from typing import Any
 
 import click
 
+from .move import crop, flip, pad
 from .resize import resize
+from .warp import rectify, remap, rotate, warp_affine, warp_perspective
 
 EXIT_BAD_USAGE = 2
 EXIT_INTERRUPTED = 130
@@ -28,7 +30,7 @@ class _Commands(click.Group):
 @click.group(
     "megimg",
     cls=_Commands,
-    commands=[resize],
+    commands=[resize, warp_affine, warp_perspective, rectify, remap, rotate, flip, crop, pad],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="megimg", message="megimg %(version)s")

@@ -5,10 +5,14 @@ import re
 
 import click
 
+from .typed_numbers import parse_numbers
+
 PIXELS = click.IntRange(min=1)
 
+Shape = tuple[int, int]
 
-def parse_size(text: str) -> tuple[int, int]:
+
+def parse_size(text: str) -> Shape:
     """WIDTHxHEIGHT in the shell; (height, width) for the library."""
     match = re.fullmatch(r"0*([1-9][0-9]*)x0*([1-9][0-9]*)", text, re.IGNORECASE)
     if match is None:
@@ -25,6 +29,44 @@ def parse_factor(text: str) -> float:
     if not 0 < factor < math.inf:
         raise click.BadParameter(f"{text!r} is not a positive number, such as 0.5 or 50%.")
     return factor
+
+
+def parse_aspect(text: str) -> float:
+    """Width over height, as one number or as two."""
+    try:
+        width, height = [*map(float, re.split("[:/xX]", text, maxsplit=1)), 1][:2]
+    except ValueError:
+        width = height = math.nan
+    if not (height > 0 and 0 < width / height < math.inf):
+        raise click.BadParameter(f"{text!r} is not width over height, such as 210:297 or 0.707.")
+    return width / height
+
+
+def parse_box(text: str) -> list[int]:
+    """LEFT,TOP,RIGHT,BOTTOM."""
+    return _pixels(text, (4,), "LEFT,TOP,RIGHT,BOTTOM in whole pixels, such as 10,20,650,500")
+
+
+def parse_padding(text: str) -> list[tuple[int, int]]:
+    """N, X,Y or LEFT,TOP,RIGHT,BOTTOM in the shell; ((top, bottom), (left, right)) in Python."""
+    form = "N, X,Y or LEFT,TOP,RIGHT,BOTTOM in whole pixels, such as 20 or 20,10"
+    left, top, right, bottom = (_pixels(text, (1, 2, 4), form) * 4)[:4]
+    return [(top, bottom), (left, right)]
+
+
+def _pixels(text: str, counts: tuple[int, ...], form: str) -> list[int]:
+    numbers = parse_numbers(text) or []
+    if len(numbers) not in counts or not all(number.is_integer() for number in numbers):
+        raise click.BadParameter(f"{text!r} is not {form}.")
+    return [int(number) for number in numbers]
+
+
+def parse_border_value(text: str) -> str | float | list[float]:
+    """One number, one for each channel, or else a colour, which the step checks."""
+    numbers = parse_numbers(text)
+    if not numbers:
+        return text
+    return numbers if len(numbers) > 1 else numbers[0]
 
 
 def check_background(text: str) -> str:

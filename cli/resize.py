@@ -1,18 +1,17 @@
 """``megimg resize``."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import click
 
+import megimg
 from megimg._options import INTERPOLATIONS
 
-from .file_options import Files, file_options
-from .params import PIXELS, parse_factor, parse_size
-
-# White, or clear in a picture that has an alpha channel.
-_DEFAULT_PADDING = "#ffffff00"
-
-Shape = tuple[int, int]
+from .file_options import file_options
+from .params import PIXELS, Shape, parse_factor, parse_size
+from .sampling_options import DEFAULT_FILL, antialias_option, interpolation_option
 
 
 @click.command()
@@ -35,15 +34,8 @@ Shape = tuple[int, int]
     "--pad", type=parse_size, metavar="WxH", help="Exactly this size, padding with --background."
 )
 @click.option("--enlarge", is_flag=True, help="Let --fit enlarge small pictures.")
-@click.option(
-    "--interpolation",
-    type=click.Choice(INTERPOLATIONS, case_sensitive=False),
-    default="lanczos3",
-    show_default=True,
-    metavar="NAME",
-    help=f"One of {', '.join(INTERPOLATIONS)}.",
-)
-@click.option("--no-antialias", is_flag=True, help="Do not widen the filter when shrinking.")
+@interpolation_option(INTERPOLATIONS, "lanczos3")
+@antialias_option
 @file_options
 def resize(
     *,
@@ -57,8 +49,8 @@ def resize(
     enlarge: bool,
     interpolation: str,
     no_antialias: bool,
-    files: Files,
-) -> None:
+    background: str | None,
+) -> megimg.Pipeline:
     """Change the size of pictures.
 
     They come out upright, with their colour profile. Sizes are WIDTHxHEIGHT, in pixels.
@@ -73,19 +65,12 @@ def resize(
             "give one size: --width and/or --height, --size, --scale, --fit, --cover or --pad"
         )
 
-    from megimg import Pipeline
-
-    from .runner import run_and_report, usage_errors
-
+    steps = megimg.Pipeline()
     sampling: dict[str, Any] = {"interpolation": interpolation, "antialias": not no_antialias}
-    with usage_errors():
-        if fit:
-            pipeline = Pipeline().fit(fit, enlarge=enlarge, **sampling)
-        elif cover:
-            pipeline = Pipeline().cover(cover, **sampling)
-        elif pad:
-            padding = files.background or _DEFAULT_PADDING
-            pipeline = Pipeline().letterbox(pad, border_value=padding, **sampling)
-        else:
-            pipeline = Pipeline().resize(size, width=width, height=height, scale=scale, **sampling)
-    run_and_report(pipeline, files)
+    if fit:
+        return steps.fit(fit, enlarge=enlarge, **sampling)
+    if cover:
+        return steps.cover(cover, **sampling)
+    if pad:
+        return steps.letterbox(pad, border_value=background or DEFAULT_FILL, **sampling)
+    return steps.resize(size, width=width, height=height, scale=scale, **sampling)

@@ -1,0 +1,107 @@
+"""Matrices, corners and maps as option values, typed out or in files."""
+
+from __future__ import annotations
+
+import csv
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+from typing import TYPE_CHECKING
+
+import click
+
+from .typed_numbers import Rows, Table, parse_table
+
+if TYPE_CHECKING:
+    from megimg._arrays.view import Array
+
+_AFFINE = Table(3, (2, 3), "2 rows of 3 numbers, such as '1 0 20; 0 1 -10'")
+_PERSPECTIVE = Table(3, (3,), "3 rows of 3 numbers, such as '1 0 0; 0 1 0; 0.001 0 1'")
+_CORNERS = Table(2, (4,), "4 points, x first, such as '80,40 610,65 590,820 30,790'")
+
+# No numbers at all, or a suffix.
+_FILE_NAME = re.compile(r"\D+|.*[\w-]\.[A-Za-z]{2,4}")
+
+
+def parse_affine(text: str) -> Rows:
+    """A 2x3 matrix, with or without the row 0 0 1 below."""
+    with _blamed_on(text):
+        rows = _matrix(text, _AFFINE)
+        if rows[2:] not in ([], [[0, 0, 1]]):
+            raise ValueError("a third row other than 0 0 1 is not affine; use warp-perspective")
+    return rows[:2]
+
+
+def parse_perspective(text: str) -> Rows:
+    """A 3x3 matrix."""
+    with _blamed_on(text):
+        return _matrix(text, _PERSPECTIVE)
+
+
+def parse_corners(text: str) -> Rows:
+    """Four points."""
+    with _blamed_on(text):
+        return _rows(text, _CORNERS)
+
+
+def load_map(path: str) -> Array:
+    """The (height, width, 2) array in a .npy file."""
+    with _blamed_on(path):
+        positions = _load_array(path)
+        if positions.shape[-1:] != (2,) or positions.shape[:-3] not in ((), (1,)):
+            raise ValueError(
+                f"expected an array of shape (height, width, 2), got {positions.shape}"
+            )
+    return positions
+
+
+@contextmanager
+def _blamed_on(text: str) -> Iterator[None]:
+    """Report a failure as a bad option value, naming the file if `text` is one."""
+    from megimg._files.errors import printable
+
+    try:
+        yield
+    except OSError as error:
+        raise click.BadParameter(printable(f"cannot read {text}: {error.strerror}")) from error
+    except (ValueError, csv.Error) as error:
+        source = f"{text}: " if os.path.exists(text) else ""
+        raise click.BadParameter(printable(f"{source}{error}")) from error
+
+
+def _matrix(text: str, table: Table) -> Rows:
+    from megimg.matrices import invert
+
+    rows = _rows(text, table)
+    invert(rows)  # Whichever way it maps, a singular matrix leaves no picture.
+    return rows
+
+
+def _rows(text: str, table: Table) -> Rows:
+    if text.lower().endswith(".npy"):
+        array = _load_array(text).squeeze()
+        if array.ndim not in (1, 2) or array.size > table.columns * max(table.row_counts):
+            raise ValueError(f"expected {table.description}, got an array of shape {array.shape}")
+        text = str(array.astype(float).tolist())
+    elif os.path.exists(text) or _FILE_NAME.fullmatch(text):
+        try:
+            text = Path(text).read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError:
+            raise ValueError("it is not UTF-8 text; save it as that, or as .npy") from None
+    return parse_table(text, table)
+
+
+def _load_array(path: str) -> Array:
+    from numpy.lib.format import read_array
+
+    with open(path, "rb") as file:
+        try:
+            array: Array = read_array(file, allow_pickle=False)
+        except (ValueError, MemoryError, TokenError) as error:
+            raise ValueError(f"it is not a .npy file of numbers ({error})") from error
+    if array.dtype.kind not in "iuf":
+        raise ValueError(f"expected real numbers, got dtype {array.dtype}")
+    return array

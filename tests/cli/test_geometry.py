@@ -1,0 +1,159 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+import megimg
+from megimg import read
+
+SHRINK = [[2.5, 0.5, -9], [-0.5, 2.5, 3]]
+TILT = [*SHRINK, [0.01, 0, 1]]
+CORNERS = [(5, 3), (52, 6), (57, 38), (2, 33)]
+CLEAR = [255, 255, 255, 0]
+
+
+def typed(rows):
+    return str(rows).replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "arguments"),
+    [
+        (f"warp-affine --matrix {typed(SHRINK)}", {"matrix": SHRINK, "antialias": True}),
+        (
+            f"warp-affine --matrix {typed(SHRINK)} --size 9x7 --no-antialias --border-value 1,2,3",
+            {"matrix": SHRINK, "shape": (7, 9), "border": "constant", "border_value": (1, 2, 3)},
+        ),
+        (
+            f"warp-perspective --matrix {typed(TILT)} --direction src_to_dst --border wrap",
+            {"matrix": TILT, "direction": "src_to_dst", "border": "wrap", "antialias": True},
+        ),
+        (
+            f"rectify --corners {typed(CORNERS)} --size 20x10 --interpolation Cubic",
+            {"corners_xy": CORNERS, "shape": (10, 20), "interpolation": "cubic", "antialias": True},
+        ),
+        (
+            f"rectify --corners {typed(CORNERS)} --aspect 3:4 --no-antialias",
+            {"corners_xy": CORNERS, "aspect": 0.75},
+        ),
+        ("rotate --degrees -20", {"degrees": -20, "border_value": 255}),
+        (
+            "rotate --degrees 20 --no-expand --background #010203",
+            {"degrees": 20, "expand": False, "border_value": (1, 2, 3)},
+        ),
+    ],
+)
+def test_a_command_is_its_operator(line, arguments, photo, megimg_command):
+    assert megimg_command(f"{line} in.png -o out.png").exit_code == 0
+    operator = getattr(megimg, line.split()[0].replace("-", "_"))
+    assert_array_equal(read("out.png"), operator(photo, **arguments))
+
+
+@pytest.mark.parametrize(
+    ("line", "move"),
+    [
+        ("warp-affine --matrix -1,0,59,0,1,0", np.fliplr),
+        ("warp-affine --matrix 1,0,20;0,1,0 --border wrap", lambda a: np.roll(a, -20, 1)),
+        ("rotate --degrees 90", np.rot90),
+        ("flip --horizontal", np.fliplr),
+        ("flip --vertical", np.flipud),
+        ("crop --box 1,2,30,10", lambda a: a[2:10, 1:30]),
+        ("pad --padding 2 --border-value 0", lambda a: np.pad(a, [(2, 2), (2, 2), (0, 0)])),
+        ("pad --padding 3,1 --border wrap", lambda a: np.pad(a, [(1, 1), (3, 3), (0, 0)], "wrap")),
+        ("pad --padding 1,2,3,4 --border-value 0", lambda a: np.pad(a, [(2, 4), (1, 3), (0, 0)])),
+    ],
+)
+def test_moves_change_no_value_even_under_alpha(line, move, rng, megimg_command):
+    pixels = rng.integers(0, 256, (40, 60, 4), np.uint8)
+    pixels[::3, :, 3] = 0
+    megimg.write("in.png", pixels)
+    megimg_command(f"{line} in.png -o out.png")
+    assert_array_equal(read("out.png"), move(pixels))
+
+
+def test_remap(photo, rng, megimg_command):
+    positions = rng.uniform(-5, 65, (8, 9, 2)).astype(np.float32)
+    positions[0, 0] = np.nan
+    np.save("map.npy", positions)
+    megimg_command("remap in.png -o out.png --map map.npy")
+    assert_array_equal(read("out.png"), megimg.remap(photo, positions, border_value=255))
+
+
+@pytest.mark.parametrize("command", ["rotate --degrees 45", "pad --padding 2"])
+@pytest.mark.parametrize(
+    ("mode", "options", "corner"),
+    [
+        ("RGB", "", [255, 255, 255]),
+        ("RGBA", "", CLEAR),
+        ("RGBA", " --background navy", [0, 0, 128, 255]),
+        ("I;16", "", 65535),
+        ("L", " --border-value red", [255, 0, 0]),
+        ("L", " --border replicate --background red", 0),
+    ],
+)
+def test_exposed_corners_suit_the_picture(command, mode, options, corner, megimg_command):
+    Image.new(mode, (12, 12), "black").save("in.png")
+    megimg_command(f"{command} in.png -o out.png{options}")
+    assert read("out.png")[0, 0].tolist() == corner
+
+
+@pytest.mark.parametrize("hole", [False, True])
+def test_neither_hidden_colours_nor_a_clear_border_tint_the_edges(hole, megimg_command):
+    picture = Image.new("RGBA", (20, 20), (200, 100, 50, 255))
+    if hole:
+        picture.paste((0, 255, 0, 0), (5, 5, 15, 15))
+    picture.save("in.png")
+    megimg_command("rotate in.png -o out.png --degrees 30")
+    result = read("out.png")
+    assert len(np.unique(result[..., 3])) > 10
+    assert np.unique(result[result[..., 3] > 0][:, :3], axis=0).tolist() == [[200, 100, 50]]
+
+
+def test_a_border_is_weighed_by_its_own_alpha(megimg_command):
+    Image.new("RGBA", (2, 2), (200, 0, 0, 50)).save("in.png")
+    megimg_command("warp-affine in.png -o out.png --matrix 1,0,-.5,0,1,0 --border-value #0000c896")
+    assert_allclose(read("out.png")[0], [(50, 0, 150, 100), (200, 0, 0, 50)], atol=1)
+
+
+def test_help_says_which_way_a_matrix_maps(megimg_command):
+    for command in ("warp-affine", "warp-perspective"):
+        assert "maps the output to the input" in megimg_command(f"{command} --help").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("warp-affine --matrix 1,2,0,2,4,0", 2, "singular"),
+        ("warp-affine --matrix 1,0,0,0,1,0,0.1,0,1", 2, "use warp-perspective"),
+        ("warp-affine --matrix nowhere/m1.txt", 2, "cannot read nowhere/m1.txt"),
+        ("warp-affine --matrix in.png", 2, "in.png: it is not UTF-8 text"),
+        ("warp-affine --matrix flat.npy", 2, "shape (4, 4)"),
+        ("warp-perspective --matrix 1,0,0,0,1,0", 2, "got 6 numbers"),
+        ("rectify --corners 0,0,5,5,9,9,0,20", 2, "on one line"),
+        ("rectify --corners 0,0,9,0,9,9,0,9 --aspect 1:0", 2, "width over height"),
+        ("rectify --corners 0,0,9,0,9,9,0,9 --aspect 1 --size 5x5", 2, "not both"),
+        ("rectify --corners 100,0,109,0,109,9,100,9", 1, "outside the picture"),
+        ("remap --map flat.npy", 2, "(height, width, 2), got (4, 4)"),
+        ("remap --map pickled.npy", 2, "not a .npy file of numbers"),
+        ("remap --map in.png", 2, "not a .npy file of numbers"),
+        ("rotate --degrees nan", 2, "finite"),
+        ("rotate --degrees 5 --border wrap --border-value 3", 2, "--border constant"),
+        ("rotate --degrees 5 --border-value blurple", 2, "must be a colour"),
+        ("rotate --degrees 5 --border-value 1,2", 1, "channel"),
+        ("flip", 2, "--horizontal, --vertical or both"),
+        ("crop --box 0,0,61,40", 1, "outside the picture, which is 60 wide and 40 high"),
+        ("crop --box 0,0,1.5,4", 2, "whole pixels"),
+        ("pad --padding 1,2,3", 2, "LEFT,TOP,RIGHT,BOTTOM"),
+        ("pad --padding -1", 2, "padding"),
+        ("pad --padding 900000", 1, "limit"),
+    ],
+)
+def test_bad_requests_name_the_cause(line, status, message, photo, megimg_command):
+    np.save("flat.npy", np.eye(4))
+    np.save("pickled.npy", np.array([{}]))
+    result = megimg_command(f"{line} in.png -o out.png")
+    assert result.exit_code == status
+    assert message in result.stderr
+    assert not Path("out.png").exists()
