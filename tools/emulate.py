@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -100,8 +101,9 @@ def avx512(home):
     if not Path("/usr/include/simde").is_dir():
         unpack(home / "host", "libsimde-dev")
     compiler = f"sh {ROOT}/tools/simde/cc {os.environ.get('CC', 'cc')}"
+    shim = zlib.crc32((ROOT / "tools/simde/immintrin.h").read_bytes())
     build = {
-        "CC": compiler,
+        "CC": f"{compiler} -DSHIM_CHECKSUM={shim}",  # so that a change to it rebuilds
         "CPATH": prepended("CPATH", home / "host/usr/include"),
         "MEGIMG_ISAS": "portable,avx512",
     }

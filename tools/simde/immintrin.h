@@ -26,6 +26,7 @@
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
 
 #define _mm512_cvtepu8_epi16(v) ON_NARROW_HALVES(_mm256_cvtepu8_epi16, v)
+#define _mm512_cvtepu8_epi32(v) _mm512_cvtepu16_epi32(_mm256_cvtepu8_epi16(v))
 #define _mm512_cvtepu16_epi32(v) ON_NARROW_HALVES(_mm256_cvtepu16_epi32, v)
 #define _mm512_cvtepi32_ps(v) BY_HALVES(__m512, _mm256_cvtepi32_ps, __m512i, __m256i, v)
 #define _mm512_cvtps_epi32(v) BY_HALVES(__m512i, _mm256_cvtps_epi32, __m512, __m256, v)
