@@ -9,23 +9,37 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 __version__ = "0.1.0"
 
+_MODULES = ["matrices"]
 _HOMES = {
     "_arrays.quantized": ["Quantized"],
     "_files": ["ImageFileError", "ImageFileWarning", "Metadata", "read", "write"],
+    "_ops.move": ["crop", "flip", "pad"],
+    "_ops.rectify": ["rectify"],
     "_ops.resize": ["resize"],
+    "_ops.rotate": ["rotate"],
+    "_ops.warp": ["remap", "warp_affine", "warp_perspective"],
     "_pipeline": ["Pipeline"],
     "_runtime.info": ["RuntimeInfo", "runtime_info"],
     "_runtime.threads": ["get_num_threads", "num_threads", "set_num_threads"],
 }
 
 if _TYPE_CHECKING:
+    from . import matrices as matrices
     from ._arrays.quantized import Quantized as Quantized
     from ._files import ImageFileError as ImageFileError
     from ._files import ImageFileWarning as ImageFileWarning
     from ._files import Metadata as Metadata
     from ._files import read as read
     from ._files import write as write
+    from ._ops.move import crop as crop
+    from ._ops.move import flip as flip
+    from ._ops.move import pad as pad
+    from ._ops.rectify import rectify as rectify
     from ._ops.resize import resize as resize
+    from ._ops.rotate import rotate as rotate
+    from ._ops.warp import remap as remap
+    from ._ops.warp import warp_affine as warp_affine
+    from ._ops.warp import warp_perspective as warp_perspective
     from ._pipeline import Pipeline as Pipeline
     from ._runtime.info import RuntimeInfo as RuntimeInfo
     from ._runtime.info import runtime_info as runtime_info
@@ -33,9 +47,11 @@ if _TYPE_CHECKING:
     from ._runtime.threads import num_threads as num_threads
     from ._runtime.threads import set_num_threads as set_num_threads
 else:
-    __all__ = sorted(name for names in _HOMES.values() for name in names)
+    __all__ = sorted([*_MODULES, *(name for names in _HOMES.values() for name in names)])
 
     def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return _import_module(f".{name}", __name__)
         for home, names in _HOMES.items():
             if name in names:
                 globals()[name] = getattr(_import_module(f".{home}", __name__), name)

@@ -58,6 +58,8 @@ LAYOUTS = {
         _layout("NHWCD4", "bygxl", 4),
     )
 }
+# What View.planes gives.
+PLANES = _layout("planes", "bgyxl")
 
 
 def resolve_layout(shape: Shape, name: object) -> Layout:

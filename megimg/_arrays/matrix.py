@@ -43,4 +43,4 @@ def inverted(matrices: Matrices) -> Matrices:
     if (np.abs(determinant) <= 1e-14 * terms).any():
         raise ValueError("matrix is singular: it flattens the picture, so it has no inverse")
     transposed = np.ldexp((plus - minus) / determinant[..., None, None], -exponents)
-    return np.ascontiguousarray(transposed.swapaxes(-1, -2)) + 0.0  # no negative zeros
+    return np.ascontiguousarray(transposed.swapaxes(-1, -2) + 0.0)  # no negative zeros

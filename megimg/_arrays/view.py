@@ -24,7 +24,7 @@ class View:
     """An array with its layout. `origin` is what the caller passed.
 
     In CHWN4 the images of a batch are interleaved pixel by pixel. Such a view is `folded`: kernels
-    see one image with the lanes of all, and so need its array to be contiguous.
+    see one image with the lanes of all, and so need those to lie together.
     """
 
     __slots__ = (
@@ -34,7 +34,9 @@ class View:
     def __init__(self, array: Array, layout: Layout, origin: object) -> None:
         shape, dtype = array.shape, array.dtype
         self.folded = layout.name == "CHWN4"
-        self.array = np.ascontiguousarray(array) if self.folded else array
+        if self.folded and shape[3] > 1 and array.strides[3] != 4 * array.strides[4]:
+            array = np.ascontiguousarray(array)
+        self.array = array
         self.layout = layout
         self.origin: Any = origin
         self.axes = layout.axes
@@ -46,6 +48,16 @@ class View:
     @property
     def channels(self) -> int:
         return self.layout.channels(self.array.shape)
+
+    def planes(self) -> Array:
+        """The same memory as (batch, groups, height, width, lanes)."""
+        array = self.array.transpose([axis for axis in self.axes if axis >= 0])
+        return array[tuple(slice(None) if axis >= 0 else None for axis in self.axes)]
+
+    def part(self, rows: slice, columns: slice) -> View:
+        index = [slice(None)] * self.layout.rank
+        index[self.layout.y_axis], index[self.layout.x_axis] = rows, columns
+        return View(self.array[tuple(index)], self.layout, None)
 
     def require_computable(self, advice: str) -> None:
         """Refuse values that cannot be blended; `advice` names what would work on them."""
@@ -78,25 +90,27 @@ def as_view(image: Image, layout: object) -> View:
     return view
 
 
-def output_like(src: View, height: int, width: int, out: object) -> View:
+def output_like(src: View, height: int, width: int, out: object, keep: bool = False) -> View:
     """Where a kernel writes a result like `src` but of another size."""
-    return output(src, src.layout.resized(src.array.shape, height, width), src.layout, out)
+    return output(src, src.layout.resized(src.array.shape, height, width), src.layout, out, keep)
 
 
-def output(src: View, shape: Shape, layout: Layout, out: object) -> View:
+def output(src: View, shape: Shape, layout: Layout, out: object, keep: bool = False) -> View:
     """Where a kernel writes its result; `finish` hands it to the caller.
 
     Kernels need packed rows apart from their input. An `out` that has none is stood in for by a
-    fresh array, which `finish` copies into it.
+    fresh array, which `finish` copies into it. With `keep`, the stand-in starts as its copy.
     """
     dtype = src.array.dtype
-    if out is not None:
-        array = _checked_out(out, shape, src)
-        dst = View(array, layout, out)
-        usable = array.dtype == dtype and has_packed_rows(dst)
-        if usable and not np.may_share_memory(array, src.array):
-            return dst
-    return View(allocate(shape, dtype), layout, out)
+    if out is None:
+        if keep:
+            raise ValueError("border transparent needs out, the picture to draw over")
+        return View(allocate(shape, dtype), layout, None)
+    array = _checked_out(out, shape, src)
+    dst = View(array, layout, out)
+    if array.dtype == dtype and has_packed_rows(dst) and not np.may_share_memory(array, src.array):
+        return dst
+    return View(array.astype(dtype, order="C") if keep else allocate(shape, dtype), layout, out)
 
 
 def allocate(shape: Shape, dtype: np.dtype[Any]) -> Array:

@@ -1,6 +1,6 @@
 """CPU detection. It is built with baseline flags, as it runs before any vector code may."""
 
-cdef extern from "cpu.h":
+cdef extern from "<cpu.h>":
     bint cpu_has_neon()
     bint cpu_has_avx2()
     bint cpu_has_avx512()

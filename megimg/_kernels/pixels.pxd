@@ -12,6 +12,15 @@ cpdef enum Sample:
     OPAQUE  # can be moved, not weighed
 
 
+cpdef enum Border:
+    REPLICATE
+    REFLECT
+    REFLECT_101
+    WRAP
+    CONSTANT
+    TRANSPARENT
+
+
 # Any layout, as (batch, groups, height, width, lanes). Strides are in bytes. A plane is one
 # group of one image, and a row is a run of width * lanes samples.
 cdef struct Pixels:
@@ -24,6 +33,7 @@ cdef struct Pixels:
     bint packed  # a row's samples are aligned and follow each other; true of every destination
 
 
+cdef void* data_of(object array) except NULL
 cdef int describe(object view, Pixels* pixels) except -1
 
 cdef void read_samples(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,
@@ -44,3 +54,19 @@ cdef inline bint holds(const Pixels* pixels, Sample sample) noexcept nogil:
 
 cdef inline Py_ssize_t bytes_of(Sample sample) noexcept nogil:
     return 1 if sample <= I8 else 2 if sample <= BF16 else 4 if sample <= I32 else 8
+
+
+cdef inline Py_ssize_t border_index(Py_ssize_t p, Py_ssize_t n, Border border) noexcept nogil:
+    """The pixel of `n` that a tap at `p` reads, or -1 for the constant."""
+    if 0 <= p < n:
+        return p
+    if border >= CONSTANT:
+        return -1
+    if border == REPLICATE or n == 1:
+        return 0 if p < 0 else n - 1
+    cdef Py_ssize_t period = n if border == WRAP else 2 * n if border == REFLECT else 2 * n - 2
+    if not -period <= p < period:  # dividing is slow
+        p %= period
+    if p < 0:
+        p += period
+    return p if p < n else period - p - (border == REFLECT)

@@ -4,12 +4,12 @@ Kernels are tuned for packed, native rows of a few types. Every other dtype, str
 goes through `read_samples` and `write_samples`, part of a row at a time.
 """
 
-from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport copysign, copysignf
 from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-cdef extern from "half.h" nogil:
+cdef extern from "<half.h>" nogil:
     float from_float16(uint16_t half)
     uint16_t to_float16(float value)
     float from_bfloat16(uint16_t half)
@@ -31,6 +31,15 @@ ctypedef fused number:
 
 cdef enum:
     BATCH = 256  # samples gathered at a time, on the stack
+
+
+cdef void* data_of(object array) except NULL:
+    """The first byte of a contiguous array, which the caller keeps alive."""
+    cdef Py_buffer buffer
+    PyObject_GetBuffer(array, &buffer, PyBUF_SIMPLE)
+    cdef void* data = buffer.buf
+    PyBuffer_Release(&buffer)
+    return data
 
 
 cdef int describe(object view, Pixels* pixels) except -1:
@@ -72,6 +81,14 @@ def has_packed_rows(view):
     cdef Pixels pixels
     describe(view, &pixels)
     return pixels.packed
+
+
+def fill_border_indices(indices, Py_ssize_t first, Py_ssize_t n, Border border):
+    """Write what the positions from `first` on read into `indices`, a contiguous intp array."""
+    cdef Py_ssize_t* values = <Py_ssize_t*>data_of(indices)
+    cdef Py_ssize_t i
+    for i in range(len(indices)):
+        values[i] = border_index(first + i, n, border)
 
 
 cdef void read_samples(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,

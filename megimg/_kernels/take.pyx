@@ -5,12 +5,11 @@ shuffles wherever the bytes of an output block lie within one block of the sourc
 copies for long runs. Source strides, even negative ones, are folded into its offsets.
 """
 
-from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from .pixels cimport Pixels, describe, plane_at
+from .pixels cimport Pixels, data_of, describe, plane_at
 from .simd cimport BLOCK_BYTES, shuffle_block
 from .tasks cimport ceil_div, run_tasks, threads_worth_waking
 
@@ -53,7 +52,7 @@ def take(src, dst, rows, columns, int threads):
     cdef Job job
     describe(src, &job.src)
     describe(dst, &job.dst)
-    job.rows = _indices(rows)
+    job.rows = <const Py_ssize_t*>data_of(rows)
     job.shuffles, job.copies, job.shuffle_count, job.copy_count = NULL, NULL, 0, 0
 
     cdef Py_ssize_t row_bytes = job.dst.width * job.dst.pixel_stride
@@ -61,21 +60,13 @@ def take(src, dst, rows, columns, int threads):
     job.band = max(TASK_BYTES // row_bytes, 8)
     job.bands = ceil_div(job.dst.height, job.band)
     try:
-        _compile(&job, _indices(columns))
+        _compile(&job, <const Py_ssize_t*>data_of(columns))
         threads = threads_worth_waking(
             threads, <double>planes * job.dst.height * (row_bytes / 32.0 + job.shuffle_count / 2.0))
         run_tasks(_take_band, &job, planes * job.bands, 0, threads)
     finally:
         PyMem_RawFree(job.shuffles)
         PyMem_RawFree(job.copies)
-
-
-cdef const Py_ssize_t* _indices(array) except NULL:
-    cdef Py_buffer buffer
-    PyObject_GetBuffer(array, &buffer, PyBUF_SIMPLE)
-    cdef const Py_ssize_t* indices = <const Py_ssize_t*>buffer.buf
-    PyBuffer_Release(&buffer)
-    return indices
 
 
 cdef int _compile(Job* job, const Py_ssize_t* columns) except -1:

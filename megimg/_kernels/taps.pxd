@@ -9,6 +9,24 @@ cpdef enum Filter:
     LANCZOS4
 
 
+cdef inline int radius_of(Filter filter) noexcept nogil:
+    return 1 if filter == LINEAR else 3 if filter == LANCZOS3 else 4 if filter == LANCZOS4 else 2
+
+
+cdef inline double keys_a(Filter filter) noexcept nogil:
+    """The free parameter of Keys' cubic."""
+    return -0.75 if filter == CUBIC else -0.5
+
+
+cdef inline double polynomial_weight(Filter filter, double d) noexcept nogil:
+    """The weight at distance `d` of any filter but Lanczos."""
+    if filter == LINEAR:
+        return max(1 - d, 0.0)
+    if d < 1:
+        return ((keys_a(filter) + 2) * d - (keys_a(filter) + 3)) * d * d + 1
+    return keys_a(filter) * (((d - 5) * d + 8) * d - 4) if d < 2 else 0
+
+
 # The weights that bear on one output.
 cdef struct Window:
     int32_t first  # its `span` taps start at this source pixel; never falls from one to the next

@@ -4,10 +4,11 @@ A data loader brings a new size with every call, so a plan must take far less ti
 to run. That is why this is compiled.
 """
 
-from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from libc.math cimport M_PI, ceil, cos, fabs, floor, sin
 from libc.stdint cimport uint16_t, uint32_t
+
+from .pixels cimport data_of
 
 cdef Py_ssize_t SHORT_SPAN = 64  # the longest window for which 16-bit sums are ever precise enough
 cdef int MAX_SHIFT = 22  # 255 * gain * 2**22 fits int32
@@ -56,14 +57,12 @@ def area(Py_ssize_t n, Py_ssize_t m, double start, double stop):
 
 def fill_nearest(indices, Py_ssize_t n, double start, double stop, bint exact):
     """Write the source pixel of each output into `indices`, a contiguous intp array."""
-    cdef Py_buffer buffer
-    PyObject_GetBuffer(indices, &buffer, PyBUF_WRITABLE)
-    cdef Py_ssize_t i, m = buffer.len // sizeof(Py_ssize_t)
+    cdef Py_ssize_t* values = <Py_ssize_t*>data_of(indices)
+    cdef Py_ssize_t i, m = len(indices)
     # For whole edges the numerator is an integer under 2**53, so no rounding can cross a pixel.
     for i in range(m):
-        (<Py_ssize_t*>buffer.buf)[i] = min(
-            <Py_ssize_t>((2 * start * m + (2 * i + exact) * (stop - start)) / (2 * m)), n - 1)
-    PyBuffer_Release(&buffer)
+        values[i] = min(<Py_ssize_t>((2 * start * m + (2 * i + exact) * (stop - start)) / (2 * m)),
+                        n - 1)
 
 
 cdef Taps _filtered(Filter filter, Py_ssize_t n, Py_ssize_t m, double origin, double step,
@@ -72,8 +71,7 @@ cdef Taps _filtered(Filter filter, Py_ssize_t n, Py_ssize_t m, double origin, do
 
     Taps outside the source fold onto its edge if `replicate`, and otherwise do not count.
     """
-    cdef int radius = 1 if filter == LINEAR else 3 if filter == LANCZOS3 else (
-        4 if filter == LANCZOS4 else 2)
+    cdef int radius = radius_of(filter)
     cdef double x, weight, reach = radius * stretch, shrink = 1 / stretch
     cdef Py_ssize_t i, j, low, high, inside, span = <Py_ssize_t>ceil(2 * reach)
     cdef Taps taps = _allocate(m, min(span, n))
@@ -100,7 +98,7 @@ cdef Taps _filtered(Filter filter, Py_ssize_t n, Py_ssize_t m, double origin, do
                 weight = _lanczos(fabs(j - x) * shrink, fast.sin * slow.sin, radius)
                 fast, slow = _turn_by(fast, fast_step), _turn_by(slow, slow_step)
             else:
-                weight = _polynomial(filter, fabs(j - x) * shrink)
+                weight = polynomial_weight(filter, fabs(j - x) * shrink)
             weights[min(max(j, 0), n - 1) - inside] += weight
     _complete(&taps.table)
     return taps
@@ -126,15 +124,6 @@ cdef inline double _lanczos(double d, double sines, int radius) noexcept nogil:
     if d >= radius or d == <int>d:
         return 0
     return radius * sines / (angle * angle)
-
-
-cdef inline double _polynomial(Filter filter, double d) noexcept nogil:
-    cdef double a = -0.75 if filter == CUBIC else -0.5
-    if filter == LINEAR:
-        return max(1 - d, 0.0)
-    if d < 1:
-        return ((a + 2) * d - (a + 3)) * d * d + 1
-    return a * (((d - 5) * d + 8) * d - 4) if d < 2 else 0
 
 
 cdef Taps _allocate(Py_ssize_t outputs, Py_ssize_t span):

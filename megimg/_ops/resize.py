@@ -18,16 +18,9 @@ from .._kernels import taps
 from .._options import INTERPOLATIONS, Interpolation, LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
+from .filters import FILTERS
 
 Box = tuple[float, float, float, float]
-
-FILTERS = {
-    "linear": taps.Filter.LINEAR,
-    "cubic": taps.Filter.CUBIC,
-    "catmull_rom": taps.Filter.CATMULL_ROM,
-    "lanczos3": taps.Filter.LANCZOS3,
-    "lanczos4": taps.Filter.LANCZOS4,
-}
 
 
 def resize(

@@ -9,7 +9,7 @@ import pytest
 import megimg
 
 CASES = json.loads(Path(__file__).with_name("megengine.json").read_text())
-OPERATORS = ["resize"]
+OPERATORS = ["resize", "warp_affine", "warp_perspective", "remap", "rotate", "flip"]
 
 
 @pytest.fixture(scope="module")

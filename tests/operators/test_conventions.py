@@ -10,7 +10,21 @@ from support import BATCH_LAYOUTS, TUNED, against_guard, awkward_copies, from_nc
 import megimg
 from megimg import Quantized
 
+TURNED = [[0.8, 0.3, -2.5], [-0.3, 0.8, 3.1]]
 CALLS = {
+    "warp": partial(megimg.warp_affine, matrix=TURNED, border="constant", border_value=3),
+    "warp nearest": partial(megimg.warp_affine, matrix=TURNED, interpolation="nearest"),
+    "warp cubic": partial(megimg.warp_affine, matrix=TURNED, interpolation="cubic", border="wrap"),
+    "warp antialiased": partial(
+        megimg.warp_affine, matrix=np.multiply(TURNED, 6), shape=(4, 5), antialias=True
+    ),
+    "rotate 90": partial(megimg.rotate, degrees=90),
+    "rotate 180": partial(megimg.rotate, degrees=180),
+    "rotate 270": partial(megimg.rotate, degrees=270),
+    "flip": partial(megimg.flip, horizontal=True),
+    "crop": partial(megimg.crop, box=(1, 1, 3, 3)),
+    "pad": partial(megimg.pad, padding=((1, 2), (3, 4)), border_value=5),
+    "pad reflect": partial(megimg.pad, padding=(2, 20), border="reflect"),
     "resize": partial(megimg.resize, shape=(19, 45)),
     "resize nearest": partial(megimg.resize, shape=(40, 29), interpolation="nearest"),
     "resize sparse": partial(megimg.resize, shape=(3, 3), align_corners=True),

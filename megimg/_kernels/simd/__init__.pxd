@@ -8,7 +8,7 @@
 from libc.stdint cimport int16_t, int32_t, uint8_t
 
 
-cdef extern from "simd/simd.h" nogil:
+cdef extern from "<simd/simd.h>" nogil:
     ctypedef struct vec:
         pass
 
@@ -24,10 +24,16 @@ cdef extern from "simd/simd.h" nogil:
     # Block b is at b * stride bytes.
     vec load_blocks(const void* src, Py_ssize_t stride)
     void store_blocks(void* dst, Py_ssize_t stride, vec v)
-    # As many uint16 as a vector has 32-bit lanes, in order.
+    # As many small integers as a vector has 32-bit lanes, in order.
+    vec load_u8_as_i32(const void* src)
     vec load_u16_as_i32(const void* src)
     # 64-bit lane i is at base + offsets[i].
     vec gather64(const void* base, const int32_t* offsets)
+    # 32-bit lane i is at base + offsets[i]. gather32x2 also reads the four bytes after each.
+    vec gather32(const void* base, const int32_t* offsets)
+    void gather32x2(const void* base, const int32_t* offsets, vec* first, vec* second)
+    # As many float32 as a vector has 64-bit lanes, in order.
+    vec load_f32_as_f64(const void* src)
     # One block alone: dst[i] = src[order[i]], with every index under 16.
     void shuffle_block(void* dst, const void* src, const uint8_t* order)
 
@@ -35,7 +41,11 @@ cdef extern from "simd/simd.h" nogil:
     vec splat_f32(float value)
     vec splat_f64(double value)
 
+    vec bit_and(vec a, vec b)
+    vec bit_or(vec a, vec b)
     vec bit_xor(vec a, vec b)
+    # The `size` bytes (1 or 2) at byte `place` of each 32-bit lane, as an unsigned number.
+    vec field32(vec v, int place, int size)
 
     # Byte i of a block is byte order[i] of that block of v, or zero where order[i] is 255.
     vec shuffle_bytes(vec v, vec order)
@@ -55,13 +65,45 @@ cdef extern from "simd/simd.h" nogil:
     # Byte i of a block goes to lane i % 4 of that block in sums[i // 4].
     void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights)
 
+    # These wrap round.
+    vec add_i32(vec a, vec b)
+    vec sub_i32(vec a, vec b)
+    vec mul_i32(vec a, vec b)
+    vec max_i32(vec a, vec b)
+    vec min_i32(vec a, vec b)
+    # v, or zero in the lanes where `signs` is not negative.
+    vec where_negative_i32(vec v, vec signs)
+    bint any_negative_i32(vec v)
+
     vec add_f32(vec a, vec b)
+    vec sub_f32(vec a, vec b)
     vec mul_f32(vec a, vec b)
+    vec div_f32(vec a, vec b)
     # a * b + c, rounded once.
     vec mul_add_f32(vec a, vec b, vec c)
+    # v, or zero in the lanes where `weights` is zero.
+    vec where_nonzero_f32(vec v, vec weights)
     vec add_f64(vec a, vec b)
+    vec sub_f64(vec a, vec b)
     vec mul_f64(vec a, vec b)
+    vec div_f64(vec a, vec b)
+
+    # A NaN in `v` gives the bound, which must not be NaN itself.
+    vec at_least_f32(vec v, vec bound)
+    vec at_most_f32(vec v, vec bound)
+    vec at_least_f64(vec v, vec bound)
+    vec at_most_f64(vec v, vec bound)
+
+    vec floor_f32(vec v)
+    vec floor_f64(vec v)
+    vec round_f32(vec v)  # halves to even
+    vec round_f64(vec v)
 
     vec i32_to_f32(vec v)
     # Towards zero. The values must fit.
     vec truncate_f32_to_i32(vec v)
+    # All of a's values and then all of b's. For int32 they must be whole, and fit.
+    vec narrow_f64_to_f32(vec a, vec b)
+    vec narrow_f64_to_i32(vec a, vec b)
+    # The even or the odd lanes of `size` bytes (4 or 8): all of a's and then all of b's.
+    vec unzip(vec a, vec b, int size, bint odd)

@@ -6,6 +6,7 @@
 typedef __m256i vec;
 
 #define OP(name) _mm256_##name
+#define SPLAT_BLOCK(a, b, c, d) _mm256_setr_epi32(a, b, c, d, a, b, c, d)
 #define AS_PS _mm256_castsi256_ps
 #define AS_PD _mm256_castsi256_pd
 #define FROM_PS _mm256_castps_si256
@@ -24,7 +25,49 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
     store_block((char*)dst + stride, _mm256_extracti128_si256(v, 1));
 }
 
+PRIMITIVE vec load_u8_as_i32(const void* src) {
+    return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i*)src));
+}
 PRIMITIVE vec load_u16_as_i32(const void* src) { return _mm256_cvtepu16_epi32(load_block(src)); }
-PRIMITIVE vec gather64(const void* base, const int32_t* at) { return gather_four64(base, at); }
+PRIMITIVE vec load_f32_as_f64(const void* src) {
+    return FROM_PD(_mm256_cvtps_pd(_mm_loadu_ps((const float*)src)));
+}
 
+PRIMITIVE vec gather32(const void* base, const int32_t* at) { return gather_eight32(base, at); }
+PRIMITIVE vec gather_pairs64(const void* base, const int32_t* at, int gap) {
+    return gather_four64(base, at, gap);
+}
+
+PRIMITIVE vec bit_and(vec a, vec b) { return _mm256_and_si256(a, b); }
+PRIMITIVE vec bit_or(vec a, vec b) { return _mm256_or_si256(a, b); }
 PRIMITIVE vec bit_xor(vec a, vec b) { return _mm256_xor_si256(a, b); }
+PRIMITIVE vec where_negative_i32(vec v, vec signs) {
+    return bit_and(v, _mm256_srai_epi32(signs, 31));
+}
+PRIMITIVE int any_negative_i32(vec v) { return _mm256_movemask_ps(AS_PS(v)) != 0; }
+PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
+    __m256 nonzero = _mm256_cmp_ps(AS_PS(weights), _mm256_setzero_ps(), _CMP_NEQ_UQ);
+    return _mm256_and_si256(v, FROM_PS(nonzero));
+}
+
+PRIMITIVE vec floor_f32(vec v) { return FROM_PS(_mm256_round_ps(AS_PS(v), ROUND_DOWN)); }
+PRIMITIVE vec round_f32(vec v) { return FROM_PS(_mm256_round_ps(AS_PS(v), ROUND_TO_EVEN)); }
+PRIMITIVE vec floor_f64(vec v) { return FROM_PD(_mm256_round_pd(AS_PD(v), ROUND_DOWN)); }
+PRIMITIVE vec round_f64(vec v) { return FROM_PD(_mm256_round_pd(AS_PD(v), ROUND_TO_EVEN)); }
+
+PRIMITIVE vec joined(__m128i low, __m128i high) {
+    return _mm256_inserti128_si256(_mm256_castsi128_si256(low), high, 1);
+}
+PRIMITIVE vec narrow_f64_to_f32(vec a, vec b) {
+    return joined(_mm_castps_si128(_mm256_cvtpd_ps(AS_PD(a))),
+                  _mm_castps_si128(_mm256_cvtpd_ps(AS_PD(b))));
+}
+PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) {
+    return joined(_mm256_cvttpd_epi32(AS_PD(a)), _mm256_cvttpd_epi32(AS_PD(b)));
+}
+PRIMITIVE vec unzip(vec a, vec b, int size, int odd) {
+    vec blocks = size == 8 ? (odd ? zip_high(a, b, 8) : zip_low(a, b, 8))
+                 : odd     ? FROM_PS(_mm256_shuffle_ps(AS_PS(a), AS_PS(b), 0xdd))
+                           : FROM_PS(_mm256_shuffle_ps(AS_PS(a), AS_PS(b), 0x88));
+    return _mm256_permute4x64_epi64(blocks, 0xd8);
+}

@@ -6,6 +6,7 @@
 typedef __m512i vec;
 
 #define OP(name) _mm512_##name
+#define SPLAT_BLOCK(a, b, c, d) _mm512_set4_epi32(d, c, b, a)
 #define AS_PS _mm512_castsi512_ps
 #define AS_PD _mm512_castsi512_pd
 #define FROM_PS _mm512_castps_si512
@@ -30,12 +31,51 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
     store_block(at + 3 * stride, _mm512_extracti32x4_epi32(v, 3));
 }
 
+PRIMITIVE vec load_u8_as_i32(const void* src) { return _mm512_cvtepu8_epi32(load_block(src)); }
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i*)src));
 }
-PRIMITIVE vec gather64(const void* base, const int32_t* at) {
-    vec v = _mm512_castsi256_si512(gather_four64(base, at));
-    return _mm512_inserti64x4(v, gather_four64(base, at + 4), 1);
+PRIMITIVE vec load_f32_as_f64(const void* src) {
+    return FROM_PD(_mm512_cvtps_pd(_mm256_loadu_ps((const float*)src)));
 }
 
+PRIMITIVE vec joined(__m256i low, __m256i high) {
+    return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+}
+PRIMITIVE vec gather32(const void* base, const int32_t* at) {
+    return joined(gather_eight32(base, at), gather_eight32(base, at + 8));
+}
+PRIMITIVE vec gather_pairs64(const void* base, const int32_t* at, int gap) {
+    return joined(gather_four64(base, at, gap), gather_four64(base, at + 2 * gap, gap));
+}
+
+PRIMITIVE vec bit_and(vec a, vec b) { return _mm512_and_si512(a, b); }
+PRIMITIVE vec bit_or(vec a, vec b) { return _mm512_or_si512(a, b); }
 PRIMITIVE vec bit_xor(vec a, vec b) { return _mm512_xor_si512(a, b); }
+PRIMITIVE vec where_negative_i32(vec v, vec signs) {
+    return bit_and(v, _mm512_srai_epi32(signs, 31));
+}
+PRIMITIVE int any_negative_i32(vec v) { return _mm512_movepi32_mask(v) != 0; }
+PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
+    __mmask16 nonzero = _mm512_cmp_ps_mask(AS_PS(weights), _mm512_setzero_ps(), _CMP_NEQ_UQ);
+    return _mm512_maskz_mov_epi32(nonzero, v);
+}
+
+PRIMITIVE vec floor_f32(vec v) { return FROM_PS(_mm512_roundscale_ps(AS_PS(v), ROUND_DOWN)); }
+PRIMITIVE vec round_f32(vec v) { return FROM_PS(_mm512_roundscale_ps(AS_PS(v), ROUND_TO_EVEN)); }
+PRIMITIVE vec floor_f64(vec v) { return FROM_PD(_mm512_roundscale_pd(AS_PD(v), ROUND_DOWN)); }
+PRIMITIVE vec round_f64(vec v) { return FROM_PD(_mm512_roundscale_pd(AS_PD(v), ROUND_TO_EVEN)); }
+
+PRIMITIVE vec narrow_f64_to_f32(vec a, vec b) {
+    return joined(_mm256_castps_si256(_mm512_cvtpd_ps(AS_PD(a))),
+                  _mm256_castps_si256(_mm512_cvtpd_ps(AS_PD(b))));
+}
+PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) {
+    return joined(_mm512_cvttpd_epi32(AS_PD(a)), _mm512_cvttpd_epi32(AS_PD(b)));
+}
+PRIMITIVE vec unzip(vec a, vec b, int size, int odd) {
+    vec evens64 = _mm512_set_epi64(14, 12, 10, 8, 6, 4, 2, 0);
+    vec evens32 = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+    return size == 8 ? _mm512_permutex2var_epi64(a, bit_or(evens64, _mm512_set1_epi64(odd)), b)
+                     : _mm512_permutex2var_epi32(a, bit_or(evens32, splat_i32(odd)), b);
+}

@@ -15,12 +15,34 @@ PRIMITIVE void store(void* dst, vec v) { vst1q_u8((uint8_t*)dst, v); }
 PRIMITIVE vec load_blocks(const void* src, ptrdiff_t stride) { return load(src); }
 PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
 
+PRIMITIVE uint32_t load_word(const void* base, int32_t offset) {
+    uint32_t word;
+    memcpy(&word, (const char*)base + offset, sizeof word);
+    return word;
+}
+PRIMITIVE vec load_u8_as_i32(const void* src) {
+    return FROM(u32, vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(load_word(src, 0))))));
+}
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     return FROM(u32, vmovl_u16(vreinterpret_u16_u8(vld1_u8((const uint8_t*)src))));
 }
 PRIMITIVE vec gather64(const void* base, const int32_t* offsets) {
     const uint8_t* bytes = (const uint8_t*)base;
     return vcombine_u8(vld1_u8(bytes + offsets[0]), vld1_u8(bytes + offsets[1]));
+}
+PRIMITIVE vec gather32(const void* base, const int32_t* offsets) {
+    uint32x4_t words = vdupq_n_u32(load_word(base, offsets[0]));
+    words = vsetq_lane_u32(load_word(base, offsets[1]), words, 1);
+    words = vsetq_lane_u32(load_word(base, offsets[2]), words, 2);
+    return FROM(u32, vsetq_lane_u32(load_word(base, offsets[3]), words, 3));
+}
+PRIMITIVE void gather32x2(const void* base, const int32_t* offsets, vec* first, vec* second) {
+    vec a = gather64(base, offsets), b = gather64(base, offsets + 2);
+    *first = BINARY(vuzp1q, u32);
+    *second = BINARY(vuzp2q, u32);
+}
+PRIMITIVE vec load_f32_as_f64(const void* src) {
+    return FROM(f64, vcvt_f64_f32(vreinterpret_f32_u8(vld1_u8((const uint8_t*)src))));
 }
 PRIMITIVE void shuffle_block(void* dst, const void* src, const uint8_t* order) {
     store(dst, vqtbl1q_u8(load(src), load(order)));
@@ -30,7 +52,13 @@ PRIMITIVE vec splat_i32(int32_t value) { return FROM(s32, vdupq_n_s32(value)); }
 PRIMITIVE vec splat_f32(float value) { return FROM(f32, vdupq_n_f32(value)); }
 PRIMITIVE vec splat_f64(double value) { return FROM(f64, vdupq_n_f64(value)); }
 
+PRIMITIVE vec bit_and(vec a, vec b) { return vandq_u8(a, b); }
+PRIMITIVE vec bit_or(vec a, vec b) { return vorrq_u8(a, b); }
 PRIMITIVE vec bit_xor(vec a, vec b) { return veorq_u8(a, b); }
+PRIMITIVE vec field32(vec v, int place, int size) {
+    uint32_t order[4] = FIELD_ORDER(place, size);
+    return vqtbl1q_u8(v, load(order));
+}
 
 PRIMITIVE vec shuffle_bytes(vec v, vec order) { return vqtbl1q_u8(v, order); }
 PRIMITIVE vec zip_low(vec a, vec b, int size) {
@@ -74,13 +102,51 @@ PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weight
     accumulate_u8(sums, b, weights[1]);
 }
 
+PRIMITIVE vec add_i32(vec a, vec b) { return BINARY(vaddq, u32); }
+PRIMITIVE vec sub_i32(vec a, vec b) { return BINARY(vsubq, u32); }
+PRIMITIVE vec mul_i32(vec a, vec b) { return BINARY(vmulq, u32); }
+PRIMITIVE vec max_i32(vec a, vec b) { return BINARY(vmaxq, s32); }
+PRIMITIVE vec min_i32(vec a, vec b) { return BINARY(vminq, s32); }
+PRIMITIVE vec where_negative_i32(vec v, vec signs) {
+    return bit_and(v, FROM(u32, vcltzq_s32(AS(s32, signs))));
+}
+PRIMITIVE int any_negative_i32(vec v) { return vminvq_s32(AS(s32, v)) < 0; }
+
 PRIMITIVE vec add_f32(vec a, vec b) { return BINARY(vaddq, f32); }
+PRIMITIVE vec sub_f32(vec a, vec b) { return BINARY(vsubq, f32); }
+PRIMITIVE vec div_f32(vec a, vec b) { return BINARY(vdivq, f32); }
 PRIMITIVE vec mul_f32(vec a, vec b) { return BINARY(vmulq, f32); }
 PRIMITIVE vec mul_add_f32(vec a, vec b, vec c) {
     return FROM(f32, vfmaq_f32(AS(f32, c), AS(f32, a), AS(f32, b)));
 }
 PRIMITIVE vec add_f64(vec a, vec b) { return BINARY(vaddq, f64); }
+PRIMITIVE vec sub_f64(vec a, vec b) { return BINARY(vsubq, f64); }
+PRIMITIVE vec div_f64(vec a, vec b) { return BINARY(vdivq, f64); }
 PRIMITIVE vec mul_f64(vec a, vec b) { return BINARY(vmulq, f64); }
+PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
+    return vbicq_u8(v, FROM(u32, vceqzq_f32(AS(f32, weights))));
+}
+
+PRIMITIVE vec at_least_f32(vec a, vec b) { return BINARY(vmaxnmq, f32); }
+PRIMITIVE vec at_most_f32(vec a, vec b) { return BINARY(vminnmq, f32); }
+PRIMITIVE vec at_least_f64(vec a, vec b) { return BINARY(vmaxnmq, f64); }
+PRIMITIVE vec at_most_f64(vec a, vec b) { return BINARY(vminnmq, f64); }
+
+PRIMITIVE vec floor_f32(vec v) { return FROM(f32, vrndmq_f32(AS(f32, v))); }
+PRIMITIVE vec round_f32(vec v) { return FROM(f32, vrndnq_f32(AS(f32, v))); }
+PRIMITIVE vec floor_f64(vec v) { return FROM(f64, vrndmq_f64(AS(f64, v))); }
+PRIMITIVE vec round_f64(vec v) { return FROM(f64, vrndnq_f64(AS(f64, v))); }
 
 PRIMITIVE vec i32_to_f32(vec v) { return FROM(f32, vcvtq_f32_s32(AS(s32, v))); }
 PRIMITIVE vec truncate_f32_to_i32(vec v) { return FROM(s32, vcvtq_s32_f32(AS(f32, v))); }
+PRIMITIVE vec narrow_f64_to_f32(vec a, vec b) {
+    return FROM(f32, vcvt_high_f32_f64(vcvt_f32_f64(AS(f64, a)), AS(f64, b)));
+}
+PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) {
+    int32x2_t low = vmovn_s64(vcvtq_s64_f64(AS(f64, a)));
+    return FROM(s32, vmovn_high_s64(low, vcvtq_s64_f64(AS(f64, b))));
+}
+PRIMITIVE vec unzip(vec a, vec b, int size, int odd) {
+    if (size == 8) return odd ? zip_high(a, b, 8) : zip_low(a, b, 8);
+    return odd ? BINARY(vuzp2q, u32) : BINARY(vuzp1q, u32);
+}

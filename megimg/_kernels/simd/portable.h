@@ -36,6 +36,7 @@ PRIMITIVE void store(void* dst, vec v) { memcpy(dst, &v, sizeof v); }
 PRIMITIVE vec load_blocks(const void* src, ptrdiff_t stride) { return load(src); }
 PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
 
+PRIMITIVE vec load_u8_as_i32(const void* src) { LANES(i32, ((const uint8_t*)src)[i]); }
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     uint16_t values[4];
     memcpy(values, src, sizeof values);
@@ -46,6 +47,20 @@ PRIMITIVE vec gather64(const void* base, const int32_t* offsets) {
     for (int i = 0; i < 2; i++) memcpy(&v.u64[i], (const char*)base + offsets[i], 8);
     return v;
 }
+PRIMITIVE vec gather32(const void* base, const int32_t* offsets) {
+    vec v;
+    for (int i = 0; i < 4; i++) memcpy(&v.u32[i], (const char*)base + offsets[i], 4);
+    return v;
+}
+PRIMITIVE void gather32x2(const void* base, const int32_t* offsets, vec* first, vec* second) {
+    *first = gather32(base, offsets);
+    *second = gather32((const char*)base + 4, offsets);
+}
+PRIMITIVE vec load_f32_as_f64(const void* src) {
+    float values[2];
+    memcpy(values, src, sizeof values);
+    LANES(f64, values[i]);
+}
 PRIMITIVE void shuffle_block(void* dst, const void* src, const uint8_t* order) {
     for (int i = 0; i < 16; i++) ((uint8_t*)dst)[i] = ((const uint8_t*)src)[order[i]];
 }
@@ -54,7 +69,12 @@ PRIMITIVE vec splat_i32(int32_t value) { LANES(i32, value); }
 PRIMITIVE vec splat_f32(float value) { LANES(f32, value); }
 PRIMITIVE vec splat_f64(double value) { LANES(f64, value); }
 
+PRIMITIVE vec bit_and(vec a, vec b) { LANES(u32, a.u32[i] & b.u32[i]); }
+PRIMITIVE vec bit_or(vec a, vec b) { LANES(u32, a.u32[i] | b.u32[i]); }
 PRIMITIVE vec bit_xor(vec a, vec b) { LANES(u32, a.u32[i] ^ b.u32[i]); }
+PRIMITIVE vec field32(vec v, int place, int size) {
+    LANES(u32, v.u32[i] >> 8 * place & (size == 1 ? 0xff : 0xffff));
+}
 
 PRIMITIVE vec shuffle_bytes(vec v, vec order) { LANES(u8, order.u8[i] < 16 ? v.u8[order.u8[i]] : 0); }
 
@@ -98,7 +118,17 @@ PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weight
         sums[i / 4].u32[i % 4] += (uint32_t)(a.u8[i] * weights[0] + b.u8[i] * weights[1]);
 }
 
+PRIMITIVE vec add_i32(vec a, vec b) { LANES(u32, a.u32[i] + b.u32[i]); }
+PRIMITIVE vec sub_i32(vec a, vec b) { LANES(u32, a.u32[i] - b.u32[i]); }
+PRIMITIVE vec mul_i32(vec a, vec b) { LANES(u32, a.u32[i] * b.u32[i]); }
+PRIMITIVE vec max_i32(vec a, vec b) { LANES(i32, a.i32[i] > b.i32[i] ? a.i32[i] : b.i32[i]); }
+PRIMITIVE vec min_i32(vec a, vec b) { LANES(i32, a.i32[i] < b.i32[i] ? a.i32[i] : b.i32[i]); }
+PRIMITIVE vec where_negative_i32(vec v, vec signs) { LANES(i32, signs.i32[i] < 0 ? v.i32[i] : 0); }
+PRIMITIVE int any_negative_i32(vec v) { return (v.i32[0] | v.i32[1] | v.i32[2] | v.i32[3]) < 0; }
+
 PRIMITIVE vec add_f32(vec a, vec b) { LANES(f32, a.f32[i] + b.f32[i]); }
+PRIMITIVE vec sub_f32(vec a, vec b) { LANES(f32, a.f32[i] - b.f32[i]); }
+PRIMITIVE vec div_f32(vec a, vec b) { LANES(f32, a.f32[i] / b.f32[i]); }
 PRIMITIVE vec mul_f32(vec a, vec b) { LANES(f32, a.f32[i] * b.f32[i]); }
 #ifdef FP_FAST_FMAF
 PRIMITIVE vec mul_add_f32(vec a, vec b, vec c) { LANES(f32, fmaf(a.f32[i], b.f32[i], c.f32[i])); }
@@ -122,7 +152,29 @@ static inline vec mul_add_f32(vec a, vec b, vec c) {
 }
 #endif
 PRIMITIVE vec add_f64(vec a, vec b) { LANES(f64, a.f64[i] + b.f64[i]); }
+PRIMITIVE vec sub_f64(vec a, vec b) { LANES(f64, a.f64[i] - b.f64[i]); }
+PRIMITIVE vec div_f64(vec a, vec b) { LANES(f64, a.f64[i] / b.f64[i]); }
 PRIMITIVE vec mul_f64(vec a, vec b) { LANES(f64, a.f64[i] * b.f64[i]); }
+PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
+    LANES(u32, weights.f32[i] != 0 ? v.u32[i] : 0);
+}
+
+#define BOUNDED(type, order) LANES(type, v.type[i] order bound.type[i] ? v.type[i] : bound.type[i])
+PRIMITIVE vec at_least_f32(vec v, vec bound) { BOUNDED(f32, >); }
+PRIMITIVE vec at_most_f32(vec v, vec bound) { BOUNDED(f32, <); }
+PRIMITIVE vec at_least_f64(vec v, vec bound) { BOUNDED(f64, >); }
+PRIMITIVE vec at_most_f64(vec v, vec bound) { BOUNDED(f64, <); }
+
+PRIMITIVE vec floor_f32(vec v) { LANES(f32, floorf(v.f32[i])); }
+PRIMITIVE vec round_f32(vec v) { LANES(f32, rintf(v.f32[i])); }
+PRIMITIVE vec floor_f64(vec v) { LANES(f64, floor(v.f64[i])); }
+PRIMITIVE vec round_f64(vec v) { LANES(f64, rint(v.f64[i])); }
 
 PRIMITIVE vec i32_to_f32(vec v) { LANES(f32, (float)v.i32[i]); }
 PRIMITIVE vec truncate_f32_to_i32(vec v) { LANES(i32, (int32_t)v.f32[i]); }
+PRIMITIVE vec narrow_f64_to_f32(vec a, vec b) { LANES(f32, (float)(i < 2 ? a : b).f64[i % 2]); }
+PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) { LANES(i32, (int32_t)(i < 2 ? a : b).f64[i % 2]); }
+PRIMITIVE vec unzip(vec a, vec b, int size, int odd) {
+    if (size == 8) return zip_half(a, b, 8, odd);
+    LANES(u32, (i < 2 ? a : b).u32[i % 2 * 2 + odd]);
+}

@@ -17,6 +17,12 @@
 #define BLOCK_BYTES 16
 #define VEC_BLOCKS (VEC_BYTES / BLOCK_BYTES)
 
+/* field32 as a byte shuffle: the four 32-bit parts of its order. */
+#define FIELD_LANE(byte, size) ((size) == 1 ? 0xffffff00u + (byte) : 0xffff0100u + 0x101 * (byte))
+#define FIELD_ORDER(place, size)                                              \
+    {FIELD_LANE(place, size), FIELD_LANE(place + 4, size), FIELD_LANE(place + 8, size), \
+     FIELD_LANE(place + 12, size)}
+
 #if defined(MEGIMG_AVX512)
 #include "avx512.h"
 #elif defined(MEGIMG_AVX2)

@@ -1,8 +1,11 @@
 /* What AVX2 and AVX-512 do with the same instruction at two widths.
  *
- * The including header defines `vec`, OP(name) for an intrinsic of its width, and the casts
- * AS_PS, AS_PD (from a vec) and FROM_PS, FROM_PD (back to one).
+ * The including header defines `vec`, OP(name) for an intrinsic of its width, SPLAT_BLOCK, and
+ * the casts AS_PS, AS_PD (from a vec) and FROM_PS, FROM_PD (back to one).
  */
+
+#define ROUND_DOWN (_MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
+#define ROUND_TO_EVEN (_MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 
 /* Without this, gcc keeps each running sum twice, as a vec and as its lanes' type, and spills. */
 PRIMITIVE vec settled(vec v) {
@@ -20,10 +23,34 @@ PRIMITIVE void store_block(void* dst, __m128i v) { _mm_storeu_si128((__m128i*)ds
 PRIMITIVE __m256i broadcast64(const void* base, int32_t offset) {
     return _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i*)((const char*)base + offset)));
 }
-PRIMITIVE __m256i gather_four64(const void* base, const int32_t* at) {
+/* From the offsets at[0], at[1], at[gap] and at[gap + 1]. */
+PRIMITIVE __m256i gather_four64(const void* base, const int32_t* at, int gap) {
     __m256i low = _mm256_blend_epi32(broadcast64(base, at[0]), broadcast64(base, at[1]), 0x0c);
-    __m256i high = _mm256_blend_epi32(broadcast64(base, at[2]), broadcast64(base, at[3]), 0xc0);
+    at += gap;
+    __m256i high = _mm256_blend_epi32(broadcast64(base, at[0]), broadcast64(base, at[1]), 0xc0);
     return _mm256_blend_epi32(low, high, 0xf0);
+}
+PRIMITIVE __m256i broadcast32(const void* base, int32_t offset) {
+    int32_t word;
+    memcpy(&word, (const char*)base + offset, sizeof word);
+    return _mm256_set1_epi32(word);
+}
+PRIMITIVE __m256i gather_two32(const void* base, const int32_t* at) {
+    return _mm256_blend_epi32(broadcast32(base, at[0]), broadcast32(base, at[1]), 0xaa);
+}
+PRIMITIVE __m256i gather_eight32(const void* base, const int32_t* at) {
+    __m256i low = _mm256_blend_epi32(gather_two32(base, at), gather_two32(base, at + 2), 0xcc);
+    __m256i high = _mm256_blend_epi32(gather_two32(base, at + 4), gather_two32(base, at + 6), 0xcc);
+    return _mm256_blend_epi32(low, high, 0xf0);
+}
+
+/* Each block from two offsets, `gap` apart from one block to the next. */
+PRIMITIVE vec gather_pairs64(const void* base, const int32_t* at, int gap);
+PRIMITIVE vec gather64(const void* base, const int32_t* at) { return gather_pairs64(base, at, 2); }
+PRIMITIVE void gather32x2(const void* base, const int32_t* at, vec* first, vec* second) {
+    vec a = gather_pairs64(base, at, 4), b = gather_pairs64(base, at + 2, 4);
+    *first = FROM_PS(OP(shuffle_ps)(AS_PS(a), AS_PS(b), 0x88));
+    *second = FROM_PS(OP(shuffle_ps)(AS_PS(a), AS_PS(b), 0xdd));
 }
 
 PRIMITIVE void shuffle_block(void* dst, const void* src, const uint8_t* order) {
@@ -35,6 +62,10 @@ PRIMITIVE vec splat_f32(float value) { return FROM_PS(OP(set1_ps)(value)); }
 PRIMITIVE vec splat_f64(double value) { return FROM_PD(OP(set1_pd)(value)); }
 
 PRIMITIVE vec shuffle_bytes(vec v, vec order) { return OP(shuffle_epi8)(v, order); }
+PRIMITIVE vec field32(vec v, int place, int size) {
+    uint32_t order[4] = FIELD_ORDER(place, size);
+    return shuffle_bytes(v, SPLAT_BLOCK(order[0], order[1], order[2], order[3]));
+}
 PRIMITIVE vec zip_low(vec a, vec b, int size) {
     return size == 1   ? OP(unpacklo_epi8)(a, b)
            : size == 2 ? OP(unpacklo_epi16)(a, b)
@@ -54,6 +85,10 @@ PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) { return OP(packus_epi32)(a, b); }
 
 PRIMITIVE vec add_i16(vec a, vec b) { return settled(OP(add_epi16)(a, b)); }
 PRIMITIVE vec add_i32(vec a, vec b) { return settled(OP(add_epi32)(a, b)); }
+PRIMITIVE vec sub_i32(vec a, vec b) { return OP(sub_epi32)(a, b); }
+PRIMITIVE vec mul_i32(vec a, vec b) { return OP(mullo_epi32)(a, b); }
+PRIMITIVE vec max_i32(vec a, vec b) { return OP(max_epi32)(a, b); }
+PRIMITIVE vec min_i32(vec a, vec b) { return OP(min_epi32)(a, b); }
 PRIMITIVE vec mul_q15(vec a, vec b) { return OP(mulhrs_epi16)(a, b); }
 
 PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights) {
@@ -68,12 +103,21 @@ PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weight
 }
 
 PRIMITIVE vec add_f32(vec a, vec b) { return FROM_PS(OP(add_ps)(AS_PS(a), AS_PS(b))); }
+PRIMITIVE vec sub_f32(vec a, vec b) { return FROM_PS(OP(sub_ps)(AS_PS(a), AS_PS(b))); }
+PRIMITIVE vec div_f32(vec a, vec b) { return FROM_PS(OP(div_ps)(AS_PS(a), AS_PS(b))); }
 PRIMITIVE vec mul_f32(vec a, vec b) { return FROM_PS(OP(mul_ps)(AS_PS(a), AS_PS(b))); }
 PRIMITIVE vec mul_add_f32(vec a, vec b, vec c) {
     return FROM_PS(OP(fmadd_ps)(AS_PS(a), AS_PS(b), AS_PS(c)));
 }
 PRIMITIVE vec add_f64(vec a, vec b) { return FROM_PD(OP(add_pd)(AS_PD(a), AS_PD(b))); }
+PRIMITIVE vec sub_f64(vec a, vec b) { return FROM_PD(OP(sub_pd)(AS_PD(a), AS_PD(b))); }
+PRIMITIVE vec div_f64(vec a, vec b) { return FROM_PD(OP(div_pd)(AS_PD(a), AS_PD(b))); }
 PRIMITIVE vec mul_f64(vec a, vec b) { return FROM_PD(OP(mul_pd)(AS_PD(a), AS_PD(b))); }
+
+PRIMITIVE vec at_least_f32(vec a, vec b) { return FROM_PS(OP(max_ps)(AS_PS(a), AS_PS(b))); }
+PRIMITIVE vec at_most_f32(vec a, vec b) { return FROM_PS(OP(min_ps)(AS_PS(a), AS_PS(b))); }
+PRIMITIVE vec at_least_f64(vec a, vec b) { return FROM_PD(OP(max_pd)(AS_PD(a), AS_PD(b))); }
+PRIMITIVE vec at_most_f64(vec a, vec b) { return FROM_PD(OP(min_pd)(AS_PD(a), AS_PD(b))); }
 
 PRIMITIVE vec i32_to_f32(vec v) { return FROM_PS(OP(cvtepi32_ps)(v)); }
 PRIMITIVE vec truncate_f32_to_i32(vec v) { return OP(cvttps_epi32)(AS_PS(v)); }

@@ -1,0 +1,3 @@
+from .pixels import _View
+
+def transpose_pixels(src: _View, dst: _View, threads: int) -> None: ...

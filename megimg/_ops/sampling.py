@@ -1,0 +1,109 @@
+"""What warps, remap and rotation share: readying an image for the sampler, and running it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import checks
+from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
+from .._arrays.layouts import PLANES
+from .._arrays.view import Array, Result, View, allocate, finish, output
+from .._kernels import taps
+from .._kernels.pixels import Sample, has_packed_rows
+from .._options import BORDERS, SAMPLERS, Border, Sampler
+from .._runtime.isa import kernels
+from .._runtime.threads import get_num_threads
+from .filters import FILTERS
+
+# What the sampler reads in place of each dtype that it is not written for.
+_STAND_INS: dict[Sample, np.dtype[np.generic]] = {
+    **dict.fromkeys([Sample.I8, Sample.I16, Sample.F16, Sample.BF16], np.dtype(np.float32)),
+    **dict.fromkeys([Sample.U32, Sample.I32], np.dtype(np.float64)),
+}
+
+
+class Sampling(NamedTuple):
+    interpolation: Sampler
+    border: Border
+    border_value: tuple[float, ...]
+
+
+def check_sampling(interpolation: object, border: object, border_value: object) -> Sampling:
+    return Sampling(
+        checks.choice("interpolation", interpolation, SAMPLERS),
+        checks.choice("border", border, BORDERS),
+        check_border_value(border_value),
+    )
+
+
+def sample(
+    src: View,
+    coordinates: Array,
+    size: tuple[int, int],
+    sampling: Sampling,
+    out: object,
+    images: Array | None = None,
+    shrink: float = 0,
+) -> Result:
+    """Sample `src` through a stack of matrices or of maps, of which there is one or one a result.
+
+    `images` is the source of each result. `shrink`, if not 0, asks for antialiasing, and is the
+    most by which the matrices shrink anywhere.
+    """
+    filter = FILTERS.get(sampling.interpolation)
+    if filter is not None:
+        src.require_computable(', or use interpolation="nearest"')
+    fill = fill_pixel(sampling.border_value, src)
+
+    shape, batch_axis = list(src.layout.resized(src.array.shape, *size)), src.axes[0]
+    if images is None:
+        images = np.arange(shape[batch_axis] if batch_axis >= 0 else 1)
+    elif batch_axis >= 0:
+        shape[batch_axis] = len(images)
+    transparent = sampling.border == "transparent"
+    dst = output(src, tuple(shape), src.layout, out, keep=transparent)
+    if np.may_share_memory(coordinates, dst.array):
+        coordinates = coordinates.copy()
+
+    dtype = src.array.dtype
+    if filter is not None:
+        dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
+    source, target = _unfolded(src, dtype), _unfolded(dst, dst.array.dtype)
+    antialias = filter is not None and shrink > 0
+    kernels.warp.warp(
+        _pyramid(source, shrink) if antialias else [source],
+        target,
+        coordinates,
+        images,
+        filter,
+        BORDER_TAGS[sampling.border],
+        fill.astype(dtype),
+        antialias,
+        get_num_threads(),
+    )
+    if target is not dst:
+        dst.planes()[...] = target.array
+    return finish(src, dst)
+
+
+def _unfolded(view: View, dtype: np.dtype[np.generic]) -> View:
+    """`view`, or a copy if need be, with packed rows of `dtype` and its images apart."""
+    if view.array.dtype == dtype and not view.folded and has_packed_rows(view):
+        return view
+    return View(view.planes().astype(dtype, order="C"), PLANES, None)
+
+
+def _pyramid(source: View, shrink: float) -> list[View]:
+    """The source and its halvings, until the filter need not be stretched four times or more."""
+    levels = [source]
+    while shrink >= 4 and (source.height > 1 or source.width > 1):
+        sides = [(n, (n + 1) // 2) for n in (source.height, source.width)]
+        shape = source.layout.resized(source.array.shape, *(half for _, half in sides))
+        smaller = View(allocate(shape, source.array.dtype), source.layout, None)
+        down, across = (taps.centred(taps.Filter.CATMULL_ROM, n, m, 0, n, True) for n, m in sides)
+        kernels.resample.resample(source, smaller, down, across, get_num_threads())
+        levels.append(source := smaller)
+        shrink /= 2
+    return levels

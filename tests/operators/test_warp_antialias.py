@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from reference.filters import RADII
+from reference.warp import positions
+from support import everywhere, noise
+
+from megimg import resize, warp_affine, warp_perspective
+from megimg._options import BORDERS
+
+
+def shrinking(factor, degrees, source_side, side):
+    """About the two pictures' centres."""
+    cos, sin = factor * np.cos(np.radians(degrees)), factor * np.sin(np.radians(degrees))
+    linear = np.array([[cos, -sin], [sin, cos]])
+    return np.c_[linear, (source_side - 1) / 2 - linear @ np.full(2, (side - 1) / 2)]
+
+
+def stripes(side):
+    return np.broadcast_to(np.arange(side) % 2 * 255, (side, side)).astype(np.uint8)
+
+
+@pytest.mark.parametrize("interpolation", RADII)
+@pytest.mark.parametrize("degrees", [0, 17, 45, 90])
+@pytest.mark.parametrize("factor", [3, 3.7, 5, 13])
+def test_stripes_turn_grey(factor, degrees, interpolation):
+    matrix = shrinking(factor, degrees, 901, 32)
+    result = warp_affine(stripes(901), matrix, 32, interpolation=interpolation, antialias=True)
+    assert result.std() < 2
+    assert abs(result.mean() - 127.5) < 1.6
+
+
+@pytest.mark.parametrize("interpolation", RADII)
+@pytest.mark.parametrize("factor", [1.5, 5, 13])
+def test_edges_stay_sharp_and_in_place(factor, interpolation):
+    image = np.zeros((900, 900), np.float32)
+    image[:, 450:] = 1
+    matrix = shrinking(factor, 25, 900, 32)
+    result = warp_affine(image, matrix, 32, interpolation=interpolation, antialias=True)
+    beyond = (positions(matrix, (32, 32))[..., 0] - 449.5) / factor  # in output pixels
+    assert (result[beyond > 0.7] > 0.9).all()
+    assert (result[beyond < -0.7] < 0.1).all()
+    assert ((result > 0.5) == (beyond > 0))[np.abs(beyond) > 0.05].all()
+
+
+def test_shrinking_one_way_leaves_the_other_sharp():
+    checked = stripes(600) // 3 + stripes(600).T // 3 * 2
+    result = warp_affine(checked, [[12, 0, 60], [0, 1, 0]], (20, 30), antialias=True)
+    np.testing.assert_allclose(result, stripes(600).T[:20, :30] // 3 * 2 + 42.5, atol=1)
+
+
+@pytest.mark.parametrize("interpolation", ["cubic", "catmull_rom", "lanczos3", "lanczos4"])
+def test_a_pure_scale_is_resizes_antialiasing(rng, interpolation):
+    image, options = (
+        noise(rng, (90, 100), "float32"),
+        {"interpolation": interpolation, "antialias": True},
+    )
+    warped = warp_affine(image, [[2.5, 0, 0.75], [0, 3, 1]], (30, 40), **options)
+    np.testing.assert_allclose(
+        warped[4:-4, 4:-4], resize(image, (30, 40), **options)[4:-4, 4:-4], atol=2e-6
+    )
+
+
+@pytest.mark.parametrize("interpolation", ["nearest", *RADII])
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float64"])
+def test_only_pixels_that_shrink_change(rng, dtype, interpolation):
+    image, options = noise(rng, (80, 200, 3), dtype), {"interpolation": interpolation}
+    turned = shrinking(1, 30, 80, 80).astype(np.float32)
+    plain = warp_affine(image, turned, **options)
+    np.testing.assert_array_equal(warp_affine(image, turned, antialias=True, **options), plain)
+
+    receding = [[0.5, 0, 0], [0, 0.5, 0], [-0.004, 0, 1]]  # shrinks from about x = 70
+    plain = warp_perspective(image, receding, (40, 150), **options)
+    smooth = everywhere(
+        lambda: warp_perspective(image, receding, (40, 150), antialias=True, **options)
+    )
+    np.testing.assert_array_equal(smooth[:, :60], plain[:, :60])
+    assert (smooth[:, 90:] == plain[:, 90:]).all() == (interpolation == "nearest")
+
+
+@pytest.mark.parametrize("interpolation", RADII)
+def test_there_is_no_seam_where_shrinking_starts(rng, interpolation):
+    image, matrix = noise(rng, (60, 60), "float32"), shrinking(1.0001, 30, 60, 60)
+    smooth = warp_affine(image, matrix, interpolation=interpolation, antialias=True)
+    np.testing.assert_allclose(
+        smooth, warp_affine(image, matrix, interpolation=interpolation), atol=1e-3
+    )
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("interpolation", ["linear", "lanczos4"])
+@pytest.mark.parametrize("shape", [(200, 300, 3), (1, 1, 5), (2, 900, 1)])
+def test_flat_stays_flat_across_a_horizon(shape, interpolation, border):
+    image = np.full(shape, 200, np.uint8)
+    for matrix in (
+        [[1, 0.1, 0], [0, 1, 0], [0.001, -0.05, 1]],
+        [[1e200, 0, 0], [0, 1, 0], [0, 1e-3, 1]],
+        [[1e9, 1e9, 0], [1e9, 1e9, 0], [0, 0, 1]],
+        [[np.nan, 0, 0], [0, 1, 0], [0, 0, 1]],
+    ):
+        out = np.full((30, 20, shape[2]), 200, np.uint8)
+        options = {"border": border, "border_value": 200, "interpolation": interpolation}
+        warp_perspective(image, matrix, (30, 20), antialias=True, layout="HWC", out=out, **options)
+        assert (out == 200).all()
+
+
+def test_stripes_are_grey_up_to_the_horizon():
+    floor = np.array([[3, 0, -150], [0, 0, 100], [0, 0.01, 0.001]])
+    result = warp_perspective(stripes(512), floor, (60, 100), antialias=True, border="wrap")
+    assert np.abs(result - 127.5).max() < 3
