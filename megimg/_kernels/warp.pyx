@@ -14,20 +14,20 @@ float64 images and the pixels that antialiasing widens go one by one through `pr
 
 from libc.math cimport M_PI, ceil, fabs, floor, isfinite, sin, sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from .pixels cimport (CONSTANT, F32, F64, REFLECT, REPLICATE, TRANSPARENT, U8, U16, WRAP, Border,
                       Pixels, border_index, data_of, describe, holds, plane_at, read_samples,
                       write_samples)
-from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i32, any_negative_i32, at_least_f32,
+from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, add_i32, any_negative_i32, at_least_f32,
                     at_least_f64, at_most_f32, at_most_f64, bit_and, bit_or, div_f32, div_f64,
-                    field32, floor_f32, floor_f64, gather32, gather32x2, i32_to_f32, load,
-                    load_blocks, load_f32_as_f64, load_u8_as_i32, load_u16_as_i32, max_i32, min_i32,
-                    mul_add_f32, mul_f32, mul_f64, mul_i32, narrow_f64_to_f32, narrow_f64_to_i32,
-                    narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, prefetch, round_f32,
-                    round_f64, shuffle_bytes, splat_f32, splat_f64, splat_i32, store, store_blocks,
-                    sub_f32, sub_f64, sub_i32, truncate_f32_to_i32, unzip, vec,
-                    where_negative_i32, where_nonzero_f32)
+                    field32, floor_f32, floor_f64, gather32, gather32x2, gather64, i32_to_f32, load,
+                    load_blocks, load_f32_as_f64, load_u16_as_i32, load_u8_as_i32, max_i32, min_i32,
+                    mul_add_f32, mul_f32, mul_f64, mul_i32, mul_q15, narrow_f64_to_f32,
+                    narrow_f64_to_i32, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
+                    prefetch, round_f32, round_f64, shift_left_i16, shuffle_bytes, splat_f32,
+                    splat_f64, splat_i32, store, store_blocks, sub_f32, sub_f64, sub_i16, sub_i32,
+                    truncate_f32_to_i32, unzip, vec, where_negative_i32, where_nonzero_f32)
 from .taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
 from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
 from .transpose cimport transpose
@@ -38,7 +38,6 @@ cdef enum:
     GROUPS_TOGETHER = 4  # planes that share a span's coordinates; more would crowd the cache
     MAX_TAPS = 8
     MAX_LEVELS = 28
-    BAND = 32  # rows in a task
     PANEL = 8 * SPAN
 
 cdef enum Source:
@@ -72,7 +71,7 @@ cdef struct Job:
     Border border
     const char* fill  # a pixel for each group, in the source's type
     Axis across, down
-    Py_ssize_t pixel_bytes, bands, bundles  # a task is a band of rows of a bundle of groups
+    Py_ssize_t pixel_bytes, band, bands, bundles  # a task is `band` rows of a bundle of groups
     Py_ssize_t patch, line, under, sums  # offsets in scratch, after the Span
 
 
@@ -139,6 +138,7 @@ include "warp_parts/runs.pxi"
 include "warp_parts/locate.pxi"
 include "warp_parts/shortcuts.pxi"
 include "warp_parts/blend.pxi"
+include "warp_parts/linear_bytes.pxi"
 include "warp_parts/edges.pxi"
 include "warp_parts/nearest.pxi"
 include "warp_parts/precise.pxi"
@@ -169,14 +169,9 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     job.taps = 1 if job.nearest else 2 * radius_of(job.filter)
     job.before = (job.taps - 1) // 2
     job.pixel_bytes = job.src.pixel_stride
-    job.overread = -(1 if job.nearest else 2) * job.pixel_bytes & 3
-    if job.src.lanes > 4 and not job.nearest:  # such pixels are read exactly
-        job.overread = 0
-    elif job.nearest and 4 < job.pixel_bytes < 16:  # see _copy_nearest
-        job.overread = MAX_OVERREAD
+    job.overread = _overread(&job)
     job.across, job.down = _plan_axis(&job, job.src.width), _plan_axis(&job, job.src.height)
     job.huge = job.src.height * abs(job.src.row_stride) + job.src.width * job.pixel_bytes > 1 << 30
-    job.bands = ceil_div(job.dst.height, BAND)
     job.bundles = ceil_div(job.dst.groups, GROUPS_TOGETHER)
 
     cdef Py_ssize_t used = 0, line_bytes = min(round_up(job.dst.width, LANES), SPAN) * job.pixel_bytes
@@ -188,14 +183,27 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     threads = threads_worth_waking(threads, (
         <double>job.dst.batch * job.dst.groups * job.dst.height * job.dst.width
         * (30 if antialias else 1) * (1 + job.src.lanes * job.taps * job.taps / 8.0)))
+    # Tall bands, as each plans its steps and starts with a cold cache.
+    job.bands = ceil_div(8 * threads, job.dst.batch * job.bundles) if threads > 1 else 1
+    job.band = min(max(ceil_div(job.dst.height, job.bands), 8), 256)
+    job.bands = ceil_div(job.dst.height, job.band)
     run_tasks(_warp_band, &job, job.dst.batch * job.bundles * job.bands, used, threads)
+
+
+cdef int _overread(const Job* job) noexcept:
+    cdef Py_ssize_t size = job.pixel_bytes
+    if job.nearest:
+        return 4 - size if size <= 4 else MAX_OVERREAD if size < 16 else 0
+    if job.src.lanes > 4 or job.src.sample != U8:
+        return 0
+    return 8 - 2 * size if job.taps == 2 and size > 1 else -2 * size & 3
 
 
 cdef void _warp_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
     cdef Py_ssize_t result = task // job.bands // job.bundles
     cdef Py_ssize_t first_group = task // job.bands % job.bundles * GROUPS_TOGETHER
-    cdef Py_ssize_t top = task % job.bands * BAND, panel, right, y
+    cdef Py_ssize_t top = task % job.bands * job.band, panel, right, y
     cdef Span* span = <Span*>scratch
     cdef Stretches stretches
     span.coordinates = job.coordinates + result * job.coordinates_stride
@@ -207,7 +215,7 @@ cdef void _warp_band(const void* context, Py_ssize_t task, char* scratch) noexce
 
     for panel in range(ceil_div(job.dst.width, PANEL)):
         right = min((panel + 1) * PANEL, job.dst.width)
-        for y in range(top, min(top + BAND, job.dst.height)):
+        for y in range(top, min(top + job.band, job.dst.height)):
             span.left = panel * PANEL
             _enter_row(job, span, y, (span.left + right) // 2)
             stretches = _plan_row(job, span)
@@ -278,7 +286,7 @@ cdef inline void _sample_runs(const Job* job, Span* span, const Plane* plane,
     cdef Run run
     for index in range(span.run_count):
         run = span.runs[index]
-        if run.place == INSIDE:
+        if run.place == INSIDE and job.pixel_bytes * job.taps > 3:  # else it gains nothing
             _fetch_ahead(job, span, plane, first, run.end)
         if run.place == VOID and job.border == TRANSPARENT:
             memcpy(plane.line + first * job.pixel_bytes, _backdrop(job, plane, first),
@@ -305,8 +313,8 @@ cdef inline void _fetch_ahead(const Job* job, const Span* span, const Plane* pla
                               Py_ssize_t first, Py_ssize_t end) noexcept nogil:
     """A cache line of the source serves several rows, so each asks for a different few pixels."""
     cdef const char* src = plane.src + span.origin * job.src.row_stride + span.ahead
-    cdef int step = 31 if job.pixel_bytes == 1 else 15 if job.pixel_bytes <= 4 else 3
-    first += <int>span.row % step
+    cdef int step = 15 if job.pixel_bytes <= 4 else 3
+    first += span.row & step
     while first < end:
         prefetch(src + span.offsets[first])
         first += step

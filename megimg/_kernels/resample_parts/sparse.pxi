@@ -87,8 +87,8 @@ cdef void _sample_band(const void* context, Py_ssize_t task, char* scratch) noex
 
 cdef inline vec _sample_half(const char* upper, const char* lower, const int32_t* down,
                              const HalfGroup* half, vec left, vec right) noexcept nogil:
-    cdef vec a = flip_sign_bits(gather64(upper, half.offsets))
-    cdef vec b = flip_sign_bits(gather64(lower, half.offsets))
+    cdef vec a = flip_sign_bits(gather64(upper, half.offsets, 2))
+    cdef vec b = flip_sign_bits(gather64(lower, half.offsets, 2))
     left = _blend_down(a, b, left, down)
     right = _blend_down(a, b, right, down)
     return add_i16(mul_q15(left, load(half.weights[0])), mul_q15(right, load(half.weights[1])))

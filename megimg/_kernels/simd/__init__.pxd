@@ -27,8 +27,8 @@ cdef extern from "<simd/simd.h>" nogil:
     # As many small integers as a vector has 32-bit lanes, in order.
     vec load_u8_as_i32(const void* src)
     vec load_u16_as_i32(const void* src)
-    # 64-bit lane i is at base + offsets[i].
-    vec gather64(const void* base, const int32_t* offsets)
+    # The two 64-bit lanes of block b are at base + offsets[gap * b] and offsets[gap * b + 1].
+    vec gather64(const void* base, const int32_t* offsets, int gap)
     # 32-bit lane i is at base + offsets[i]. gather32x2 also reads the four bytes after each.
     vec gather32(const void* base, const int32_t* offsets)
     void gather32x2(const void* base, const int32_t* offsets, vec* first, vec* second)
@@ -59,6 +59,8 @@ cdef extern from "<simd/simd.h>" nogil:
     vec narrow_i32_to_u16(vec a, vec b)
 
     vec add_i16(vec a, vec b)
+    vec sub_i16(vec a, vec b)
+    vec shift_left_i16(vec v, int bits)
     # (a * b + 2**14) >> 15. The two must not both be -32768.
     vec mul_q15(vec a, vec b)
     # Adds a * weights[0] + b * weights[1] to int32 sums, for the uint8 in a and b.

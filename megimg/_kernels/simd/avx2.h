@@ -34,7 +34,7 @@ PRIMITIVE vec load_f32_as_f64(const void* src) {
 }
 
 PRIMITIVE vec gather32(const void* base, const int32_t* at) { return gather_eight32(base, at); }
-PRIMITIVE vec gather_pairs64(const void* base, const int32_t* at, int gap) {
+PRIMITIVE vec gather64(const void* base, const int32_t* at, int gap) {
     return gather_four64(base, at, gap);
 }
 

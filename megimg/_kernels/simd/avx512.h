@@ -45,7 +45,7 @@ PRIMITIVE vec joined(__m256i low, __m256i high) {
 PRIMITIVE vec gather32(const void* base, const int32_t* at) {
     return joined(gather_eight32(base, at), gather_eight32(base, at + 8));
 }
-PRIMITIVE vec gather_pairs64(const void* base, const int32_t* at, int gap) {
+PRIMITIVE vec gather64(const void* base, const int32_t* at, int gap) {
     return joined(gather_four64(base, at, gap), gather_four64(base, at + 2 * gap, gap));
 }
 

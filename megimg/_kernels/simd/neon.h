@@ -26,7 +26,7 @@ PRIMITIVE vec load_u8_as_i32(const void* src) {
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     return FROM(u32, vmovl_u16(vreinterpret_u16_u8(vld1_u8((const uint8_t*)src))));
 }
-PRIMITIVE vec gather64(const void* base, const int32_t* offsets) {
+PRIMITIVE vec gather64(const void* base, const int32_t* offsets, int gap) {
     const uint8_t* bytes = (const uint8_t*)base;
     return vcombine_u8(vld1_u8(bytes + offsets[0]), vld1_u8(bytes + offsets[1]));
 }
@@ -37,7 +37,7 @@ PRIMITIVE vec gather32(const void* base, const int32_t* offsets) {
     return FROM(u32, vsetq_lane_u32(load_word(base, offsets[3]), words, 3));
 }
 PRIMITIVE void gather32x2(const void* base, const int32_t* offsets, vec* first, vec* second) {
-    vec a = gather64(base, offsets), b = gather64(base, offsets + 2);
+    vec a = gather64(base, offsets, 0), b = gather64(base, offsets + 2, 0);
     *first = BINARY(vuzp1q, u32);
     *second = BINARY(vuzp2q, u32);
 }
@@ -87,6 +87,10 @@ PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) {
 }
 
 PRIMITIVE vec add_i16(vec a, vec b) { return BINARY(vaddq, u16); }
+PRIMITIVE vec sub_i16(vec a, vec b) { return BINARY(vsubq, u16); }
+PRIMITIVE vec shift_left_i16(vec v, int bits) {
+    return FROM(u16, vshlq_u16(AS(u16, v), vdupq_n_s16((int16_t)bits)));
+}
 PRIMITIVE vec mul_q15(vec a, vec b) { return BINARY(vqrdmulhq, s16); }
 
 PRIMITIVE void accumulate_u8(vec* sums, vec v, int16_t weight) {

@@ -42,7 +42,7 @@ PRIMITIVE vec load_u16_as_i32(const void* src) {
     memcpy(values, src, sizeof values);
     LANES(i32, values[i]);
 }
-PRIMITIVE vec gather64(const void* base, const int32_t* offsets) {
+PRIMITIVE vec gather64(const void* base, const int32_t* offsets, int gap) {
     vec v;
     for (int i = 0; i < 2; i++) memcpy(&v.u64[i], (const char*)base + offsets[i], 8);
     return v;
@@ -111,6 +111,8 @@ PRIMITIVE vec narrow_i32_to_i16(vec a, vec b) { NARROW(int32_t, i16, -32768, 327
 PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) { NARROW(int32_t, u16, 0, 65535); }
 
 PRIMITIVE vec add_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] + b.u16[i])); }
+PRIMITIVE vec sub_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] - b.u16[i])); }
+PRIMITIVE vec shift_left_i16(vec v, int bits) { LANES(u16, (uint16_t)(v.u16[i] << bits)); }
 PRIMITIVE vec mul_q15(vec a, vec b) { LANES(i16, (int16_t)((a.i16[i] * b.i16[i] + 0x4000) >> 15)); }
 
 PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights) {

@@ -44,11 +44,9 @@ PRIMITIVE __m256i gather_eight32(const void* base, const int32_t* at) {
     return _mm256_blend_epi32(low, high, 0xf0);
 }
 
-/* Each block from two offsets, `gap` apart from one block to the next. */
-PRIMITIVE vec gather_pairs64(const void* base, const int32_t* at, int gap);
-PRIMITIVE vec gather64(const void* base, const int32_t* at) { return gather_pairs64(base, at, 2); }
+PRIMITIVE vec gather64(const void* base, const int32_t* at, int gap);
 PRIMITIVE void gather32x2(const void* base, const int32_t* at, vec* first, vec* second) {
-    vec a = gather_pairs64(base, at, 4), b = gather_pairs64(base, at + 2, 4);
+    vec a = gather64(base, at, 4), b = gather64(base, at + 2, 4);
     *first = FROM_PS(OP(shuffle_ps)(AS_PS(a), AS_PS(b), 0x88));
     *second = FROM_PS(OP(shuffle_ps)(AS_PS(a), AS_PS(b), 0xdd));
 }
@@ -89,6 +87,8 @@ PRIMITIVE vec sub_i32(vec a, vec b) { return OP(sub_epi32)(a, b); }
 PRIMITIVE vec mul_i32(vec a, vec b) { return OP(mullo_epi32)(a, b); }
 PRIMITIVE vec max_i32(vec a, vec b) { return OP(max_epi32)(a, b); }
 PRIMITIVE vec min_i32(vec a, vec b) { return OP(min_epi32)(a, b); }
+PRIMITIVE vec sub_i16(vec a, vec b) { return OP(sub_epi16)(a, b); }
+PRIMITIVE vec shift_left_i16(vec v, int bits) { return OP(slli_epi16)(v, bits); }
 PRIMITIVE vec mul_q15(vec a, vec b) { return OP(mulhrs_epi16)(a, b); }
 
 PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights) {

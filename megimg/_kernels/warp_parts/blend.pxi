@@ -53,8 +53,12 @@ cdef void _choose_lanes(const Windows* windows, int taps, Py_ssize_t lanes,
 
 
 cdef inline void _choose_taps(const Windows* windows, int taps, int size, int lanes) noexcept nogil:
-    if taps == 2:
+    if taps == 2 and size == 1:
+        _blend_linear_bytes(windows[0], lanes)
+    elif taps == 2:
         _blend_linear(windows[0], size, lanes)
+    elif taps == 4:
+        _blend_pixels(windows[0], 4, size, lanes)
     else:
         _blend_pixels(windows[0], taps, size, lanes)
 
@@ -165,11 +169,12 @@ cdef inline void _blend_wide(const char** taps, const float* across, const float
     cdef vec[4] sums
     cdef char[VEC_BYTES + 16] last
     cdef vec v, row_sum
+    cdef bint in_bytes = size == 1 and count == 2
     cdef Py_ssize_t i, k, j, at
     for i in range(ceil_div(lanes, LANES)):
         at = min(i * LANES, lanes - LANES) * size
         _fill(sums, _rounding(size))
-        for k in range(count):
+        for k in range(0 if in_bytes else count):
             row_sum = splat_f32(0)
             for j in range(count):
                 if size == 4:
@@ -179,5 +184,7 @@ cdef inline void _blend_wide(const char** taps, const float* across, const float
                                    else load_u16_as_i32(taps[k * count + j] + at))
                 row_sum = _plus_weighed(row_sum, v, splat_f32(across[j]), size)
             sums[0] = _plus_weighed(sums[0], row_sum, splat_f32(down[k]), size)
+        if in_bytes:
+            sums[0] = i32_to_f32(_mix_lanes(taps, at, across[1], down[1]))
         _store_pixels(sums, last, size, 1)
         memcpy(dst + at, last, LANES * size)

@@ -69,6 +69,9 @@ cdef void _repeat_pixel(const Job* job, const Plane* plane, const char* pixel, P
     cdef Py_ssize_t size = job.pixel_bytes, total = (end - first) * size, done = 0, i
     cdef char* dst = plane.line + first * size
     cdef vec[3] pattern
+    if size == 1 or memcmp(pixel, pixel + 1, size - 1) == 0:
+        memset(dst, pixel[0], total)
+        return
     if 48 % size == 0:  # three vectors hold whole pixels
         for i in range(48 // size):
             _copy_small(<char*>pattern + i * size, pixel, size)
@@ -102,23 +105,37 @@ cdef void _sample_corner(const Job* job, Span* span, const Plane* plane, Py_ssiz
            plane.line + first * job.pixel_bytes)
 
 
+cdef inline void _copy_window(const Job* job, const Span* span, const Plane* plane, Py_ssize_t i,
+                              Place place, int count, Py_ssize_t skip, Py_ssize_t size,
+                              char* patch) noexcept nogil:
+    """`size` bytes of each tap, after its first `skip`."""
+    cdef const char* taps[MAX_TAPS * MAX_TAPS]
+    cdef Py_ssize_t k, j
+    _find_taps(job, span, plane, i, place, count, taps)
+    for k in range(count):
+        for j in range(count):
+            _copy_small(patch + k * PATCH_ROW + j * size, taps[k * count + j] + skip, size)
+
+
 cdef void _blend_through_patch(const Job* job, Span* span, const Plane* plane,
                                Py_ssize_t first, Place place, char* patch) noexcept nogil:
     """One vector of pixels, four lanes at a time."""
     cdef char* line = plane.line + first * job.pixel_bytes
-    cdef const char* taps[MAX_TAPS * MAX_TAPS]
     cdef int32_t[LANES] offsets
-    cdef char[4 * VEC_BYTES + 16] blended
-    cdef Py_ssize_t size = job.src.sample_bytes, lane, i, k, j, part
+    cdef char[5 * VEC_BYTES] blended
+    cdef Py_ssize_t size = job.src.sample_bytes, lane, i, part
     for lane in range(0, job.src.lanes, 4):
         part = min(job.src.lanes - lane, 4) * size
         for i in range(LANES):
             offsets[i] = <int32_t>(i * job.taps * PATCH_ROW)
-            _find_taps(job, span, plane, first + i, place, job.taps, taps)
-            for k in range(job.taps):
-                for j in range(job.taps):
-                    _copy_small(patch + offsets[i] + k * PATCH_ROW + j * part,
-                                taps[k * job.taps + j] + lane * size, part)
+            if _is_void(job, span, first + i, place):
+                continue
+            if job.taps == 2:
+                _copy_window(job, span, plane, first + i, place, 2, lane * size, part,
+                             patch + offsets[i])
+            else:
+                _copy_window(job, span, plane, first + i, place, job.taps, lane * size, part,
+                             patch + offsets[i])
         _blend(job, span, patch, PATCH_ROW, offsets, first, LANES, part // size, blended)
         for i in range(LANES):
             _copy_small(line + i * job.pixel_bytes + lane * size,

@@ -230,8 +230,8 @@ cdef void _locate_map(const Job* job, Span* span, Py_ssize_t end) noexcept nogil
     cdef Grid grid = _grid(job, span.origin * job.src.row_stride)
     cdef Reach reach = span.reach
     cdef vec a, b, u, v, cells_u, cells_v, x, y, offsets
-    cdef Py_ssize_t vector, i, placed = 0, whole = span.count // LANES * LANES
-    cdef bint nearest = job.nearest
+    cdef Py_ssize_t vector, i, first = 0, whole = span.count // LANES * LANES
+    cdef bint nearest = job.nearest, inside = True
     for vector in range(ceil_div(whole, LANES)):
         i = vector * LANES
         a, b = load(points + 2 * i), load(points + 2 * i + LANES)
@@ -241,17 +241,22 @@ cdef void _locate_map(const Job* job, Span* span, Py_ssize_t end) noexcept nogil
         cells_v = round_f32(v) if nearest else floor_f32(v)
         x, y = truncate_f32_to_i32(cells_u), truncate_f32_to_i32(cells_v)
         offsets = _offsets(grid, x, y)
-        if not _within_reach(&reach, x, y, offsets):
-            continue
-        if placed < i:
-            _locate_exactly(job, span, placed, i, True)
         store(span.across[1] + i, sub_f32(u, cells_u))
         store(span.down[1] + i, sub_f32(v, cells_v))
         store(span.offsets + i, offsets)
-        placed = i + LANES
-        _add_inside(job, span, i, placed)
-    if placed < end:
-        _locate_exactly(job, span, placed, end, True)
+        if _within_reach(&reach, x, y, offsets) != inside:
+            _end_map_run(job, span, first, i, inside)
+            first, inside = i, not inside
+    _end_map_run(job, span, first, whole, inside)
+    _end_map_run(job, span, whole, end, False)
+
+
+cdef void _end_map_run(const Job* job, Span* span, Py_ssize_t first, Py_ssize_t end,
+                       bint inside) noexcept nogil:
+    if first < end and inside:
+        _add_inside(job, span, first, end)
+    elif first < end:
+        _locate_exactly(job, span, first, end, True)
 
 
 cdef inline vec _finite(vec v) noexcept nogil:
