@@ -47,7 +47,8 @@ cdef struct Band:
 cdef void _transpose_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
     cdef Py_ssize_t size = job.dst.pixel_stride, top = task % job.bands * TILE
-    cdef Band band = Band(plane_at(&job.src, task // job.bands), plane_at(&job.dst, task // job.bands),
+    cdef Py_ssize_t plane = task // job.bands
+    cdef Band band = Band(plane_at(&job.src, plane), plane_at(&job.dst, plane),
                           job.src.row_stride, job.dst.row_stride, top,
                           min(top + TILE, job.dst.height), job.dst.height, job.dst.width)
     if size == 1:

@@ -174,7 +174,8 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     job.huge = job.src.height * abs(job.src.row_stride) + job.src.width * job.pixel_bytes > 1 << 30
     job.bundles = ceil_div(job.dst.groups, GROUPS_TOGETHER)
 
-    cdef Py_ssize_t used = 0, line_bytes = min(round_up(job.dst.width, LANES), SPAN) * job.pixel_bytes
+    cdef Py_ssize_t used = 0
+    cdef Py_ssize_t line_bytes = min(round_up(job.dst.width, LANES), SPAN) * job.pixel_bytes
     reserve(&used, sizeof(Span))
     job.patch = reserve(&used, PATCH_BYTES)
     job.line = reserve(&used, line_bytes + 64)
@@ -241,7 +242,8 @@ cdef inline void _enter_row(const Job* job, Span* span, Py_ssize_t y, Py_ssize_t
 
 
 cdef inline void _warp_span(const Job* job, Span* span, const Stretches* stretches,
-                            Py_ssize_t result, Py_ssize_t first_group, char* scratch) noexcept nogil:
+                            Py_ssize_t result, Py_ssize_t first_group,
+                            char* scratch) noexcept nogil:
     cdef Py_ssize_t group, first = span.left * job.src.lanes, count = span.count * job.src.lanes
     cdef bint in_vectors = job.nearest or not (
         job.src.sample == F64 or (job.antialias and _shrinks_everywhere(span)))
@@ -304,8 +306,9 @@ cdef inline void _sample_runs(const Job* job, Span* span, const Plane* plane,
                 i = vector * LANES
                 _blend_through_patch(job, span, plane, i, run.place, patch)
         else:
-            _blend(job, span, _window_base(job, span, plane), job.src.row_stride, span.offsets + first,
-                   first, run.end - first, lanes, plane.line + first * job.pixel_bytes)
+            _blend(job, span, _window_base(job, span, plane), job.src.row_stride,
+                   span.offsets + first, first, run.end - first, lanes,
+                   plane.line + first * job.pixel_bytes)
         first = run.end
 
 

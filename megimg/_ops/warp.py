@@ -121,7 +121,7 @@ def check_map(map_xy: ArrayLike) -> Array:
     maps = np.asarray(map_xy)
     if maps.dtype.kind not in "iuf" and maps.dtype.name != "bfloat16":
         raise TypeError(f"map_xy must hold real numbers, got dtype {maps.dtype}")
-    if maps.ndim not in (3, 4) or maps.shape[-1] != 2 or not 0 < min(maps.shape):
+    if maps.ndim not in (3, 4) or maps.shape[-1] != 2 or not maps.size:
         raise ValueError(
             f"map_xy must be (height, width, 2), or a stack of such, got shape {maps.shape}"
         )

@@ -7,7 +7,18 @@ from support import assert_close, noise
 
 from megimg import crop, flip, pad, rotate
 
-PIXELS = [("u1", 1), ("u1", 2), ("u1", 3), ("u1", 4), ("u1", 5), ("u2", 3), ("i8", 1), ("f4", 3), ("c16", 1), ("?", 70)]  # fmt: skip
+PIXELS = [
+    ("u1", 1),
+    ("u1", 2),
+    ("u1", 3),
+    ("u1", 4),
+    ("u1", 5),
+    ("u2", 3),
+    ("i8", 1),
+    ("f4", 3),
+    ("c16", 1),
+    ("?", 70),
+]
 NUMPY_MODES = {
     "replicate": "edge",
     "reflect": "symmetric",

@@ -34,6 +34,8 @@ cdef extern from "<simd/simd.h>" nogil:
     void gather32x2(const void* base, const int32_t* offsets, vec* first, vec* second)
     # As many float32 as a vector has 64-bit lanes, in order.
     vec load_f32_as_f64(const void* src)
+    # As many uint8 as a vector has 16-bit lanes, in order.
+    vec load_u8_as_i16(const void* src)
     # One block alone: dst[i] = src[order[i]], with every index under 16.
     void shuffle_block(void* dst, const void* src, const uint8_t* order)
 
@@ -57,6 +59,8 @@ cdef extern from "<simd/simd.h>" nogil:
     vec narrow_i16_to_u8(vec a, vec b)
     vec narrow_i32_to_i16(vec a, vec b)
     vec narrow_i32_to_u16(vec a, vec b)
+    # Rearranges what those give to all of a's values and then all of b's.
+    vec narrowed_in_order(vec v)
 
     vec add_i16(vec a, vec b)
     vec sub_i16(vec a, vec b)
@@ -89,6 +93,14 @@ cdef extern from "<simd/simd.h>" nogil:
     vec sub_f64(vec a, vec b)
     vec mul_f64(vec a, vec b)
     vec div_f64(vec a, vec b)
+
+    vec max_u8(vec a, vec b)
+    vec max_i8(vec a, vec b)
+    vec max_u16(vec a, vec b)
+    vec max_i16(vec a, vec b)
+    # a if a > b, else b; but a NaN of all ones if either is NaN.
+    vec max_f32(vec a, vec b)
+    vec max_f64(vec a, vec b)
 
     # A NaN in `v` gives the bound, which must not be NaN itself.
     vec at_least_f32(vec v, vec bound)

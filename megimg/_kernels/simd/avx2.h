@@ -28,6 +28,7 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
 PRIMITIVE vec load_u8_as_i32(const void* src) {
     return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i*)src));
 }
+PRIMITIVE vec load_u8_as_i16(const void* src) { return _mm256_cvtepu8_epi16(load_block(src)); }
 PRIMITIVE vec load_u16_as_i32(const void* src) { return _mm256_cvtepu16_epi32(load_block(src)); }
 PRIMITIVE vec load_f32_as_f64(const void* src) {
     return FROM_PD(_mm256_cvtps_pd(_mm_loadu_ps((const float*)src)));
@@ -50,6 +51,15 @@ PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     return _mm256_and_si256(v, FROM_PS(nonzero));
 }
 
+PRIMITIVE vec max_f32(vec a, vec b) {
+    vec unordered = FROM_PS(_mm256_cmp_ps(AS_PS(a), AS_PS(b), _CMP_UNORD_Q));
+    return bit_or(at_least_f32(a, b), unordered);
+}
+PRIMITIVE vec max_f64(vec a, vec b) {
+    vec unordered = FROM_PD(_mm256_cmp_pd(AS_PD(a), AS_PD(b), _CMP_UNORD_Q));
+    return bit_or(at_least_f64(a, b), unordered);
+}
+
 PRIMITIVE vec floor_f32(vec v) { return FROM_PS(_mm256_round_ps(AS_PS(v), ROUND_DOWN)); }
 PRIMITIVE vec round_f32(vec v) { return FROM_PS(_mm256_round_ps(AS_PS(v), ROUND_TO_EVEN)); }
 PRIMITIVE vec floor_f64(vec v) { return FROM_PD(_mm256_round_pd(AS_PD(v), ROUND_DOWN)); }
@@ -65,9 +75,10 @@ PRIMITIVE vec narrow_f64_to_f32(vec a, vec b) {
 PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) {
     return joined(_mm256_cvttpd_epi32(AS_PD(a)), _mm256_cvttpd_epi32(AS_PD(b)));
 }
+PRIMITIVE vec narrowed_in_order(vec v) { return _mm256_permute4x64_epi64(v, 0xd8); }
 PRIMITIVE vec unzip(vec a, vec b, int size, int odd) {
     vec blocks = size == 8 ? (odd ? zip_high(a, b, 8) : zip_low(a, b, 8))
                  : odd     ? FROM_PS(_mm256_shuffle_ps(AS_PS(a), AS_PS(b), 0xdd))
                            : FROM_PS(_mm256_shuffle_ps(AS_PS(a), AS_PS(b), 0x88));
-    return _mm256_permute4x64_epi64(blocks, 0xd8);
+    return narrowed_in_order(blocks);
 }

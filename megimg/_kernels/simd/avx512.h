@@ -32,6 +32,9 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
 }
 
 PRIMITIVE vec load_u8_as_i32(const void* src) { return _mm512_cvtepu8_epi32(load_block(src)); }
+PRIMITIVE vec load_u8_as_i16(const void* src) {
+    return _mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i*)src));
+}
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     return _mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i*)src));
 }
@@ -61,6 +64,15 @@ PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     return _mm512_maskz_mov_epi32(nonzero, v);
 }
 
+PRIMITIVE vec max_f32(vec a, vec b) {
+    __mmask16 unordered = _mm512_cmp_ps_mask(AS_PS(a), AS_PS(b), _CMP_UNORD_Q);
+    return _mm512_mask_mov_epi32(at_least_f32(a, b), unordered, splat_i32(-1));
+}
+PRIMITIVE vec max_f64(vec a, vec b) {
+    __mmask8 unordered = _mm512_cmp_pd_mask(AS_PD(a), AS_PD(b), _CMP_UNORD_Q);
+    return _mm512_mask_mov_epi64(at_least_f64(a, b), unordered, splat_i32(-1));
+}
+
 PRIMITIVE vec floor_f32(vec v) { return FROM_PS(_mm512_roundscale_ps(AS_PS(v), ROUND_DOWN)); }
 PRIMITIVE vec round_f32(vec v) { return FROM_PS(_mm512_roundscale_ps(AS_PS(v), ROUND_TO_EVEN)); }
 PRIMITIVE vec floor_f64(vec v) { return FROM_PD(_mm512_roundscale_pd(AS_PD(v), ROUND_DOWN)); }
@@ -72,6 +84,9 @@ PRIMITIVE vec narrow_f64_to_f32(vec a, vec b) {
 }
 PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) {
     return joined(_mm512_cvttpd_epi32(AS_PD(a)), _mm512_cvttpd_epi32(AS_PD(b)));
+}
+PRIMITIVE vec narrowed_in_order(vec v) {
+    return _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), v);
 }
 PRIMITIVE vec unzip(vec a, vec b, int size, int odd) {
     vec evens64 = _mm512_set_epi64(14, 12, 10, 8, 6, 4, 2, 0);

@@ -23,6 +23,9 @@ PRIMITIVE uint32_t load_word(const void* base, int32_t offset) {
 PRIMITIVE vec load_u8_as_i32(const void* src) {
     return FROM(u32, vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(load_word(src, 0))))));
 }
+PRIMITIVE vec load_u8_as_i16(const void* src) {
+    return FROM(u16, vmovl_u8(vld1_u8((const uint8_t*)src)));
+}
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     return FROM(u32, vmovl_u16(vreinterpret_u16_u8(vld1_u8((const uint8_t*)src))));
 }
@@ -85,6 +88,7 @@ PRIMITIVE vec narrow_i32_to_i16(vec a, vec b) {
 PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) {
     return FROM(u16, vqmovun_high_s32(vqmovun_s32(AS(s32, a)), AS(s32, b)));
 }
+PRIMITIVE vec narrowed_in_order(vec v) { return v; }
 
 PRIMITIVE vec add_i16(vec a, vec b) { return BINARY(vaddq, u16); }
 PRIMITIVE vec sub_i16(vec a, vec b) { return BINARY(vsubq, u16); }
@@ -129,6 +133,21 @@ PRIMITIVE vec div_f64(vec a, vec b) { return BINARY(vdivq, f64); }
 PRIMITIVE vec mul_f64(vec a, vec b) { return BINARY(vmulq, f64); }
 PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     return vbicq_u8(v, FROM(u32, vceqzq_f32(AS(f32, weights))));
+}
+
+PRIMITIVE vec max_u8(vec a, vec b) { return vmaxq_u8(a, b); }
+PRIMITIVE vec max_i8(vec a, vec b) { return BINARY(vmaxq, s8); }
+PRIMITIVE vec max_u16(vec a, vec b) { return BINARY(vmaxq, u16); }
+PRIMITIVE vec max_i16(vec a, vec b) { return BINARY(vmaxq, s16); }
+PRIMITIVE vec max_f32(vec a, vec b) {
+    float32x4_t any_nan = vmaxq_f32(AS(f32, a), AS(f32, b));
+    vec larger = vbslq_u8(FROM(u32, vcgtq_f32(AS(f32, a), AS(f32, b))), a, b);
+    return vornq_u8(larger, FROM(u32, vceqq_f32(any_nan, any_nan)));
+}
+PRIMITIVE vec max_f64(vec a, vec b) {
+    float64x2_t any_nan = vmaxq_f64(AS(f64, a), AS(f64, b));
+    vec larger = vbslq_u8(FROM(u64, vcgtq_f64(AS(f64, a), AS(f64, b))), a, b);
+    return vornq_u8(larger, FROM(u64, vceqq_f64(any_nan, any_nan)));
 }
 
 PRIMITIVE vec at_least_f32(vec a, vec b) { return BINARY(vmaxnmq, f32); }

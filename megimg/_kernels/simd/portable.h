@@ -37,6 +37,7 @@ PRIMITIVE vec load_blocks(const void* src, ptrdiff_t stride) { return load(src);
 PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
 
 PRIMITIVE vec load_u8_as_i32(const void* src) { LANES(i32, ((const uint8_t*)src)[i]); }
+PRIMITIVE vec load_u8_as_i16(const void* src) { LANES(i16, ((const uint8_t*)src)[i]); }
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     uint16_t values[4];
     memcpy(values, src, sizeof values);
@@ -109,6 +110,7 @@ PRIMITIVE vec narrow_i16_to_i8(vec a, vec b) { NARROW(int16_t, i8, -128, 127); }
 PRIMITIVE vec narrow_i16_to_u8(vec a, vec b) { NARROW(int16_t, u8, 0, 255); }
 PRIMITIVE vec narrow_i32_to_i16(vec a, vec b) { NARROW(int32_t, i16, -32768, 32767); }
 PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) { NARROW(int32_t, u16, 0, 65535); }
+PRIMITIVE vec narrowed_in_order(vec v) { return v; }
 
 PRIMITIVE vec add_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] + b.u16[i])); }
 PRIMITIVE vec sub_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] - b.u16[i])); }
@@ -159,6 +161,18 @@ PRIMITIVE vec div_f64(vec a, vec b) { LANES(f64, a.f64[i] / b.f64[i]); }
 PRIMITIVE vec mul_f64(vec a, vec b) { LANES(f64, a.f64[i] * b.f64[i]); }
 PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     LANES(u32, weights.f32[i] != 0 ? v.u32[i] : 0);
+}
+
+#define UNORDERED(type) (a.type[i] != a.type[i] || b.type[i] != b.type[i])
+PRIMITIVE vec max_u8(vec a, vec b) { LANES(u8, a.u8[i] > b.u8[i] ? a.u8[i] : b.u8[i]); }
+PRIMITIVE vec max_i8(vec a, vec b) { LANES(i8, a.i8[i] > b.i8[i] ? a.i8[i] : b.i8[i]); }
+PRIMITIVE vec max_u16(vec a, vec b) { LANES(u16, a.u16[i] > b.u16[i] ? a.u16[i] : b.u16[i]); }
+PRIMITIVE vec max_i16(vec a, vec b) { LANES(i16, a.i16[i] > b.i16[i] ? a.i16[i] : b.i16[i]); }
+PRIMITIVE vec max_f32(vec a, vec b) {
+    LANES(u32, UNORDERED(f32) ? UINT32_MAX : a.f32[i] > b.f32[i] ? a.u32[i] : b.u32[i]);
+}
+PRIMITIVE vec max_f64(vec a, vec b) {
+    LANES(u64, UNORDERED(f64) ? UINT64_MAX : a.f64[i] > b.f64[i] ? a.u64[i] : b.u64[i]);
 }
 
 #define BOUNDED(type, order) LANES(type, v.type[i] order bound.type[i] ? v.type[i] : bound.type[i])

@@ -114,6 +114,11 @@ PRIMITIVE vec sub_f64(vec a, vec b) { return FROM_PD(OP(sub_pd)(AS_PD(a), AS_PD(
 PRIMITIVE vec div_f64(vec a, vec b) { return FROM_PD(OP(div_pd)(AS_PD(a), AS_PD(b))); }
 PRIMITIVE vec mul_f64(vec a, vec b) { return FROM_PD(OP(mul_pd)(AS_PD(a), AS_PD(b))); }
 
+PRIMITIVE vec max_u8(vec a, vec b) { return OP(max_epu8)(a, b); }
+PRIMITIVE vec max_i8(vec a, vec b) { return OP(max_epi8)(a, b); }
+PRIMITIVE vec max_u16(vec a, vec b) { return OP(max_epu16)(a, b); }
+PRIMITIVE vec max_i16(vec a, vec b) { return OP(max_epi16)(a, b); }
+
 PRIMITIVE vec at_least_f32(vec a, vec b) { return FROM_PS(OP(max_ps)(AS_PS(a), AS_PS(b))); }
 PRIMITIVE vec at_most_f32(vec a, vec b) { return FROM_PS(OP(min_ps)(AS_PS(a), AS_PS(b))); }
 PRIMITIVE vec at_least_f64(vec a, vec b) { return FROM_PD(OP(max_pd)(AS_PD(a), AS_PD(b))); }

@@ -8,7 +8,8 @@ cdef enum:
 cdef inline const char* _window_base(const Job* job, const Span* span,
                                      const Plane* plane) noexcept nogil:
     """The first tap of the window at offset 0."""
-    return plane.src + (span.origin - job.before) * job.src.row_stride - job.before * job.pixel_bytes
+    return (plane.src + (span.origin - job.before) * job.src.row_stride
+            - job.before * job.pixel_bytes)
 
 
 cdef inline bint _is_void(const Job* job, const Span* span, Py_ssize_t i,

@@ -35,7 +35,7 @@ cdef inline vec _ordered(vec v, const uint8_t* order) noexcept nogil:
 
 
 cdef inline vec _q15(vec fractions) noexcept nogil:
-    """Into the low half of each 32-bit lane: beside 1.5 * 2**23, a float32's last bit is worth 1."""
+    """Into each 32-bit lane's low half: beside 1.5 * 2**23, a float32's last bit is worth 1."""
     return mul_add_f32(fractions, splat_f32(32767), splat_f32(12582912))
 
 
@@ -86,7 +86,8 @@ cdef inline void _blend_linear_bytes(Windows w, int lanes) noexcept nogil:
             store_blocks(w.dst + i * lanes, 4 * lanes, shuffle_bytes(pixels, closed_up))
 
 
-cdef inline vec _mix_lanes(const char** taps, Py_ssize_t at, float across, float down) noexcept nogil:
+cdef inline vec _mix_lanes(const char** taps, Py_ssize_t at, float across,
+                           float down) noexcept nogil:
     """A vector of one pixel's lanes, as int32."""
     cdef vec fraction = _q15(splat_f32(down))
     return _mix_across(

@@ -72,7 +72,8 @@ cdef Footprint _footprint(const Job* job, Ellipse e) noexcept nogil:
     major = min(max(e.major, 1.0), <double>MAX_STRETCH)
     minor = max(min(e.minor, major, 2.0 * MAX_AREA / major), 1.0)
     cdef double narrowing = 1 / major - 1 / minor, radius = job.taps // 2
-    f.xx, f.xy, f.yy = 1 / minor + narrowing * pxx, narrowing * pxy, 1 / minor + narrowing * (1 - pxx)
+    f.xx, f.yy = 1 / minor + narrowing * pxx, 1 / minor + narrowing * (1 - pxx)
+    f.xy = narrowing * pxy
     f.reach_x = radius * (minor + (major - minor) * (pxx + fabs(pxy)))
     f.reach_y = radius * (minor + (major - minor) * (1 - pxx + fabs(pxy)))
     return f
@@ -135,7 +136,8 @@ cdef inline bint _misses(const Job* job, const Pixels* level, Py_ssize_t left, P
 cdef double _sum_window(const Job* job, const Plane* plane, double u, double v,
                         const double* backdrop, double* sums) noexcept nogil:
     """The plain filter in float64. Returns the sum of the weights, or 0 if it misses the source."""
-    cdef Py_ssize_t left = <Py_ssize_t>floor(u) - job.before, top = <Py_ssize_t>floor(v) - job.before
+    cdef Py_ssize_t left = <Py_ssize_t>floor(u) - job.before
+    cdef Py_ssize_t top = <Py_ssize_t>floor(v) - job.before
     if _misses(job, &job.src, left, left + job.taps, top, top + job.taps):
         return 0
     cdef Py_ssize_t[MAX_TAPS] columns

@@ -46,8 +46,8 @@ cdef inline void _move_inside(const Job* job, const Axis* axis, int32_t* cells, 
                               Py_ssize_t count) noexcept nogil:
     """Complete one axis's weights. Where the border replicates, a window that sticks out is moved
     inside and its weights are folded onto the edge pixel, so that it can be read in place."""
-    cdef vec first = splat_i32(axis.first_cell), last = splat_i32(axis.last_cell), cell, moved, shift
-    cdef vec nowhere = splat_i32(<int32_t>NOWHERE)
+    cdef vec first = splat_i32(axis.first_cell), last = splat_i32(axis.last_cell)
+    cdef vec nowhere = splat_i32(<int32_t>NOWHERE), cell, moved, shift
     cdef Py_ssize_t vector, i
     cdef int taps = job.taps
     if taps > 2:
@@ -57,7 +57,8 @@ cdef inline void _move_inside(const Job* job, const Axis* axis, int32_t* cells, 
         cell = load(cells + i)
         moved = min_i32(max_i32(cell, first), last)
         shift = i32_to_f32(sub_i32(cell, moved))
-        store(cells + i, add_i32(moved, where_negative_i32(nowhere, add_i32(cell, splat_i32(1 << 29)))))
+        store(cells + i, add_i32(  # what is nowhere stays so
+            moved, where_negative_i32(nowhere, add_i32(cell, splat_i32(1 << 29)))))
         if taps == 2:
             store(weights + SPAN + i, _clamped_f32(add_f32(load(weights + SPAN + i), shift), 0, 1))
         elif taps == 4:
