@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from .blur import blur
 from .move import crop, flip, pad
 from .resize import resize
 from .warp import rectify, remap, rotate, warp_affine, warp_perspective
@@ -30,7 +31,7 @@ class _Commands(click.Group):
 @click.group(
     "megimg",
     cls=_Commands,
-    commands=[resize, warp_affine, warp_perspective, rectify, remap, rotate, flip, crop, pad],
+    commands=[resize, warp_affine, warp_perspective, rectify, remap, rotate, flip, crop, pad, blur],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="megimg", message="megimg %(version)s")

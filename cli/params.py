@@ -54,6 +54,22 @@ def parse_padding(text: str) -> list[tuple[int, int]]:
     return [(top, bottom), (left, right)]
 
 
+def parse_pair(text: str) -> tuple[float, float]:
+    """N, X,Y or WxH in the shell; (y, x) for the library."""
+    numbers = parse_numbers(text.lower().replace("x", ",")) or []
+    if len(numbers) not in (1, 2):
+        raise click.BadParameter(f"{text!r} is not one number, or two as X,Y or WxH.")
+    return numbers[-1], numbers[0]
+
+
+def parse_pixel_pair(text: str) -> Shape:
+    """The same, in whole pixels."""
+    y, x = parse_pair(text)
+    if not (y.is_integer() and x.is_integer()):
+        raise click.BadParameter(f"{text!r} is not in whole pixels.")
+    return int(y), int(x)
+
+
 def _pixels(text: str, counts: tuple[int, ...], form: str) -> list[int]:
     numbers = parse_numbers(text) or []
     if len(numbers) not in counts or not all(number.is_integer() for number in numbers):

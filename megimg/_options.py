@@ -26,3 +26,6 @@ BORDERS: tuple[Border, ...] = get_args(Border)
 
 Direction = Literal["dst_to_src", "src_to_dst"]
 DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
+
+BlurBorder = Literal["replicate", "reflect", "reflect_101", "wrap", "constant"]
+BLUR_BORDERS: tuple[BlurBorder, ...] = get_args(BlurBorder)

@@ -56,3 +56,9 @@ def _stored_integer(value: float, src: View) -> int:
         raise ValueError(f"border_value must not be NaN for an image of {src.array.dtype}")
     value = min(max(value, low), high)
     return value if isinstance(value, int) else int(round_half_away(np.array(value)))
+
+
+def fill_lanes(values: tuple[float, ...], src: View) -> Array:
+    """The same as float64, with as many lanes as kernels see in `src`."""
+    pixel = fill_pixel(values, src).astype(np.float64)
+    return np.tile(pixel, src.array.shape[3]) if src.folded else pixel

@@ -14,12 +14,23 @@ from .._arrays.checks import FloatPair, IntPair
 from .._arrays.layouts import Shape, resolve_layout
 from .._arrays.matrix import as_matrices, inverted
 from .._arrays.view import Image, Result
+from .._ops.blur import KernelSize, Sigma, check_gaussians
 from .._ops.move import check_crop_box, check_padding
 from .._ops.rectify import check_page
 from .._ops.resize import check_resize_options, output_size
 from .._ops.warp import check_map
-from .._options import DIRECTIONS, SAMPLERS, Border, Direction, Interpolation, LayoutName, Sampler
+from .._options import (
+    DIRECTIONS,
+    SAMPLERS,
+    BlurBorder,
+    Border,
+    Direction,
+    Interpolation,
+    LayoutName,
+    Sampler,
+)
 from .border_values import BorderValueLike, check_border
+from .filtering import GaussianBlur
 from .frozen import FrozenArray
 from .moving import CenterCrop, Crop, Flip, Pad
 from .resizing import Cover, Fit, Letterbox, Resize
@@ -234,6 +245,24 @@ class Pipeline:
     ) -> Pipeline:
         """Add margins, as `megimg.pad` does."""
         return self._then(Pad(check_padding(padding), **check_border(border, border_value)))
+
+    def gaussian_blur(
+        self,
+        sigma: Sigma = None,
+        *,
+        ksize: KernelSize = None,
+        border: BlurBorder = "reflect_101",
+        border_value: BorderValueLike = 0,
+    ) -> Pipeline:
+        """Smooth, as `megimg.gaussian_blur` does."""
+        down, across = check_gaussians(sigma, ksize)
+        return self._then(
+            GaussianBlur(
+                None if sigma is None else (down.sigma, across.sigma),
+                None if ksize is None else (down.ksize, across.ksize),
+                **check_border(border, border_value),
+            )
+        )
 
     def _then(self, step: Step) -> Pipeline:
         return Pipeline((*self._steps, step))

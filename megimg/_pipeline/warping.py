@@ -5,15 +5,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from .._arrays.borders import check_border_value, fill_pixel
-from .._arrays.view import Image, Result, as_view
+from .._arrays.view import Image, Result
 from .._ops.rectify import rectified_size, rectify
 from .._ops.rotate import rotate, rotated_size
 from .._ops.warp import remap, warp_affine, warp_perspective
 from .._options import Border, Direction, Sampler
-from .alpha import filter_by_alpha, hides_colours, weighted_by_alpha
+from .alpha import filter_with_border
 from .border_values import Bordered
 from .frozen import FrozenArray
 from .step import Context, Form, Size
@@ -40,19 +37,9 @@ class _Sampling(Bordered):
             layout=form.layout_name,
         )
         value = self.stored_value(image, form, context)
-        result = sample(image, border_value=value)
-        if not (context.has_alpha and self._blends):
-            return result
-
-        # A clear border would tint the edge of an opaque picture, as a hidden pixel would.
-        src = as_view(image, form.layout_name)
-        outside = fill_pixel(check_border_value(value), src)[0]
-        if hides_colours(src.array) or (self.border == "constant" and hides_colours(outside)):
-            weighted = partial(sample, border_value=weighted_by_alpha(outside))
-            visible = filter_by_alpha(weighted, src.array)
-            # Clear pixels keep the plain result, so that a whole-pixel move changes no value.
-            np.copyto(result, visible, where=visible[..., -1:] > 0)
-        return result
+        if context.has_alpha and self._blends:
+            return filter_with_border(sample, image, self.border, value)
+        return sample(image, border_value=value)
 
 
 @dataclass(frozen=True)

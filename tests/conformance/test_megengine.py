@@ -9,7 +9,15 @@ import pytest
 import megimg
 
 CASES = json.loads(Path(__file__).with_name("megengine.json").read_text())
-OPERATORS = ["resize", "warp_affine", "warp_perspective", "remap", "rotate", "flip"]
+OPERATORS = [
+    "resize",
+    "warp_affine",
+    "warp_perspective",
+    "remap",
+    "rotate",
+    "flip",
+    "gaussian_blur",
+]
 
 
 @pytest.fixture(scope="module")

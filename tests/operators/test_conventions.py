@@ -18,6 +18,8 @@ CALLS = {
     "warp antialiased": partial(
         megimg.warp_affine, matrix=np.multiply(TURNED, 6), shape=(4, 5), antialias=True
     ),
+    "blur": partial(megimg.gaussian_blur, sigma=1.5),
+    "blur wide": partial(megimg.gaussian_blur, sigma=(30, 4), border="wrap"),
     "rotate 90": partial(megimg.rotate, degrees=90),
     "rotate 180": partial(megimg.rotate, degrees=180),
     "rotate 270": partial(megimg.rotate, degrees=270),

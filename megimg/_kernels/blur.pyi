@@ -1,0 +1,16 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .pixels import Border, _View
+
+def blur(
+    src: _View,
+    dst: _View,
+    down: NDArray[np.float64],
+    across: NDArray[np.float64],
+    border: Border,
+    fill: NDArray[Any],
+    threads: int,
+) -> None: ...

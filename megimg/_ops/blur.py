@@ -1,0 +1,127 @@
+"""gaussian_blur: a kernel for each axis, folded to the image's size."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import checks
+from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_lanes
+from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
+from .._arrays.quantized import Quantized
+from .._arrays.view import Array, Image, Result, as_view, finish, output_like
+from .._options import BLUR_BORDERS, BlurBorder, LayoutName
+from .._runtime.isa import kernels
+from .._runtime.threads import get_num_threads
+
+Sigma = float | Sequence[float | None] | None
+KernelSize = int | Sequence[int | None] | None
+
+# Without σ, MegEngine and OpenCV take these for short kernels. From the centre outwards.
+_FIXED = {1: [1], 3: [2, 1], 5: [6, 4, 1], 7: [18, 14, 7, 2]}
+_REACH = 9.6  # σ, beyond which a weight is under 1e-20 of the centre's
+
+
+class Gaussian(NamedTuple):
+    """One axis. A σ of 0 stands for a fixed kernel."""
+
+    sigma: float
+    ksize: int
+
+
+def gaussian_blur(
+    image: Image,
+    sigma: Sigma = None,
+    *,
+    ksize: KernelSize = None,
+    border: BlurBorder = "reflect_101",
+    border_value: BorderValue = 0,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Smooth an image with a Gaussian.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+    sigma, ksize : number or (y, x) pair, optional
+        The standard deviation and the odd length of the window, in pixels. Each axis needs one
+        of them, and derives the other if that is None or 0.
+    border, border_value, layout, out
+        As for every operator, but without the transparent border; see docs/conventions.md.
+
+    Examples
+    --------
+    >>> gaussian_blur(np.array([[0, 0, 160, 0, 0]], np.uint8), ksize=3)
+    array([[ 0, 40, 80, 40,  0]], dtype=uint8)
+    """
+    src, border = as_view(image, layout), checks.choice("border", border, BLUR_BORDERS)
+    src.require_computable("")
+    down, across = check_gaussians(sigma, ksize)
+    fill = fill_lanes(check_border_value(border_value), src)
+    dst = output_like(src, src.height, src.width, out)
+    kernels.blur.blur(
+        src,
+        dst,
+        half_kernel(down, src.height, border),
+        half_kernel(across, src.width, border),
+        BORDER_TAGS[border],
+        fill,
+        get_num_threads(),
+    )
+    return finish(src, dst)
+
+
+def check_gaussians(sigma: object, ksize: object) -> tuple[Gaussian, Gaussian]:
+    """The Gaussians down and across, with whatever was left out derived."""
+    sigmas, ksizes = checks.pair("sigma", sigma, _sigma), checks.pair("ksize", ksize, _ksize)
+    return _derived(sigmas[0], ksizes[0]), _derived(sigmas[1], ksizes[1])
+
+
+def _sigma(name: str, value: Any) -> float:
+    sigma = 0 if value is None else checks.finite(name, value)
+    if not 0 <= sigma <= MAX_SIGMA:
+        raise ValueError(checks.wrong(name, f"from 0 to {MAX_SIGMA}", value))
+    return sigma
+
+
+def _ksize(name: str, value: Any) -> int:
+    ksize = 0 if value is None else checks.integer(name, value, 0, MAX_KSIZE)
+    if ksize and ksize % 2 == 0:
+        raise ValueError(checks.wrong(name, f"odd, such as {ksize - 1} or {ksize + 1}", value))
+    return ksize
+
+
+def _derived(sigma: float, ksize: int) -> Gaussian:
+    if not (sigma or ksize):
+        raise ValueError("each axis needs a sigma or a ksize; a ksize of 1 leaves an axis as it is")
+    if not sigma and ksize not in _FIXED:
+        sigma = 0.3 * ((ksize - 1) / 2 - 1) + 0.8
+    return Gaussian(sigma, ksize or math.floor(8 * sigma + 1.5) | 1)
+
+
+@lru_cache(maxsize=16)
+def half_kernel(gaussian: Gaussian, n: int, border: str) -> NDArray[np.float64]:
+    """The weights from the centre outwards, reaching no further than an axis of `n` needs."""
+    sigma, ksize = gaussian
+    if sigma:
+        radius = min(ksize // 2, int(_REACH * sigma))
+        weights = np.exp(-0.5 * (np.arange(radius + 1) / sigma) ** 2)
+    else:
+        weights = np.array(_FIXED[ksize], np.float64)
+    weights /= 2 * weights.sum() - weights[0]
+
+    period = {"wrap": n, "reflect": 2 * n, "reflect_101": max(2 * n - 2, 1)}.get(border)
+    if len(weights) - 1 <= (period // 2 if period else n):
+        return weights
+    # Taps that read the same pixel from wherever the centre is become one.
+    distance = np.arange(len(weights))
+    distance = np.minimum(distance % period, -distance % period) if period else distance.clip(0, n)
+    folded = np.bincount(distance, weights).astype(np.float64)
+    folded[0] = 2 * folded[0] - weights[0]  # the centre has no mirror image to take the other half
+    return folded
