@@ -16,9 +16,9 @@ from libc.math cimport M_PI, ceil, fabs, floor, isfinite, sin, sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcmp, memcpy, memset
 
-from .pixels cimport (CONSTANT, F32, F64, REFLECT, REPLICATE, TRANSPARENT, U8, U16, WRAP, Border,
-                      Pixels, border_index, data_of, describe, holds, plane_at, read_samples,
-                      write_samples)
+from .pixels cimport (CONSTANT, F32, F64, I16, REFLECT, REPLICATE, TRANSPARENT, U8, U16, WRAP,
+                      Border, Pixels, border_index, data_of, describe, holds, plane_at,
+                      read_samples, write_samples)
 from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, add_i32, any_negative_i32, at_least_f32,
                     at_least_f64, at_most_f32, at_most_f64, bit_and, bit_or, div_f32, div_f64,
                     field32, floor_f32, floor_f64, gather32, gather32x2, gather64, i32_to_f32, load,

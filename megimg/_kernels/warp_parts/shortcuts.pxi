@@ -96,7 +96,7 @@ cdef inline void _locate_inside(const Job* job, Span* span, Py_ssize_t first,
     if span.source == AFFINE:
         if not (span.has_steps and _step_inside(job, span, first, end)):
             _locate_exactly(job, span, first, end, False)
-    elif job.nearest or job.src.sample == U16:  # for which 1e-5 pixel would show
+    elif job.nearest or job.dst.sample in (U16, I16):  # for which 1e-5 pixel would show
         _locate_exactly(job, span, first, end, False)
     else:
         while first < end:
