@@ -41,6 +41,8 @@ def fill_pixel(values: tuple[float, ...], src: View) -> Array:
     if any(values):
         if dtype.kind in "iu":
             values = tuple(_stored_integer(value, src) for value in values)
+        else:
+            values = tuple(checks.real("border_value", value) for value in values)
         with np.errstate(over="ignore"):
             pixel.reshape(-1)[:] = np.array(values, dtype)
     return pixel

@@ -42,5 +42,8 @@ def inverted(matrices: Matrices) -> Matrices:
     terms = (np.abs(scaled) * (np.abs(plus) + np.abs(minus)))[..., 0, :].sum(axis=-1)
     if (np.abs(determinant) <= 1e-14 * terms).any():
         raise ValueError("matrix is singular: it flattens the picture, so it has no inverse")
-    transposed = np.ldexp((plus - minus) / determinant[..., None, None], -exponents)
+    with np.errstate(over="ignore"):
+        transposed = np.ldexp((plus - minus) / determinant[..., None, None], -exponents)
+    if not np.isfinite(transposed).all():
+        raise ValueError("matrix is too nearly singular: its inverse does not fit in float64")
     return np.ascontiguousarray(transposed.swapaxes(-1, -2) + 0.0)  # no negative zeros

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -10,12 +12,19 @@ from .checks import wrong
 Floats = NDArray[np.float64]
 
 
+def as_rectangular(name: str, value: object) -> NDArray[Any]:
+    """`np.asarray`, with an error for ragged lists that names the argument."""
+    try:
+        return np.asarray(value)
+    except ValueError:
+        if not isinstance(value, list | tuple):  # an array-like's own complaint
+            raise
+        raise ValueError(wrong(name, "numbers in rows of one length", value)) from None
+
+
 def as_reals(name: str, value: ArrayLike, *, finite: bool = True) -> Floats:
     """A fresh float64 array of any shape."""
-    try:
-        given = np.asarray(value)
-    except ValueError:
-        raise ValueError(wrong(name, "numbers in rows of one length", value)) from None
+    given = as_rectangular(name, value)
     if given.dtype.kind not in "iuf" and given.dtype.name != "bfloat16":
         raise TypeError(wrong(name, "real numbers", value))
     reals = given.astype(np.float64)

@@ -11,6 +11,7 @@ from .._kernels.pixels import Sample, has_packed_rows
 from .dtypes import COMPUTABLE, sample_of
 from .layouts import Layout, Shape, resolve_layout
 from .limits import MAX_SIDE
+from .points import as_rectangular
 from .quantized import NIBBLE_KINDS, STORAGE, Quantized
 
 Array = NDArray[Any]
@@ -73,7 +74,7 @@ class View:
 
 
 def as_array(image: Image) -> Array:
-    array = image.data if isinstance(image, Quantized) else np.asarray(image)
+    array = image.data if isinstance(image, Quantized) else as_rectangular("image", image)
     if array.dtype.kind in "OSU":
         hint = "; megimg.read opens files" if array.ndim == 0 else ""
         raise TypeError(f"image must be an array of numbers, got {type(image).__name__}{hint}")
@@ -137,7 +138,7 @@ def _checked_out(out: object, shape: Shape, src: View) -> Array:
         )
     if not out.flags.writeable:
         raise ValueError("out must be writable, got a read-only array")
-    return out
+    return np.asarray(out)  # a subclass, such as a masked array, may assign in its own way
 
 
 def finish(src: View, dst: View) -> Result:
@@ -146,7 +147,7 @@ def finish(src: View, dst: View) -> Result:
     if isinstance(image, Quantized) and image.kind in NIBBLE_KINDS:
         array.clip(*STORAGE[image.kind][1:], out=array)  # kernels clamp to the dtype's range only
     if out is not None:
-        target = out.data if isinstance(out, Quantized) else out
+        target = out.data if isinstance(out, Quantized) else np.asarray(out)
         if target is not array:
             target[...] = array
         return out

@@ -13,6 +13,7 @@ from .._arrays.borders import BorderValue
 from .._arrays.checks import IntPair
 from .._arrays.limits import MAX_SIDE
 from .._arrays.matrix import Matrices, as_matrices, inverted
+from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
 from .._arrays.view import Array, Image, Result, View, as_view
 from .._options import DIRECTIONS, Border, Direction, LayoutName, Sampler
@@ -118,7 +119,7 @@ def remap(
 
 def check_map(map_xy: ArrayLike) -> Array:
     """A map or a stack of them, as contiguous float32 or float64."""
-    maps = np.asarray(map_xy)
+    maps = as_rectangular("map_xy", map_xy)
     if maps.dtype.kind not in "iuf" and maps.dtype.name != "bfloat16":
         raise TypeError(f"map_xy must hold real numbers, got dtype {maps.dtype}")
     if maps.ndim not in (3, 4) or maps.shape[-1] != 2 or not maps.size:
@@ -170,7 +171,7 @@ def _stack(name: str, array: Array, rank: int, count: int, each: str) -> Array:
 
 
 def _check_image_index(image_index: object, src: View) -> Array:
-    images, batch = np.asarray(image_index), _batch(src)
+    images, batch = as_rectangular("image_index", image_index), _batch(src)
     if images.ndim != 1 or not images.size:
         raise ValueError(checks.wrong("image_index", "a list of one or more indices", image_index))
     if images.dtype.kind not in "iu":

@@ -98,6 +98,17 @@ def test_out_may_overlap_the_image(rng, call):
     np.testing.assert_array_equal(call(image, out=out), expected)
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("hard", [False, True])
+def test_a_masked_out_is_written_whole_and_keeps_its_mask(rng, call, order, hard):
+    image = noise(rng, (20, 30))
+    expected = call(image)
+    out = np.ma.masked_array(np.zeros_like(expected, order=order), True, hard_mask=hard)
+    assert call(image, out=out) is out
+    np.testing.assert_array_equal(out.data, expected)
+    assert out.mask.all()
+
+
 def test_bad_out(call):
     image = np.zeros((20, 30), np.uint8)
     out = call(image)

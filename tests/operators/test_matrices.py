@@ -168,3 +168,9 @@ def test_points_that_settle_no_matrix(src, dst, kind, message):
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_an_inverse_beyond_float64_is_refused():
+    with pytest.raises(ValueError, match="too nearly singular"):
+        invert(np.diag([1e-320, 1, 1]))
+    assert_allclose(invert(np.diag([1e-300, 1, 1])), np.diag([1e300, 1, 1]))

@@ -210,3 +210,13 @@ def test_memory_is_for_rows(dtype, shape):
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         assert peak - result.nbytes < image.nbytes / 3
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "cubic", "lanczos3"])
+def test_a_nan_stays_within_the_widened_kernel(interpolation):
+    radius = {"linear": 1, "cubic": 2, "lanczos3": 3}[interpolation]
+    image = np.where(np.eye(81), np.nan, 0).astype(np.float32)
+    result = resize(image, (81, 27), interpolation=interpolation, antialias=True)
+    distance = np.abs(np.arange(81)[:, None] - (3 * np.arange(27) + 1)) / 3
+    assert (result[distance >= radius] == 0).all()
+    assert np.isnan(result[distance < 1]).all()

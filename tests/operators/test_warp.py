@@ -296,3 +296,25 @@ def test_bad_arguments(arguments, error, message):
 def test_bad_maps(shape):
     with pytest.raises(ValueError, match="map_xy must be"):
         remap(np.zeros((4, 4), np.uint8), np.zeros(shape))
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "int16"])
+def test_16_bits_stay_within_a_level_under_long_perspective_steps(rng, dtype):
+    image, matrix = harsh(rng, (6, 6000, 1), dtype), [[7.3, 0.01, 0.3], [0, 0.9, 0.1], [1e-7, 0, 1]]
+    result = everywhere(lambda: warp_perspective(image, matrix, (4, 800), interpolation="cubic"))
+    assert_close(result, exact.remap(image, exact.positions(matrix, (4, 800)), "cubic"), dtype)
+
+
+def test_a_border_value_beyond_float64_is_infinite():
+    result = remap(np.zeros((1, 1), np.float32), [[[np.nan, 0]]], border_value=-(10**400))
+    assert result[0, 0] == -np.inf
+
+
+def test_ragged_lists_are_named():
+    image, ragged = np.zeros((2, 2), np.uint8), [[0], [0, 0]]
+    with pytest.raises(ValueError, match="image must be numbers in rows of one length"):
+        warp_affine(ragged, np.eye(2, 3))
+    with pytest.raises(ValueError, match="image_index must be numbers in rows of one length"):
+        warp_affine(image, np.eye(2, 3), image_index=ragged)
+    with pytest.raises(ValueError, match="map_xy must be numbers in rows of one length"):
+        remap(image, [ragged])
