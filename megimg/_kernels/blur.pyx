@@ -12,25 +12,33 @@ from libc.string cimport memcpy, memset
 from .floats cimport read_floats, write_floats
 from .pixels cimport (F32, F64, I16, I32, U8, U16, U32, Border, Pixels, border_index, data_of,
                       describe, holds, plane_at, read_samples, write_samples)
-from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, load, load_u8_as_i16, mul_q15,
-                    narrow_i16_to_u8, narrowed_in_order, prefetch, shift_left_i16, splat_i32, store,
-                    vec)
+from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, average_u16, load, load_u8_as_i16,
+                    mul_q15, narrow_i16_to_u8, narrowed_in_order, prefetch, shift_left_i16,
+                    splat_i32, store, vec)
 from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
 from .weigh cimport plus_times, times
 
-# The sums' type. With int16, values are Q6, so that two can be added, and sums are Q7.
+# The sums' type. With int16, values are Q7, and mirrored taps are averaged rather than added.
 ctypedef fused total:
     int16_t
     float
     double
 
 cdef enum:
-    STEP = 4 * VEC_BYTES  # bytes of sums made at a time
+    PARTS = 8  # vectors of sums made at a time
+    STEP = PARTS * VEC_BYTES
+    TOGETHER = 4  # output rows, of which only the first goes past the nearest cache for its loads
+    RING_BYTES = 1 << 18
+    BOOST = 8
+
 
 
 cdef struct Kernel:
     Py_ssize_t radius
     const void* weights  # from the centre outwards, as `times` takes them
+    # A long int16 kernel is summed in chunks whose weights are BOOST times too large, which makes
+    # each rounding worth less. These are the taps at which the chunks end, or NULL.
+    const int32_t* chunk_ends
 
 
 cdef struct Job:
@@ -69,15 +77,14 @@ def blur(src, dst, down, across, Border border, fill, int threads):
     describe(src, &job.src)
     describe(dst, &job.dst)
     job.border, job.fill = border, <const double*>data_of(fill)
-    job.down = Kernel(len(down) - 1, data_of(down))
-    job.across = Kernel(len(across) - 1, data_of(across))
+    job.down = Kernel(len(down) - 1, data_of(down), NULL)
+    job.across = Kernel(len(across) - 1, data_of(across), NULL)
     job.size = _sum_bytes(&job)
     weights = [_convert(&job.down, job.size), _convert(&job.across, job.size)]
 
     cdef Py_ssize_t lanes = job.src.lanes, planes = job.src.batch * job.src.groups
-    job.slots = min(2 * job.down.radius + 1, job.src.height)
-    # A short filter is bound by memory, and likes long rows. A long one wants the first cache.
-    cdef Py_ssize_t panel_bytes = max((1 << 17 if job.slots < 10 else 20 << 10) // job.slots, 256)
+    job.slots = min(2 * job.down.radius + TOGETHER, job.src.height)
+    cdef Py_ssize_t panel_bytes = max(RING_BYTES // job.slots, 512)
     job.panel = max(round_up(panel_bytes, STEP) // (lanes * job.size), 4,
                     job.across.radius // 32)
     job.panel = min(job.panel, job.src.width)
@@ -91,11 +98,12 @@ def blur(src, dst, down, across, Border border, fill, int threads):
 
     cdef Py_ssize_t used = 0, row_bytes = round_up(job.panel * lanes * job.size, STEP)
     job.pitch = row_bytes | 64  # an odd number of cache lines spreads the rows over all sets
-    job.line = reserve(&used, row_bytes + 2 * job.across.radius * lanes * job.size)
+    cdef Py_ssize_t margin = job.across.radius * lanes * job.size
+    job.line = reserve(&used, row_bytes + 2 * margin + 64) + (-margin & 63)  # its centre is aligned
     job.ring = reserve(&used, job.slots * job.pitch)
     job.constant = reserve(&used, row_bytes)
-    job.results = reserve(&used, row_bytes)
-    job.pointers = reserve(&used, 2 * (2 * job.down.radius + 1) * sizeof(char*))
+    job.results = reserve(&used, TOGETHER * job.pitch)
+    job.pointers = reserve(&used, 2 * (2 * job.down.radius + TOGETHER) * sizeof(char*))
     run_tasks(_blur_task, &job, planes * job.panels * job.bands, used, threads)
     del weights
 
@@ -106,10 +114,23 @@ cdef int _sum_bytes(const Job* job) noexcept:
     cdef Py_ssize_t float_pairs = 160 if job.src.sample in (U16, I16) else 16384
     if job.src.sample in (U32, I32, F64) or pairs > float_pairs:
         return 8
-    # Between the passes Q7 is rounded to Q6, and the final rounding adds half a level.
+    # Each pass's averages may lose half a unit more, and the final rounding adds half a level.
     if job.src.sample == U8 and _q7_error(&job.down) + _q7_error(&job.across) + 1 < 63:
         return 2
     return 4
+
+
+cdef int _boost(const Kernel* kernel) noexcept:
+    return BOOST if kernel.radius > 32 and (<const double*>kernel.weights)[0] * BOOST < 0.25 else 1
+
+
+cdef inline double _in_q15(const Kernel* kernel, Py_ssize_t k) noexcept:
+    """The weight of the mean of tap k and its mirror image."""
+    return (<const double*>kernel.weights)[k] * (65536 if k else 32768) * _boost(kernel)
+
+
+cdef inline uint16_t _q15_weight(const Kernel* kernel, Py_ssize_t k) noexcept:
+    return <uint16_t>min(_in_q15(kernel, k) + 0.5, 32767.0)
 
 
 cdef double _q7_error(const Kernel* kernel) noexcept:
@@ -119,28 +140,28 @@ cdef double _q7_error(const Kernel* kernel) noexcept:
     for k in range(kernel.radius + 1):
         error = _q15_weight(kernel, k) - _in_q15(kernel, k)
         over, under = over + max(error, 0.0), under - min(error, 0.0)
-    return max(over, under) + 0.5 * (kernel.radius + 1)
-
-
-cdef inline double _in_q15(const Kernel* kernel, Py_ssize_t k) noexcept:
-    """Twice the weight, to make Q7 of Q6. The centre is added to itself instead."""
-    return (<const double*>kernel.weights)[k] * (65536 if k else 32768)
-
-
-cdef inline uint16_t _q15_weight(const Kernel* kernel, Py_ssize_t k) noexcept:
-    return <uint16_t>min(_in_q15(kernel, k) + 0.5, 32767.0)
+    error = max(over, under) + 0.5 * (kernel.radius + 1)
+    # Any two chunks in a row weigh over 1 / BOOST, and each is rounded once more.
+    return error if _boost(kernel) == 1 else error / BOOST + 0.5 * (2 * BOOST + 2)
 
 
 cdef bytearray _convert(Kernel* kernel, int size):
     """Point a float64 kernel at weights for sums of `size` bytes, which the result holds."""
-    cdef bytearray memory = bytearray(4 * (kernel.radius + 1))
+    cdef bytearray memory = bytearray(8 * (kernel.radius + 2))
     cdef char* weights = memory
-    cdef Py_ssize_t k
+    cdef int32_t* ends = <int32_t*>weights + kernel.radius + 1
+    cdef Py_ssize_t k, chunk = 0
     for k in range(kernel.radius + 1):
         if size == 2:
             (<int32_t*>weights)[k] = _q15_weight(kernel, k) * 0x10001
         else:
             (<float*>weights)[k] = (<const double*>kernel.weights)[k]
+    if size == 2 and _boost(kernel) > 1:
+        kernel.chunk_ends = ends
+        for k in range(kernel.radius + 1):
+            if chunk and chunk + _q15_weight(kernel, k) + 1 > 32700:  # it might overflow
+                ends, chunk = ends + 1, 0
+            ends[0], chunk = <int32_t>(k + 1), chunk + _q15_weight(kernel, k) + 1
     if size < 8:
         kernel.weights = weights
     return memory
@@ -167,8 +188,8 @@ cdef void _blur_task(const void* context, Py_ssize_t task, char* scratch) noexce
 
 cdef void _blur_band(const Job* job, const Panel* panel, Py_ssize_t top, char* dst,
                      total* line) noexcept nogil:
-    cdef Py_ssize_t radius = job.down.radius, taps = 2 * radius + 1, height = job.src.height
-    cdef Py_ssize_t y, source, place = 0
+    cdef Py_ssize_t radius = job.down.radius, listed = 2 * radius + TOGETHER, height = job.src.height
+    cdef Py_ssize_t y, source, count, place = 0, oldest = 0, bottom = min(top + job.band, height)
     cdef bint whole = job.slots == height
     cdef char* ring = panel.scratch + job.ring
     cdef char* row
@@ -179,51 +200,73 @@ cdef void _blur_band(const Job* job, const Panel* panel, Py_ssize_t top, char* d
         _filter_row(job, panel, -1, line, panel.scratch + job.constant)
     for y in range(height if whole else 0):
         _filter_row(job, panel, y, line, ring + y * job.pitch)
-    for y in range(top - radius, min(top + job.band, height) + radius):
+    for y in range(top - radius, bottom + radius):
         source = border_index(y, height, job.border)
         row = ring + (source if whole else place) * job.pitch
         if source < 0:
             row = panel.scratch + job.constant
         elif not whole:
             _filter_row(job, panel, source, line, row)
-        rows[place] = rows[place + taps] = row
-        place = place + 1 if place + 1 < taps else 0
-        if y >= top + radius:
-            _filter_down(job, panel, rows + place + radius, dst + (y - radius) * job.dst.row_stride,
+        rows[place] = rows[place + listed] = row
+        place = place + 1 if place + 1 < listed else 0
+        count = y - radius + 1 - top  # output rows that can now be made
+        if count == TOGETHER or top + count == bottom:
+            _filter_down(job, panel, rows + oldest + radius, count, dst + top * job.dst.row_stride,
+                         panel.src + (y + 1) * job.src.row_stride,
                          <total*>(panel.scratch + job.results))
+            top, oldest = top + count, (oldest + count) % listed
 
 
 cdef void _filter_row(const Job* job, const Panel* panel, Py_ssize_t y, total* line,
                       char* dst) noexcept nogil:
     """Filter the panel's part of source row `y` across; for -1, of a row of the constant."""
-    cdef Py_ssize_t radius = job.across.radius, lanes = job.src.lanes, step
-    _fill_line(job, panel, y, line)
-    cdef Py_ssize_t steps = ceil_div((panel.right - panel.left) * lanes * sizeof(total), STEP)
-    cdef const char* centre = <const char*>(line + radius * lanes)
+    cdef Py_ssize_t radius = job.across.radius, lanes = job.src.lanes
+    cdef Py_ssize_t samples = STEP // sizeof(total), first = panel.left * lanes
+    cdef Py_ssize_t steps = ceil_div((panel.right - panel.left) * lanes, samples)
+    cdef const total* centre = line + radius * lanes
+    cdef const total* row = <const total*>(panel.src + max(y, 0) * job.src.row_stride) + first
+    # The steps from `low` to `high` have all their taps in the row, and need no line.
+    cdef Py_ssize_t low = min(ceil_div(max(radius - panel.left, 0) * lanes, samples), steps)
+    cdef Py_ssize_t high = min(((job.src.width - radius) * lanes - first) // samples, steps)
+    if total is int16_t or not (y >= 0 and low < high
+                                and holds(&job.src, F32 if total is float else F64)):
+        _fill_line(job, panel, y, panel.left, panel.right, line)
+        _filter_across(job, centre, 0, steps, dst)
+    else:
+        if low:
+            _fill_line(job, panel, y, panel.left, panel.left + ceil_div(low * samples, lanes), line)
+            _filter_across(job, centre, 0, low, dst)
+        _filter_across(job, row, low, high, dst)
+        if high < steps:
+            _fill_line(job, panel, y, panel.left + high * samples // lanes, panel.right, line)
+            _filter_across(job, centre, high, steps, dst)
+
+
+cdef void _filter_across(const Job* job, const total* centre, Py_ssize_t first, Py_ssize_t end,
+                         char* dst) noexcept nogil:
+    cdef Py_ssize_t step, stride = job.src.lanes * sizeof(total)
     cdef Kernel kernel = job.across
-    cdef vec[4] sums
+    cdef vec[PARTS] sums
     cdef int part
-    for step in range(steps):
-        _sum_step(kernel, Taps(False, NULL, centre, lanes * sizeof(total), step * STEP), sums,
+    for step in range(first, end):
+        _sum_step(kernel, Taps(False, NULL, <const char*>centre, stride, step * STEP), sums,
                   sizeof(total))
-        for part in range(4):
-            if total is int16_t:
-                sums[part] = mul_q15(sums[part], splat_i32(0x40004000))
+        for part in range(PARTS):
             store(dst + step * STEP + part * VEC_BYTES, sums[part])
 
 
-cdef inline void _fill_line(const Job* job, const Panel* panel, Py_ssize_t y,
-                            total* line) noexcept nogil:
+cdef void _fill_line(const Job* job, const Panel* panel, Py_ssize_t y, Py_ssize_t left,
+                     Py_ssize_t right, total* line) noexcept nogil:
+    """Put into the panel's line what its pixels from `left` to `right` read."""
     cdef Py_ssize_t lanes = job.src.lanes, width = job.src.width, x, source, lane
-    cdef Py_ssize_t first = panel.left - job.across.radius, end = panel.right + job.across.radius
+    cdef Py_ssize_t first = left - job.across.radius
+    cdef Py_ssize_t end = min(right, panel.right) + job.across.radius
     cdef Py_ssize_t low = max(first, 0), high = min(end, width) if y >= 0 else low
     cdef const char* row = panel.src + max(y, 0) * job.src.row_stride
     cdef total* pixel
+    line += (left - panel.left) * lanes
     if y >= 0:
         _read(job, row, low, high, line + (low - first) * lanes)
-    if job.panels > 1 and job.src.packed:
-        for x in range(low * job.src.pixel_stride, high * job.src.pixel_stride, 64):
-            prefetch(row + 2 * job.src.row_stride + x)
 
     x = first if first < low else high
     while x < end:
@@ -231,7 +274,7 @@ cdef inline void _fill_line(const Job* job, const Panel* panel, Py_ssize_t y,
         pixel = line + (x - first) * lanes
         if source < 0:
             for lane in range(lanes):
-                pixel[lane] = <total>(panel.fill[lane] * (64 if total is int16_t else 1))
+                pixel[lane] = <total>(panel.fill[lane] * (128 if total is int16_t else 1))
         elif low <= source < high:
             memcpy(pixel, line + (source - first) * lanes, lanes * sizeof(total))
         else:
@@ -252,41 +295,55 @@ cdef inline void _read(const Job* job, const char* row, Py_ssize_t left, Py_ssiz
         if not job.src.packed:  # into the second half, which widening reaches last
             src = <const uint8_t*>values + count
             read_samples(&job.src, row, first, count, U8, <uint8_t*>values + count)
-        for i in range(count // lanes):
-            store(values + i * lanes, shift_left_i16(load_u8_as_i16(src + i * lanes), 6))
-        for x in range(count // lanes * lanes, count):
-            values[x] = src[x] << 6
+        for i in range(count // (4 * lanes)):
+            for x in range(4):
+                store(values + (4 * i + x) * lanes,
+                      shift_left_i16(load_u8_as_i16(src + (4 * i + x) * lanes), 7))
+        for x in range(count // (4 * lanes) * 4 * lanes, count):
+            values[x] = src[x] << 7
 
 
-cdef void _filter_down(const Job* job, const Panel* panel, const char** centre, char* row,
-                       total* results) noexcept nogil:
-    cdef Py_ssize_t first = panel.left * job.src.lanes, step, done = 0
-    cdef Py_ssize_t count = (panel.right - panel.left) * job.src.lanes
-    cdef Py_ssize_t samples = STEP // sizeof(total)
+cdef void _filter_down(const Job* job, const Panel* panel, const char** centres, Py_ssize_t rows,
+                       char* dst, const char* upcoming, total* results) noexcept nogil:
+    """Write some output rows, which share their loads, and meanwhile fetch the `upcoming` ones."""
+    cdef Py_ssize_t first = panel.left * job.src.lanes, samples = STEP // sizeof(total)
+    cdef Py_ssize_t count = (panel.right - panel.left) * job.src.lanes, direct = 0, step, y
+    cdef Py_ssize_t src_stride = job.src.row_stride, dst_stride = job.dst.row_stride, stride
+    cdef Py_ssize_t src_step = samples * job.src.sample_bytes
     cdef vec one_128th = splat_i32(0x01000100)
     cdef Kernel kernel = job.down
-    cdef vec[4] sums
-    cdef char* dst
+    cdef vec[PARTS] sums
+    cdef char* target
     cdef int part, size = 1 if total is int16_t else sizeof(total)
+    upcoming += (panel.left + job.across.radius * (job.panels > 1)) * job.src.pixel_stride
     # Whole steps that need no converting go straight to the destination.
     if total is int16_t or holds(&job.dst, F32 if total is float else F64):
-        done = count // samples * samples
+        direct = count // samples * samples
 
     for step in range(ceil_div(count, samples)):
-        _sum_step(kernel, Taps(True, centre, NULL, 0, step * STEP), sums, sizeof(total))
-        dst = (row + (first + step * samples) * size if step * samples < done
-               else <char*>results + (step * samples - done) * size)
-        for part in range(2 if total is int16_t else 4):
-            if total is int16_t:
-                sums[part] = narrowed_in_order(narrow_i16_to_u8(
-                    mul_q15(sums[2 * part], one_128th), mul_q15(sums[2 * part + 1], one_128th)))
-            store(dst + part * VEC_BYTES, sums[part])
+        target, stride = dst + (first + step * samples) * size, dst_stride
+        if step * samples >= direct:
+            target, stride = <char*>results + (step * samples - direct) * size, job.pitch
+        for y in range(rows):
+            for part in range(0, samples * size, 64):
+                prefetch(upcoming + y * src_stride + step * src_step + part)
+                prefetch(target + rows * stride + part)
+            _sum_step(kernel, Taps(True, centres + y, NULL, 0, step * STEP), sums, sizeof(total))
+            for part in range(PARTS // 2 if total is int16_t else PARTS):
+                if total is int16_t:
+                    sums[part] = narrowed_in_order(narrow_i16_to_u8(
+                        mul_q15(sums[2 * part], one_128th), mul_q15(sums[2 * part + 1], one_128th)))
+                store(target + part * VEC_BYTES, sums[part])
+            target += stride
 
-    if total is float:
-        write_floats(&job.dst, row, first + done, count - done, results)
-    else:
-        write_samples(&job.dst, row, first + done, count - done, U8 if total is int16_t else F64,
-                      results)
+    for y in range(rows if direct < count else 0):
+        target = <char*>results + y * job.pitch
+        if total is float:
+            write_floats(&job.dst, dst + y * dst_stride, first + direct, count - direct,
+                         <float*>target)
+        else:
+            write_samples(&job.dst, dst + y * dst_stride, first + direct, count - direct,
+                          U8 if total is int16_t else F64, target)
 
 
 cdef inline const char* _tap(Taps taps, Py_ssize_t k) noexcept nogil:
@@ -298,26 +355,52 @@ cdef inline void _sum_step(Kernel kernel, Taps taps, vec* sums, int size) noexce
         _sum_taps(kernel.weights, 1, taps, sums, size)
     elif kernel.radius == 2:
         _sum_taps(kernel.weights, 2, taps, sums, size)
+    elif kernel.radius == 3:
+        _sum_taps(kernel.weights, 3, taps, sums, size)
+    elif size == 2 and kernel.chunk_ends:
+        _sum_chunks(kernel, taps, sums)
     else:
         _sum_taps(kernel.weights, kernel.radius, taps, sums, size)
 
 
 cdef inline void _sum_taps(const void* weights, Py_ssize_t radius, Taps taps, vec* sums,
                            int size) noexcept nogil:
-    cdef const char* before = _tap(taps, 0)
+    cdef int part
+    for part in range(PARTS):
+        sums[part] = times(load(_tap(taps, 0) + part * VEC_BYTES), weights, 0, size)
+    _add_pairs(weights, 1, radius + 1, taps, sums, size)
+
+
+cdef inline void _sum_chunks(Kernel kernel, Taps taps, vec* sums) noexcept nogil:
+    cdef vec[PARTS] chunk
+    cdef const int32_t* end = kernel.chunk_ends
+    cdef vec unboost = splat_i32(32768 // BOOST * 0x10001)
+    cdef Py_ssize_t first = 0
+    cdef int part
+    for part in range(PARTS):
+        sums[part] = splat_i32(0)
+    while first <= kernel.radius:
+        for part in range(PARTS):
+            chunk[part] = splat_i32(0)
+        _add_pairs(kernel.weights, first, end[0], taps, chunk, 2)
+        for part in range(PARTS):
+            sums[part] = add_i16(sums[part], mul_q15(chunk[part], unboost))
+        first, end = end[0], end + 1
+
+
+cdef inline void _add_pairs(const void* weights, Py_ssize_t first, Py_ssize_t end, Taps taps,
+                            vec* sums, int size) noexcept nogil:
+    cdef const char* before
     cdef const char* after
     cdef Py_ssize_t k
     cdef int part
     cdef vec v
-    for part in range(4):
-        v = load(before + part * VEC_BYTES)
-        sums[part] = times(add_i16(v, v) if size == 2 else v, weights, 0, size)
-    for k in range(1, radius + 1):
+    for k in range(first, end):
         before, after = _tap(taps, -k), _tap(taps, k)
-        for part in range(4):
-            v = _sum(load(before + part * VEC_BYTES), load(after + part * VEC_BYTES), size)
+        for part in range(PARTS):
+            v = _pair(load(before + part * VEC_BYTES), load(after + part * VEC_BYTES), size)
             sums[part] = plus_times(sums[part], v, weights, k, size)
 
 
-cdef inline vec _sum(vec a, vec b, int size) noexcept nogil:
-    return add_i16(a, b) if size == 2 else add_f32(a, b) if size == 4 else add_f64(a, b)
+cdef inline vec _pair(vec a, vec b, int size) noexcept nogil:
+    return average_u16(a, b) if size == 2 else add_f32(a, b) if size == 4 else add_f64(a, b)

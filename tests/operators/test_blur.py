@@ -12,7 +12,7 @@ def check(image, **options):
     assert_close(result, exact_blur(image, **options), image.dtype)
 
 
-@pytest.mark.parametrize("sigma", [0.3, 0.6, 1.2, 3, 11, 14, 30])
+@pytest.mark.parametrize("sigma", [0.3, 0.6, 1.2, 3, 8, 12, 14, 30])
 @pytest.mark.parametrize("dtype", TUNED)
 def test_noise_large_enough_for_panels_and_threads(rng, dtype, sigma):
     check(noise(rng, (130, 263, 3), dtype), sigma=sigma)
@@ -32,7 +32,7 @@ def test_random_sizes_channels_and_kernels(rng, dtype, border):
         check(image, sigma=sigma, ksize=ksize, border=border, border_value=value)
 
 
-@pytest.mark.parametrize("sigma", [0.5, 2, 12, 19, 60])
+@pytest.mark.parametrize("sigma", [0.5, 2, 8, 12.7, 19, 60, 99])
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])
 def test_black_and_white_blocks(rng, dtype, sigma):
     check(harsh(rng, (5, 6, 1), dtype).repeat(40, 0).repeat(40, 1), sigma=sigma)

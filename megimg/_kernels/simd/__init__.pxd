@@ -63,6 +63,7 @@ cdef extern from "<simd/simd.h>" nogil:
     vec narrowed_in_order(vec v)
 
     vec add_i16(vec a, vec b)
+    vec average_u16(vec a, vec b)  # halves upwards
     vec sub_i16(vec a, vec b)
     vec shift_left_i16(vec v, int bits)
     # (a * b + 2**14) >> 15. The two must not both be -32768.

@@ -91,6 +91,7 @@ PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) {
 PRIMITIVE vec narrowed_in_order(vec v) { return v; }
 
 PRIMITIVE vec add_i16(vec a, vec b) { return BINARY(vaddq, u16); }
+PRIMITIVE vec average_u16(vec a, vec b) { return BINARY(vrhaddq, u16); }
 PRIMITIVE vec sub_i16(vec a, vec b) { return BINARY(vsubq, u16); }
 PRIMITIVE vec shift_left_i16(vec v, int bits) {
     return FROM(u16, vshlq_u16(AS(u16, v), vdupq_n_s16((int16_t)bits)));

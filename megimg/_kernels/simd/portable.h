@@ -113,6 +113,7 @@ PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) { NARROW(int32_t, u16, 0, 65535); 
 PRIMITIVE vec narrowed_in_order(vec v) { return v; }
 
 PRIMITIVE vec add_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] + b.u16[i])); }
+PRIMITIVE vec average_u16(vec a, vec b) { LANES(u16, (uint16_t)((a.u16[i] + b.u16[i] + 1) >> 1)); }
 PRIMITIVE vec sub_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] - b.u16[i])); }
 PRIMITIVE vec shift_left_i16(vec v, int bits) { LANES(u16, (uint16_t)(v.u16[i] << bits)); }
 PRIMITIVE vec mul_q15(vec a, vec b) { LANES(i16, (int16_t)((a.i16[i] * b.i16[i] + 0x4000) >> 15)); }
