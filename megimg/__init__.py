@@ -13,6 +13,7 @@ _MODULES = ["matrices"]
 _HOMES = {
     "_arrays.quantized": ["Quantized"],
     "_files": ["ImageFileError", "ImageFileWarning", "Metadata", "read", "write"],
+    "_ops.colour": ["cvt_color"],
     "_ops.blur": ["gaussian_blur"],
     "_ops.move": ["crop", "flip", "pad"],
     "_ops.rectify": ["rectify"],
@@ -33,6 +34,7 @@ if _TYPE_CHECKING:
     from ._files import read as read
     from ._files import write as write
     from ._ops.blur import gaussian_blur as gaussian_blur
+    from ._ops.colour import cvt_color as cvt_color
     from ._ops.move import crop as crop
     from ._ops.move import flip as flip
     from ._ops.move import pad as pad

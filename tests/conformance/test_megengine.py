@@ -12,6 +12,7 @@ CASES = json.loads(Path(__file__).with_name("megengine.json").read_text())
 OPERATORS = [
     "resize",
     "warp_affine",
+    "cvt_color",
     "warp_perspective",
     "remap",
     "rotate",

@@ -68,6 +68,13 @@ cdef extern from "<simd/simd.h>" nogil:
     vec shift_left_i16(vec v, int bits)
     # (a * b + 2**14) >> 15. The two must not both be -32768.
     vec mul_q15(vec a, vec b)
+    vec add_saturating_i16(vec a, vec b)
+    vec mul_high_u16(vec a, vec b)  # a * b >> 16
+    # The sum of the two int16 products in each 32-bit lane.
+    vec dot_i16(vec a, vec b)
+    # These round down.
+    vec shift_right_i16(vec v, int bits)
+    vec shift_right_i32(vec v, int bits)
     # Adds a * weights[0] + b * weights[1] to int32 sums, for the uint8 in a and b.
     # Byte i of a block goes to lane i % 4 of that block in sums[i // 4].
     void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights)
@@ -108,6 +115,9 @@ cdef extern from "<simd/simd.h>" nogil:
     vec at_most_f32(vec v, vec bound)
     vec at_least_f64(vec v, vec bound)
     vec at_most_f64(vec v, vec bound)
+    # All ones in the lanes where a < b, and zero in the rest.
+    vec less_f32(vec a, vec b)
+    vec less_f64(vec a, vec b)
 
     vec floor_f32(vec v)
     vec floor_f64(vec v)

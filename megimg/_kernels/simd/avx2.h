@@ -46,6 +46,8 @@ PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm256_srai_epi32(signs, 31));
 }
 PRIMITIVE int any_negative_i32(vec v) { return _mm256_movemask_ps(AS_PS(v)) != 0; }
+PRIMITIVE vec less_f32(vec a, vec b) { return FROM_PS(OP(cmp_ps)(AS_PS(a), AS_PS(b), _CMP_LT_OQ)); }
+PRIMITIVE vec less_f64(vec a, vec b) { return FROM_PD(OP(cmp_pd)(AS_PD(a), AS_PD(b), _CMP_LT_OQ)); }
 PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     __m256 nonzero = _mm256_cmp_ps(AS_PS(weights), _mm256_setzero_ps(), _CMP_NEQ_UQ);
     return _mm256_and_si256(v, FROM_PS(nonzero));

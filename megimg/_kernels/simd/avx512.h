@@ -59,6 +59,12 @@ PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm512_srai_epi32(signs, 31));
 }
 PRIMITIVE int any_negative_i32(vec v) { return _mm512_movepi32_mask(v) != 0; }
+PRIMITIVE vec less_f32(vec a, vec b) {
+    return _mm512_movm_epi32(_mm512_cmp_ps_mask(AS_PS(a), AS_PS(b), _CMP_LT_OQ));
+}
+PRIMITIVE vec less_f64(vec a, vec b) {
+    return _mm512_movm_epi64(_mm512_cmp_pd_mask(AS_PD(a), AS_PD(b), _CMP_LT_OQ));
+}
 PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     __mmask16 nonzero = _mm512_cmp_ps_mask(AS_PS(weights), _mm512_setzero_ps(), _CMP_NEQ_UQ);
     return _mm512_maskz_mov_epi32(nonzero, v);

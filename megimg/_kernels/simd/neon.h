@@ -97,6 +97,22 @@ PRIMITIVE vec shift_left_i16(vec v, int bits) {
     return FROM(u16, vshlq_u16(AS(u16, v), vdupq_n_s16((int16_t)bits)));
 }
 PRIMITIVE vec mul_q15(vec a, vec b) { return BINARY(vqrdmulhq, s16); }
+PRIMITIVE vec add_saturating_i16(vec a, vec b) { return BINARY(vqaddq, s16); }
+PRIMITIVE vec mul_high_u16(vec a, vec b) {
+    uint32x4_t low = vmull_u16(vget_low_u16(AS(u16, a)), vget_low_u16(AS(u16, b)));
+    uint32x4_t high = vmull_high_u16(AS(u16, a), AS(u16, b));
+    return FROM(u16, vuzp2q_u16(vreinterpretq_u16_u32(low), vreinterpretq_u16_u32(high)));
+}
+PRIMITIVE vec dot_i16(vec a, vec b) {
+    int32x4_t low = vmull_s16(vget_low_s16(AS(s16, a)), vget_low_s16(AS(s16, b)));
+    return FROM(s32, vpaddq_s32(low, vmull_high_s16(AS(s16, a), AS(s16, b))));
+}
+PRIMITIVE vec shift_right_i16(vec v, int bits) {
+    return FROM(s16, vshlq_s16(AS(s16, v), vdupq_n_s16((int16_t)-bits)));
+}
+PRIMITIVE vec shift_right_i32(vec v, int bits) {
+    return FROM(s32, vshlq_s32(AS(s32, v), vdupq_n_s32(-bits)));
+}
 
 PRIMITIVE void accumulate_u8(vec* sums, vec v, int16_t weight) {
     int16x8_t low = vreinterpretq_s16_u16(vmovl_u8(vget_low_u8(v)));
@@ -155,6 +171,8 @@ PRIMITIVE vec at_least_f32(vec a, vec b) { return BINARY(vmaxnmq, f32); }
 PRIMITIVE vec at_most_f32(vec a, vec b) { return BINARY(vminnmq, f32); }
 PRIMITIVE vec at_least_f64(vec a, vec b) { return BINARY(vmaxnmq, f64); }
 PRIMITIVE vec at_most_f64(vec a, vec b) { return BINARY(vminnmq, f64); }
+PRIMITIVE vec less_f32(vec a, vec b) { return FROM(u32, vcltq_f32(AS(f32, a), AS(f32, b))); }
+PRIMITIVE vec less_f64(vec a, vec b) { return FROM(u64, vcltq_f64(AS(f64, a), AS(f64, b))); }
 
 PRIMITIVE vec floor_f32(vec v) { return FROM(f32, vrndmq_f32(AS(f32, v))); }
 PRIMITIVE vec round_f32(vec v) { return FROM(f32, vrndnq_f32(AS(f32, v))); }

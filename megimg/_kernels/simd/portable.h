@@ -117,6 +117,15 @@ PRIMITIVE vec average_u16(vec a, vec b) { LANES(u16, (uint16_t)((a.u16[i] + b.u1
 PRIMITIVE vec sub_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] - b.u16[i])); }
 PRIMITIVE vec shift_left_i16(vec v, int bits) { LANES(u16, (uint16_t)(v.u16[i] << bits)); }
 PRIMITIVE vec mul_q15(vec a, vec b) { LANES(i16, (int16_t)((a.i16[i] * b.i16[i] + 0x4000) >> 15)); }
+PRIMITIVE vec add_saturating_i16(vec a, vec b) {
+    LANES(i16, (int16_t)clamp_lane(a.i16[i] + b.i16[i], -32768, 32767));
+}
+PRIMITIVE vec mul_high_u16(vec a, vec b) { LANES(u16, (uint32_t)a.u16[i] * b.u16[i] >> 16); }
+PRIMITIVE vec dot_i16(vec a, vec b) {
+    LANES(u32, (uint32_t)(a.i16[2 * i] * b.i16[2 * i]) + a.i16[2 * i + 1] * b.i16[2 * i + 1]);
+}
+PRIMITIVE vec shift_right_i16(vec v, int bits) { LANES(i16, (int16_t)(v.i16[i] >> bits)); }
+PRIMITIVE vec shift_right_i32(vec v, int bits) { LANES(i32, v.i32[i] >> bits); }
 
 PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights) {
     for (int i = 0; i < 16; i++)
@@ -181,6 +190,8 @@ PRIMITIVE vec at_least_f32(vec v, vec bound) { BOUNDED(f32, >); }
 PRIMITIVE vec at_most_f32(vec v, vec bound) { BOUNDED(f32, <); }
 PRIMITIVE vec at_least_f64(vec v, vec bound) { BOUNDED(f64, >); }
 PRIMITIVE vec at_most_f64(vec v, vec bound) { BOUNDED(f64, <); }
+PRIMITIVE vec less_f32(vec a, vec b) { LANES(u32, a.f32[i] < b.f32[i] ? UINT32_MAX : 0); }
+PRIMITIVE vec less_f64(vec a, vec b) { LANES(u64, a.f64[i] < b.f64[i] ? UINT64_MAX : 0); }
 
 PRIMITIVE vec floor_f32(vec v) { LANES(f32, floorf(v.f32[i])); }
 PRIMITIVE vec round_f32(vec v) { LANES(f32, rintf(v.f32[i])); }

@@ -91,6 +91,11 @@ PRIMITIVE vec average_u16(vec a, vec b) { return OP(avg_epu16)(a, b); }
 PRIMITIVE vec sub_i16(vec a, vec b) { return OP(sub_epi16)(a, b); }
 PRIMITIVE vec shift_left_i16(vec v, int bits) { return OP(slli_epi16)(v, bits); }
 PRIMITIVE vec mul_q15(vec a, vec b) { return OP(mulhrs_epi16)(a, b); }
+PRIMITIVE vec add_saturating_i16(vec a, vec b) { return OP(adds_epi16)(a, b); }
+PRIMITIVE vec mul_high_u16(vec a, vec b) { return OP(mulhi_epu16)(a, b); }
+PRIMITIVE vec dot_i16(vec a, vec b) { return OP(madd_epi16)(a, b); }
+PRIMITIVE vec shift_right_i16(vec v, int bits) { return OP(srai_epi16)(v, bits); }
+PRIMITIVE vec shift_right_i32(vec v, int bits) { return OP(srai_epi32)(v, bits); }
 
 PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weights) {
     int32_t both;

@@ -1,0 +1,222 @@
+"""Converts between colour spaces.
+
+Pixels are shuffled into a vector for each channel, converted in registers, and shuffled back.
+A conversion is one of a few methods with a table of numbers. Packed rows of uint8, float32 and
+float64 are used in place, interleaved or planar; anything else passes through scratch.
+"""
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from .pixels cimport (F32, F64, U8, Pixels, Sample, bytes_of, data_of, describe, holds,
+                      read_samples, write_samples)
+from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_f32, add_f64, add_i16, add_i32,
+                    add_saturating_i16, at_least_f32, at_least_f64, at_most_f32, at_most_f64,
+                    bit_and, bit_or, bit_xor, div_f32, div_f64, dot_i16, floor_f32, floor_f64,
+                    i32_to_f32, less_f32, less_f64, load, load_blocks, mul_add_f32, mul_f32,
+                    mul_f64, mul_high_u16, mul_q15, narrow_i16_to_i8, narrow_i16_to_u8,
+                    narrow_i32_to_i16, shift_left_i16, shift_right_i16, shift_right_i32,
+                    shuffle_bytes, splat_f32, splat_f64, splat_i32, store, store_blocks, sub_f32,
+                    sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, vec, zip_high, zip_low)
+from .tasks cimport ceil_div, reserve, run_tasks, threads_worth_waking
+
+# In the order of _ops/colour_plans.py's Method.
+cdef enum Method:
+    MOVE
+    GREY
+    MATRIX
+    RGB_TO_YUV
+    FROM_420
+    TO_420
+    TO_HSV
+    TO_HLS
+    FROM_HSV
+    FROM_HLS
+    TO_LAB
+    FROM_LAB
+
+include "colour_parts/runs.pxi"
+include "colour_parts/levels.pxi"
+include "colour_parts/reals.pxi"
+include "colour_parts/spaces.pxi"
+
+cdef enum:
+    LONGEST_SPAN = 16384  # pixels in a task, when none are staged
+
+
+cdef struct Job:
+    Method method
+    Integers integers
+    Reals reals
+    Side src, dst, chroma
+    Py_ssize_t rows, width, span, spans  # a task is one span of a row, or of two in 4:2:0
+    Py_ssize_t[2] src_staging, dst_staging
+    Py_ssize_t chroma_staging
+
+
+def convert(src, dst, chroma, plan, int threads):
+    """Fill the View `dst` from `src`, which has its size and lies apart from it.
+
+    The channels of each are all lanes or all groups. For 4:2:0, one of them is the luma and
+    `chroma` is a View of two channels; otherwise it is None.
+    """
+    cdef Job job
+    cdef Py_ssize_t scratch = 0, row
+    cdef const uint8_t* opaque = plan.opaque
+    _read_plan(&job, plan)
+    _describe_side(&job.src, src, plan.src_reversed, job.method)
+    _describe_side(&job.dst, dst, plan.dst_reversed, job.method)
+    if job.method == MOVE:
+        _plan_shuffle(&job.src.shuffle, job.src.stored, job.dst.stored, job.src.size, opaque)
+    else:
+        _plan_side(&job.src, True, opaque)
+        _plan_side(&job.dst, False, opaque)
+
+    job.rows, job.width = job.src.pixels.height, job.src.pixels.width
+    cdef double samples = <double>job.src.pixels.batch * job.rows * job.width * job.src.size
+    cdef bint in_place = (holds(&job.src.pixels, job.src.working)
+                          and holds(&job.dst.pixels, job.dst.working))
+    if chroma is not None:
+        _describe_side(&job.chroma, chroma, plan.chroma_reversed, job.method)
+        _plan_side(&job.chroma, job.method == FROM_420, opaque)
+        in_place &= job.chroma.pixels.packed
+        job.chroma_staging = reserve(&scratch, _staging_bytes(&job.chroma))
+        job.rows //= 2
+    elif _is_one_row(&job.src.pixels) and _is_one_row(&job.dst.pixels):
+        job.rows, job.width = 1, job.rows * job.width
+    for row in range(1 + (chroma is not None)):
+        job.src_staging[row] = reserve(&scratch, _staging_bytes(&job.src))
+        job.dst_staging[row] = reserve(&scratch, _staging_bytes(&job.dst))
+    job.span = <Py_ssize_t>LONGEST_SPAN if in_place else <Py_ssize_t>STAGED_PIXELS
+    job.spans = ceil_div(job.width, job.span)
+
+    cdef double each = 2 if job.method >= TO_LAB else 0.5 if job.method >= TO_HSV else 0.12
+    run_tasks(_convert_span if chroma is None else _convert_420_span, &job,
+              job.src.pixels.batch * job.rows * job.spans, scratch,
+              threads_worth_waking(threads, samples * (each if in_place else each + 1)))
+
+
+cdef int _read_plan(Job* job, object plan) except -1:
+    cdef const double* numbers = <const double*>data_of(plan.reals)
+    cdef Real* reals = <Real*>&job.reals
+    cdef size_t i
+    job.method = <Method><int>plan.method
+    memcpy(&job.integers, data_of(plan.integers), sizeof(Integers))
+    for i in range(sizeof(Reals) // sizeof(Real)):
+        reals[i] = Real(<float>numbers[i], numbers[i])
+    return 0
+
+
+cdef int _describe_side(Side* side, object view, bint reversed, Method method) except -1:
+    describe(view, &side.pixels)
+    cdef Sample sample = side.pixels.sample
+    side.stored = Arrangement(side.pixels.groups * side.pixels.lanes, side.pixels.lanes == 1,
+                              reversed)
+    if method == MOVE:
+        side.working, side.size, side.pixels.swapped = sample, side.pixels.sample_bytes, False
+    else:
+        side.working = sample if sample == U8 or sample == F64 else F32
+        side.size = bytes_of(side.working)
+    return 0
+
+
+cdef void _plan_side(Side* side, bint reading, const uint8_t* opaque) noexcept nogil:
+    cdef Arrangement registers = Arrangement(min(side.stored.channels, 3), True, False)
+    if reading:
+        _plan_shuffle(&side.shuffle, side.stored, registers, side.size, opaque)
+    else:
+        _plan_shuffle(&side.shuffle, registers, side.stored, side.size, opaque)
+
+
+cdef inline bint _is_one_row(const Pixels* pixels) noexcept nogil:
+    return pixels.row_stride == pixels.width * pixels.pixel_stride
+
+
+cdef inline Span _span_of(const Job* job, Py_ssize_t task, Py_ssize_t least) noexcept nogil:
+    cdef Py_ssize_t row = task // job.spans, x = task % job.spans * job.span
+    cdef Py_ssize_t count = min(job.span, job.width - x)
+    return Span(row // job.rows, row % job.rows, x, count, count < least)
+
+
+cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
+    cdef const Job* job = <const Job*>context
+    cdef Span span = _span_of(job, task, VEC_BYTES // job.src.size)
+    cdef Run src = _open(&job.src, span, True, scratch + job.src_staging[0])
+    cdef Run dst = _open(&job.dst, span, False, scratch + job.dst_staging[0])
+    cdef Py_ssize_t length = span.count * job.src.size
+    if job.method == MOVE:
+        _move(src, dst, length)
+    elif job.src.working == F32:
+        _convert_reals(&job.reals, job.method, src, dst, length, False)
+    elif job.src.working == F64:
+        _convert_reals(&job.reals, job.method, src, dst, length, True)
+    elif job.method == GREY:
+        _levels_to_grey(job.integers, src, dst, length)
+    elif job.method <= RGB_TO_YUV:
+        _levels_to_colour(job.integers, job.method == RGB_TO_YUV, src, dst, length)
+    else:
+        _convert_levels(&job.reals, job.method, src, dst, length)
+    _close(&job.dst, span, scratch + job.dst_staging[0])
+
+
+cdef void _convert_420_span(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
+    cdef const Job* job = <const Job*>context
+    cdef Span span = _span_of(job, task, 2 * VEC_BYTES)
+    cdef Span halved = Span(span.image, span.y, span.x // 2, span.count // 2, span.is_short)
+    cdef Run chroma = _open(&job.chroma, halved, job.method == FROM_420,
+                            scratch + job.chroma_staging)
+    cdef Run[2] src, dst
+    cdef int row
+    for row in range(2):
+        span.y = 2 * halved.y + row
+        src[row] = _open(&job.src, span, True, scratch + job.src_staging[row])
+        dst[row] = _open(&job.dst, span, False, scratch + job.dst_staging[row])
+    if job.method == FROM_420:
+        _from_420(job.integers, src, chroma, dst, halved.count)
+    else:
+        _to_420(job.integers, src, dst, chroma, halved.count)
+        _close(&job.chroma, halved, scratch + job.chroma_staging)
+    for row in range(2):
+        span.y = 2 * halved.y + row
+        _close(&job.dst, span, scratch + job.dst_staging[row])
+
+
+cdef void _move(Run src, Run dst, Py_ssize_t length) noexcept nogil:
+    cdef int channel
+    if dst.planar:  # so the source is too
+        for channel in range(dst.channels):
+            if channel == ALPHA and src.channels < 4:
+                _fill(dst.planes[ALPHA], src.shuffle.fills[ALPHA], length)
+            else:
+                memcpy(dst.planes[channel], src.planes[channel % src.channels], length)
+    elif src.channels == 1:
+        _move_from(src, 1, dst, length)
+    elif src.channels == 3:
+        _move_from(src, 3, dst, length)
+    else:
+        _move_from(src, 4, dst, length)
+
+
+cdef inline void _fill(char* plane, const uint8_t* pattern, Py_ssize_t length) noexcept nogil:
+    cdef Py_ssize_t at = 0
+    while at >= 0:
+        store(plane + at, load(pattern))
+        at = _advance(at, VEC_BYTES, length)
+
+
+cdef inline void _move_from(Run src, int sources, Run dst, Py_ssize_t length) noexcept nogil:
+    if dst.channels == 3:
+        _move_between(src, sources, dst, 3, length)
+    else:
+        _move_between(src, sources, dst, 4, length)
+
+
+cdef inline void _move_between(Run src, int sources, Run dst, int results,
+                               Py_ssize_t length) noexcept nogil:
+    cdef vec[4] before, after
+    cdef Py_ssize_t at = 0
+    while at >= 0:
+        _load_as_stored(&src, at, 1, sources, sources == 1, before)
+        _shuffle(src.shuffle, before, sources, after, results)
+        _store_as_stored(&dst, at, 1, results, False, after)
+        at = _advance(at, VEC_BYTES, length)

@@ -1,0 +1,148 @@
+# The conversions that are defined on 8-bit levels, in integers.
+
+# (k0 * a + k1 * b + k2 * c + bias) >> shift, with k0 and k1 as two int16.
+cdef struct Weights:
+    int32_t k0_k1, k2, bias, shift
+
+
+cdef struct Integers:
+    Weights[3] rows
+    # RGB_TO_YUV scales B - Y and R - Y by these, in 14 bits. FROM_420 multiplies Y by the first,
+    # as 257 * Y * gain >> 16, and the second is how many fractional bits that and the rows leave.
+    int32_t[2] gains
+
+
+cdef inline vec _zip(vec a, vec b, int size, int half) noexcept nogil:
+    return zip_high(a, b, size) if half else zip_low(a, b, size)
+
+
+cdef inline vec _widen(vec v, int size, int half) noexcept nogil:
+    return _zip(v, splat_i32(0), size, half)
+
+
+cdef inline vec _splat_i16(int32_t value) noexcept nogil:
+    return splat_i32(<int32_t>(<uint32_t>value * 0x10001u))
+
+
+cdef inline vec _weigh(const Weights* row, vec ab_low, vec ab_high, vec c,
+                       bint has_c) noexcept nogil:
+    """A row's result as int16. So are its inputs, a and b in pairs."""
+    cdef vec[2] sums
+    cdef int half
+    for half in range(2):
+        sums[half] = add_i32(dot_i16(ab_high if half else ab_low, splat_i32(row.k0_k1)),
+                             splat_i32(row.bias))
+        if has_c:
+            sums[half] = add_i32(sums[half], dot_i16(_widen(c, 2, half), splat_i32(row.k2)))
+        sums[half] = shift_right_i32(sums[half], row.shift)
+    return narrow_i32_to_i16(sums[0], sums[1])
+
+
+cdef inline vec _weigh_half(const Weights* row, const vec* v, int channels,
+                            int half) noexcept nogil:
+    """A row's result as int16, for half of the pixels in two or three vectors of bytes."""
+    cdef vec ab = _zip(v[0], v[1], 1, half)
+    return _weigh(row, _widen(ab, 1, 0), _widen(ab, 1, 1), _widen(v[channels - 1], 1, half),
+                  channels == 3)
+
+
+cdef inline vec _weigh_bytes(const Weights* row, const vec* v) noexcept nogil:
+    return narrow_i16_to_u8(_weigh_half(row, v, 3, 0), _weigh_half(row, v, 3, 1))
+
+
+cdef inline vec _difference(vec colour, vec luma, int32_t gain) noexcept nogil:
+    """U or V."""
+    cdef vec[2] halves
+    cdef vec twice
+    cdef int half
+    for half in range(2):
+        twice = shift_left_i16(sub_i16(_widen(colour, 1, half), _widen(luma, 1, half)), 1)
+        halves[half] = mul_q15(twice, _splat_i16(gain))
+    return bit_xor(narrow_i16_to_i8(halves[0], halves[1]), _splat_i16(0x8080))  # adds 128
+
+
+cdef void _levels_to_grey(Integers plan, Run src, Run dst, Py_ssize_t length) noexcept nogil:
+    cdef vec[3] v
+    cdef Py_ssize_t at = 0
+    while at >= 0:
+        _load_channels(&src, at, 1, 3, v)
+        store(dst.planes[0] + at, _weigh_bytes(&plan.rows[0], v))
+        at = _advance(at, VEC_BYTES, length)
+
+
+cdef void _levels_to_colour(Integers plan, bint differences, Run src, Run dst,
+                            Py_ssize_t length) noexcept nogil:
+    cdef vec[3] v
+    cdef vec[4] result
+    cdef Py_ssize_t at = 0
+    while at >= 0:
+        _load_channels(&src, at, 1, 3, v)
+        result[0] = _weigh_bytes(&plan.rows[0], v)
+        if differences:
+            result[1] = _difference(v[2], result[0], plan.gains[0])
+            result[2] = _difference(v[0], result[0], plan.gains[1])
+        else:
+            result[1] = _weigh_bytes(&plan.rows[1], v)
+            result[2] = _weigh_bytes(&plan.rows[2], v)
+        _store_channels(&dst, at, 1, 3, False, result)
+        at = _advance(at, VEC_BYTES, length)
+
+
+# A block of 4:2:0 chroma serves two blocks in each of two rows: its left and its right `side`.
+# `length` counts chroma samples.
+
+cdef void _from_420(Integers plan, const Run* luma, Run chroma, const Run* dst,
+                    Py_ssize_t length) noexcept nogil:
+    cdef vec[2] uv, halves
+    cdef vec[2][3] terms
+    cdef vec[4] rgb
+    cdef vec y, level
+    cdef Py_ssize_t at = 0, x
+    cdef int side, part, channel, half
+    while at >= 0:
+        _load_channels(&chroma, at, 1, 2, uv)
+        for side in range(2):
+            for channel in range(3):
+                terms[side][channel] = _weigh_half(&plan.rows[channel], uv, 2, side)
+        for part in range(4):
+            side = part & 1
+            x = 2 * at + side * BLOCK_BYTES
+            _load_channels(&luma[part >> 1], x, 2, 1, &y)
+            for channel in range(3):
+                for half in range(2):
+                    level = add_saturating_i16(
+                        mul_high_u16(_zip(y, y, 1, half), _splat_i16(plan.gains[0])),
+                        _zip(terms[side][channel], terms[side][channel], 2, half))
+                    halves[half] = shift_right_i16(level, plan.gains[1])
+                rgb[channel] = narrow_i16_to_u8(halves[0], halves[1])
+            _store_channels(&dst[part >> 1], x, 2, 3, dst.channels == 4, rgb)
+        at = _advance(at, VEC_BYTES, length)
+
+
+cdef void _to_420(Integers plan, const Run* src, const Run* luma, Run chroma,
+                  Py_ssize_t length) noexcept nogil:
+    cdef vec[3] rgb, sums
+    cdef vec[2][2] sides
+    cdef vec[4] uv
+    cdef vec y, low_bytes = _splat_i16(255)
+    cdef Py_ssize_t at = 0, x
+    cdef int side, row, channel
+    while at >= 0:
+        for side in range(2):
+            x = 2 * at + side * BLOCK_BYTES
+            sums[0] = sums[1] = sums[2] = splat_i32(0)
+            for row in range(2):
+                _load_channels(&src[row], x, 2, 3, rgb)
+                y = _weigh_bytes(&plan.rows[0], rgb)
+                _store_as_stored(&luma[row], x, 2, 1, True, &y)
+                for channel in range(3):
+                    sums[channel] = add_i16(sums[channel], add_i16(
+                        bit_and(rgb[channel], low_bytes),
+                        bit_and(shift_right_i16(rgb[channel], 8), low_bytes)))
+            for channel in range(2):
+                sides[channel][side] = _weigh(&plan.rows[1 + channel], zip_low(sums[0], sums[1], 2),
+                                              zip_high(sums[0], sums[1], 2), sums[2], True)
+        for channel in range(2):
+            uv[channel] = narrow_i16_to_u8(sides[channel][0], sides[channel][1])
+        _store_channels(&chroma, at, 1, 2, False, uv)
+        at = _advance(at, VEC_BYTES, length)

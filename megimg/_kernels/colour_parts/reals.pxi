@@ -1,0 +1,90 @@
+# Arithmetic in float32, or in float64 if `wide`, so that a formula is written once for both.
+
+# A number that is not known until the call, in both widths.
+cdef struct Real:
+    float narrow
+    double wide
+
+
+cdef inline vec _splat(const Real* number, bint wide) noexcept nogil:
+    return splat_f64(number.wide) if wide else splat_f32(number.narrow)
+
+
+cdef inline vec _number(double value, bint wide) noexcept nogil:
+    return splat_f64(value) if wide else splat_f32(<float>value)
+
+
+cdef inline vec _add(vec a, vec b, bint wide) noexcept nogil:
+    return add_f64(a, b) if wide else add_f32(a, b)
+
+
+cdef inline vec _sub(vec a, vec b, bint wide) noexcept nogil:
+    return sub_f64(a, b) if wide else sub_f32(a, b)
+
+
+cdef inline vec _mul(vec a, vec b, bint wide) noexcept nogil:
+    return mul_f64(a, b) if wide else mul_f32(a, b)
+
+
+cdef inline vec _div(vec a, vec b, bint wide) noexcept nogil:
+    return div_f64(a, b) if wide else div_f32(a, b)
+
+
+cdef inline vec _mul_add(vec a, vec b, vec c, bint wide) noexcept nogil:
+    return add_f64(mul_f64(a, b), c) if wide else mul_add_f32(a, b, c)
+
+
+cdef inline vec _line(vec x, double slope, double offset, bint wide) noexcept nogil:
+    return _mul_add(x, _number(slope, wide), _number(offset, wide), wide)
+
+
+cdef inline vec _max(vec a, vec b, bint wide) noexcept nogil:
+    return at_least_f64(a, b) if wide else at_least_f32(a, b)
+
+
+cdef inline vec _min(vec a, vec b, bint wide) noexcept nogil:
+    return at_most_f64(a, b) if wide else at_most_f32(a, b)
+
+
+cdef inline vec _floor(vec v, bint wide) noexcept nogil:
+    return floor_f64(v) if wide else floor_f32(v)
+
+
+cdef inline vec _abs(vec v, bint wide) noexcept nogil:
+    return bit_xor(v, bit_and(v, _number(-0.0, wide)))
+
+
+cdef inline vec _less(vec a, vec b, bint wide) noexcept nogil:
+    return less_f64(a, b) if wide else less_f32(a, b)
+
+
+cdef inline vec _select(vec mask, vec yes, vec no) noexcept nogil:
+    return bit_xor(no, bit_and(mask, bit_xor(yes, no)))
+
+
+cdef inline vec _power(vec x, int n, bint wide) noexcept nogil:
+    """x to a whole power from 1 to 15."""
+    cdef vec result = x
+    cdef int bit
+    for bit in range(2, -1, -1):
+        if n >> bit > 1:
+            result = _mul(result, result, wide)
+            if n >> bit & 1:
+                result = _mul(result, x, wide)
+    return result
+
+
+cdef inline vec _inverse_root(vec x, int n, bint wide) noexcept nogil:
+    """x ** (-1 / n) for a positive x, to the type's precision."""
+    # A float's upper 32 bits are nearly linear in its logarithm, which gives a guess within 5%.
+    cdef double one = (1023 - 0.045) * 2.0 ** 20 if wide else (127 - 0.045) * 2.0 ** 23
+    cdef vec y = sub_i32(splat_i32(<int32_t>(one + one / n)),
+                         truncate_f32_to_i32(mul_f32(i32_to_f32(x), splat_f32(1.0 / n))))
+    # With r = 1 - x * y**n the root is y * (1 - r) ** (-1 / n). Each round takes that series to
+    # its third term, and so triples the digits.
+    cdef vec r
+    cdef int _round
+    for _round in range(2 + wide + (n > 5)):
+        r = _sub(_number(1, wide), _mul(x, _power(y, n, wide), wide), wide)
+        y = _mul_add(_mul(y, r, wide), _line(r, (n + 1) / (2.0 * n * n), 1.0 / n, wide), y, wide)
+    return y

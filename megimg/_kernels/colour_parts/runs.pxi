@@ -1,0 +1,193 @@
+# Getting pixels into registers, a vector for each channel, and out again.
+#
+# A block holds 16 bytes of one channel, and as many blocks as there are channels hold those same
+# pixels interleaved. Any rearrangement between the two is a table of byte shuffles, so one routine
+# serves every sample size and channel order. Positions in a run count bytes of one channel.
+
+cdef enum:
+    ALPHA = 3  # channels are numbered red, green, blue, alpha, wherever they are stored
+    WIDEST_VECTOR = 64
+    STAGED_PIXELS = 1024
+    PREFETCH_BYTES = 1024
+
+
+cdef struct Arrangement:
+    int channels
+    bint planar
+    bint reversed  # BGR or BGRA; for chroma, V before U
+
+
+cdef struct Shuffle:
+    uint8_t[4][4][WIDEST_VECTOR] orders  # [result][source]
+    uint8_t[4][WIDEST_VECTOR] fills  # the alpha that the source lacks
+
+
+# An image that is read or written.
+cdef struct Side:
+    Pixels pixels
+    Arrangement stored
+    Sample working  # what its samples are in registers
+    Py_ssize_t size  # and their bytes there
+    Shuffle shuffle  # between memory and registers
+
+
+# Consecutive pixels of a row, in place or in scratch.
+cdef struct Run:
+    char* planes[4]  # by channel; interleaved pixels have the first alone
+    const Shuffle* shuffle
+    int channels
+    bint planar
+
+
+cdef struct Span:
+    Py_ssize_t image, y, x, count
+    bint is_short  # of less than the kernel takes at a time
+
+
+cdef inline int _place(Arrangement arrangement, int channel) noexcept nogil:
+    """Where a channel is stored; equally, which channel a place holds."""
+    if arrangement.reversed and channel < ALPHA:
+        return min(arrangement.channels, 3) - 1 - channel
+    return channel
+
+
+cdef void _plan_shuffle(Shuffle* shuffle, Arrangement src, Arrangement dst, int size,
+                        const uint8_t* opaque) noexcept nogil:
+    cdef int channel, pixel, byte, source, block, start, end
+    memset(shuffle.orders, 255, sizeof(shuffle.orders))
+    memset(shuffle.fills, 0, sizeof(shuffle.fills))
+    for channel in range(dst.channels):
+        source = 0 if src.channels == 1 and channel != ALPHA else channel
+        for pixel in range(BLOCK_BYTES // size):
+            for byte in range(size):
+                start = _position(src, source, pixel, size) + byte
+                end = _position(dst, channel, pixel, size) + byte
+                for block in range(VEC_BLOCKS):
+                    if source < src.channels:
+                        shuffle.orders[end >> 4][start >> 4][16 * block + (end & 15)] = start & 15
+                    else:
+                        shuffle.fills[end >> 4][16 * block + (end & 15)] = opaque[byte]
+
+
+cdef inline int _position(Arrangement arrangement, int channel, int pixel, int size) noexcept nogil:
+    if arrangement.planar:
+        return channel * BLOCK_BYTES + pixel * size
+    return (pixel * arrangement.channels + _place(arrangement, channel)) * size
+
+
+cdef inline void _shuffle(const Shuffle* shuffle, const vec* src, int sources, vec* dst,
+                          int results) noexcept nogil:
+    cdef int i, j
+    for i in range(results):
+        dst[i] = shuffle_bytes(src[0], load(shuffle.orders[i][0]))
+        for j in range(1, sources):
+            dst[i] = bit_or(dst[i], shuffle_bytes(src[j], load(shuffle.orders[i][j])))
+        if sources < results == 4:
+            dst[i] = bit_or(dst[i], load(shuffle.fills[i]))
+
+
+# In what follows, the blocks of a vector are `gap` blocks apart in their channel.
+
+cdef inline void _load_as_stored(const Run* run, Py_ssize_t at, int gap, int channels, bint planar,
+                                 vec* v) noexcept nogil:
+    cdef int i
+    for i in range(channels):
+        if not planar:
+            v[i] = load_blocks(run.planes[0] + at * channels + i * BLOCK_BYTES,
+                               gap * channels * BLOCK_BYTES)
+        elif gap == 1:
+            v[i] = load(run.planes[i] + at)
+        else:
+            v[i] = load_blocks(run.planes[i] + at, gap * BLOCK_BYTES)
+
+
+cdef inline void _store_as_stored(const Run* run, Py_ssize_t at, int gap, int channels, bint planar,
+                                  const vec* v) noexcept nogil:
+    cdef int i
+    for i in range(channels):
+        if not planar:
+            store_blocks(run.planes[0] + at * channels + i * BLOCK_BYTES,
+                         gap * channels * BLOCK_BYTES, v[i])
+        elif gap == 1:
+            store(run.planes[i] + at, v[i])
+        else:
+            store_blocks(run.planes[i] + at, gap * BLOCK_BYTES, v[i])
+
+
+cdef inline void _load_channels(const Run* run, Py_ssize_t at, int gap, int count,
+                                vec* v) noexcept nogil:
+    """The first `count` channels, which are all but alpha."""
+    cdef vec[4] stored
+    if count == 1 or run.planar:
+        _load_as_stored(run, at, gap, count, True, v)
+    elif count == 3 and run.channels == 4:
+        _load_as_stored(run, at, gap, 4, False, stored)
+        _shuffle(run.shuffle, stored, 4, v, 3)
+    else:
+        _load_as_stored(run, at, gap, count, False, stored)
+        _shuffle(run.shuffle, stored, count, v, count)
+
+
+cdef inline void _store_channels(const Run* run, Py_ssize_t at, int gap, int count, bint has_alpha,
+                                 vec* v) noexcept nogil:
+    """`v` has `count` channels, and room for one more if the run `has_alpha`."""
+    cdef vec[4] stored
+    if count == 1 or run.planar:
+        if has_alpha:
+            v[ALPHA] = load(run.shuffle.fills[ALPHA])
+            _store_as_stored(run, at, gap, 4, True, v)
+        else:
+            _store_as_stored(run, at, gap, count, True, v)
+    elif has_alpha:
+        _shuffle(run.shuffle, v, 3, stored, 4)
+        _store_as_stored(run, at, gap, 4, False, stored)
+    else:
+        _shuffle(run.shuffle, v, count, stored, count)
+        _store_as_stored(run, at, gap, count, False, stored)
+
+
+cdef inline Py_ssize_t _advance(Py_ssize_t at, Py_ssize_t step, Py_ssize_t length) noexcept nogil:
+    """The next position, or -1. The last step overlaps the one before, to end with the run."""
+    return min(at + step, length - step) if at + step < length else -1
+
+
+cdef inline Py_ssize_t _staging_bytes(const Side* side) noexcept nogil:
+    return STAGED_PIXELS * side.stored.channels * side.size
+
+
+cdef inline bint _is_staged(const Side* side, Span span) noexcept nogil:
+    return span.is_short or not holds(&side.pixels, side.working)
+
+
+cdef inline char* _row(const Side* side, Span span, int group) noexcept nogil:
+    return (side.pixels.data + span.image * side.pixels.batch_stride
+            + group * side.pixels.group_stride + span.y * side.pixels.row_stride)
+
+
+cdef Run _open(const Side* side, Span span, bint reading, char* staging) noexcept nogil:
+    """A span's pixels: in place if the kernels can use them there, and otherwise in `staging`."""
+    cdef Run run
+    cdef Py_ssize_t lanes = side.pixels.lanes
+    cdef int group
+    cdef char* plane
+    run.shuffle, run.channels, run.planar = &side.shuffle, side.stored.channels, side.stored.planar
+    for group in range(side.pixels.groups):
+        if _is_staged(side, span):
+            plane = staging + group * STAGED_PIXELS * side.size
+            if reading:
+                read_samples(&side.pixels, _row(side, span, group), span.x * lanes,
+                             span.count * lanes, side.working, plane)
+        else:
+            plane = _row(side, span, group) + span.x * side.pixels.pixel_stride
+        run.planes[_place(side.stored, group) if run.planar else 0] = plane
+    return run
+
+
+cdef void _close(const Side* side, Span span, const char* staging) noexcept nogil:
+    """Hand over what was written to a run."""
+    cdef Py_ssize_t lanes = side.pixels.lanes
+    cdef int group
+    if _is_staged(side, span):
+        for group in range(side.pixels.groups):
+            write_samples(&side.pixels, _row(side, span, group), span.x * lanes, span.count * lanes,
+                          side.working, staging + group * STAGED_PIXELS * side.size)
