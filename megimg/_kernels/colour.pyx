@@ -1,23 +1,24 @@
 """Converts between colour spaces.
 
 Pixels are shuffled into a vector for each channel, converted in registers, and shuffled back.
-A conversion is one of a few methods with a table of numbers. Packed rows of uint8, float32 and
-float64 are used in place, interleaved or planar; anything else passes through scratch.
+A conversion is one of a few methods with a table of numbers. Packed rows of uint8, uint16,
+float32 and float64 are used in place, interleaved or planar; all else passes through scratch.
 """
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from .pixels cimport (F32, F64, U8, Pixels, Sample, bytes_of, data_of, describe, holds,
+from .pixels cimport (F32, F64, U8, U16, Pixels, Sample, bytes_of, data_of, describe, holds,
                       read_samples, write_samples)
 from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_f32, add_f64, add_i16, add_i32,
                     add_saturating_i16, at_least_f32, at_least_f64, at_most_f32, at_most_f64,
                     bit_and, bit_or, bit_xor, div_f32, div_f64, dot_i16, floor_f32, floor_f64,
                     i32_to_f32, less_f32, less_f64, load, load_blocks, mul_add_f32, mul_f32,
                     mul_f64, mul_high_u16, mul_q15, narrow_i16_to_i8, narrow_i16_to_u8,
-                    narrow_i32_to_i16, shift_left_i16, shift_right_i16, shift_right_i32,
-                    shuffle_bytes, splat_f32, splat_f64, splat_i32, store, store_blocks, sub_f32,
-                    sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, vec, zip_high, zip_low)
+                    narrow_i32_to_i16, narrow_i32_to_u16, prefetch, shift_left_i16, shift_right_i16,
+                    shift_right_i32, shuffle_bytes, splat_f32, splat_f64, splat_i32, store,
+                    store_blocks, sub_f32, sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, vec,
+                    zip_high, zip_low)
 from .tasks cimport ceil_div, reserve, run_tasks, threads_worth_waking
 
 # In the order of _ops/colour_plans.py's Method.
@@ -36,6 +37,7 @@ cdef enum Method:
     FROM_LAB
 
 include "colour_parts/runs.pxi"
+include "colour_parts/moves.pxi"
 include "colour_parts/levels.pxi"
 include "colour_parts/reals.pxi"
 include "colour_parts/spaces.pxi"
@@ -115,7 +117,7 @@ cdef int _describe_side(Side* side, object view, bint reversed, Method method) e
     if method == MOVE:
         side.working, side.size, side.pixels.swapped = sample, side.pixels.sample_bytes, False
     else:
-        side.working = sample if sample == U8 or sample == F64 else F32
+        side.working = sample if sample in (U8, U16, F64) else F32
         side.size = bytes_of(side.working)
     return 0
 
@@ -140,22 +142,16 @@ cdef inline Span _span_of(const Job* job, Py_ssize_t task, Py_ssize_t least) noe
 
 cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
-    cdef Span span = _span_of(job, task, VEC_BYTES // job.src.size)
+    cdef Span span = _span_of(job, task, VEC_BYTES)
     cdef Run src = _open(&job.src, span, True, scratch + job.src_staging[0])
     cdef Run dst = _open(&job.dst, span, False, scratch + job.dst_staging[0])
     cdef Py_ssize_t length = span.count * job.src.size
     if job.method == MOVE:
         _move(src, dst, length)
-    elif job.src.working == F32:
-        _convert_reals(&job.reals, job.method, src, dst, length, False)
-    elif job.src.working == F64:
-        _convert_reals(&job.reals, job.method, src, dst, length, True)
-    elif job.method == GREY:
-        _levels_to_grey(job.integers, src, dst, length)
-    elif job.method <= RGB_TO_YUV:
-        _levels_to_colour(job.integers, job.method == RGB_TO_YUV, src, dst, length)
+    elif job.method >= TO_HSV:
+        _curve(job, src, dst, length)
     else:
-        _convert_levels(&job.reals, job.method, src, dst, length)
+        _weigh_channels(job, src, dst, length)
     _close(&job.dst, span, scratch + job.dst_staging[0])
 
 
@@ -181,42 +177,23 @@ cdef void _convert_420_span(const void* context, Py_ssize_t task, char* scratch)
         _close(&job.dst, span, scratch + job.dst_staging[row])
 
 
-cdef void _move(Run src, Run dst, Py_ssize_t length) noexcept nogil:
-    cdef int channel
-    if dst.planar:  # so the source is too
-        for channel in range(dst.channels):
-            if channel == ALPHA and src.channels < 4:
-                _fill(dst.planes[ALPHA], src.shuffle.fills[ALPHA], length)
-            else:
-                memcpy(dst.planes[channel], src.planes[channel % src.channels], length)
-    elif src.channels == 1:
-        _move_from(src, 1, dst, length)
-    elif src.channels == 3:
-        _move_from(src, 3, dst, length)
+cdef void _curve(const Job* job, Run src, Run dst, Py_ssize_t length) noexcept nogil:
+    if job.src.working == U8:
+        _curve_levels(&job.reals, job.method, src, dst, length)
+    elif job.src.working == F32:
+        _curve_reals(&job.reals, job.method, src, dst, length, False)
     else:
-        _move_from(src, 4, dst, length)
+        _curve_reals(&job.reals, job.method, src, dst, length, True)
 
 
-cdef inline void _fill(char* plane, const uint8_t* pattern, Py_ssize_t length) noexcept nogil:
-    cdef Py_ssize_t at = 0
-    while at >= 0:
-        store(plane + at, load(pattern))
-        at = _advance(at, VEC_BYTES, length)
-
-
-cdef inline void _move_from(Run src, int sources, Run dst, Py_ssize_t length) noexcept nogil:
-    if dst.channels == 3:
-        _move_between(src, sources, dst, 3, length)
+cdef void _weigh_channels(const Job* job, Run src, Run dst, Py_ssize_t length) noexcept nogil:
+    if job.src.working == U16:
+        _apply_matrix(&job.reals, src, dst, length, U16)
+    elif job.src.working == F32:
+        _apply_matrix(&job.reals, src, dst, length, F32)
+    elif job.src.working == F64:
+        _apply_matrix(&job.reals, src, dst, length, F64)
+    elif job.method == GREY:
+        _levels_to_grey(job.integers, src, dst, length)
     else:
-        _move_between(src, sources, dst, 4, length)
-
-
-cdef inline void _move_between(Run src, int sources, Run dst, int results,
-                               Py_ssize_t length) noexcept nogil:
-    cdef vec[4] before, after
-    cdef Py_ssize_t at = 0
-    while at >= 0:
-        _load_as_stored(&src, at, 1, sources, sources == 1, before)
-        _shuffle(src.shuffle, before, sources, after, results)
-        _store_as_stored(&dst, at, 1, results, False, after)
-        at = _advance(at, VEC_BYTES, length)
+        _levels_to_colour(job.integers, job.method == RGB_TO_YUV, src, dst, length)

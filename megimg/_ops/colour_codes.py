@@ -16,7 +16,7 @@ FRAMES = {"NV12": "NV12", "NV21": "NV21", "YU12": "YU12", "I420": "YU12", "YV12"
 STANDARDS = {"": "JPEG", "BT601_": "BT601", "BT709_": "BT709"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Code:
     """`source` and `target` are each GRAY or one of ORDERS, SPACES and FRAMES."""
 

@@ -74,17 +74,19 @@ cdef inline vec _power(vec x, int n, bint wide) noexcept nogil:
     return result
 
 
-cdef inline vec _inverse_root(vec x, int n, bint wide) noexcept nogil:
-    """x ** (-1 / n) for a positive x, to the type's precision."""
+cdef inline void _inverse_roots(const vec* x, vec* y, int count, int n, bint wide) noexcept nogil:
+    """y = x ** (-1 / n) to the type's precision, for positive x."""
     # A float's upper 32 bits are nearly linear in its logarithm, which gives a guess within 5%.
     cdef double one = (1023 - 0.045) * 2.0 ** 20 if wide else (127 - 0.045) * 2.0 ** 23
-    cdef vec y = sub_i32(splat_i32(<int32_t>(one + one / n)),
-                         truncate_f32_to_i32(mul_f32(i32_to_f32(x), splat_f32(1.0 / n))))
-    # With r = 1 - x * y**n the root is y * (1 - r) ** (-1 / n). Each round takes that series to
-    # its third term, and so triples the digits.
     cdef vec r
-    cdef int _round
+    cdef int _round, i
+    for i in range(count):
+        y[i] = sub_i32(splat_i32(<int32_t>(one + one / n)),
+                       truncate_f32_to_i32(mul_f32(i32_to_f32(x[i]), splat_f32(1.0 / n))))
+    # With r = 1 - x * y**n the root is y * (1 - r) ** (-1 / n). Each round takes that series to
+    # its third term, and so triples the digits. Rounds are the outer loop to hide their latency.
     for _round in range(2 + wide + (n > 5)):
-        r = _sub(_number(1, wide), _mul(x, _power(y, n, wide), wide), wide)
-        y = _mul_add(_mul(y, r, wide), _line(r, (n + 1) / (2.0 * n * n), 1.0 / n, wide), y, wide)
-    return y
+        for i in range(count):
+            r = _sub(_number(1, wide), _mul(x[i], _power(y[i], n, wide), wide), wide)
+            y[i] = _mul_add(_mul(y[i], r, wide), _line(r, (n + 1) / (2.0 * n * n), 1.0 / n, wide),
+                            y[i], wide)

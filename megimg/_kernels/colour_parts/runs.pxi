@@ -86,11 +86,20 @@ cdef inline void _shuffle(const Shuffle* shuffle, const vec* src, int sources, v
             dst[i] = bit_or(dst[i], load(shuffle.fills[i]))
 
 
+cdef inline void _look_ahead(const char* place, int vectors) noexcept nogil:
+    """Ask early for the memory that a later step of so many vectors will use."""
+    cdef int line
+    for line in range(ceil_div(vectors * VEC_BYTES, 64)):
+        prefetch(place + PREFETCH_BYTES + 64 * line)
+
+
 # In what follows, the blocks of a vector are `gap` blocks apart in their channel.
 
 cdef inline void _load_as_stored(const Run* run, Py_ssize_t at, int gap, int channels, bint planar,
                                  vec* v) noexcept nogil:
     cdef int i
+    if not planar:
+        _look_ahead(run.planes[0] + at * channels, gap * channels)
     for i in range(channels):
         if not planar:
             v[i] = load_blocks(run.planes[0] + at * channels + i * BLOCK_BYTES,
@@ -104,6 +113,8 @@ cdef inline void _load_as_stored(const Run* run, Py_ssize_t at, int gap, int cha
 cdef inline void _store_as_stored(const Run* run, Py_ssize_t at, int gap, int channels, bint planar,
                                   const vec* v) noexcept nogil:
     cdef int i
+    if not planar:
+        _look_ahead(run.planes[0] + at * channels, gap * channels)
     for i in range(channels):
         if not planar:
             store_blocks(run.planes[0] + at * channels + i * BLOCK_BYTES,

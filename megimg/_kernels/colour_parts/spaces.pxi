@@ -1,5 +1,10 @@
 # The conversions that are defined on real numbers. Each replaces three vectors by three.
 
+cdef enum:
+    GROUPS = 4  # of three vectors, converted together: what a vector of bytes widens to
+    BATCH = 12
+
+
 cdef struct Reals:
     # Rows of three weights and an offset. Lab has a curve between its two.
     Real[2][3][4] matrices
@@ -79,94 +84,150 @@ cdef inline vec _with_toe(vec x, double knee, double slope, double offset, vec c
     return _select(_less(_number(knee, wide), x, wide), curve, _line(x, slope, offset, wide))
 
 
-cdef inline void _to_lab(const Reals* plan, vec* v, bint wide) noexcept nogil:
-    cdef vec x, base, curve
+cdef inline void _transform_batch(const Reals* plan, int matrix, vec* v, bint wide) noexcept nogil:
     cdef int i
-    for i in range(3):
-        x = _mul(v[i], _splat(&plan.per_full, wide), wide)
-        base = _line(_abs(x, wide), 1 / 1.055, 0.055 / 1.055, wide)
-        curve = _power(_mul(base, _inverse_root(base, 5, wide), wide), 3, wide)  # base ** 2.4
-        v[i] = _with_toe(x, 0.04045, 1 / 12.92, 0, curve, wide)
-    _transform(plan, 0, v, wide)
-    for i in range(3):
-        base = _max(v[i], _number(0.001, wide), wide)
-        curve = _mul(base, _power(_inverse_root(base, 3, wide), 2, wide), wide)
+    for i in range(GROUPS):
+        _transform(plan, matrix, v + 3 * i, wide)
+
+
+cdef inline void _to_lab(const Reals* plan, vec* v, bint wide) noexcept nogil:
+    cdef vec[BATCH] bases, roots
+    cdef vec curve
+    cdef int i
+    for i in range(BATCH):
+        v[i] = _mul(v[i], _splat(&plan.per_full, wide), wide)
+        bases[i] = _line(_abs(v[i], wide), 1 / 1.055, 0.055 / 1.055, wide)
+    _inverse_roots(bases, roots, BATCH, 5, wide)
+    for i in range(BATCH):
+        curve = _power(_mul(bases[i], roots[i], wide), 3, wide)  # ** 2.4
+        v[i] = _with_toe(v[i], 0.04045, 1 / 12.92, 0, curve, wide)
+    _transform_batch(plan, 0, v, wide)
+    for i in range(BATCH):
+        bases[i] = _max(v[i], _number(0.001, wide), wide)
+    _inverse_roots(bases, roots, BATCH, 3, wide)
+    for i in range(BATCH):
+        curve = _mul(v[i], _power(roots[i], 2, wide), wide)  # ** (1 / 3)
         v[i] = _with_toe(v[i], 216.0 / 24389, 841.0 / 108, 4.0 / 29, curve, wide)
-    _transform(plan, 1, v, wide)
+    _transform_batch(plan, 1, v, wide)
 
 
 cdef inline void _from_lab(const Reals* plan, vec* v, bint wide) noexcept nogil:
-    cdef vec base, curve
+    cdef vec[BATCH] bases, roots
+    cdef vec curve
     cdef int i
-    _transform(plan, 0, v, wide)
-    for i in range(3):
+    _transform_batch(plan, 0, v, wide)
+    for i in range(BATCH):
         v[i] = _with_toe(v[i], 6.0 / 29, 108.0 / 841, -432.0 / 24389, _power(v[i], 3, wide), wide)
-    _transform(plan, 1, v, wide)
-    for i in range(3):
-        base = _max(v[i], _number(0.001, wide), wide)
-        curve = _mul(base, _power(_inverse_root(base, 12, wide), 7, wide), wide)  # ** (1 / 2.4)
+    _transform_batch(plan, 1, v, wide)
+    for i in range(BATCH):
+        bases[i] = _max(v[i], _number(0.001, wide), wide)
+    _inverse_roots(bases, roots, BATCH, 12, wide)
+    for i in range(BATCH):
+        curve = _mul(v[i], _power(roots[i], 7, wide), wide)  # ** (1 / 2.4)
         curve = _with_toe(v[i], 0.04045 / 12.92, 12.92, 0, _line(curve, 1.055, -0.055, wide), wide)
         v[i] = _mul(curve, _splat(&plan.full, wide), wide)
 
 
-cdef inline void _convert(const Reals* plan, Method method, vec* v, int groups, bint levels,
-                          bint wide) noexcept nogil:
-    """Any of the curved conversions, on several `groups` of three vectors."""
-    cdef int i
-    if method == TO_HSV or method == TO_HLS:
-        for i in range(groups):
-            _to_hue(plan, method == TO_HLS, v + 3 * i, levels, wide)
-    elif method == FROM_HSV or method == FROM_HLS:
-        for i in range(groups):
-            _from_hue(plan, method == FROM_HLS, v + 3 * i, wide)
-    elif method == TO_LAB:
-        for i in range(groups):
-            _to_lab(plan, v + 3 * i, wide)
+cdef void _narrow_lab(const Reals* plan, bint forward, vec* v) noexcept nogil:
+    """Not inline, so that uint8 and float32 share it."""
+    if forward:
+        _to_lab(plan, v, False)
     else:
-        for i in range(groups):
-            _from_lab(plan, v + 3 * i, wide)
+        _from_lab(plan, v, False)
 
 
-cdef void _convert_levels(const Reals* plan, Method method, Run src, Run dst,
-                          Py_ssize_t length) noexcept nogil:
-    cdef vec[4] v, whole
-    cdef vec[12] reals
+cdef inline void _convert_batch(const Reals* plan, Method method, vec* v, bint levels,
+                                bint wide) noexcept nogil:
+    """Any of the conversions that are not linear."""
+    cdef int i
+    if method == TO_HSV:
+        for i in range(GROUPS):
+            _to_hue(plan, False, v + 3 * i, levels, wide)
+    elif method == TO_HLS:
+        for i in range(GROUPS):
+            _to_hue(plan, True, v + 3 * i, levels, wide)
+    elif method == FROM_HSV or method == FROM_HLS:
+        for i in range(GROUPS):
+            _from_hue(plan, method == FROM_HLS, v + 3 * i, wide)
+    elif not wide:
+        _narrow_lab(plan, method == TO_LAB, v)
+    elif method == TO_LAB:
+        _to_lab(plan, v, True)
+    else:
+        _from_lab(plan, v, True)
+
+
+cdef inline vec _rounded(vec v) noexcept nogil:
+    """To int32, rightly for whatever will not be clamped to 0."""
+    return truncate_f32_to_i32(add_f32(v, splat_f32(0.5)))
+
+
+cdef void _curve_levels(const Reals* plan, Method method, Run src, Run dst,
+                        Py_ssize_t length) noexcept nogil:
+    cdef vec[4] v
+    cdef vec[BATCH] reals
     cdef Py_ssize_t at = 0
     cdef int i, j
     while at >= 0:
         _load_channels(&src, at, 1, 3, v)
         for i in range(3):
-            for j in range(4):
+            for j in range(GROUPS):
                 reals[3 * j + i] = i32_to_f32(_widen(_widen(v[i], 1, j >> 1), 2, j & 1))
-        _convert(plan, method, reals, 4, True, False)
+        _convert_batch(plan, method, reals, True, False)
         for i in range(3):
-            for j in range(4):
-                whole[j] = truncate_f32_to_i32(add_f32(reals[3 * j + i], splat_f32(0.5)))
-            v[i] = narrow_i16_to_u8(narrow_i32_to_i16(whole[0], whole[1]),
-                                    narrow_i32_to_i16(whole[2], whole[3]))
+            v[i] = narrow_i16_to_u8(
+                narrow_i32_to_i16(_rounded(reals[i]), _rounded(reals[3 + i])),
+                narrow_i32_to_i16(_rounded(reals[6 + i]), _rounded(reals[9 + i])))
         _store_channels(&dst, at, 1, 3, False, v)
         at = _advance(at, VEC_BYTES, length)
 
 
-cdef inline void _convert_reals(const Reals* plan, Method method, Run src, Run dst,
-                                Py_ssize_t length, bint wide) noexcept nogil:
+cdef inline void _curve_reals(const Reals* plan, Method method, Run src, Run dst,
+                              Py_ssize_t length, bint wide) noexcept nogil:
+    cdef vec[BATCH] reals
+    cdef vec[GROUPS] poisons
     cdef vec[4] v
-    cdef vec poison
+    cdef vec total
     cdef Py_ssize_t at = 0
-    cdef int i
+    cdef int i, j
+    while at >= 0:
+        for j in range(GROUPS):
+            _load_channels(&src, at + j * VEC_BYTES, 1, 3, &reals[3 * j])
+            # Comparisons would lose a NaN. The poison is 0 if the pixel is finite, and else NaN.
+            total = _add(_add(reals[3 * j], reals[3 * j + 1], wide), reals[3 * j + 2], wide)
+            poisons[j] = _sub(total, total, wide)
+        _convert_batch(plan, method, reals, False, wide)
+        for j in range(GROUPS):
+            for i in range(3):
+                v[i] = _add(reals[3 * j + i], poisons[j], wide)
+            _store_channels(&dst, at + j * VEC_BYTES, 1, 3, False, v)
+        at = _advance(at, GROUPS * VEC_BYTES, length)
+
+
+cdef inline vec _weigh_reals(const Real* row, const vec* v, Sample sample) noexcept nogil:
+    if sample != U16:
+        return _row_times(row, v, sample == F64)
+    cdef vec[3] reals
+    cdef vec[2] halves
+    cdef int half, i
+    for half in range(2):
+        for i in range(3):
+            reals[i] = i32_to_f32(_widen(v[i], 2, half))
+        halves[half] = _rounded(_row_times(row, reals, False))
+    return narrow_i32_to_u16(halves[0], halves[1])
+
+
+cdef inline void _apply_matrix(const Reals* plan, Run src, Run dst, Py_ssize_t length,
+                               Sample sample) noexcept nogil:
+    cdef vec[4] v, result
+    cdef Py_ssize_t at = 0
     while at >= 0:
         _load_channels(&src, at, 1, 3, v)
-        if method == GREY:
-            store(dst.planes[0] + at, _row_times(plan.matrices[0][0], v, wide))
+        result[0] = _weigh_reals(plan.matrices[0][0], v, sample)
+        if dst.channels == 1:
+            _store_channels(&dst, at, 1, 1, False, result)
         else:
-            if method == MATRIX:
-                _transform(plan, 0, v, wide)
-            else:
-                # Comparisons would lose a NaN. This is 0 if the pixel is finite, and else NaN.
-                poison = _add(_add(v[0], v[1], wide), v[2], wide)
-                poison = _sub(poison, poison, wide)
-                _convert(plan, method, v, 1, False, wide)
-                for i in range(3):
-                    v[i] = _add(v[i], poison, wide)
-            _store_channels(&dst, at, 1, 3, False, v)
+            result[1] = _weigh_reals(plan.matrices[0][1], v, sample)
+            result[2] = _weigh_reals(plan.matrices[0][2], v, sample)
+            _store_channels(&dst, at, 1, 3, False, result)
         at = _advance(at, VEC_BYTES, length)
