@@ -16,6 +16,7 @@ _HOMES = {
     "_ops.colour": ["cvt_color"],
     "_ops.blur": ["gaussian_blur"],
     "_ops.move": ["crop", "flip", "pad"],
+    "_ops.pool": ["adaptive_pool", "pool"],
     "_ops.rectify": ["rectify"],
     "_ops.resize": ["resize"],
     "_ops.rotate": ["rotate"],
@@ -38,6 +39,8 @@ if _TYPE_CHECKING:
     from ._ops.move import crop as crop
     from ._ops.move import flip as flip
     from ._ops.move import pad as pad
+    from ._ops.pool import adaptive_pool as adaptive_pool
+    from ._ops.pool import pool as pool
     from ._ops.rectify import rectify as rectify
     from ._ops.resize import resize as resize
     from ._ops.rotate import rotate as rotate

@@ -29,3 +29,9 @@ DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 
 BlurBorder = Literal["replicate", "reflect", "reflect_101", "wrap", "constant"]
 BLUR_BORDERS: tuple[BlurBorder, ...] = get_args(BlurBorder)
+
+PoolMode = Literal["max", "average", "average_exclude_padding"]
+POOL_MODES: tuple[PoolMode, ...] = get_args(PoolMode)
+
+WindowKind = Literal["uniform", "proportional"]
+WINDOW_KINDS: tuple[WindowKind, ...] = get_args(WindowKind)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from megimg.cli.main import main
 from support import noise
 
 import megimg
-from megimg.cli.main import main
 
 
 def blur(tmp_path, image, options):

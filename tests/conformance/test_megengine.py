@@ -18,6 +18,8 @@ OPERATORS = [
     "rotate",
     "flip",
     "gaussian_blur",
+    "pool",
+    "adaptive_pool",
 ]
 
 

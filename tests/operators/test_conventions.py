@@ -20,6 +20,10 @@ CALLS = {
     ),
     "blur": partial(megimg.gaussian_blur, sigma=1.5),
     "blur wide": partial(megimg.gaussian_blur, sigma=(30, 4), border="wrap"),
+    "max pool": partial(megimg.pool, window=3, stride=2, padding=1),
+    "mean pool": partial(megimg.pool, window=(2, 3), mode="average", stride=(1, 3)),
+    "sliding pool": partial(megimg.pool, window=11, mode="average", stride=1, padding=5),
+    "adaptive pool": partial(megimg.adaptive_pool, shape=(4, 5), windows="proportional"),
     "rotate 90": partial(megimg.rotate, degrees=90),
     "rotate 180": partial(megimg.rotate, degrees=180),
     "rotate 270": partial(megimg.rotate, degrees=270),
@@ -132,6 +136,9 @@ def test_bad_out(call):
         ("quint4", "uint8", 0, 15),
         ("qint32", "int32", -(2**31), 2**31 - 1),
     ],
+)
+@pytest.mark.parametrize(  # a mean depends on the kind, which test_pool.py checks
+    "call", [name for name in CALLS if name == "max pool" or "pool" not in name], indirect=True
 )
 def test_quantized_keeps_its_kind_and_range(rng, call, kind, dtype, low, high):
     image = Quantized(rng.choice([low, high], (20, 4)).astype(dtype), kind, 0.5, 3)

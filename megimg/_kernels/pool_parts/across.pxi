@@ -1,0 +1,126 @@
+# From a line to an output row.
+
+cdef char* _reduce_across(const Job* job, char* scratch) noexcept nogil:
+    """Returns where the results are."""
+    cdef const Axis* axis = &job.across
+    cdef char* results = scratch + job.results
+    cdef Py_ssize_t size = job.pixel_bytes, positions = (job.dst.width - 1) * axis.stride + 1
+    cdef Runs runs = Runs(scratch + job.line, size, axis.size, positions * job.src.lanes, NULL,
+                          scratch + job.dense)
+    # Narrow pixels would leave most of a vector idle. It is quicker to reduce the window at every
+    # position, and keep those that are wanted.
+    if axis.sliding:
+        _slide_across(job, runs, scratch + job.spare)
+    elif axis.regular and (axis.stride == 1 or axis.stride * size <= VEC_BYTES):
+        _reduce(job, &runs, job.work)
+    else:
+        _reduce_each(job, runs.src + axis.padding * size, results)
+        return results
+    if axis.stride == 1:
+        return runs.dst
+    _keep_every(axis.stride, runs.dst, results, job.dst.width, size)
+    return results
+
+
+cdef void _slide_across(const Job* job, Runs window, char* spare) noexcept nogil:
+    """Windows of 1, 4, 16 ... pixels are each made of four of the last. The digits of the wanted
+    size in base four say how many of each to lay end to end."""
+    cdef Py_ssize_t rest = window.count, width = 1, covered = 0, size = job.pixel_bytes
+    cdef Runs quadrupling = Runs(window.src, size, 4, 0, NULL, spare)
+    while True:
+        if rest % 4:
+            window.src, window.stride = quadrupling.src + covered * size, width * size
+            window.count = rest % 4
+            _reduce(job, &window, job.work)
+            window.seed, covered = window.dst, covered + window.count * width
+        rest //= 4
+        if not rest:
+            return
+        quadrupling.stride, width = width * size, 4 * width
+        quadrupling.length = window.length + (job.across.size - width) * job.src.lanes
+        _reduce(job, &quadrupling, job.work)
+        quadrupling.src = spare
+
+
+cdef void _reduce_each(const Job* job, const char* line, char* results) noexcept nogil:
+    if job.work == F32 and job.adds:
+        _reduce_each_as(job, line, results, F32, True)
+    elif job.work == F64 and job.adds:
+        _reduce_each_as(job, line, results, F64, True)
+    elif job.work == F32:
+        _reduce_each_as(job, line, results, F32, False)
+    elif job.work == U8:
+        _reduce_each_as(job, line, results, U8, False)
+    elif job.work == I8:
+        _reduce_each_as(job, line, results, I8, False)
+    elif job.work == U16:
+        _reduce_each_as(job, line, results, U16, False)
+    elif job.work == I16:
+        _reduce_each_as(job, line, results, I16, False)
+    else:
+        _reduce_each_as(job, line, results, F64, False)
+
+
+cdef inline void _reduce_each_as(const Job* job, const char* line, char* results, Sample work,
+                                 bint adds) noexcept nogil:
+    """Pixel by pixel. A pixel's last vector spills into the next one, which is written after it."""
+    cdef Py_ssize_t size = job.pixel_bytes, vectors = ceil_div(size, VEC_BYTES), x, i
+    cdef Py_ssize_t lanes = VEC_BYTES // bytes_of(work)
+    cdef const Window* windows = job.across.windows
+    cdef Runs runs = Runs(NULL, size, 0, 0, NULL, NULL)
+    cdef vec[4] totals
+    cdef int part
+    for x in range(job.dst.width):
+        runs.src, runs.count = line + windows[x].start * size, windows[x].end - windows[x].start
+        if not runs.count:
+            _fill_neutral(job, results, size)
+        i = 0 if runs.count else vectors
+        while i + 4 <= vectors:
+            _reduce_at(runs, i * lanes, 4, work, work, adds, totals)
+            for part in range(4):
+                store(results + (i + part) * VEC_BYTES, totals[part])
+            i += 4
+        while i < vectors:
+            _reduce_at(runs, i * lanes, 1, work, work, adds, totals)
+            store(results + i * VEC_BYTES, totals[0])
+            i += 1
+        results += size
+
+
+cdef inline void _keep_every(Py_ssize_t stride, const char* src, char* dst, Py_ssize_t count,
+                             Py_ssize_t size) noexcept nogil:
+    """Copy `count` pixels that lie `stride` pixels apart, and spoil up to a vector after them."""
+    if stride == 2 and size == 1:
+        _keep_evens(src, dst, count, 1)
+    elif stride == 2 and size == 2:
+        _keep_evens(src, dst, count, 2)
+    elif stride == 2 and size == 4:
+        _keep_evens(src, dst, count, 4)
+    elif stride == 2 and size == 8:
+        _keep_evens(src, dst, count, 8)
+    elif size <= 4:
+        _copy_spaced(src, stride * size, dst, size, count, 4)
+    elif size <= 16:
+        _copy_spaced(src, stride * size, dst, size, count, 16)
+    else:
+        _copy_spaced(src, stride * size, dst, size, count, size)
+
+
+cdef inline void _keep_evens(const char* src, char* dst, Py_ssize_t count, int size) noexcept nogil:
+    cdef vec a, b, low = splat_i32(0x00ff00ff if size == 1 else 0xffff)
+    cdef Py_ssize_t i
+    for i in range(ceil_div(count * size, VEC_BYTES)):
+        a, b = load(src + 2 * i * VEC_BYTES), load(src + (2 * i + 1) * VEC_BYTES)
+        if size > 2:
+            a = unzip(a, b, size, False)
+        else:
+            a, b = bit_and(a, low), bit_and(b, low)
+            a = narrowed_in_order(narrow_i16_to_u8(a, b) if size == 1 else narrow_i32_to_u16(a, b))
+        store(dst + i * VEC_BYTES, a)
+
+
+cdef inline void _copy_spaced(const char* src, Py_ssize_t gap, char* dst, Py_ssize_t size,
+                              Py_ssize_t count, Py_ssize_t unit) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        memcpy(dst + i * size, src + i * gap, unit)

@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from reference import pool as exact
+from support import DTYPES, INTEGERS, assert_close, everywhere, harsh, noise
+
+from megimg import Quantized, adaptive_pool, pool
+from megimg._options import POOL_MODES
+
+
+def assert_pooled(result, expected, dtype, mode):
+    if mode == "max" or result.dtype.kind in "iu":
+        assert result.dtype == dtype
+        np.testing.assert_array_equal(result.astype(expected.dtype), expected, strict=True)
+    else:
+        assert_close(result, expected, dtype, float32_error=3e-7)
+
+
+def check(image, window, mode, stride, padding):
+    options = {"mode": mode, "stride": stride, "padding": padding}
+    result = everywhere(lambda: pool(image, window, layout="HWC", **options))
+    assert_pooled(result, exact.pool(image, window, **options), image.dtype, mode)
+
+
+def random_image(rng, dtype):
+    sides = [rng.choice([1, 2, rng.integers(3, 20), rng.integers(20, 80), 150]) for _ in "yx"]
+    return noise(rng, (*sides, rng.choice([1, 1, 2, 3, 4, 8, 9, 37])), dtype)
+
+
+@pytest.mark.parametrize("mode", POOL_MODES)
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_random_windows(rng, dtype, mode):
+    for _ in range(40):
+        image = random_image(rng, dtype)
+        window = rng.choice([1, 2, 3, 3, 5, 9, 16, 27, 70], 2)
+        padding = rng.integers(0, window + (3 if mode == "average" else 0)) * rng.integers(2)
+        window = np.minimum(window, image.shape[:2] + 2 * padding)
+        check(image, window, mode, rng.choice([1, 1, 2, 2, 3, 11], 2), padding)
+
+
+@pytest.mark.parametrize("mode", POOL_MODES)
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_random_adaptive_windows(rng, dtype, mode):
+    for _ in range(12):
+        image, shape = random_image(rng, dtype), rng.choice([1, 2, 7, 10, 33], 2)
+        options = {"mode": mode, "layout": "HWC"}
+        result = everywhere(lambda: adaptive_pool(image, shape, windows="proportional", **options))  # noqa: B023
+        windows = map(exact.proportional_windows, image.shape, shape)
+        cut = dtype == "int8" and mode == "average"
+        assert_pooled(result, exact.over_windows(image, *windows, mode, cut=cut), dtype, mode)
+
+        shape = np.minimum(shape, image.shape[:2])
+        stride = image.shape[:2] // shape
+        expected = exact.pool(image, image.shape[:2] - (shape - 1) * stride, mode, stride, 0)
+        assert_pooled(adaptive_pool(image, shape, **options), expected, dtype, mode)
+
+
+@pytest.mark.parametrize("mode", ["max", "average"])
+def test_proportional_windows_are_pytorchs(rng, mode):
+    torch = pytest.importorskip("torch", reason="PyTorch is not installed")
+    theirs = getattr(torch.nn.functional, f"adaptive_{mode[:3].replace('ave', 'avg')}_pool2d")
+    for _ in range(30):
+        batch, shape = noise(rng, (2, 3, *rng.integers(1, 40, 2)), "f4"), rng.integers(1, 50, 2)
+        ours = adaptive_pool(batch, shape, mode=mode, windows="proportional", layout="NCHW")
+        np.testing.assert_allclose(ours, theirs(torch.from_numpy(batch), shape.tolist()), atol=1e-6)
+
+
+@pytest.mark.parametrize("mode", POOL_MODES)
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "float32"])
+def test_large_overlapping_windows_in_several_bands(rng, dtype, mode):
+    image = noise(rng, (330, 170, 1), dtype)
+    check(image, 15, mode, 1, 7)
+    check(image, (101, 128), mode, 1, 50)
+    check(image, (129, 130), mode, 2, 0)
+
+
+@pytest.mark.parametrize("mode", POOL_MODES[1:])
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integer_sums_are_exact_at_any_area(rng, dtype, mode):
+    for side in 8, 128, 724, 1600:
+        image = harsh(rng, (side, side, 3), dtype)
+        image[..., 1] = np.iinfo(dtype).max
+        image[..., 2] = np.iinfo(dtype).min + (np.arange(side) % 2)  # a tie
+        result = pool(image, side, mode=mode, stride=side // 2, padding=side // 2)
+        assert_pooled(result, exact.pool(image, side, mode, side // 2, side // 2), dtype, mode)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_the_mean_of_a_whole_large_image(dtype):
+    image = np.full((3000, 4000), 0.3, dtype)
+    assert adaptive_pool(image, 1) == image[0, 0]
+
+
+@pytest.mark.parametrize("mode", POOL_MODES)
+@pytest.mark.parametrize("window", [3, 21])
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_nan_and_infinity_stay_in_their_windows(isa, dtype, window, mode):
+    image = np.ones((90, 100, 1), dtype)
+    image[20, 20], image[60, 70], image[:30, 70:] = np.nan, np.inf, -np.inf
+    expected = exact.pool(image, window, mode, 1, 1).astype(dtype)
+    np.testing.assert_allclose(pool(image, window, mode=mode, stride=1, padding=1), expected, 1e-3)
+
+
+@pytest.mark.parametrize("mode", POOL_MODES)
+@pytest.mark.parametrize("kind", ["qint8", "quint8", "qint4", "quint4", "qint32"])
+def test_quantized(isa, rng, kind, mode):
+    image = Quantized.from_float(rng.normal(0, 9, (11, 40, 3)), kind, 1, zero_point=5)
+    options = {"mode": mode, "stride": 2, "padding": 4 if mode == "average" else 1}
+    zero_point = 5 if kind.startswith("quint") else 0
+    expected = exact.pool(image.data, 4, zero_point=zero_point, quantized=True, **options)
+    np.testing.assert_array_equal(pool(image, 4, **options).data, expected)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "offset"),
+    [("bool", 0), ("int64", -9), ("int64", 2**62), ("uint64", 2**63), ("longdouble", 0)],
+)
+def test_max_takes_any_real_dtype(rng, dtype, offset):
+    image = (rng.integers(0, 8, (9, 40, 2)) // 7).astype(dtype) + np.array(offset, dtype)
+    expected = exact.pool(image, 3, "max", 2, 1).astype(dtype)
+    np.testing.assert_array_equal(pool(image, 3, stride=2, padding=1), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda image: pool(image, 5), ValueError, "must fit in the image"),
+        (lambda image: pool(image, 0), ValueError, "window must be from 1"),
+        (lambda image: pool(image, 2, stride=0), ValueError, "stride must be from 1"),
+        (lambda image: pool(image, 2, padding=-1), ValueError, "padding must be from 0"),
+        (lambda image: pool(image, 2, padding=2), ValueError, "lies outside"),
+        (lambda image: pool(image, 2, mode="mean"), ValueError, "one of max, average"),
+        (lambda image: pool(image > 0, 2, mode="average"), TypeError, 'mode="max"'),
+        (lambda image: pool(image * 1j, 2), TypeError, "real numbers"),
+        (lambda image: adaptive_pool(image, 5), ValueError, "proportional ones can"),
+    ],
+)
+def test_bad_arguments(call, error, message):
+    with pytest.raises(error, match=message):
+        call(np.zeros((4, 4), np.uint8))

@@ -1,0 +1,41 @@
+import numpy as np
+
+
+def regular_windows(n, window, stride, padding):
+    starts = range(-padding, n + padding - window + 1, stride)
+    return [slice(max(start, 0), max(start + window, 0)) for start in starts]
+
+
+def proportional_windows(n, m):
+    return [slice(i * n // m, -(-(i + 1) * n // m)) for i in range(m)]
+
+
+def over_windows(image, rows, columns, mode, area=None, zero_point=0, cut=False):
+    """HWC. Integer means are worked out in integers. `area` is the divisor if padding counts."""
+    whole = image.dtype.kind in "iub"
+    values = image if mode == "max" and whole else image.astype(np.int64 if whole else np.float64)
+    reduce = np.max if mode == "max" else np.sum
+    lines = np.array([reduce(values[window], axis=0) for window in rows])
+    result = np.stack([reduce(lines[:, window], axis=1) for window in columns], axis=1)
+    if mode == "max":
+        return result
+    sides = (
+        [len(range(n)[w]) for w in ws] for n, ws in zip(image.shape, (rows, columns), strict=False)
+    )
+    pixels = np.outer(*sides)[..., None]
+    divisor = area or pixels
+    result = result + (divisor - pixels) * zero_point
+    if not whole:
+        return result / divisor
+    return np.sign(result) * ((2 * np.abs(result) + (0 if cut else divisor)) // (2 * divisor))
+
+
+def pool(image, window, mode, stride, padding, zero_point=0, quantized=False):
+    axes = zip(
+        image.shape[:2], *(np.broadcast_to(a, 2) for a in (window, stride, padding)), strict=True
+    )
+    area = int(np.prod(np.broadcast_to(window, 2))) if mode == "average" else None
+    cut = mode == "average" and image.dtype == np.int8 and not quantized
+    return over_windows(
+        image, *(regular_windows(*axis) for axis in axes), mode, area, zero_point, cut
+    )
