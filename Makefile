@@ -41,6 +41,7 @@ test-arm test-avx512: test-%: .venv/.installed
 bench: build .venv/.peers
 	PYTHONPATH=.venv/pillow-simd $(BIN)/python benchmarks/compare.py $(ARGS)
 	$(BIN)/python benchmarks/calls.py
+	$(BIN)/python benchmarks/arrays.py
 
 .venv/.peers: benchmarks/requirements.txt | .venv/.installed
 	$(INSTALL) --requirement $<

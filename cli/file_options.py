@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from megimg._options import LAYOUT_NAMES, LayoutName
+
 from .params import check_background
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ class Files:
     inputs: tuple[str, ...]
     output: str
     format: str | None
+    layout: LayoutName | None
     quality: int | None
     background: str | None
     overwrite: bool
@@ -39,7 +42,14 @@ _PARAMETERS = (
     click.option(
         "--format",
         metavar="NAME",
-        help="One of jpeg, png, webp.  [default: what the output's name says]",
+        help="One of jpeg, png, webp, npy.  [default: what the output's name says]",
+    ),
+    click.option(
+        "--layout",
+        type=click.Choice(LAYOUT_NAMES, case_sensitive=False),
+        metavar="NAME",
+        help=f"The axes of .npy files: {', '.join(LAYOUT_NAMES)}.  "
+        "[default: HW, or HWC with up to 4 channels]",
     ),
     click.option(
         "--quality",

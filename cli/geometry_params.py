@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tokenize import TokenError
 from typing import TYPE_CHECKING
 
 import click
@@ -66,7 +65,8 @@ def _blamed_on(text: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise click.BadParameter(printable(f"cannot read {text}: {error.strerror}")) from error
+        cause = error.strerror or error
+        raise click.BadParameter(printable(f"cannot read {text}: {cause}")) from error
     except (ValueError, csv.Error) as error:
         source = f"{text}: " if os.path.exists(text) else ""
         raise click.BadParameter(printable(f"{source}{error}")) from error
@@ -95,13 +95,10 @@ def _rows(text: str, table: Table) -> Rows:
 
 
 def _load_array(path: str) -> Array:
-    from numpy.lib.format import read_array
+    from megimg._files.npy import read_npy
 
     with open(path, "rb") as file:
-        try:
-            array: Array = read_array(file, allow_pickle=False)
-        except (ValueError, MemoryError, TokenError) as error:
-            raise ValueError(f"it is not a .npy file of numbers ({error})") from error
+        array = read_npy(file)
     if array.dtype.kind not in "iuf":
         raise ValueError(f"expected real numbers, got dtype {array.dtype}")
     return array

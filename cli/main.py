@@ -5,7 +5,9 @@ from typing import Any
 import click
 
 from .blur import blur
+from .expand import repeat, tile
 from .move import crop, flip, pad
+from .pool import adaptive_pool, pool
 from .resize import resize
 from .warp import rectify, remap, rotate, warp_affine, warp_perspective
 
@@ -31,7 +33,10 @@ class _Commands(click.Group):
 @click.group(
     "megimg",
     cls=_Commands,
-    commands=[resize, warp_affine, warp_perspective, rectify, remap, rotate, flip, crop, pad, blur],
+    commands=[
+        *(resize, warp_affine, warp_perspective, rectify, remap, rotate, flip, crop, pad),
+        *(blur, pool, adaptive_pool, tile, repeat),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="megimg", message="megimg %(version)s")

@@ -8,10 +8,9 @@ import click
 
 from megimg._files.colours import as_background
 from megimg._files.errors import name_of, printable
-from megimg._files.formats import format_named
 from megimg._pipeline import Pipeline
 from megimg._pipeline.batch import Failed, WriteOptions, Written, run_jobs
-from megimg._pipeline.outputs import plan_jobs
+from megimg._pipeline.outputs import output_format_named, plan_jobs
 
 from .file_options import Files
 
@@ -30,10 +29,10 @@ def usage_errors() -> Iterator[None]:
 def run_and_report(pipeline: Pipeline, files: Files) -> None:
     """Run `pipeline` on every input. Exits with status 1 if any of them failed."""
     with usage_errors():
-        format = None if files.format is None else format_named(files.format)
+        format = None if files.format is None else output_format_named(files.format)
         jobs = plan_jobs(files.inputs, files.output, format)
     options = WriteOptions(
-        files.quality, as_background(files.background or "white"), files.overwrite
+        files.quality, as_background(files.background or "white"), files.overwrite, files.layout
     )
 
     with warnings.catch_warnings():

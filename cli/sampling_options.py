@@ -11,7 +11,7 @@ from .params import parse_border_value
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-# White, or clear in a picture that has an alpha channel.
+# White, or clear in a picture that has an alpha channel, or zero in a .npy file.
 DEFAULT_FILL = "#ffffff00"
 
 # Transparent paints over an existing array, and a command has none.
@@ -23,8 +23,12 @@ antialias_option = click.option(
 
 
 def interpolation_option(names: Sequence[str], default: str) -> Callable[[Command], Command]:
+    return choice_option("--interpolation", names, default)
+
+
+def choice_option(flag: str, names: Sequence[str], default: str) -> Callable[[Command], Command]:
     return click.option(
-        "--interpolation",
+        flag,
         type=click.Choice(names, case_sensitive=False),
         default=default,
         show_default=True,
@@ -46,7 +50,7 @@ def border_options(default: str) -> Callable[[Command], Command]:
         type=parse_border_value,
         metavar="VALUE",
         help="Fill the outside with a colour, a number, or a number for each channel.  "
-        "[default: --background, else white, or clear in a picture with alpha]",
+        "[default: --background, else white; clear in a picture with alpha, and 0 in a .npy]",
     )
     return lambda command: border(value(command))
 

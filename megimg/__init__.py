@@ -15,6 +15,8 @@ _HOMES = {
     "_files": ["ImageFileError", "ImageFileWarning", "Metadata", "read", "write"],
     "_ops.colour": ["cvt_color"],
     "_ops.blur": ["gaussian_blur"],
+    "_ops.expand": ["repeat", "tile"],
+    "_ops.layout": ["convert_layout"],
     "_ops.move": ["crop", "flip", "pad"],
     "_ops.pool": ["adaptive_pool", "pool"],
     "_ops.rectify": ["rectify"],
@@ -36,6 +38,9 @@ if _TYPE_CHECKING:
     from ._files import write as write
     from ._ops.blur import gaussian_blur as gaussian_blur
     from ._ops.colour import cvt_color as cvt_color
+    from ._ops.expand import repeat as repeat
+    from ._ops.expand import tile as tile
+    from ._ops.layout import convert_layout as convert_layout
     from ._ops.move import crop as crop
     from ._ops.move import flip as flip
     from ._ops.move import pad as pad

@@ -11,8 +11,8 @@ _NAME_CHARACTERS = 48
 _NO_HARD_LINKS = frozenset({errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS})
 
 
-def write_atomically(path: Path, data: bytes, *, overwrite: bool) -> None:
-    """Write `data` under a hidden name beside `path`, then give it that name.
+def write_atomically(path: Path, *parts: bytes | memoryview, overwrite: bool) -> None:
+    """Write `parts` under a hidden name beside `path`, then give it that name.
 
     Without `overwrite`, an existing file raises `FileExistsError`. With it, the new file takes
     the old one's permissions, and a symbolic link goes on pointing where it did.
@@ -30,7 +30,7 @@ def write_atomically(path: Path, data: bytes, *, overwrite: bool) -> None:
         with temporary.open("xb") as file:
             if permissions is not None:
                 temporary.chmod(permissions)
-            file.write(data)
+            file.writelines(parts)
         if overwrite:
             temporary.replace(path)
         else:

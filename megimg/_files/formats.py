@@ -75,6 +75,17 @@ WEBP = Format(
 )
 FORMATS = (JPEG, PNG, WEBP)
 
+
+@dataclass(frozen=True)
+class ArrayFormat:
+    """A format that holds bare values, which only commands read and write."""
+
+    label: str
+    suffixes: tuple[str, ...]
+
+
+NPY = ArrayFormat("NPY", (".npy",))
+
 _BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
 
 FORMAT_NAMES = ", ".join(format.label.lower() for format in FORMATS)

@@ -75,7 +75,7 @@ def write(
         image.load()
         picture = picture_of(image, metadata or metadata_of(image), notices.append)
     else:
-        picture = Picture(_as_pixels(image, layout), metadata or Metadata())
+        picture = Picture(as_pixels(image, layout), metadata or Metadata())
     write_picture(
         target, picture, chosen_format, notices.append, quality=quality, background=backdrop
     )
@@ -116,7 +116,8 @@ def _format_for(target: Target, name: str | None) -> Format:
     return format
 
 
-def _as_pixels(image: ArrayLike, layout: LayoutName | None) -> Pixels:
+def as_pixels(image: ArrayLike, layout: LayoutName | None) -> Pixels:
+    """One image as a picture file holds it. Values that would be clipped are refused."""
     if isinstance(image, Quantized):
         raise TypeError("image must not be a Quantized: write its .to_float() or its .data")
     view = as_view(image, layout)

@@ -1,18 +1,29 @@
 """Running a pipeline from files to files. A file that fails stops no other."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast
 
+from .._arrays.view import Array
 from .._files import convert
 from .._files.colours import Colour
 from .._files.errors import ImageFileError, Notify, file_errors, name_of, printable
+from .._files.formats import NPY, Format
+from .._files.npy import holds_npy, read_npy, write_npy
 from .._files.picture import Picture
 from .._files.reading import MAX_PIXELS, read_picture
 from .._files.writing import write_picture
-from .outputs import Job
+from .._options import LayoutName
+from .array_files import array_of, form_of, picture_of
+from .outputs import AnyFormat, Job
 from .pipeline import Pipeline
-from .step import Context, run_steps
+from .step import Context, Form, form_after, run_steps
+
+# As many as the largest picture has.
+MAX_VALUES = 4 * MAX_PIXELS
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,8 @@ class WriteOptions:
     quality: int | None
     background: Colour
     overwrite: bool
+    layout: LayoutName | None = None
+    """Of the .npy files, read or written."""
 
 
 @dataclass(frozen=True)
@@ -72,29 +85,64 @@ def run_job(pipeline: Pipeline, job: Job, options: WriteOptions) -> Written | Fa
 
 def _transform_file(pipeline: Pipeline, job: Job, options: WriteOptions) -> Written:
     notices: list[str] = []
-    picture, source_format = read_picture(job.source, notices.append)
+    source, source_format = _read(job, notices.append)
     format = job.format or source_format
-
-    # Refused now, a mistyped size costs neither minutes nor the machine's memory.
-    height, width = pipeline.output_shape(picture.pixels.shape, "HWC")[:2]
+    if isinstance(source, Picture):
+        given = Form.of(source.pixels.shape, "HWC")
+    else:
+        given = form_of(source, options.layout)
+    form = form_after(pipeline._steps, given)
     with file_errors("write", job.target):
-        format.check_size(height, width)
-        if height * width > MAX_PIXELS:
-            raise OSError(f"{width}x{height} is more than the limit of {MAX_PIXELS} pixels")
+        _check_size(form, format)
 
-    picture = _transform(pipeline, picture, notices.append)
-    with file_errors("make the folder", job.target.parent):
-        job.target.parent.mkdir(parents=True, exist_ok=True)
-    write_picture(
-        job.target,
-        picture,
-        format,
-        notices.append,
-        quality=options.quality,
-        background=options.background,
-        overwrite=options.overwrite,
-    )
-    return Written(job, height, width, tuple(notices))
+    if isinstance(source, Picture):
+        result: Picture | Array = _transform(pipeline, source, notices.append)
+    else:
+        result = run_steps(pipeline._steps, source, given.layout_name, Context(is_npy=True))
+        if isinstance(format, Format):
+            with file_errors("write", job.target):
+                result = picture_of(cast(Array, result), form, source, notices.append)
+    _write(job.target, result, format, options, notices.append)
+    return Written(job, *form.size, tuple(notices))
+
+
+def _read(job: Job, notify: Notify) -> tuple[Picture | Array, AnyFormat]:
+    with file_errors("read", job.source), job.source.open("rb") as file:
+        if holds_npy(file):
+            return read_npy(file), NPY
+        return read_picture(file, notify)
+
+
+def _check_size(form: Form, format: AnyFormat) -> None:
+    """Refused beforehand, a mistyped size costs neither minutes nor the machine's memory."""
+    height, width = form.size
+    if isinstance(format, Format):
+        format.check_size(height, width)
+    if height * width > MAX_PIXELS:
+        raise OSError(f"{width}x{height} is more than the limit of {MAX_PIXELS} pixels")
+    if math.prod(form.shape) > MAX_VALUES:
+        raise OSError(f"shape {form.shape} is more than the limit of {MAX_VALUES} values")
+
+
+def _write(
+    target: Path, result: Picture | Array, format: AnyFormat, options: WriteOptions, notify: Notify
+) -> None:
+    if isinstance(result, Picture) and format is NPY:
+        result = array_of(result, options.layout, notify)
+    with file_errors("make the folder", target.parent):
+        target.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(result, Picture):
+        write_picture(
+            target,
+            result,
+            cast(Format, format),
+            notify,
+            quality=options.quality,
+            background=options.background,
+            overwrite=options.overwrite,
+        )
+    else:
+        write_npy(target, result, overwrite=options.overwrite)
 
 
 def _transform(pipeline: Pipeline, picture: Picture, notify: Notify) -> Picture:

@@ -35,8 +35,10 @@ class Bordered(Step):
         """`border_value` as an operator takes it for this image."""
         if not isinstance(self.border_value, str):
             return self.border_value
-        dtype = as_array(image).dtype
-        return as_colour("border_value", self.border_value).stored(
+        colour, dtype = as_colour("border_value", self.border_value), as_array(image).dtype
+        if context.is_npy and (colour.alpha == 0 or self.border != "constant"):
+            return 0
+        return colour.stored(
             form.layout.channels(form.shape),
             np.iinfo(dtype).max if dtype.kind in "iu" else 1,
             context.icc_profile,

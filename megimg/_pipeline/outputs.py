@@ -7,7 +7,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._files.formats import USUAL_SUFFIXES, Format, format_of_path
+from .._arrays.checks import wrong
+from .._files.formats import (
+    FORMAT_NAMES,
+    NPY,
+    USUAL_SUFFIXES,
+    ArrayFormat,
+    Format,
+    format_named,
+    format_of_path,
+)
+
+AnyFormat = Format | ArrayFormat
 
 _TEMPLATE_FIELD = re.compile(r"\{(stem|name|suffix|width|height)\}")
 
@@ -18,13 +29,13 @@ class Job:
 
     source: Path
     target: Path
-    format: Format | None
+    format: AnyFormat | None
     """None for the source's own."""
     rival: Path | None = None
     """Another source with the same target, which rules both out."""
 
 
-def plan_jobs(inputs: Sequence[str], output: str, format: Format | None) -> list[Job]:
+def plan_jobs(inputs: Sequence[str], output: str, format: AnyFormat | None) -> list[Job]:
     """Pair inputs with outputs. Raises `ValueError` for a request that no file could satisfy.
 
     `output` is a folder if it ends in a slash, is one already, or has several inputs.
@@ -39,20 +50,34 @@ def plan_jobs(inputs: Sequence[str], output: str, format: Format | None) -> list
     return [Job(Path(inputs[0]), Path(output), _format_of_file(output, format))]
 
 
-def _format_of_file(output: str, requested: Format | None) -> Format:
-    promised = format_of_path(output)
+def output_format_named(name: str) -> AnyFormat:
+    """The format that a user means by "jpeg" or "npy"."""
+    if "." + name.lower().removeprefix(".") in NPY.suffixes:
+        return NPY
+    try:
+        return format_named(name)
+    except ValueError:
+        raise ValueError(wrong("format", f"one of {FORMAT_NAMES}, npy", name)) from None
+
+
+def _promised_format(path: str | Path) -> AnyFormat | None:
+    return NPY if Path(path).suffix.lower() in NPY.suffixes else format_of_path(path)
+
+
+def _format_of_file(output: str, requested: AnyFormat | None) -> AnyFormat:
+    promised = _promised_format(output)
     if requested is not None and promised not in (None, requested):
         raise ValueError(f"the format is {requested.label}, but {output!r} is named as another")
     format = requested or promised
     if format is None:
         raise ValueError(
             f"cannot tell a format from the output {output!r}: end it in one of "
-            f"{USUAL_SUFFIXES}, or in / for a folder, or give a format"
+            f"{USUAL_SUFFIXES}, .npy, or in / for a folder, or give a format"
         )
     return format
 
 
-def _into_folder(sources: Sequence[Path], folder: Path, format: Format | None) -> list[Job]:
+def _into_folder(sources: Sequence[Path], folder: Path, format: AnyFormat | None) -> list[Job]:
     targets = {source: folder / _output_name(source, format) for source in sources}
     claimants = defaultdict(list)
     for source, target in targets.items():
@@ -61,15 +86,15 @@ def _into_folder(sources: Sequence[Path], folder: Path, format: Format | None) -
         Job(
             source,
             target,
-            format_of_path(target),
+            _promised_format(target),
             rival=next((other for other in claimants[target] if other != source), None),
         )
         for source, target in targets.items()
     ]
 
 
-def _output_name(source: Path, format: Format | None) -> str:
-    promised = format_of_path(source)
+def _output_name(source: Path, format: AnyFormat | None) -> str:
+    promised = _promised_format(source)
     if format is None or format is promised:
         return source.name
     # In "scan.001" the suffix is part of the name.

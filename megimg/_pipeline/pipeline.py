@@ -11,11 +11,14 @@ from numpy.typing import ArrayLike
 
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
-from .._arrays.layouts import Shape, resolve_layout
+from .._arrays.layouts import Shape
 from .._arrays.matrix import as_matrices, inverted
 from .._arrays.view import Image, Result
 from .._ops.blur import KernelSize, Sigma, check_gaussians
+from .._ops.expand import check_times
+from .._ops.layout import check_layout
 from .._ops.move import check_crop_box, check_padding
+from .._ops.pool import check_adaptive, check_pooling
 from .._ops.rectify import check_page
 from .._ops.resize import check_resize_options, output_size
 from .._ops.warp import check_map
@@ -27,14 +30,18 @@ from .._options import (
     Direction,
     Interpolation,
     LayoutName,
+    PoolMode,
     Sampler,
+    WindowKind,
 )
+from .arranging import ConvertLayout, Repeat, Tile
 from .border_values import BorderValueLike, check_border
 from .filtering import GaussianBlur
 from .frozen import FrozenArray
 from .moving import CenterCrop, Crop, Flip, Pad
+from .pooling import AdaptivePool, Pool
 from .resizing import Cover, Fit, Letterbox, Resize
-from .step import Context, Form, Step, run_steps
+from .step import Context, Form, Step, form_after, run_steps
 from .warping import Rectify, Remap, Rotate, WarpAffine, WarpPerspective
 
 
@@ -65,10 +72,7 @@ class Pipeline:
         if not checks.is_sequence(shape):
             raise TypeError(checks.wrong("shape", "an array's shape", shape))
         extents = tuple(checks.integer("shape", extent) for extent in shape)
-        form = Form(extents, resolve_layout(extents, layout))
-        for step in self._steps:
-            form = step.output_form(form)
-        return form.shape
+        return form_after(self._steps, Form.of(extents, layout)).shape
 
     def resize(
         self,
@@ -246,6 +250,39 @@ class Pipeline:
         """Add margins, as `megimg.pad` does."""
         return self._then(Pad(check_padding(padding), **check_border(border, border_value)))
 
+    def pool(
+        self,
+        window: IntPair,
+        *,
+        mode: PoolMode = "max",
+        stride: IntPair | None = None,
+        padding: IntPair = 0,
+    ) -> Pipeline:
+        """Take the maximum or the mean of each window, as `megimg.pool` does."""
+        window, mode, steps, padding = check_pooling(window, mode, stride, padding)
+        return self._then(Pool(window, mode, None if stride is None else steps, padding))
+
+    def adaptive_pool(
+        self, shape: IntPair, *, mode: PoolMode = "average", windows: WindowKind = "uniform"
+    ) -> Pipeline:
+        """Pool to a given size, as `megimg.adaptive_pool` does."""
+        return self._then(AdaptivePool(*check_adaptive(shape, mode, windows)))
+
+    def tile(self, times: IntPair) -> Pipeline:
+        """Lay copies side by side, as `megimg.tile` does.
+
+        `times` has a count for each axis. One number or a (y, x) pair suits any layout.
+        """
+        return self._then(Tile(_times(times)))
+
+    def repeat(self, times: IntPair) -> Pipeline:
+        """Follow each element by its copies, as `megimg.repeat` does. `times` is as in `tile`."""
+        return self._then(Repeat(_times(times)))
+
+    def convert_layout(self, target: LayoutName) -> Pipeline:
+        """Change to the layout `target`, which later steps then work in."""
+        return self._then(ConvertLayout(check_layout("target", target)))
+
     def gaussian_blur(
         self,
         sigma: Sigma = None,
@@ -270,6 +307,12 @@ class Pipeline:
 
 def _size(shape: object) -> tuple[int, int]:
     return checks.pair("shape", shape, checks.integer)
+
+
+def _times(times: Any) -> tuple[int, ...]:
+    if checks.is_sequence(times) and len(times) > 2:
+        return check_times(times, len(times))
+    return checks.pair("times", times, checks.integer)
 
 
 def _resampling(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import ClassVar, NamedTuple, cast
 
-from .._arrays.layouts import Layout, Shape
+from .._arrays.layouts import Layout, Shape, resolve_layout
 from .._arrays.view import Image, Result, as_view, finish, output_like
 from .._options import LayoutName
 
@@ -17,6 +17,11 @@ class Form(NamedTuple):
 
     shape: Shape
     layout: Layout
+
+    @classmethod
+    def of(cls, shape: Shape, layout_name: str | None) -> "Form":
+        """The form with this layout, checked against the shape; for None, a safe guess."""
+        return cls(shape, resolve_layout(shape, layout_name))
 
     @property
     def size(self) -> Size:
@@ -44,6 +49,8 @@ class Context:
     has_alpha: bool = False
     """The pixels are HWC, and their last channel is straight alpha, to weigh colours by."""
     icc_profile: bytes | None = None
+    is_npy: bool = False
+    """They are a .npy file's values, in which a clear colour is zero."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,13 @@ class Step(ABC):
             if getattr(self, field.name) != field.default
         )
         return f"{self.method}({', '.join(arguments)})"
+
+
+def form_after(steps: Sequence[Step], form: Form) -> Form:
+    """The form that `run_steps` would give, without running anything."""
+    for step in steps:
+        form = step.output_form(form)
+    return form
 
 
 def run_steps(steps: Sequence[Step], image: Image, layout: str | None, context: Context) -> Result:

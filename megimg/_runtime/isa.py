@@ -31,7 +31,7 @@ class Kernels:
         self.isa = isa
 
     if TYPE_CHECKING:
-        from .._kernels import blur, colour, pool, resample, take, turn, warp
+        from .._kernels import blur, colour, expand, pool, resample, take, turn, warp, weave
     else:
 
         def __getattr__(self, name: str) -> ModuleType:

@@ -17,6 +17,8 @@ OPERATORS = [
     "remap",
     "rotate",
     "flip",
+    "tile",
+    "repeat",
     "gaussian_blur",
     "pool",
     "adaptive_pool",

@@ -1,0 +1,66 @@
+"""NumPy's .npy files of numbers. A pickle is never loaded, and never written."""
+
+import math
+import os
+import stat
+import warnings
+from io import BufferedReader, BytesIO
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from .._arrays.view import Array
+from .atomic import write_atomically
+from .errors import file_errors
+
+_HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
+
+
+def holds_npy(file: BufferedReader) -> bool:
+    """Whether the file starts as a .npy does. Nothing is consumed."""
+    return file.peek(npy.MAGIC_LEN).startswith(npy.MAGIC_PREFIX)
+
+
+def read_npy(file: BufferedReader) -> Array:
+    """The array in an open file, which may be a pipe. Raises `OSError` for a bad one."""
+    shape, fortran_order, dtype = _read_header(file)
+    if dtype.kind not in "biufc":
+        contents = "pickled objects" if dtype.hasobject else f"values of dtype {dtype}"
+        raise OSError(f"it is not a .npy file of numbers: it holds {contents}")
+
+    # A header can claim any size, so memory is not taken for more than the file has.
+    size, status = math.prod(shape) * dtype.itemsize, os.fstat(file.fileno())
+    found = status.st_size - file.tell() if stat.S_ISREG(status.st_mode) else size
+    if found >= size:
+        data = np.empty(size, np.uint8)
+        found = file.readinto(data.data)
+    if found < size:
+        raise OSError(f"the file is cut short: it has {found} of its array's {size} bytes")
+    return data.view(dtype).reshape(shape, order="F" if fortran_order else "C")
+
+
+def _read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[np.generic]]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of headers that Python 2 wrote
+            shape, fortran_order, dtype = _HEADER_READERS[npy.read_magic(file)](file)
+        if min(shape, default=0) < 0:
+            raise ValueError(shape)
+    except OSError:
+        raise
+    except Exception as error:  # the header is Python source, and fails in as many ways
+        raise OSError(
+            "it is not a .npy file of numbers: its header is missing, cut short or damaged"
+        ) from error
+    return shape, fortran_order, dtype
+
+
+def write_npy(target: Path, array: Array, *, overwrite: bool) -> None:
+    """Put a file of this array of numbers in place, without a second copy of it in memory."""
+    array, header = np.ascontiguousarray(array), BytesIO()
+    npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(array))
+    with file_errors("write", target):
+        write_atomically(
+            target, header.getvalue(), array.reshape(-1).view(np.uint8).data, overwrite=overwrite
+        )

@@ -1,0 +1,3 @@
+from .pixels import _View
+
+def weave(woven: _View, strands: _View, weaving: bool, threads: int) -> None: ...

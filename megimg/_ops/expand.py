@@ -1,0 +1,60 @@
+"""tile and repeat, which know no layouts and so take any rank and dtype."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._arrays import checks
+from .._arrays.points import as_rectangular
+from .._arrays.quantized import Quantized
+from .._arrays.view import Image, Result, allocate, like
+from .._runtime.isa import kernels
+from .._runtime.threads import get_num_threads
+
+
+def tile(array: Image, times: Sequence[int]) -> Result:
+    """Lay copies of an array side by side: `times` has a count for each axis.
+
+    Examples
+    --------
+    >>> tile(np.array([[1, 2]]), (2, 3))
+    array([[1, 2, 1, 2, 1, 2],
+           [1, 2, 1, 2, 1, 2]])
+    """
+    return _expand(array, times, tiled=True)
+
+
+def repeat(array: Image, times: Sequence[int]) -> Result:
+    """Follow each element by its copies: `times` has a count for each axis.
+
+    Examples
+    --------
+    >>> repeat(np.array([[1, 2]]), (2, 3))
+    array([[1, 1, 1, 2, 2, 2],
+           [1, 1, 1, 2, 2, 2]])
+    """
+    return _expand(array, times, tiled=False)
+
+
+def check_times(times: Any, rank: int) -> tuple[int, ...]:
+    if type(times) is not tuple or len(times) != rank:
+        times = checks.items("times", times, rank, f"a count for each of the array's {rank} axes")
+    return tuple([checks.integer("times", count, 1, 2**62) for count in times])
+
+
+def _expand(array: Image, times: object, *, tiled: bool) -> Result:
+    src = array.data if isinstance(array, Quantized) else as_rectangular("array", array)
+    counts = check_times(times, src.ndim)
+    if not src.nbytes:
+        raise ValueError(f"array must not be empty, got shape {src.shape} of {src.dtype}")
+    dst = allocate(tuple([n * t for n, t in zip(src.shape, counts, strict=True)]), src.dtype)
+    if src.dtype.hasobject:  # references are counted, so they cannot be copied as bytes
+        spread = np.tile if tiled else np.repeat
+        indices = (spread(np.arange(n), t) for n, t in zip(src.shape, counts, strict=True))
+        dst[...] = src[np.ix_(*indices)] if counts else src
+    else:
+        kernels.expand.expand(src, dst, counts, tiled, get_num_threads())
+    return like(array, dst)

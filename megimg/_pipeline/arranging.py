@@ -1,0 +1,55 @@
+"""The steps that multiply an array's elements, or reorder its axes."""
+
+from dataclasses import dataclass
+
+from .._arrays.layouts import LAYOUTS
+from .._arrays.view import Image, Result
+from .._ops.expand import check_times, repeat, tile
+from .._ops.layout import convert_layout, converted_shape
+from .._options import LayoutName
+from .step import Context, Form, Step
+
+
+@dataclass(frozen=True)
+class _Expanding(Step):
+    times: tuple[int, ...]
+    """(y, x), or a count for each axis."""
+
+    def counts(self, form: Form) -> tuple[int, ...]:
+        if len(self.times) == 2:
+            return form.layout.resized((1,) * form.layout.rank, *self.times)
+        return check_times(self.times, form.layout.rank)
+
+    def output_form(self, form: Form) -> Form:
+        shape = tuple(n * t for n, t in zip(form.shape, self.counts(form), strict=True))
+        return Form.of(shape, form.layout_name)
+
+
+@dataclass(frozen=True)
+class Tile(_Expanding):
+    method = "tile"
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        return tile(image, self.counts(form))
+
+
+@dataclass(frozen=True)
+class Repeat(_Expanding):
+    method = "repeat"
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        return repeat(image, self.counts(form))
+
+
+@dataclass(frozen=True)
+class ConvertLayout(Step):
+    method = "convert_layout"
+
+    target: LayoutName
+
+    def output_form(self, form: Form) -> Form:
+        layout = LAYOUTS[self.target]
+        return Form(converted_shape(form.shape, form.layout, layout), layout)
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        return convert_layout(image, form.layout_name, self.target)
