@@ -10,6 +10,7 @@ import argparse
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import permutations
 from statistics import median
 from typing import Any
 
@@ -17,7 +18,7 @@ import numpy as np
 
 import megimg
 
-ROUNDS = 31
+ROUNDS = 10
 Call = Callable[[], Any]
 
 EXPANSIONS = [
@@ -85,13 +86,14 @@ def workloads() -> Iterator[tuple[str, Call, Call]]:
 
 
 def median_milliseconds(*calls: Call) -> list[float]:
-    def timed(call: Call) -> float:
-        start = time.perf_counter()
-        call()
-        return (time.perf_counter() - start) * 1e3
-
-    rounds = [[timed(call) for call in calls] for _ in range(ROUNDS)]
-    return [median(times) for times in zip(*rounds, strict=True)]
+    """They go in every order, since each finds the cache as the one before left it."""
+    times: dict[Call, list[float]] = {call: [] for call in calls}
+    for order in ROUNDS * list(permutations(calls)):
+        for call in order:
+            start = time.perf_counter()
+            call()
+            times[call].append((time.perf_counter() - start) * 1e3)
+    return [median(times[call]) for call in calls]
 
 
 def main() -> None:

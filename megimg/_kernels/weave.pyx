@@ -98,12 +98,15 @@ cdef inline void _run(const Job* job, Py_ssize_t task, bint weaving, int count,
     """One piece: by riffles of lanes of `riffled_size` bytes, or by shuffles if that is zero."""
     cdef char* woven = plane_at(&job.woven, task // job.pieces)
     cdef char* strands = plane_at(&job.strands, task // job.pieces)
-    # The last piece starts earlier rather than be shorter than a vector.
     cdef Py_ssize_t at = _piece_start(job, task % job.pieces)
     cdef Py_ssize_t end = _piece_start(job, task % job.pieces + 1)
     cdef Py_ssize_t stride = job.strands.row_stride
     cdef vec[16] given, made
+    cdef vec[MAX_STRANDS][MAX_STRANDS] orders  # a copy that no store can alias stays in registers
     cdef int i, j
+    for i in range(0 if riffled_size else count):
+        for j in range(count):
+            orders[i][j] = load_blocks(job.orders[i][j], 0)
     while at < end:
         at = min(at, end - VEC_BYTES)
         for i in range(count):
@@ -117,10 +120,9 @@ cdef inline void _run(const Job* job, Py_ssize_t task, bint weaving, int count,
         for i in range(count):
             made[i] = given[i]
             if not riffled_size:
-                made[i] = shuffle_bytes(given[0], load_blocks(job.orders[i][0], 0))
+                made[i] = shuffle_bytes(given[0], orders[i][0])
                 for j in range(1, count):
-                    made[i] = bit_or(made[i],
-                                     shuffle_bytes(given[j], load_blocks(job.orders[i][j], 0)))
+                    made[i] = bit_or(made[i], shuffle_bytes(given[j], orders[i][j]))
         for i in range(count):
             if weaving:
                 store_blocks(woven + at * count + i * BLOCK_BYTES, count * BLOCK_BYTES, made[i])
@@ -130,6 +132,7 @@ cdef inline void _run(const Job* job, Py_ssize_t task, bint weaving, int count,
 
 
 cdef inline Py_ssize_t _piece_start(const Job* job, Py_ssize_t piece) noexcept nogil:
+    """The last piece starts earlier rather than be shorter than a vector."""
     if piece == job.pieces:
         return job.length
     return min(piece * TASK_BYTES, job.length - VEC_BYTES)

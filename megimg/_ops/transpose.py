@@ -7,9 +7,12 @@ innermost in both moves as one pixel.
 
 from __future__ import annotations
 
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 
-from .._arrays.layouts import PLANES
+from .._arrays.layouts import PLANES, Shape
 from .._arrays.view import Array, View
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
@@ -20,41 +23,53 @@ _BLOCK_BYTES = 16
 _LONGEST_VECTOR = 64
 
 
+class _Stack(NamedTuple):
+    """How to see both arrays as (..., rows, columns, pixel), one the transpose of the other."""
+
+    shape: Shape
+    src_order: Shape
+    dst_order: Shape
+    backwards: bool  # the source's columns, as when BGR is viewed as RGB
+
+
 def copy_transposed(src: Array, dst: Array) -> None:
     """`dst[...] = src`, for a contiguous `dst` of the same shape and dtype."""
-    if src.size < _FEW_VALUES:
+    stack = None if src.size < _FEW_VALUES else _stack(src.shape, src.strides, src.itemsize)
+    if stack is None:
         dst[...] = src
         return
-    shape = _merged_shape(src)
-    src, dst = src.reshape(shape), dst.reshape(shape)
-    if src.strides[-1] != src.itemsize:
-        src, dst = src[..., None], dst[..., None]
-    pixel_bytes = src.shape[-1] * src.itemsize
-    across = src.ndim - 2
-    along = next((axis for axis in range(across) if abs(src.strides[axis]) == pixel_bytes), None)
-    if along is None:
-        dst[...] = src
-        return
-    if src.strides[along] < 0:  # as when BGR is viewed as RGB
-        src, dst = np.flip(src, along), np.flip(dst, along)
-
-    outer = [axis for axis in range(across) if axis != along]
-    padded = (None,) * (2 - len(outer))
-    src = src.transpose(*outer, across, along, -1)[padded]
-    dst = dst.transpose(*outer, along, across, -1)[padded]
+    src = src.reshape(stack.shape).transpose(stack.src_order)
+    dst = dst.reshape(stack.shape).transpose(stack.dst_order)
+    if stack.backwards:
+        src, dst = src[..., ::-1, :], dst[..., ::-1, :, :]
+    pixel_bytes = stack.shape[-1] * src.itemsize
     for index in np.ndindex(src.shape[:-5]) if src.ndim > 5 else [()]:
         _transpose(View(src[index], PLANES, None), View(dst[index], PLANES, None), pixel_bytes)
 
 
-def _merged_shape(array: Array) -> list[int]:
-    """The shape of fewest axes that is still a view."""
-    shape: list[int] = []
-    outer_stride = None
-    for extent, stride in zip(array.shape, array.strides, strict=True):
-        if extent > 1:
-            shape.append(extent * shape.pop() if outer_stride == extent * stride else extent)
-            outer_stride = stride
-    return shape
+@lru_cache(maxsize=256)
+def _stack(shape: Shape, strides: Shape, itemsize: int) -> _Stack | None:
+    """None if the source needs no transposing, or has gaps along its innermost axis."""
+    extents: list[int] = []
+    steps: list[int] = []
+    for extent, stride in zip(shape, strides, strict=True):
+        if steps and steps[-1] == extent * stride and extent > 1:
+            extents[-1], steps[-1] = extents[-1] * extent, stride
+        elif extent > 1:
+            extents.append(extent)
+            steps.append(stride)
+    if steps[-1] != itemsize:
+        extents.append(1)
+    missing = [1] * (PLANES.rank - len(extents))
+    extents, steps = missing + extents, [0] * len(missing) + steps
+
+    across, pixel = len(extents) - 2, len(extents) - 1
+    for along in range(across):
+        if abs(steps[along]) == extents[pixel] * itemsize:
+            outer = [axis for axis in range(across) if axis != along]
+            orders = (*outer, across, along, pixel), (*outer, along, across, pixel)
+            return _Stack(tuple(extents), *orders, steps[along] < 0)
+    return None
 
 
 def _transpose(src: View, dst: View, pixel_bytes: int) -> None:
