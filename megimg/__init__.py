@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 __version__ = "0.1.0"
 
-_MODULES = ["matrices"]
+_MODULES = ["grad", "matrices"]
 _HOMES = {
     "_arrays.quantized": ["Quantized"],
     "_files": ["ImageFileError", "ImageFileWarning", "Metadata", "read", "write"],
@@ -29,6 +29,7 @@ _HOMES = {
 }
 
 if _TYPE_CHECKING:
+    from . import grad as grad
     from . import matrices as matrices
     from ._arrays.quantized import Quantized as Quantized
     from ._files import ImageFileError as ImageFileError

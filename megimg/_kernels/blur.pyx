@@ -32,7 +32,6 @@ cdef enum:
     BOOST = 8
 
 
-
 cdef struct Kernel:
     Py_ssize_t radius
     const void* weights  # from the centre outwards, as `times` takes them
@@ -188,7 +187,8 @@ cdef void _blur_task(const void* context, Py_ssize_t task, char* scratch) noexce
 
 cdef void _blur_band(const Job* job, const Panel* panel, Py_ssize_t top, char* dst,
                      total* line) noexcept nogil:
-    cdef Py_ssize_t radius = job.down.radius, listed = 2 * radius + TOGETHER, height = job.src.height
+    cdef Py_ssize_t radius = job.down.radius, height = job.src.height
+    cdef Py_ssize_t listed = 2 * radius + TOGETHER
     cdef Py_ssize_t y, source, count, place = 0, oldest = 0, bottom = min(top + job.band, height)
     cdef bint whole = job.slots == height
     cdef char* ring = panel.scratch + job.ring

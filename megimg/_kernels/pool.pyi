@@ -20,3 +20,12 @@ def pool(
     truncate: bool,
     threads: int,
 ) -> None: ...
+def route_to_maxima(
+    src: _View,
+    maxima: _View,
+    grad_output: _View,
+    grad_image: _View,
+    down: _Axis,
+    across: _Axis,
+    threads: int,
+) -> None: ...

@@ -9,9 +9,9 @@ Integers are summed in float32 or float64, whichever is exact for the window's a
 float sum follows from the geometry alone, so layouts, threads and instruction sets agree.
 """
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from .floats cimport load_as_f32, write_floats
 from .pixels cimport (F32, F64, I8, I16, I32, U8, U16, U32, Pixels, Sample, bytes_of, describe,
@@ -20,7 +20,7 @@ from .simd cimport (VEC_BYTES, add_f32, add_f64, at_least_f64, bit_and, div_f32,
                     i32_to_f32, load, load_f32_as_f64, max_f32, max_f64, max_i8, max_i16, max_u8,
                     max_u16, mul_f32, mul_f64, narrow_i16_to_u8, narrow_i32_to_u16,
                     narrowed_in_order, splat_f32, splat_f64, splat_i32, store, sub_f32, sub_f64,
-                    truncate_f32_to_i32, unzip, vec)
+                    truncate_f32_to_i32, unzip, vec, where_equal)
 from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
 
 
@@ -54,13 +54,14 @@ cdef struct Job:
     bint truncate
     const char* widths  # for each sample of an output row, its window's width in `work`
     Py_ssize_t pixel_bytes  # in `work`
-    Py_ssize_t band, bands  # a task is `band` output rows of a plane
+    Py_ssize_t band, bands, together  # a task is `band` output rows of `together` planes
     Py_ssize_t line, copy, spare, dense, results, prefix, suffixes, pitch  # offsets in scratch
 
 
 include "pool_parts/reduce.pxi"
 include "pool_parts/down.pxi"
 include "pool_parts/across.pxi"
+include "pool_parts/backward.pxi"
 
 
 def pool(src, dst, down, across, Reduction reduction, double zero_point, bint truncate,
@@ -97,6 +98,10 @@ def pool(src, dst, down, across, Reduction reduction, double zero_point, bint tr
 
     threads = threads_worth_waking(
         threads, <double>planes * (job.src.height + job.dst.height) * (padded / 20.0 + 20))
+    # Groups whose rows are interleaved go together, so that memory is read in order.
+    job.together = 1
+    if not job.down.sliding and 0 < job.src.group_stride < job.src.row_stride:
+        job.together, planes = job.src.groups, job.src.batch
     # Sliding starts afresh in each band, which shows in a float's last bit: so not by `threads`.
     job.band = (max(8 * job.down.size // job.down.stride, 128) if job.down.sliding
                 else ceil_div(job.dst.height, ceil_div(8 * threads, planes)))
@@ -154,35 +159,43 @@ cdef bytearray _plan_widths(Job* job):
 
 cdef void _pool_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
-    cdef const char* src = plane_at(&job.src, task // job.bands)
-    cdef char* dst = plane_at(&job.dst, task // job.bands)
-    cdef Py_ssize_t y, top = task % job.bands * job.band, count = job.dst.width * job.src.lanes
+    cdef const char* first_src = plane_at(&job.src, task // job.bands * job.together)
+    cdef char* first_dst = plane_at(&job.dst, task // job.bands * job.together)
+    cdef Py_ssize_t y, group, top = task % job.bands * job.band
     cdef Py_ssize_t margin = job.across.padding * job.pixel_bytes
     cdef Py_ssize_t row_bytes = job.src.width * job.pixel_bytes
     cdef char* line = scratch + job.line + margin
-    cdef char* results
-    cdef Window window
     cdef Slide slide = Slide(0, 0, 0)
     _fill_neutral(job, line - margin, margin)
     _fill_neutral(job, line + row_bytes, margin + 2 * VEC_BYTES)
 
     for y in range(top, min(top + job.band, job.dst.height)):
-        window = job.down.windows[y]
-        if window.start == window.end:
-            _fill_neutral(job, line, row_bytes)
-        elif job.down.sliding:
-            _slide_down(job, src, window, &slide, line, scratch)
-        else:
-            _reduce_down(job, src, window.start, window.end, NULL, line, scratch)
-        store(line + row_bytes, _neutral(job))  # a row shorter than a vector spoils its margin
+        for group in range(job.together):
+            _pool_row(job, first_src + group * job.src.group_stride, job.down.windows[y], &slide,
+                      first_dst + group * job.dst.group_stride + y * job.dst.row_stride, scratch)
 
-        results = _reduce_across(job, scratch)
-        if job.reduction in (MEAN, MEAN_OF_PIXELS):
-            _divide(job, window.end - window.start, results, count)
-        if job.adds and job.work == F32:
-            write_floats(&job.dst, dst + y * job.dst.row_stride, 0, count, <float*>results)
-        else:
-            write_samples(&job.dst, dst + y * job.dst.row_stride, 0, count, job.work, results)
+
+cdef inline void _pool_row(const Job* job, const char* src, Window window, Slide* slide, char* dst,
+                           char* scratch) noexcept nogil:
+    cdef Py_ssize_t row_bytes = job.src.width * job.pixel_bytes
+    cdef Py_ssize_t count = job.dst.width * job.src.lanes
+    cdef char* line = scratch + job.line + job.across.padding * job.pixel_bytes
+    cdef char* results
+    if window.start == window.end:
+        _fill_neutral(job, line, row_bytes)
+    elif job.down.sliding:
+        _slide_down(job, src, window, slide, line, scratch)
+    else:
+        _reduce_down(job, src, window.start, window.end, NULL, line, scratch)
+    store(line + row_bytes, _neutral(job))  # a row shorter than a vector spoils its margin
+
+    results = _reduce_across(job, scratch)
+    if job.reduction in (MEAN, MEAN_OF_PIXELS):
+        _divide(job, window.end - window.start, results, count)
+    if job.adds and job.work == F32:
+        write_floats(&job.dst, dst, 0, count, <float*>results)
+    else:
+        write_samples(&job.dst, dst, 0, count, job.work, results)
 
 
 cdef inline void _divide(const Job* job, Py_ssize_t height, char* sums,

@@ -55,6 +55,52 @@ def area(Py_ssize_t n, Py_ssize_t m, double start, double stop):
     return taps
 
 
+def weighed_windows(starts, ends, weights, Py_ssize_t n):
+    """Output i gives each pixel from starts[i] to ends[i] the weight weights[i]. For floats only.
+
+    The arrays are contiguous: intp, intp and float64. Neither end of a window may fall.
+    """
+    cdef const Py_ssize_t* low = <const Py_ssize_t*>data_of(starts)
+    cdef const Py_ssize_t* high = <const Py_ssize_t*>data_of(ends)
+    cdef const double* each = <const double*>data_of(weights)
+    cdef Py_ssize_t i, j, span = 1, m = len(starts)
+    cdef double* row
+    for i in range(m):
+        span = max(span, high[i] - low[i])
+    cdef Taps taps = _allocate(m, span)
+    for i in range(m):
+        row = _place_window(&taps.table, i, low[i], n)
+        for j in range(high[i] - low[i]):
+            row[j] = each[i]
+    _index(&taps.table)
+    return taps
+
+
+def transposed(Taps forward not None, Py_ssize_t n):
+    """The table of the gradient of `forward`, which reads `n` pixels. For floats only."""
+    cdef const TapTable* table = &forward.table
+    cdef const Window* windows = table.windows
+    cdef Py_ssize_t i, j, low = 0, high = 0, span = 1, m = table.outputs
+    cdef Taps taps = None
+    cdef double* row
+    for _ in range(2):  # the first round finds the span
+        low = high = 0
+        for j in range(n):  # the outputs from `low` to `high` read pixel j
+            while low < m and windows[low].first + table.span <= j:
+                low += 1
+            while high < m and windows[high].first <= j:
+                high += 1
+            span = max(span, high - low)
+            if taps is not None:
+                row = _place_window(&taps.table, j, low, m)
+                for i in range(low, high):
+                    row[i - low] = table.f64[i * table.pitch + j - windows[i].first]
+        if taps is None:
+            taps = _allocate(n, span)
+    _index(&taps.table)
+    return taps
+
+
 def fill_nearest(indices, Py_ssize_t n, double start, double stop, bint exact):
     """Write the source pixel of each output into `indices`, a contiguous intp array."""
     cdef Py_ssize_t* values = <Py_ssize_t*>data_of(indices)
@@ -155,7 +201,7 @@ cdef inline double* _place_window(TapTable* table, Py_ssize_t output, Py_ssize_t
 
 cdef void _complete(TapTable* table) noexcept nogil:
     """Make each window's weights sum to one, and derive the rest of the table from them."""
-    cdef Py_ssize_t i, k, low, high
+    cdef Py_ssize_t i, k
     cdef double total, absolute, largest = 0
     cdef double* weights
     for i in range(table.outputs):
@@ -171,26 +217,35 @@ cdef void _complete(TapTable* table) noexcept nogil:
         table.gain = max(table.gain, absolute)
         for k in range(table.span):
             largest = max(largest, fabs(weights[k]))
-        low, high = 0, table.span
-        while weights[low] == 0:
-            low += 1
-        while weights[high - 1] == 0:
-            high -= 1
-        table.windows[i].skip, table.windows[i].count = <int32_t>low, <int32_t>(high - low)
-        table.abutting[i] = table.windows[i]
-        table.abutting[i].first = <int32_t>(i * table.span)  # fits whenever picking pays
-        if i:
-            table.advance = max(table.advance, table.windows[i].first - table.windows[i - 1].first)
+    _index(table)
 
     table.shift = MAX_SHIFT
     while largest * (1 << table.shift) > 32767:
         table.shift -= 1
     cdef double unit = 1 << table.shift
     for k in range(table.outputs * table.pitch):
-        table.f32[k] = <float>table.f64[k]
         table.fixed[k] = _to_int16(table.f64[k] * unit)
     if table.twice:
         _fill_twice(table)
+
+
+cdef void _index(TapTable* table) noexcept nogil:
+    """Fill in the windows and the float32 weights. A window of zeros keeps one tap."""
+    cdef Py_ssize_t i, k, low, high
+    cdef const double* weights
+    for i in range(table.outputs):
+        weights, low, high = table.f64 + i * table.pitch, 0, table.span
+        while low < high - 1 and weights[low] == 0:
+            low += 1
+        while low < high - 1 and weights[high - 1] == 0:
+            high -= 1
+        table.windows[i].skip, table.windows[i].count = <int32_t>low, <int32_t>(high - low)
+        table.abutting[i] = table.windows[i]
+        table.abutting[i].first = <int32_t>(i * table.span)  # fits whenever picking pays
+        if i:
+            table.advance = max(table.advance, table.windows[i].first - table.windows[i - 1].first)
+    for k in range(table.outputs * table.pitch):
+        table.f32[k] = <float>table.f64[k]
 
 
 cdef void _fill_twice(TapTable* table) noexcept nogil:

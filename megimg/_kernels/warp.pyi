@@ -18,3 +18,23 @@ def warp(
     antialias: bool,
     threads: int,
 ) -> None: ...
+def scatter(
+    grad_image: _View,
+    grad_output: _View,
+    coordinates: NDArray[Any],
+    images: NDArray[np.intp],
+    filter: Filter | None,
+    border: Border,
+    threads: int,
+) -> None: ...
+def slopes(
+    src: _View,
+    grad_output: _View,
+    coordinates: NDArray[Any],
+    images: NDArray[np.intp],
+    filter: Filter,
+    border: Border,
+    fill: NDArray[Any],
+    result: NDArray[np.float64],
+    threads: int,
+) -> None: ...

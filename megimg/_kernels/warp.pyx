@@ -12,7 +12,7 @@ edges    Windows that cross an edge are first copied, tap by tap through the bor
 float64 images and the pixels that antialiasing widens go one by one through `precise`.
 """
 
-from libc.math cimport M_PI, ceil, fabs, floor, isfinite, sin, sqrt
+from libc.math cimport M_PI, ceil, cos, fabs, floor, isfinite, rint, sin, sqrt
 from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memcmp, memcpy, memset
 
@@ -27,7 +27,8 @@ from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, add_i32, any_negative_
                     narrow_f64_to_i32, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
                     prefetch, round_f32, round_f64, shift_left_i16, shuffle_bytes, splat_f32,
                     splat_f64, splat_i32, store, store_blocks, sub_f32, sub_f64, sub_i16, sub_i32,
-                    truncate_f32_to_i32, unzip, vec, where_negative_i32, where_nonzero_f32)
+                    truncate_f32_to_i32, unzip, vec, where_negative_i32, where_nonzero_f32,
+                    zip_high, zip_low)
 from .taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
 from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
 from .transpose cimport transpose
@@ -142,6 +143,7 @@ include "warp_parts/linear_bytes.pxi"
 include "warp_parts/edges.pxi"
 include "warp_parts/nearest.pxi"
 include "warp_parts/precise.pxi"
+include "warp_parts/backward.pxi"
 
 
 def warp(levels, dst, coordinates, images, filter, Border border, fill, bint antialias,
@@ -157,22 +159,8 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     job.level_count = len(levels)
     for level in range(job.level_count):
         describe(levels[level], &job.levels[level])
-    job.src = job.levels[0]
-    describe(dst, &job.dst)
-    job.coordinates = <const char*>data_of(coordinates)
-    job.coordinates_stride = coordinates.nbytes // len(coordinates) if len(coordinates) > 1 else 0
-    job.source = (PERSPECTIVE if coordinates.ndim == 3
-                  else MAP_F32 if coordinates.itemsize == 4 else MAP_F64)
-    job.images, job.fill = <const Py_ssize_t*>data_of(images), <const char*>data_of(fill)
-    job.nearest, job.antialias, job.border = filter is None, antialias, border
-    job.filter = LINEAR if job.nearest else <Filter>filter
-    job.taps = 1 if job.nearest else 2 * radius_of(job.filter)
-    job.before = (job.taps - 1) // 2
-    job.pixel_bytes = job.src.pixel_stride
-    job.overread = _overread(&job)
-    job.across, job.down = _plan_axis(&job, job.src.width), _plan_axis(&job, job.src.height)
-    job.huge = job.src.height * abs(job.src.row_stride) + job.src.width * job.pixel_bytes > 1 << 30
-    job.bundles = ceil_div(job.dst.groups, GROUPS_TOGETHER)
+    _prepare(&job, levels[0], dst, coordinates, images, filter, border)
+    job.fill, job.antialias = <const char*>data_of(fill), antialias
 
     cdef Py_ssize_t used = 0
     cdef Py_ssize_t line_bytes = min(round_up(job.dst.width, LANES), SPAN) * job.pixel_bytes
@@ -191,6 +179,26 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     run_tasks(_warp_band, &job, job.dst.batch * job.bundles * job.bands, used, threads)
 
 
+cdef int _prepare(Job* job, src, dst, coordinates, images, filter, Border border) except -1:
+    describe(src, &job.src)
+    describe(dst, &job.dst)
+    job.coordinates = <const char*>data_of(coordinates)
+    job.coordinates_stride = coordinates.nbytes // len(coordinates) if len(coordinates) > 1 else 0
+    job.source = (PERSPECTIVE if coordinates.ndim == 3
+                  else MAP_F32 if coordinates.itemsize == 4 else MAP_F64)
+    job.images = <const Py_ssize_t*>data_of(images)
+    job.nearest, job.antialias, job.border = filter is None, False, border
+    job.filter = LINEAR if job.nearest else <Filter>filter
+    job.taps = 1 if job.nearest else 2 * radius_of(job.filter)
+    job.before = (job.taps - 1) // 2
+    job.pixel_bytes = job.src.pixel_stride
+    job.overread = _overread(job)
+    job.across, job.down = _plan_axis(job, job.src.width), _plan_axis(job, job.src.height)
+    job.huge = job.src.height * abs(job.src.row_stride) + job.src.width * job.pixel_bytes > 1 << 30
+    job.bundles = ceil_div(job.dst.groups, GROUPS_TOGETHER)
+    return 0
+
+
 cdef int _overread(const Job* job) noexcept:
     cdef Py_ssize_t size = job.pixel_bytes
     if job.nearest:
@@ -207,12 +215,7 @@ cdef void _warp_band(const void* context, Py_ssize_t task, char* scratch) noexce
     cdef Py_ssize_t top = task % job.bands * job.band, panel, right, y
     cdef Span* span = <Span*>scratch
     cdef Stretches stretches
-    span.coordinates = job.coordinates + result * job.coordinates_stride
-    span.source, span.matrix = job.source, <const double*>span.coordinates
-    if job.source == PERSPECTIVE and span.matrix[6] == span.matrix[7] == 0 and span.matrix[8] == 1:
-        span.source = AFFINE
-    _plan_reach(job, span, 0)
-    _plan_steps(job, span)
+    _enter_result(job, span, result)
 
     for panel in range(ceil_div(job.dst.width, PANEL)):
         right = min((panel + 1) * PANEL, job.dst.width)
@@ -224,6 +227,15 @@ cdef void _warp_band(const void* context, Py_ssize_t task, char* scratch) noexce
                 span.count = min(right - span.left, SPAN)
                 _warp_span(job, span, &stretches, result, first_group, scratch)
                 span.left += SPAN
+
+
+cdef void _enter_result(const Job* job, Span* span, Py_ssize_t result) noexcept nogil:
+    span.coordinates = job.coordinates + result * job.coordinates_stride
+    span.source, span.matrix = job.source, <const double*>span.coordinates
+    if job.source == PERSPECTIVE and span.matrix[6] == span.matrix[7] == 0 and span.matrix[8] == 1:
+        span.source = AFFINE
+    _plan_reach(job, span, 0)
+    _plan_steps(job, span)
 
 
 cdef inline void _enter_row(const Job* job, Span* span, Py_ssize_t y, Py_ssize_t x) noexcept nogil:

@@ -1,4 +1,4 @@
-"""pool and adaptive_pool: the windows of each axis, and dtypes that the kernel cannot take whole."""
+"""pool and adaptive_pool: the windows of each axis, and the dtypes that need stand-ins."""
 
 from __future__ import annotations
 

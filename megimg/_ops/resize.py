@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
 from .._arrays.limits import MAX_SIDE
 from .._arrays.quantized import Quantized
-from .._arrays.view import Array, Image, Result, as_view, finish, output_like
+from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
 from .._kernels import taps
 from .._options import INTERPOLATIONS, Interpolation, LayoutName
 from .._runtime.isa import kernels
@@ -21,6 +22,18 @@ from .._runtime.threads import get_num_threads
 from .filters import FILTERS
 
 Box = tuple[float, float, float, float]
+
+
+class Axis(NamedTuple):
+    """The stretch from `start` to `stop` of `n` pixels becomes `m` pixels."""
+
+    n: int
+    m: int
+    start: float
+    stop: float
+    method: Interpolation
+    antialias: bool
+    align_corners: bool
 
 
 def resize(
@@ -69,27 +82,37 @@ def resize(
     array([[  0,  25,  75, 100]], dtype=uint8)
     """
     src = as_view(image, layout)
-    method, antialias, edges, align_corners = check_resize_options(
-        interpolation, antialias, box, align_corners
-    )
-    if edges:
-        checks.box_inside(edges, src.height, src.width)
-    left, top, right, bottom = edges or (0, 0, src.width, src.height)
-    height, width = output_size(bottom - top, right - left, shape, width, height, scale)
-
-    if method.startswith("nearest"):
-        dst = output_like(src, height, width, out)
-        exact = method == "nearest_exact"
-        rows = _nearest_indices(src.height, height, top, bottom, exact)
-        columns = _nearest_indices(src.width, width, left, right, exact)
+    sizing = shape, width, height, scale
+    down, across = resize_axes(src, sizing, interpolation, antialias, box, align_corners)
+    if down.method.startswith("nearest"):
+        dst = output_like(src, down.m, across.m, out)
+        rows, columns = nearest_indices(down), nearest_indices(across)
         kernels.take.take(src, dst, rows, columns, get_num_threads())
     else:
         src.require_computable(', or use interpolation="nearest"')
-        dst = output_like(src, height, width, out)
-        down = _axis_taps(src.height, height, top, bottom, method, antialias, align_corners)
-        across = _axis_taps(src.width, width, left, right, method, antialias, align_corners)
-        kernels.resample.resample(src, dst, down, across, get_num_threads())
+        dst = output_like(src, down.m, across.m, out)
+        kernels.resample.resample(src, dst, axis_taps(down), axis_taps(across), get_num_threads())
     return finish(src, dst)
+
+
+def resize_axes(
+    src: View,
+    sizing: tuple[object, object, object, object],
+    interpolation: object,
+    antialias: object,
+    box: object,
+    align_corners: object,
+) -> tuple[Axis, Axis]:
+    """Down and across. `sizing` is (shape, width, height, scale)."""
+    method, widen, edges, align = check_resize_options(interpolation, antialias, box, align_corners)
+    if edges:
+        checks.box_inside(edges, src.height, src.width)
+    left, top, right, bottom = edges or (0, 0, src.width, src.height)
+    height, width = output_size(bottom - top, right - left, *sizing)
+    return (
+        Axis(src.height, height, top, bottom, method, widen, align),
+        Axis(src.width, width, left, right, method, widen, align),
+    )
 
 
 def check_resize_options(
@@ -139,15 +162,14 @@ def _rounded_side(size: float) -> int:
     return max(1, math.floor(size + 0.5))
 
 
-def _nearest_indices(n: int, m: int, start: float, stop: float, exact: bool) -> NDArray[np.intp]:
-    indices = np.empty(m, np.intp)
-    taps.fill_nearest(indices, n, start, stop, exact)
+def nearest_indices(axis: Axis) -> NDArray[np.intp]:
+    indices = np.empty(axis.m, np.intp)
+    taps.fill_nearest(indices, axis.n, axis.start, axis.stop, axis.method == "nearest_exact")
     return indices
 
 
-def _make_taps(
-    n: int, m: int, start: float, stop: float, method: str, antialias: bool, align_corners: bool
-) -> taps.Taps:
+def _make_taps(axis: Axis) -> taps.Taps:
+    n, m, start, stop, method, antialias, align_corners = axis
     whole_pixels = stop - start == m and start % 1 == 0  # every method copies; area has one tap
     if method == "area" or whole_pixels:
         return taps.area(n, m, start, stop)
@@ -159,8 +181,6 @@ def _make_taps(
 _remembered_taps = lru_cache(maxsize=16)(_make_taps)
 
 
-def _axis_taps(
-    n: int, m: int, start: float, stop: float, method: str, antialias: bool, align_corners: bool
-) -> taps.Taps:
-    make = _remembered_taps if n + m <= 16384 else _make_taps  # keeps the cache to megabytes
-    return make(n, m, start, stop, method, antialias, align_corners)
+def axis_taps(axis: Axis) -> taps.Taps:
+    small = axis.n + axis.m <= 16384  # keeps the cache to megabytes
+    return _remembered_taps(axis) if small else _make_taps(axis)

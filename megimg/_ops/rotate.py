@@ -15,7 +15,7 @@ from .._options import Border, LayoutName, Sampler
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .move import take_flipped
-from .sampling import check_sampling, sample
+from .sampling import Geometry, check_sampling, each_image, sample
 
 _ALL, _REVERSED = slice(None), slice(None, None, -1)
 
@@ -45,25 +45,31 @@ def rotate(
     """
     src, degrees = as_view(image, layout), checks.finite("degrees", degrees)
     sampling = check_sampling(interpolation, border, border_value)
-    height, width = rotated_size(src.height, src.width, degrees, checks.flag("expand", expand))
+    size = rotated_size(src.height, src.width, degrees, checks.flag("expand", expand))
+    if only_turns(src, degrees, size):
+        fill_pixel(sampling.border_value, src)  # unused, but checked as at any other angle
+        dst = output_like(src, *size, out, keep=sampling.border == "transparent")
+        _turn(src, dst, int(degrees % 360) // 90)
+        return finish(src, dst)
+    if degrees % 90 == 0 and (src.height - src.width) % 2 == 0:  # centres fall on centres
+        sampling = sampling._replace(interpolation="nearest")
+    return sample(src, rotation_geometry(src, degrees, size), sampling, out)
 
-    if degrees % 90 == 0:
-        if (height, width) == rotated_size(src.height, src.width, degrees, True):
-            fill_pixel(sampling.border_value, src)  # unused, but checked as at any other angle
-            dst = output_like(src, height, width, out, keep=sampling.border == "transparent")
-            _turn(src, dst, int(degrees % 360) // 90)
-            return finish(src, dst)
-        if (src.height - src.width) % 2 == 0:  # centres fall on centres
-            sampling = sampling._replace(interpolation="nearest")
 
+def only_turns(src: View, degrees: float, size: tuple[int, int]) -> bool:
+    """Whether a result of this size holds just the image's pixels, rearranged."""
+    return degrees % 90 == 0 and size == rotated_size(src.height, src.width, degrees, True)
+
+
+def rotation_geometry(src: View, degrees: float, size: tuple[int, int]) -> Geometry:
     cos, sin = cos_sin(degrees)
-    x, y = (width - 1) / 2, (height - 1) / 2
+    x, y = (size[1] - 1) / 2, (size[0] - 1) / 2
     matrix = [
         [cos, -sin, (src.width - 1) / 2 - cos * x + sin * y],
         [sin, cos, (src.height - 1) / 2 - sin * x - cos * y],
         [0, 0, 1],
     ]
-    return sample(src, np.array([matrix], np.float64), (height, width), sampling, out)
+    return Geometry(np.array([matrix], np.float64), size, each_image(src))
 
 
 def cos_sin(degrees: float) -> tuple[float, float]:

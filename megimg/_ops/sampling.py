@@ -8,7 +8,7 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
-from .._arrays.layouts import PLANES
+from .._arrays.layouts import PLANES, Shape
 from .._arrays.view import Array, Result, View, allocate, finish, output
 from .._kernels import taps
 from .._kernels.pixels import Sample, has_packed_rows
@@ -30,6 +30,24 @@ class Sampling(NamedTuple):
     border_value: tuple[float, ...]
 
 
+class Geometry(NamedTuple):
+    """Where each result reads."""
+
+    coordinates: Array  # a stack of matrices or of maps: one in all, or one for each result
+    size: tuple[int, int]
+    images: Array  # the source of each result
+
+    def result_shape(self, src: View) -> Shape:
+        shape = list(src.layout.resized(src.array.shape, *self.size))
+        if src.axes[0] >= 0:
+            shape[src.axes[0]] = len(self.images)
+        return tuple(shape)
+
+
+def each_image(src: View) -> Array:
+    return np.arange(src.array.shape[src.axes[0]] if src.axes[0] >= 0 else 1)
+
+
 def check_sampling(interpolation: object, border: object, border_value: object) -> Sampling:
     return Sampling(
         checks.choice("interpolation", interpolation, SAMPLERS),
@@ -39,38 +57,24 @@ def check_sampling(interpolation: object, border: object, border_value: object) 
 
 
 def sample(
-    src: View,
-    coordinates: Array,
-    size: tuple[int, int],
-    sampling: Sampling,
-    out: object,
-    images: Array | None = None,
-    shrink: float = 0,
+    src: View, geometry: Geometry, sampling: Sampling, out: object, shrink: float = 0
 ) -> Result:
-    """Sample `src` through a stack of matrices or of maps, of which there is one or one a result.
-
-    `images` is the source of each result. `shrink`, if not 0, asks for antialiasing, and is the
-    most by which the matrices shrink anywhere.
-    """
+    """`shrink`, if not 0, asks for antialiasing, and is the most by which the matrices shrink."""
     filter = FILTERS.get(sampling.interpolation)
     if filter is not None:
         src.require_computable(', or use interpolation="nearest"')
     fill = fill_pixel(sampling.border_value, src)
 
-    shape, batch_axis = list(src.layout.resized(src.array.shape, *size)), src.axes[0]
-    if images is None:
-        images = np.arange(shape[batch_axis] if batch_axis >= 0 else 1)
-    elif batch_axis >= 0:
-        shape[batch_axis] = len(images)
+    coordinates, _, images = geometry
     transparent = sampling.border == "transparent"
-    dst = output(src, tuple(shape), src.layout, out, keep=transparent)
+    dst = output(src, geometry.result_shape(src), src.layout, out, keep=transparent)
     if np.may_share_memory(coordinates, dst.array):
         coordinates = coordinates.copy()
 
     dtype = src.array.dtype
     if filter is not None:
         dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
-    source, target = _unfolded(src, dtype), _unfolded(dst, dst.array.dtype)
+    source, target = unfolded(src, dtype), unfolded(dst, dst.array.dtype)
     antialias = filter is not None and shrink > 0
     kernels.warp.warp(
         _pyramid(source, shrink) if antialias else [source],
@@ -88,7 +92,7 @@ def sample(
     return finish(src, dst)
 
 
-def _unfolded(view: View, dtype: np.dtype[np.generic]) -> View:
+def unfolded(view: View, dtype: np.dtype[np.generic]) -> View:
     """`view`, or a copy if need be, with packed rows of `dtype` and its images apart."""
     if view.array.dtype == dtype and not view.folded and has_packed_rows(view):
         return view

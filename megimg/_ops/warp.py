@@ -17,7 +17,7 @@ from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
 from .._arrays.view import Array, Image, Result, View, as_view
 from .._options import DIRECTIONS, Border, Direction, LayoutName, Sampler
-from .sampling import Sampling, sample
+from .sampling import Geometry, Sampling, each_image, sample
 from .sampling import check_sampling as check_sampling
 
 
@@ -112,9 +112,14 @@ def remap(
     array([[100,  25]], dtype=uint8)
     """
     sampling = check_sampling(interpolation, border, border_value)
-    src, maps = as_view(image, layout), check_map(map_xy)
-    maps = _stack("map_xy", maps, 3, _batch(src), "image")
-    return sample(src, maps, (maps.shape[1], maps.shape[2]), sampling, out)
+    src = as_view(image, layout)
+    return sample(src, map_geometry(src, map_xy), sampling, out)
+
+
+def map_geometry(src: View, map_xy: ArrayLike) -> Geometry:
+    images = each_image(src)
+    maps = _stack("map_xy", check_map(map_xy), 3, len(images), "image")
+    return Geometry(maps, (maps.shape[1], maps.shape[2]), images)
 
 
 def check_map(map_xy: ArrayLike) -> Array:
@@ -142,20 +147,20 @@ def _warp(
     image_index: object,
     out: object,
 ) -> Result:
+    geometry = matrix_geometry(src, matrices, shape, direction, image_index)
+    shrink = _most_shrink(*geometry[:2]) if checks.flag("antialias", antialias) else 0
+    return sample(src, geometry, sampling, out, shrink if shrink > 1 + 1e-9 else 0)
+
+
+def matrix_geometry(
+    src: View, matrices: Matrices, shape: object, direction: object, image_index: object
+) -> Geometry:
     size = checks.pair("shape", (src.height, src.width) if shape is None else shape, checks.integer)
     if checks.choice("direction", direction, DIRECTIONS) == "src_to_dst":
         matrices = inverted(matrices)
-    if image_index is None:
-        images, matrices = None, _stack("matrix", matrices, 2, _batch(src), "image")
-    else:
-        images = _check_image_index(image_index, src)
-        matrices = _stack("matrix", matrices, 2, len(images), "image_index")
-    shrink = _most_shrink(matrices, size) if checks.flag("antialias", antialias) else 0
-    return sample(src, matrices, size, sampling, out, images, shrink if shrink > 1 + 1e-9 else 0)
-
-
-def _batch(src: View) -> int:
-    return src.layout.extents(src.array.shape)[0]
+    images = each_image(src) if image_index is None else _check_image_index(image_index, src)
+    each = "image" if image_index is None else "image_index"
+    return Geometry(_stack("matrix", matrices, 2, len(images), each), size, images)
 
 
 def _stack(name: str, array: Array, rank: int, count: int, each: str) -> Array:
@@ -171,7 +176,7 @@ def _stack(name: str, array: Array, rank: int, count: int, each: str) -> Array:
 
 
 def _check_image_index(image_index: object, src: View) -> Array:
-    images, batch = as_rectangular("image_index", image_index), _batch(src)
+    images, batch = as_rectangular("image_index", image_index), len(each_image(src))
     if images.ndim != 1 or not images.size:
         raise ValueError(checks.wrong("image_index", "a list of one or more indices", image_index))
     if images.dtype.kind not in "iu":

@@ -1,6 +1,7 @@
 """Results recorded from MegEngine 1.13.0's reference kernels, for the operators that megimg has."""
 
 import json
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,11 @@ OPERATORS = [
     "gaussian_blur",
     "pool",
     "adaptive_pool",
+]
+OPERATORS += [
+    f"grad.{name}"
+    for name in megimg.grad.__all__
+    if any(case["call"] == f"grad.{name}" for case in CASES)
 ]
 
 
@@ -49,7 +55,7 @@ def test_vectors(isa, arrays, operator):
     for case in cases:
         image, *rest = argument(case["args"], arrays)
         options = {name: argument(value, arrays) for name, value in case["kwargs"].items()}
-        result = getattr(megimg, operator)(image, *rest, **options)
+        result = attrgetter(operator)(megimg)(image, *rest, **options)
         if isinstance(image, megimg.Quantized):
             assert vars(result) | {"data": None} == vars(image) | {"data": None}, case["id"]
             result = result.data

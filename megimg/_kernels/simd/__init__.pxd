@@ -102,6 +102,9 @@ cdef extern from "<simd/simd.h>" nogil:
     vec mul_f64(vec a, vec b)
     vec div_f64(vec a, vec b)
 
+    # v, or zero in the lanes where the floats of `size` bytes in a and b differ.
+    vec where_equal(vec v, vec a, vec b, int size)
+
     vec max_u8(vec a, vec b)
     vec max_i8(vec a, vec b)
     vec max_u16(vec a, vec b)

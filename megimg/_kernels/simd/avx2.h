@@ -53,6 +53,10 @@ PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     return _mm256_and_si256(v, FROM_PS(nonzero));
 }
 
+PRIMITIVE vec where_equal(vec v, vec a, vec b, int size) {
+    return bit_and(v, size == 4 ? FROM_PS(_mm256_cmp_ps(AS_PS(a), AS_PS(b), _CMP_EQ_OQ))
+                                : FROM_PD(_mm256_cmp_pd(AS_PD(a), AS_PD(b), _CMP_EQ_OQ)));
+}
 PRIMITIVE vec max_f32(vec a, vec b) {
     vec unordered = FROM_PS(_mm256_cmp_ps(AS_PS(a), AS_PS(b), _CMP_UNORD_Q));
     return bit_or(at_least_f32(a, b), unordered);

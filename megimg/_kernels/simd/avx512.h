@@ -70,6 +70,10 @@ PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     return _mm512_maskz_mov_epi32(nonzero, v);
 }
 
+PRIMITIVE vec where_equal(vec v, vec a, vec b, int size) {
+    return size == 4 ? _mm512_maskz_mov_epi32(_mm512_cmp_ps_mask(AS_PS(a), AS_PS(b), _CMP_EQ_OQ), v)
+                     : _mm512_maskz_mov_epi64(_mm512_cmp_pd_mask(AS_PD(a), AS_PD(b), _CMP_EQ_OQ), v);
+}
 PRIMITIVE vec max_f32(vec a, vec b) {
     __mmask16 unordered = _mm512_cmp_ps_mask(AS_PS(a), AS_PS(b), _CMP_UNORD_Q);
     return _mm512_mask_mov_epi32(at_least_f32(a, b), unordered, splat_i32(-1));

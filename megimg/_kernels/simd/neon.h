@@ -152,6 +152,10 @@ PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     return vbicq_u8(v, FROM(u32, vceqzq_f32(AS(f32, weights))));
 }
 
+PRIMITIVE vec where_equal(vec v, vec a, vec b, int size) {
+    return bit_and(v, size == 4 ? FROM(u32, vceqq_f32(AS(f32, a), AS(f32, b)))
+                                : FROM(u64, vceqq_f64(AS(f64, a), AS(f64, b))));
+}
 PRIMITIVE vec max_u8(vec a, vec b) { return vmaxq_u8(a, b); }
 PRIMITIVE vec max_i8(vec a, vec b) { return BINARY(vmaxq, s8); }
 PRIMITIVE vec max_u16(vec a, vec b) { return BINARY(vmaxq, u16); }

@@ -173,6 +173,10 @@ PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     LANES(u32, weights.f32[i] != 0 ? v.u32[i] : 0);
 }
 
+PRIMITIVE vec where_equal(vec v, vec a, vec b, int size) {
+    LANES(u32, (size == 4 ? a.f32[i] == b.f32[i] : a.f64[i / 2] == b.f64[i / 2]) ? v.u32[i] : 0);
+}
+
 #define UNORDERED(type) (a.type[i] != a.type[i] || b.type[i] != b.type[i])
 PRIMITIVE vec max_u8(vec a, vec b) { LANES(u8, a.u8[i] > b.u8[i] ? a.u8[i] : b.u8[i]); }
 PRIMITIVE vec max_i8(vec a, vec b) { LANES(i8, a.i8[i] > b.i8[i] ? a.i8[i] : b.i8[i]); }

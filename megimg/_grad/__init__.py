@@ -1,0 +1,1 @@
+"""The backward passes, which megimg.grad makes public."""

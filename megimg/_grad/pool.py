@@ -1,0 +1,84 @@
+"""The gradients of pool and adaptive_pool."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays.checks import IntPair
+from .._arrays.view import Array, Image, View, allocate
+from .._kernels import taps
+from .._kernels.pixels import has_packed_rows
+from .._ops.pool import Axis, adaptive_axes, check_adaptive, check_pooling, pooled_size
+from .._options import LayoutName, PoolMode, WindowKind
+from .._runtime.isa import kernels
+from .._runtime.threads import get_num_threads
+from .common import Gradients, Wrt, answer, output_view, source_view, through_transposes, work_dtype
+
+
+def pool(
+    grad_output: ArrayLike,
+    image: Image,
+    window: IntPair,
+    *,
+    mode: PoolMode = "max",
+    stride: IntPair | None = None,
+    padding: IntPair = 0,
+    layout: LayoutName | None = None,
+    wrt: Wrt = "image",
+) -> Gradients:
+    """The gradient of `megimg.pool`. Every pixel that ties for a maximum gets all of it."""
+    src, pooling = source_view(image, layout), check_pooling(window, mode, stride, padding)
+    dy = output_view(grad_output, src, *pooled_size(src.height, src.width, pooling))
+    down, across = zip(pooling.window, pooling.stride, pooling.padding, strict=True)
+    return answer(wrt, image=lambda: _of_image(dy, src, down, across, pooling.mode))
+
+
+def adaptive_pool(
+    grad_output: ArrayLike,
+    image: Image,
+    shape: IntPair,
+    *,
+    mode: PoolMode = "average",
+    windows: WindowKind = "uniform",
+    layout: LayoutName | None = None,
+    wrt: Wrt = "image",
+) -> Gradients:
+    """The gradient of `megimg.adaptive_pool`."""
+    src = source_view(image, layout)
+    size, mode, windows = check_adaptive(shape, mode, windows)
+    down, across = adaptive_axes(src.height, src.width, size, windows)
+    dy = output_view(grad_output, src, *size)
+    return answer(wrt, image=lambda: _of_image(dy, src, down, across, mode))
+
+
+def _of_image(dy: View, src: View, down: Axis, across: Axis, mode: PoolMode) -> Array:
+    if mode != "max":
+        rows = _mean_taps(down, src.height, dy.height, mode)
+        return through_transposes(dy, src, rows, _mean_taps(across, src.width, dy.width, mode))
+
+    src.require_computable("")
+    dtype, threads = work_dtype(dy.array, src.array), get_num_threads()
+    pixels, given = (
+        view
+        if view.array.dtype == dtype and has_packed_rows(view)
+        else View(view.array.astype(dtype, order="C"), view.layout, None)
+        for view in (src, dy)
+    )
+    maxima, dx = (View(allocate(view.array.shape, dtype), src.layout, None) for view in (dy, src))
+    pooling = kernels.pool
+    pooling.pool(pixels, maxima, down, across, pooling.Reduction.MAXIMUM, 0, False, threads)
+    pooling.route_to_maxima(pixels, maxima, given, dx, down, across, threads)
+    return dx.array.astype(dy.array.dtype, copy=False)
+
+
+def _mean_taps(axis: Axis, n: int, m: int, mode: PoolMode) -> taps.Taps:
+    """A mean is a separable filter, as its divisor is a height times a width."""
+    i = np.arange(m)
+    if axis is None:
+        starts, ends = i * n // m, -(-(i + 1) * n // m)
+    else:
+        window, stride, padding = axis
+        starts, ends = ((i * stride - padding + k).clip(0, n) for k in (0, window))
+    divisors = np.full(m, axis[0]) if axis and mode == "average" else ends - starts
+    return taps.weighed_windows(starts, ends, 1 / divisors, n)
