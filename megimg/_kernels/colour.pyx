@@ -15,10 +15,10 @@ from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_f32, add_f64, add_i1
                     bit_and, bit_or, bit_xor, div_f32, div_f64, dot_i16, floor_f32, floor_f64,
                     i32_to_f32, less_f32, less_f64, load, load_blocks, mul_add_f32, mul_f32,
                     mul_f64, mul_high_u16, mul_q15, narrow_i16_to_i8, narrow_i16_to_u8,
-                    narrow_i32_to_i16, narrow_i32_to_u16, prefetch, shift_left_i16, shift_right_i16,
-                    shift_right_i32, shuffle_bytes, splat_f32, splat_f64, splat_i32, store,
-                    store_blocks, sub_f32, sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, vec,
-                    zip_high, zip_low)
+                    narrow_i32_to_i16, narrow_i32_to_u16, prefetch, select_bytes, shift_left_i16,
+                    shift_right_i16, shift_right_i32, shuffle_bytes, splat_f32, splat_f64,
+                    splat_i32, store, store_blocks, sub_f32, sub_f64, sub_i16, sub_i32,
+                    truncate_f32_to_i32, vec, zip_high, zip_low)
 from .tasks cimport ceil_div, reserve, run_tasks, threads_worth_waking
 
 # In the order of _ops/colour_plans.py's Method.
@@ -124,7 +124,9 @@ cdef int _describe_side(Side* side, object view, bint reversed, Method method) e
 
 cdef void _plan_side(Side* side, bint reading, const uint8_t* opaque) noexcept nogil:
     cdef Arrangement registers = Arrangement(min(side.stored.channels, 3), True, False)
-    if reading:
+    if side.stored.channels == 3 and not side.stored.planar:
+        _plan_triples(&side.triples, side.stored, side.size, reading)
+    elif reading:
         _plan_shuffle(&side.shuffle, side.stored, registers, side.size, opaque)
     else:
         _plan_shuffle(&side.shuffle, registers, side.stored, side.size, opaque)
@@ -147,11 +149,15 @@ cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noe
     cdef Run dst = _open(&job.dst, span, False, scratch + job.dst_staging[0])
     cdef Py_ssize_t length = span.count * job.src.size
     if job.method == MOVE:
-        _move(src, dst, length)
+        _move(src, dst, length, job.src.size)
     elif job.method >= TO_HSV:
         _curve(job, src, dst, length)
-    else:
+    elif not _is_triples(&src):
         _weigh_channels(job, src, dst, length)
+    elif job.method == GREY:
+        _weigh_channels(job, _known_as(src, 3, False), _known_as(dst, 1, True), length)
+    else:
+        _weigh_channels(job, _known_as(src, 3, False), _known_as(dst, 3, False), length)
     _close(&job.dst, span, scratch + job.dst_staging[0])
 
 
@@ -186,14 +192,14 @@ cdef void _curve(const Job* job, Run src, Run dst, Py_ssize_t length) noexcept n
         _curve_reals(&job.reals, job.method, src, dst, length, True)
 
 
-cdef void _weigh_channels(const Job* job, Run src, Run dst, Py_ssize_t length) noexcept nogil:
+cdef inline void _weigh_channels(const Job* job, Run src, Run dst, Py_ssize_t length) noexcept nogil:
     if job.src.working == U16:
         _apply_matrix(&job.reals, src, dst, length, U16)
     elif job.src.working == F32:
         _apply_matrix(&job.reals, src, dst, length, F32)
     elif job.src.working == F64:
         _apply_matrix(&job.reals, src, dst, length, F64)
-    elif job.method == GREY:
+    elif dst.channels == 1:
         _levels_to_grey(job.integers, src, dst, length)
     else:
         _levels_to_colour(job.integers, job.method == RGB_TO_YUV, src, dst, length)

@@ -61,7 +61,7 @@ cdef inline vec _difference(vec colour, vec luma, int32_t gain) noexcept nogil:
     return bit_xor(narrow_i16_to_i8(halves[0], halves[1]), _splat_i16(0x8080))  # adds 128
 
 
-cdef void _levels_to_grey(Integers plan, Run src, Run dst, Py_ssize_t length) noexcept nogil:
+cdef inline void _levels_to_grey(Integers plan, Run src, Run dst, Py_ssize_t length) noexcept nogil:
     cdef vec[3] v
     cdef Py_ssize_t at = 0
     while at >= 0:
@@ -70,8 +70,8 @@ cdef void _levels_to_grey(Integers plan, Run src, Run dst, Py_ssize_t length) no
         at = _advance(at, VEC_BYTES, length)
 
 
-cdef void _levels_to_colour(Integers plan, bint differences, Run src, Run dst,
-                            Py_ssize_t length) noexcept nogil:
+cdef inline void _levels_to_colour(Integers plan, bint differences, Run src, Run dst,
+                                   Py_ssize_t length) noexcept nogil:
     cdef vec[3] v
     cdef vec[4] result
     cdef Py_ssize_t at = 0

@@ -58,10 +58,6 @@ cdef inline vec _less(vec a, vec b, bint wide) noexcept nogil:
     return less_f64(a, b) if wide else less_f32(a, b)
 
 
-cdef inline vec _select(vec mask, vec yes, vec no) noexcept nogil:
-    return bit_xor(no, bit_and(mask, bit_xor(yes, no)))
-
-
 cdef inline vec _power(vec x, int n, bint wide) noexcept nogil:
     """x to a whole power from 1 to 15."""
     cdef vec result = x

@@ -2,13 +2,20 @@
 #
 # A block holds 16 bytes of one channel, and as many blocks as there are channels hold those same
 # pixels interleaved. Any rearrangement between the two is a table of byte shuffles, so one routine
-# serves every sample size and channel order. Positions in a run count bytes of one channel.
+# serves every sample size and channel order.
+#
+# Three channels have a shorter way. A channel takes each lane in just one of the three blocks, so
+# two selections collect it and one shuffle sorts it:
+#
+#     R0 G0 B0 R1 | G1 B1 R2 G2 | B2 R3 G3 B3   ->   R0 R3 R2 R1   ->   R0 R1 R2 R3
+#
+# Positions in a run count bytes of one channel.
 
 cdef enum:
     ALPHA = 3  # channels are numbered red, green, blue, alpha, wherever they are stored
     WIDEST_VECTOR = 64
     STAGED_PIXELS = 1024
-    PREFETCH_BYTES = 1024
+    PREFETCH_BYTES = 4096  # 1024 left float32 RGB to grey 15% slower
 
 
 cdef struct Arrangement:
@@ -22,6 +29,14 @@ cdef struct Shuffle:
     uint8_t[4][WIDEST_VECTOR] fills  # the alpha that the source lacks
 
 
+cdef struct Triples:
+    # Counting round, channel c is in lanes[c - k] of block k. Blocks are numbered to make it so:
+    # block 1 is at `second`, which is 16 or 32 bytes, and block 2 at the other.
+    vec[3] lanes
+    vec[3] orders  # by channel
+    Py_ssize_t second
+
+
 # An image that is read or written.
 cdef struct Side:
     Pixels pixels
@@ -29,12 +44,14 @@ cdef struct Side:
     Sample working  # what its samples are in registers
     Py_ssize_t size  # and their bytes there
     Shuffle shuffle  # between memory and registers
+    Triples triples
 
 
 # Consecutive pixels of a row, in place or in scratch.
 cdef struct Run:
     char* planes[4]  # by channel; interleaved pixels have the first alone
     const Shuffle* shuffle
+    Triples triples
     int channels
     bint planar
 
@@ -69,6 +86,30 @@ cdef void _plan_shuffle(Shuffle* shuffle, Arrangement src, Arrangement dst, int 
                         shuffle.fills[end >> 4][16 * block + (end & 15)] = opaque[byte]
 
 
+cdef void _plan_triples(Triples* triples, Arrangement stored, int size,
+                        bint reading) noexcept nogil:
+    cdef uint8_t[3][16] lanes, orders
+    cdef int channel, byte, place
+    memset(lanes, 0, sizeof(lanes))
+    for channel in range(3):
+        for byte in range(BLOCK_BYTES):
+            place = _position(stored, channel, byte // size, size) + byte % size
+            if place < BLOCK_BYTES:
+                lanes[channel][place] = 255
+            elif channel == 1 and lanes[0][place & 15]:
+                triples.second = place & ~15
+            if reading:
+                orders[channel][byte] = place & 15
+            else:
+                orders[channel][place & 15] = byte
+        triples.lanes[channel] = load_blocks(lanes[channel], 0)
+        triples.orders[channel] = load_blocks(orders[channel], 0)
+
+
+cdef inline Py_ssize_t _block_offset(const Triples* triples, int block) noexcept nogil:
+    return 0 if block == 0 else triples.second if block == 1 else 3 * BLOCK_BYTES - triples.second
+
+
 cdef inline int _position(Arrangement arrangement, int channel, int pixel, int size) noexcept nogil:
     if arrangement.planar:
         return channel * BLOCK_BYTES + pixel * size
@@ -95,11 +136,38 @@ cdef inline void _look_ahead(const char* place, int vectors) noexcept nogil:
 
 # In what follows, the blocks of a vector are `gap` blocks apart in their channel.
 
+cdef inline void _load_triples(const Run* run, Py_ssize_t at, int gap, vec* v) noexcept nogil:
+    cdef const char* src = run.planes[0] + 3 * at
+    cdef vec[3] blocks
+    cdef int i
+    _look_ahead(src, 3 * gap)
+    for i in range(3):
+        blocks[i] = load_blocks(src + _block_offset(&run.triples, i), 3 * gap * BLOCK_BYTES)
+    for i in range(3):
+        v[i] = select_bytes(run.triples.lanes[(i + 2) % 3], blocks[1], blocks[0])
+        v[i] = select_bytes(run.triples.lanes[(i + 1) % 3], blocks[2], v[i])
+        v[i] = shuffle_bytes(v[i], run.triples.orders[i])
+
+
+cdef inline void _store_triples(const Run* run, Py_ssize_t at, int gap,
+                                const vec* v) noexcept nogil:
+    cdef char* dst = run.planes[0] + 3 * at
+    cdef vec[3] placed
+    cdef vec block
+    cdef int i
+    _look_ahead(dst, 3 * gap)
+    for i in range(3):
+        placed[i] = shuffle_bytes(v[i], run.triples.orders[i])
+    for i in range(3):
+        block = select_bytes(run.triples.lanes[(4 - i) % 3], placed[1], placed[0])
+        block = select_bytes(run.triples.lanes[(5 - i) % 3], placed[2], block)
+        store_blocks(dst + _block_offset(&run.triples, i), 3 * gap * BLOCK_BYTES, block)
+
+
 cdef inline void _load_as_stored(const Run* run, Py_ssize_t at, int gap, int channels, bint planar,
                                  vec* v) noexcept nogil:
     cdef int i
-    if not planar:
-        _look_ahead(run.planes[0] + at * channels, gap * channels)
+    _look_ahead(run.planes[0] + at * channels, 0 if planar else gap * channels)
     for i in range(channels):
         if not planar:
             v[i] = load_blocks(run.planes[0] + at * channels + i * BLOCK_BYTES,
@@ -113,8 +181,7 @@ cdef inline void _load_as_stored(const Run* run, Py_ssize_t at, int gap, int cha
 cdef inline void _store_as_stored(const Run* run, Py_ssize_t at, int gap, int channels, bint planar,
                                   const vec* v) noexcept nogil:
     cdef int i
-    if not planar:
-        _look_ahead(run.planes[0] + at * channels, gap * channels)
+    _look_ahead(run.planes[0] + at * channels, 0 if planar else gap * channels)
     for i in range(channels):
         if not planar:
             store_blocks(run.planes[0] + at * channels + i * BLOCK_BYTES,
@@ -131,12 +198,14 @@ cdef inline void _load_channels(const Run* run, Py_ssize_t at, int gap, int coun
     cdef vec[4] stored
     if count == 1 or run.planar:
         _load_as_stored(run, at, gap, count, True, v)
-    elif count == 3 and run.channels == 4:
+    elif count == 2:
+        _load_as_stored(run, at, gap, 2, False, stored)
+        _shuffle(run.shuffle, stored, 2, v, 2)
+    elif run.channels == 3:
+        _load_triples(run, at, gap, v)
+    else:
         _load_as_stored(run, at, gap, 4, False, stored)
         _shuffle(run.shuffle, stored, 4, v, 3)
-    else:
-        _load_as_stored(run, at, gap, count, False, stored)
-        _shuffle(run.shuffle, stored, count, v, count)
 
 
 cdef inline void _store_channels(const Run* run, Py_ssize_t at, int gap, int count, bint has_alpha,
@@ -152,9 +221,21 @@ cdef inline void _store_channels(const Run* run, Py_ssize_t at, int gap, int cou
     elif has_alpha:
         _shuffle(run.shuffle, v, 3, stored, 4)
         _store_as_stored(run, at, gap, 4, False, stored)
+    elif count == 2:
+        _shuffle(run.shuffle, v, 2, stored, 2)
+        _store_as_stored(run, at, gap, 2, False, stored)
     else:
-        _shuffle(run.shuffle, v, count, stored, count)
-        _store_as_stored(run, at, gap, count, False, stored)
+        _store_triples(run, at, gap, v)
+
+
+cdef inline bint _is_triples(const Run* run) noexcept nogil:
+    return run.channels == 3 and not run.planar
+
+
+cdef inline Run _known_as(Run run, int channels, bint planar) noexcept nogil:
+    """The same run, with constants that take the branches out of a loop over it."""
+    run.channels, run.planar = channels, planar
+    return run
 
 
 cdef inline Py_ssize_t _advance(Py_ssize_t at, Py_ssize_t step, Py_ssize_t length) noexcept nogil:
@@ -182,6 +263,7 @@ cdef Run _open(const Side* side, Span span, bint reading, char* staging) noexcep
     cdef int group
     cdef char* plane
     run.shuffle, run.channels, run.planar = &side.shuffle, side.stored.channels, side.stored.planar
+    run.triples = side.triples
     for group in range(side.pixels.groups):
         if _is_staged(side, span):
             plane = staging + group * STAGED_PIXELS * side.size

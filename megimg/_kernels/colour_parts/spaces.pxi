@@ -42,8 +42,8 @@ cdef inline void _to_hue(const Reals* plan, bint lightness, vec* v, bint levels,
     # The way round the hexagon of hues, whose sides are `chroma` long.
     cdef vec from_green = _mul_add(chroma, _number(2, wide), _sub(b, r, wide), wide)
     cdef vec from_blue = _mul_add(chroma, _number(4, wide), _sub(r, g, wide), wide)
-    cdef vec way = _select(_less(r, top, wide), _select(_less(g, top, wide), from_blue, from_green),
-                           _sub(g, b, wide))
+    cdef vec way = select_bytes(_less(g, top, wide), from_blue, from_green)
+    way = select_bytes(_less(r, top, wide), way, _sub(g, b, wide))
     cdef vec hue = _ratio(_mul(way, _splat(&plan.sixth, wide), wide), chroma, levels, wide)
     # What would round to a whole turn is 0.
     cdef vec turn = _splat(&plan.turn, wide)
@@ -81,7 +81,7 @@ cdef inline void _from_hue(const Reals* plan, bint lightness, vec* v, bint wide)
 cdef inline vec _with_toe(vec x, double knee, double slope, double offset, vec curve,
                           bint wide) noexcept nogil:
     """`curve` where x is past the knee, and a straight line up to there."""
-    return _select(_less(_number(knee, wide), x, wide), curve, _line(x, slope, offset, wide))
+    return select_bytes(_less(_number(knee, wide), x, wide), curve, _line(x, slope, offset, wide))
 
 
 cdef inline void _transform_batch(const Reals* plan, int matrix, vec* v, bint wide) noexcept nogil:
@@ -219,15 +219,16 @@ cdef inline vec _weigh_reals(const Real* row, const vec* v, Sample sample) noexc
 
 cdef inline void _apply_matrix(const Reals* plan, Run src, Run dst, Py_ssize_t length,
                                Sample sample) noexcept nogil:
+    cdef Real[3][4] rows = plan.matrices[0]  # a copy, which can stay in registers
     cdef vec[4] v, result
     cdef Py_ssize_t at = 0
     while at >= 0:
         _load_channels(&src, at, 1, 3, v)
-        result[0] = _weigh_reals(plan.matrices[0][0], v, sample)
+        result[0] = _weigh_reals(rows[0], v, sample)
         if dst.channels == 1:
             _store_channels(&dst, at, 1, 1, False, result)
         else:
-            result[1] = _weigh_reals(plan.matrices[0][1], v, sample)
-            result[2] = _weigh_reals(plan.matrices[0][2], v, sample)
+            result[1] = _weigh_reals(rows[1], v, sample)
+            result[2] = _weigh_reals(rows[2], v, sample)
             _store_channels(&dst, at, 1, 3, False, result)
         at = _advance(at, VEC_BYTES, length)

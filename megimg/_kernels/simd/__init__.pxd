@@ -46,6 +46,8 @@ cdef extern from "<simd/simd.h>" nogil:
     vec bit_and(vec a, vec b)
     vec bit_or(vec a, vec b)
     vec bit_xor(vec a, vec b)
+    # Each byte of `mask` is all ones, for that byte of `yes`, or zero, for that of `no`.
+    vec select_bytes(vec mask, vec yes, vec no)
     # The `size` bytes (1 or 2) at byte `place` of each 32-bit lane, as an unsigned number.
     vec field32(vec v, int place, int size)
 

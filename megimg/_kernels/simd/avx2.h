@@ -42,6 +42,7 @@ PRIMITIVE vec gather64(const void* base, const int32_t* at, int gap) {
 PRIMITIVE vec bit_and(vec a, vec b) { return _mm256_and_si256(a, b); }
 PRIMITIVE vec bit_or(vec a, vec b) { return _mm256_or_si256(a, b); }
 PRIMITIVE vec bit_xor(vec a, vec b) { return _mm256_xor_si256(a, b); }
+PRIMITIVE vec select_bytes(vec mask, vec yes, vec no) { return _mm256_blendv_epi8(no, yes, mask); }
 PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm256_srai_epi32(signs, 31));
 }

@@ -55,6 +55,9 @@ PRIMITIVE vec gather64(const void* base, const int32_t* at, int gap) {
 PRIMITIVE vec bit_and(vec a, vec b) { return _mm512_and_si512(a, b); }
 PRIMITIVE vec bit_or(vec a, vec b) { return _mm512_or_si512(a, b); }
 PRIMITIVE vec bit_xor(vec a, vec b) { return _mm512_xor_si512(a, b); }
+PRIMITIVE vec select_bytes(vec mask, vec yes, vec no) {
+    return _mm512_ternarylogic_epi32(mask, yes, no, 0xca);
+}
 PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm512_srai_epi32(signs, 31));
 }

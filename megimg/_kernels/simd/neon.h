@@ -58,6 +58,7 @@ PRIMITIVE vec splat_f64(double value) { return FROM(f64, vdupq_n_f64(value)); }
 PRIMITIVE vec bit_and(vec a, vec b) { return vandq_u8(a, b); }
 PRIMITIVE vec bit_or(vec a, vec b) { return vorrq_u8(a, b); }
 PRIMITIVE vec bit_xor(vec a, vec b) { return veorq_u8(a, b); }
+PRIMITIVE vec select_bytes(vec mask, vec yes, vec no) { return vbslq_u8(mask, yes, no); }
 PRIMITIVE vec field32(vec v, int place, int size) {
     uint32_t order[4] = FIELD_ORDER(place, size);
     return vqtbl1q_u8(v, load(order));

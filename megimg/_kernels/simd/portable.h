@@ -73,11 +73,19 @@ PRIMITIVE vec splat_f64(double value) { LANES(f64, value); }
 PRIMITIVE vec bit_and(vec a, vec b) { LANES(u32, a.u32[i] & b.u32[i]); }
 PRIMITIVE vec bit_or(vec a, vec b) { LANES(u32, a.u32[i] | b.u32[i]); }
 PRIMITIVE vec bit_xor(vec a, vec b) { LANES(u32, a.u32[i] ^ b.u32[i]); }
+PRIMITIVE vec select_bytes(vec mask, vec yes, vec no) {
+    LANES(u32, (mask.u32[i] & yes.u32[i]) | (~mask.u32[i] & no.u32[i]));
+}
 PRIMITIVE vec field32(vec v, int place, int size) {
     LANES(u32, v.u32[i] >> 8 * place & (size == 1 ? 0xff : 0xffff));
 }
 
-PRIMITIVE vec shuffle_bytes(vec v, vec order) { LANES(u8, order.u8[i] < 16 ? v.u8[order.u8[i]] : 0); }
+/* Inlining is left to the compiler: kernels have hundreds of these, at 16 look-ups each. */
+static inline vec shuffle_bytes(vec v, vec order) {
+    uint8_t table[32] = {0};
+    store(table, v);
+    LANES(u8, table[order.u8[i] & 31]);
+}
 
 /* Both halves at once, the form in which compilers recognise an interleave. */
 #define ZIP(type, count)                                                      \

@@ -1,0 +1,34 @@
+"""Files of bare 8-bit samples, such as camera frames, whose shape the user has to give."""
+
+import math
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays.layouts import Shape
+from .errors import file_errors
+from .metadata import Metadata
+from .picture import Picture
+
+_CHUNK_BYTES = 1 << 24
+
+
+class RawFrame(NamedTuple):
+    shape: Shape
+    label: str
+    """Such as "a 640x480 NV21 frame"."""
+
+
+def read_raw(path: Path, frame: RawFrame) -> Picture:
+    """The one frame in a file or a pipe. Any other length is refused."""
+    needed, data = math.prod(frame.shape), bytearray()
+    with file_errors("read", path), open(path, "rb") as file:
+        # In chunks, so that a mistyped size asks for no more memory than the file fills.
+        while chunk := file.read(min(needed + 1 - len(data), _CHUNK_BYTES)):
+            data += chunk
+        if len(data) != needed:
+            length = len(data) if len(data) < needed else os.fstat(file.fileno()).st_size or "more"
+            raise OSError(f"{frame.label} is {needed} bytes long, but the file has {length}")
+    return Picture(np.frombuffer(data, np.uint8).reshape(frame.shape), Metadata())
