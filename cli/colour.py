@@ -9,6 +9,8 @@ import megimg
 from .file_options import file_options
 from .params import Shape, parse_size
 
+_RAW_SUFFIXES = (".nv12", ".nv21", ".yu12", ".i420", ".yv12", ".yuv")
+
 
 @click.command("cvt-color")
 @click.option(
@@ -36,4 +38,7 @@ def cvt_color(*, code: str, frame_size: Shape | None, background: str | None) ->
       megimg cvt-color photo.jpg -o grey.jpg --code RGB2GRAY
       megimg cvt-color shot.nv21 -o shot.png --code YUV2RGB_NV21 --frame-size 1920x1080
     """
+    inputs = click.get_current_context().params["inputs"]
+    if frame_size is None and any(name.lower().endswith(_RAW_SUFFIXES) for name in inputs):
+        raise click.UsageError("a raw frame does not say its size: give --frame-size WxH")
     return megimg.Pipeline().cvt_color(code)

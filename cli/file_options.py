@@ -73,6 +73,7 @@ def file_options(build: Callable[..., "Pipeline"]) -> Callable[..., None]:
     """Make a function from options to a pipeline into one that runs it over files.
 
     Of the shared parameters, `build` is given only `background`, which may be what it paints with.
+    A command's own `frame_size`, if it has one, makes the inputs raw frames.
     """
 
     @functools.wraps(build)
@@ -82,7 +83,7 @@ def file_options(build: Callable[..., "Pipeline"]) -> Callable[..., None]:
         files = Files(**{field.name: arguments.pop(field.name) for field in fields(Files)})
         with usage_errors():
             pipeline = build(background=files.background, **arguments)
-        run_and_report(pipeline, files)
+        run_and_report(pipeline, files, arguments.get("frame_size"))
 
     for parameter in reversed(_PARAMETERS):
         parameter(run)

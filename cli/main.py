@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from .blur import blur
+from .colour import cvt_color
 from .expand import repeat, tile
 from .move import crop, flip, pad
 from .pool import adaptive_pool, pool
@@ -35,7 +36,7 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         *(resize, warp_affine, warp_perspective, rectify, remap, rotate, flip, crop, pad),
-        *(blur, pool, adaptive_pool, tile, repeat),
+        *(cvt_color, blur, pool, adaptive_pool, tile, repeat),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -13,6 +13,7 @@ from megimg._pipeline.batch import Failed, WriteOptions, Written, run_jobs
 from megimg._pipeline.outputs import output_format_named, plan_jobs
 
 from .file_options import Files
+from .params import Shape
 
 EXIT_SOME_FAILED = 1
 
@@ -26,11 +27,12 @@ def usage_errors() -> Iterator[None]:
         raise click.UsageError(printable(str(error)), click.get_current_context()) from error
 
 
-def run_and_report(pipeline: Pipeline, files: Files) -> None:
+def run_and_report(pipeline: Pipeline, files: Files, frame_size: Shape | None = None) -> None:
     """Run `pipeline` on every input. Exits with status 1 if any of them failed."""
     with usage_errors():
         format = None if files.format is None else output_format_named(files.format)
-        jobs = plan_jobs(files.inputs, files.output, format)
+        raw = None if frame_size is None else pipeline._steps[0].raw_frame(frame_size)
+        jobs = plan_jobs(files.inputs, files.output, format, raw)
     options = WriteOptions(
         files.quality, as_background(files.background or "white"), files.overwrite, files.layout
     )

@@ -192,7 +192,8 @@ cdef void _curve(const Job* job, Run src, Run dst, Py_ssize_t length) noexcept n
         _curve_reals(&job.reals, job.method, src, dst, length, True)
 
 
-cdef inline void _weigh_channels(const Job* job, Run src, Run dst, Py_ssize_t length) noexcept nogil:
+cdef inline void _weigh_channels(const Job* job, Run src, Run dst,
+                                 Py_ssize_t length) noexcept nogil:
     if job.src.working == U16:
         _apply_matrix(&job.reals, src, dst, length, U16)
     elif job.src.working == F32:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import permutations, product
 
 from .._arrays import checks
@@ -43,6 +44,7 @@ class Code:
             return frame_rows(height, width), width
         return height, width
 
+    @lru_cache(maxsize=256)  # noqa: B019 (codes live for ever anyway)
     def output_form(self, shape: Shape, layout: Layout) -> tuple[Shape, Layout]:
         """The shape and layout of the result for such an image."""
         given, needed, made = layout.channels(shape), channels(self.source), channels(self.target)

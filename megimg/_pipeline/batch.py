@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
@@ -11,9 +11,10 @@ from .._arrays.view import Array
 from .._files import convert
 from .._files.colours import Colour
 from .._files.errors import ImageFileError, Notify, file_errors, name_of, printable
-from .._files.formats import NPY, Format
+from .._files.formats import NPY, PNG, Format
 from .._files.npy import holds_npy, read_npy, write_npy
 from .._files.picture import Picture
+from .._files.raw import read_raw
 from .._files.reading import MAX_PIXELS, read_picture
 from .._files.writing import write_picture
 from .._options import LayoutName
@@ -88,10 +89,12 @@ def _transform_file(pipeline: Pipeline, job: Job, options: WriteOptions) -> Writ
     source, source_format = _read(job, notices.append)
     format = job.format or source_format
     if isinstance(source, Picture):
-        given = Form.of(source.pixels.shape, "HWC")
+        form = Form.of(source.pixels.shape, "HWC")
+        for step in pipeline._steps:
+            form = step.picture_form(form)
     else:
         given = form_of(source, options.layout)
-    form = form_after(pipeline._steps, given)
+        form = form_after(pipeline._steps, given)
     with file_errors("write", job.target):
         _check_size(form, format)
 
@@ -107,6 +110,8 @@ def _transform_file(pipeline: Pipeline, job: Job, options: WriteOptions) -> Writ
 
 
 def _read(job: Job, notify: Notify) -> tuple[Picture | Array, AnyFormat]:
+    if job.raw is not None:
+        return read_raw(job.source, job.raw), PNG
     with file_errors("read", job.source), job.source.open("rb") as file:
         if holds_npy(file):
             return read_npy(file), NPY
@@ -148,5 +153,6 @@ def _write(
 def _transform(pipeline: Pipeline, picture: Picture, notify: Notify) -> Picture:
     if any(step.paints_in_colour for step in pipeline._steps):
         picture = convert.to_colour(picture, notify)
-    context = Context(picture.has_alpha, picture.metadata.icc_profile)
-    return replace(picture, pixels=run_steps(pipeline._steps, picture.pixels, "HWC", context))
+    for step in pipeline._steps:
+        picture = step.apply_to_picture(picture, notify)
+    return picture

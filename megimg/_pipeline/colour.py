@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._arrays.layouts import Shape
 from .._arrays.view import Image, Result
 from .._files import convert
 from .._files.errors import Notify
 from .._files.picture import Picture
+from .._files.raw import RawFrame
 from .._ops.colour import cvt_color
 from .._ops.colour_codes import FRAMES, ORDERS, Code, channels, code_named, frame_rows
 from .step import Context, Form, Size, Step
@@ -26,14 +26,14 @@ class CvtColor(Step):
     def apply(self, image: Image, form: Form, context: Context) -> Result:
         return cvt_color(image, self.code, layout=form.layout_name)
 
-    def picture_size(self, form: Form) -> Size:
+    def picture_form(self, form: Form) -> Form:
         code = code_named(self.code)
         if code.source in FRAMES and form.shape[2] > 1:
             raise ValueError(
                 f"code {code.name} needs a 4:2:0 frame: a raw file with --frame-size, or a grey "
                 f"picture of its rows"
             )
-        return code.output_size(*form.size)
+        return form.resized(*code.output_size(*form.size))
 
     def apply_to_picture(self, picture: Picture, notify: Notify) -> Picture:
         code = code_named(self.code)
@@ -49,14 +49,13 @@ class CvtColor(Step):
         if code.source.startswith("BGR") and not code.only_moves:
             notify("its channels were taken as blue, green, red; picture files hold red first")
         if code.target not in ("GRAY", "RGB", "RGBA"):
-            notify(f"the result holds {code.target} values, which viewers will not show as such")
+            notify(f"the result holds {code.target} values, not red, green and blue")
         return replace(picture, pixels=pixels)
 
-
-def raw_shape(code_name: str, size: Size) -> Shape:
-    """The HWC shape of the bytes that a code takes for a picture of this size."""
-    source = code_named(code_name).source
-    return frame_rows(*size) if source in FRAMES else size[0], size[1], channels(source)
+    def raw_frame(self, size: Size) -> RawFrame:
+        source = code_named(self.code).source
+        rows = frame_rows(*size) if source in FRAMES else size[0]
+        return RawFrame((rows, size[1], channels(source)), f"a {size[1]}x{size[0]} {source} frame")
 
 
 def _as_source(picture: Picture, code: Code, notify: Notify) -> Picture:

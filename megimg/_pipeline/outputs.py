@@ -4,19 +4,21 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._arrays.checks import wrong
 from .._files.formats import (
     FORMAT_NAMES,
     NPY,
+    PNG,
     USUAL_SUFFIXES,
     ArrayFormat,
     Format,
     format_named,
     format_of_path,
 )
+from .._files.raw import RawFrame
 
 AnyFormat = Format | ArrayFormat
 
@@ -33,9 +35,13 @@ class Job:
     """None for the source's own."""
     rival: Path | None = None
     """Another source with the same target, which rules both out."""
+    raw: RawFrame | None = None
+    """What the source holds, if it is bare samples."""
 
 
-def plan_jobs(inputs: Sequence[str], output: str, format: AnyFormat | None) -> list[Job]:
+def plan_jobs(
+    inputs: Sequence[str], output: str, format: AnyFormat | None, raw: RawFrame | None = None
+) -> list[Job]:
     """Pair inputs with outputs. Raises `ValueError` for a request that no file could satisfy.
 
     `output` is a folder if it ends in a slash, is one already, or has several inputs.
@@ -46,8 +52,9 @@ def plan_jobs(inputs: Sequence[str], output: str, format: AnyFormat | None) -> l
         raise ValueError(f"output must be the plain name of a file or a folder, got {output!r}")
     if len(inputs) > 1 or output.endswith(("/", os.sep)) or os.path.isdir(output):
         sources = dict.fromkeys(map(Path, inputs))  # A file named twice is done once.
-        return _into_folder(list(sources), Path(output), format)
-    return [Job(Path(inputs[0]), Path(output), _format_of_file(output, format))]
+        jobs = _into_folder(list(sources), Path(output), format or (PNG if raw else None))
+        return [replace(job, raw=raw) for job in jobs]
+    return [Job(Path(inputs[0]), Path(output), _format_of_file(output, format), raw=raw)]
 
 
 def output_format_named(name: str) -> AnyFormat:

@@ -15,6 +15,7 @@ from .._arrays.layouts import Shape
 from .._arrays.matrix import as_matrices, inverted
 from .._arrays.view import Image, Result
 from .._ops.blur import KernelSize, Sigma, check_gaussians
+from .._ops.colour_codes import code_named
 from .._ops.expand import check_times
 from .._ops.layout import check_layout
 from .._ops.move import check_crop_box, check_padding
@@ -36,6 +37,7 @@ from .._options import (
 )
 from .arranging import ConvertLayout, Repeat, Tile
 from .border_values import BorderValueLike, check_border
+from .colour import CvtColor
 from .filtering import GaussianBlur
 from .frozen import FrozenArray
 from .moving import CenterCrop, Crop, Flip, Pad
@@ -282,6 +284,10 @@ class Pipeline:
     def convert_layout(self, target: LayoutName) -> Pipeline:
         """Change to the layout `target`, which later steps then work in."""
         return self._then(ConvertLayout(check_layout("target", target)))
+
+    def cvt_color(self, code: str) -> Pipeline:
+        """Convert colours, as `megimg.cvt_color` does."""
+        return self._then(CvtColor(code_named(code).name))
 
     def gaussian_blur(
         self,

@@ -2,11 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import ClassVar, NamedTuple, cast
 
 from .._arrays.layouts import Layout, Shape, resolve_layout
 from .._arrays.view import Image, Result, as_view, finish, output_like
+from .._files.errors import Notify
+from .._files.picture import Picture
+from .._files.raw import RawFrame
 from .._options import LayoutName
 
 Size = tuple[int, int]
@@ -66,6 +69,20 @@ class Step(ABC):
     def output_form(self, form: Form) -> Form:
         """The form of that result."""
         return form
+
+    def apply_to_picture(self, picture: Picture, notify: Notify) -> Picture:
+        """The result for a file. A step that changes what the values mean sees to the metadata."""
+        form = Form.of(picture.pixels.shape, "HWC")
+        context = Context(picture.has_alpha, picture.metadata.icc_profile)
+        return replace(picture, pixels=self.apply(picture.pixels, form, context))
+
+    def picture_form(self, form: Form) -> Form:
+        """The form of that result, or one of its size if the channels depend on the file."""
+        return self.output_form(form)
+
+    def raw_frame(self, size: Size) -> RawFrame:
+        """What a raw file must hold for this step, if it shows a picture of this size."""
+        raise ValueError(f"{self.method} cannot take raw frames")
 
     @property
     def paints_in_colour(self) -> bool:

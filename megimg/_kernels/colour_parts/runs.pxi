@@ -96,7 +96,7 @@ cdef void _plan_triples(Triples* triples, Arrangement stored, int size,
             place = _position(stored, channel, byte // size, size) + byte % size
             if place < BLOCK_BYTES:
                 lanes[channel][place] = 255
-            elif channel == 1 and lanes[0][place & 15]:
+            elif channel and lanes[channel - 1][place & 15]:
                 triples.second = place & ~15
             if reading:
                 orders[channel][byte] = place & 15

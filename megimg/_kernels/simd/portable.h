@@ -82,9 +82,7 @@ PRIMITIVE vec field32(vec v, int place, int size) {
 
 /* Inlining is left to the compiler: kernels have hundreds of these, at 16 look-ups each. */
 static inline vec shuffle_bytes(vec v, vec order) {
-    uint8_t table[32] = {0};
-    store(table, v);
-    LANES(u8, table[order.u8[i] & 31]);
+    LANES(u8, order.u8[i] < 16 ? v.u8[order.u8[i]] : 0);
 }
 
 /* Both halves at once, the form in which compilers recognise an interleave. */
