@@ -46,8 +46,13 @@ cdef enum:
     LONGEST_SPAN = 16384  # pixels in a task, when none are staged
 
 
+ctypedef void (*Routine)(const Job* job, const Run* src, const Run* dst,
+                         Py_ssize_t length) noexcept nogil
+
+
 cdef struct Job:
     Method method
+    Routine routine  # unless it is 4:2:0
     Integers integers
     Reals reals
     Side src, dst, chroma
@@ -73,6 +78,7 @@ def convert(src, dst, chroma, plan, int threads):
     else:
         _plan_side(&job.src, True, opaque)
         _plan_side(&job.dst, False, opaque)
+    job.routine = _choose_routine(&job)
 
     job.rows, job.width = job.src.pixels.height, job.src.pixels.width
     cdef double samples = <double>job.src.pixels.batch * job.rows * job.width * job.src.size
@@ -147,17 +153,7 @@ cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noe
     cdef Span span = _span_of(job, task, VEC_BYTES)
     cdef Run src = _open(&job.src, span, True, scratch + job.src_staging[0])
     cdef Run dst = _open(&job.dst, span, False, scratch + job.dst_staging[0])
-    cdef Py_ssize_t length = span.count * job.src.size
-    if job.method == MOVE:
-        _move(src, dst, length, job.src.size)
-    elif job.method >= TO_HSV:
-        _curve(job, src, dst, length)
-    elif not _is_triples(&src):
-        _weigh_channels(job, src, dst, length)
-    elif job.method == GREY:
-        _weigh_channels(job, _known_as(src, 3, False), _known_as(dst, 1, True), length)
-    else:
-        _weigh_channels(job, _known_as(src, 3, False), _known_as(dst, 3, False), length)
+    job.routine(job, &src, &dst, span.count * job.src.size)
     _close(&job.dst, span, scratch + job.dst_staging[0])
 
 
@@ -183,23 +179,72 @@ cdef void _convert_420_span(const void* context, Py_ssize_t task, char* scratch)
         _close(&job.dst, span, scratch + job.dst_staging[row])
 
 
-cdef void _curve(const Job* job, Run src, Run dst, Py_ssize_t length) noexcept nogil:
-    if job.src.working == U8:
-        _curve_levels(&job.reals, job.method, src, dst, length)
-    elif job.src.working == F32:
-        _curve_reals(&job.reals, job.method, src, dst, length, False)
+cdef Routine _choose_routine(const Job* job) noexcept:
+    cdef Sample sample = job.src.working
+    if job.method == MOVE:
+        return _moving
+    if job.method >= TO_HSV:
+        return _curving_u8 if sample == U8 else _curving_f32 if sample == F32 else _curving_f64
+    if sample == U8 or sample == F32:
+        return _weighing_u8 if sample == U8 else _weighing_f32
+    return _weighing_u16 if sample == U16 else _weighing_f64
+
+
+cdef void _moving(const Job* job, const Run* src, const Run* dst,
+                  Py_ssize_t length) noexcept nogil:
+    _move(src[0], dst[0], length, job.src.size)
+
+
+cdef void _curving_u8(const Job* job, const Run* src, const Run* dst,
+                      Py_ssize_t length) noexcept nogil:
+    _curve_levels(&job.reals, job.method, src[0], dst[0], length)
+
+
+cdef void _curving_f32(const Job* job, const Run* src, const Run* dst,
+                       Py_ssize_t length) noexcept nogil:
+    _curve_reals(&job.reals, job.method, src[0], dst[0], length, False)
+
+
+cdef void _curving_f64(const Job* job, const Run* src, const Run* dst,
+                       Py_ssize_t length) noexcept nogil:
+    _curve_reals(&job.reals, job.method, src[0], dst[0], length, True)
+
+
+cdef void _weighing_u8(const Job* job, const Run* src, const Run* dst,
+                       Py_ssize_t length) noexcept nogil:
+    _weigh_tuned(job, src[0], dst[0], length, U8)
+
+
+cdef void _weighing_f32(const Job* job, const Run* src, const Run* dst,
+                        Py_ssize_t length) noexcept nogil:
+    _weigh_tuned(job, src[0], dst[0], length, F32)
+
+
+cdef void _weighing_u16(const Job* job, const Run* src, const Run* dst,
+                        Py_ssize_t length) noexcept nogil:
+    _apply_matrix(&job.reals, src[0], dst[0], length, U16)
+
+
+cdef void _weighing_f64(const Job* job, const Run* src, const Run* dst,
+                        Py_ssize_t length) noexcept nogil:
+    _apply_matrix(&job.reals, src[0], dst[0], length, F64)
+
+
+cdef inline void _weigh_tuned(const Job* job, Run src, Run dst, Py_ssize_t length,
+                              Sample sample) noexcept nogil:
+    """With loops of their own for three interleaved channels, the usual case."""
+    if not _is_triples(&src):
+        _weigh_run(job, src, dst, length, sample)
+    elif dst.channels == 1:
+        _weigh_run(job, _known_as(src, 3, False), _known_as(dst, 1, True), length, sample)
     else:
-        _curve_reals(&job.reals, job.method, src, dst, length, True)
+        _weigh_run(job, _known_as(src, 3, False), _known_as(dst, 3, False), length, sample)
 
 
-cdef inline void _weigh_channels(const Job* job, Run src, Run dst,
-                                 Py_ssize_t length) noexcept nogil:
-    if job.src.working == U16:
-        _apply_matrix(&job.reals, src, dst, length, U16)
-    elif job.src.working == F32:
-        _apply_matrix(&job.reals, src, dst, length, F32)
-    elif job.src.working == F64:
-        _apply_matrix(&job.reals, src, dst, length, F64)
+cdef inline void _weigh_run(const Job* job, Run src, Run dst, Py_ssize_t length,
+                            Sample sample) noexcept nogil:
+    if sample != U8:
+        _apply_matrix(&job.reals, src, dst, length, sample)
     elif dst.channels == 1:
         _levels_to_grey(job.integers, src, dst, length)
     else:
