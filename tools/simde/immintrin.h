@@ -36,6 +36,12 @@
 #define _mm512_cvttps_epi32(v) BY_HALVES(__m512i, _mm256_cvttps_epi32, __m512, __m256, v)
 #define _mm512_srai_epi32(v, count) ON_HALVES(_mm256_srai_epi32, v, count)
 
+#define ON_BOTH_HALVES(op, a, b)                                                           \
+    _mm512_inserti64x4(_mm512_castsi256_si512(op(HALF(a, 0), HALF(b, 0))),                 \
+                       op(HALF(a, 1), HALF(b, 1)), 1)
+#define HALF(v, index) _mm512_extracti64x4_epi64(v, index)
+#define _mm512_mulhi_epu16(a, b) ON_BOTH_HALVES(_mm256_mulhi_epu16, a, b)
+
 #define GATHER_I32(index, base, scale) _mm256_i32gather_epi32((const int*)(base), index, scale)
 #define _mm512_i32gather_epi32(index, base, scale) ON_HALVES(GATHER_I32, index, base, scale)
 
