@@ -12,21 +12,26 @@ Examples
 array([[2., 2.]])
 """
 
+from ._grad.colour import cvt_color
 from ._grad.filters import gaussian_blur, resize
 from ._grad.move import crop, flip, pad
 from ._grad.pool import adaptive_pool, pool
+from ._grad.tiling import repeat, tile
 from ._grad.warp import remap, rotate, warp_affine, warp_perspective
 
 __all__ = [
     "adaptive_pool",
     "crop",
+    "cvt_color",
     "flip",
     "gaussian_blur",
     "pad",
     "pool",
     "remap",
+    "repeat",
     "resize",
     "rotate",
+    "tile",
     "warp_affine",
     "warp_perspective",
 ]

@@ -183,6 +183,8 @@ cdef Routine _choose_routine(const Job* job) noexcept:
     cdef Sample sample = job.src.working
     if job.method == MOVE:
         return _moving
+    if job.src.stored.channels == 1:
+        return _spreading_f64 if sample == F64 else _spreading_f32
     if job.method >= TO_HSV:
         return _curving_u8 if sample == U8 else _curving_f32 if sample == F32 else _curving_f64
     if sample == U8 or sample == F32:
@@ -193,6 +195,16 @@ cdef Routine _choose_routine(const Job* job) noexcept:
 cdef void _moving(const Job* job, const Run* src, const Run* dst,
                   Py_ssize_t length) noexcept nogil:
     _move(src[0], dst[0], length, job.src.size)
+
+
+cdef void _spreading_f32(const Job* job, const Run* src, const Run* dst,
+                         Py_ssize_t length) noexcept nogil:
+    _apply_column(&job.reals, src[0], dst[0], length, False)
+
+
+cdef void _spreading_f64(const Job* job, const Run* src, const Run* dst,
+                         Py_ssize_t length) noexcept nogil:
+    _apply_column(&job.reals, src[0], dst[0], length, True)
 
 
 cdef void _curving_u8(const Job* job, const Run* src, const Run* dst,

@@ -63,7 +63,7 @@ def cvt_color(
     elif src.array.itemsize > _WIDEST_SAMPLE:
         _move_wide_samples(src, dst, conversion)
     else:
-        _convert(_unfolded(src), _unfolded(dst), None, conversion)
+        _convert(unfolded(src), unfolded(dst), None, conversion)
     return finish(src, dst)
 
 
@@ -78,10 +78,9 @@ def _check_values(src: View, code: Code) -> None:
         raise ValueError(f"code {code.name} needs uint8, as 4:2:0 frames are; got {got}")
     if code.only_moves or src.sample in _FLOATS:
         return
-    is_linear = not {"HSV", "HLS", "Lab"} & {code.source, code.target}
-    if not (is_linear and src.sample is Sample.U16):
+    if not (code.is_linear and src.sample is Sample.U16):
         raise TypeError(
-            f"code {code.name} needs uint8{', uint16' * is_linear} or floats, got {got}"
+            f"code {code.name} needs uint8{', uint16' * code.is_linear} or floats, got {got}"
         )
 
 
@@ -89,7 +88,7 @@ def _convert(src: View, dst: View, chroma: View | None, code: Code) -> None:
     kernels.colour.convert(src, dst, chroma, plan_for(code, src.array.dtype), get_num_threads())
 
 
-def _unfolded(view: View) -> View:
+def unfolded(view: View) -> View:
     """A CHWN4 batch as one wide image."""
     if not view.folded:
         return view

@@ -32,6 +32,11 @@ class Code:
             return self.target == "GRAY"
         return self.source in ("GRAY", *ORDERS) and self.target in ORDERS
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether each pixel's result is a matrix times that pixel, plus an offset."""
+        return not {"HSV", "HLS", "Lab", *FRAMES} & {self.source, self.target}
+
     def output_size(self, height: int, width: int) -> tuple[int, int]:
         if self.source in FRAMES:
             if height % 3 or width % 2:

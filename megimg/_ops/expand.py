@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._arrays import checks
+from .._arrays.layouts import Shape
 from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
-from .._arrays.view import Image, Result, allocate, like
+from .._arrays.view import Array, Image, Result, allocate, like
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 
@@ -45,12 +46,18 @@ def check_times(times: Any, rank: int) -> tuple[int, ...]:
     return tuple([checks.integer("times", count, 1, 2**62) for count in times])
 
 
-def _expand(array: Image, times: object, *, tiled: bool) -> Result:
+def check_expansion(array: Image, times: object) -> tuple[Array, tuple[int, ...], Shape]:
+    """The values, the counts and the result's shape."""
     src = array.data if isinstance(array, Quantized) else as_rectangular("array", array)
     counts = check_times(times, src.ndim)
     if not src.nbytes:
         raise ValueError(f"array must not be empty, got shape {src.shape} of {src.dtype}")
-    dst = allocate(tuple([n * t for n, t in zip(src.shape, counts, strict=True)]), src.dtype)
+    return src, counts, tuple([n * t for n, t in zip(src.shape, counts, strict=True)])
+
+
+def _expand(array: Image, times: object, *, tiled: bool) -> Result:
+    src, counts, shape = check_expansion(array, times)
+    dst = allocate(shape, src.dtype)
     if src.dtype.hasobject:  # references are counted, so they cannot be copied as bytes
         spread = np.tile if tiled else np.repeat
         indices = (spread(np.arange(n), t) for n, t in zip(src.shape, counts, strict=True))

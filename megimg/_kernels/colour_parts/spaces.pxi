@@ -232,3 +232,18 @@ cdef inline void _apply_matrix(const Reals* plan, Run src, Run dst, Py_ssize_t l
             result[2] = _weigh_reals(rows[2], v, sample)
             _store_channels(&dst, at, 1, 3, False, result)
         at = _advance(at, VEC_BYTES, length)
+
+
+cdef inline void _apply_column(const Reals* plan, Run src, Run dst, Py_ssize_t length,
+                               bint wide) noexcept nogil:
+    """One channel times the matrix's first column, which is grey's gradient."""
+    cdef vec[4] result
+    cdef vec grey
+    cdef Py_ssize_t at = 0
+    cdef int i
+    while at >= 0:
+        _load_channels(&src, at, 1, 1, &grey)
+        for i in range(3):
+            result[i] = _mul(grey, _splat(&plan.matrices[0][i][0], wide), wide)
+        _store_channels(&dst, at, 1, 3, dst.channels == 4, result)
+        at = _advance(at, VEC_BYTES, length)

@@ -1,0 +1,70 @@
+"""The gradient of cvt_color: the same kernel, with the plan's matrix transposed."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays.view import Array, Image, View, allocate
+from .._ops.colour import unfolded
+from .._ops.colour_codes import Code, code_named
+from .._ops.colour_plans import Method, Plan, plan_for
+from .._options import LayoutName
+from .._runtime.isa import kernels
+from .._runtime.threads import get_num_threads
+from .common import Gradients, Wrt, answer, check_grad_output, source_view
+
+
+def cvt_color(
+    grad_output: ArrayLike,
+    image: Image,
+    code: str,
+    *,
+    layout: LayoutName | None = None,
+    wrt: Wrt = "image",
+) -> Gradients:
+    """The gradient of `megimg.cvt_color`, for codes among grey, channel orders, YUV and XYZ.
+
+    Examples
+    --------
+    >>> cvt_color(np.ones((1, 1)), np.zeros((1, 1, 4)), "BGRA2GRAY")
+    array([[[0.114, 0.587, 0.299, 0.   ]]])
+    """
+    src, conversion = source_view(image, layout), code_named(code)
+    if not conversion.is_linear:
+        raise ValueError(
+            f"code {conversion.name} has no gradient; those among grey, channel orders and "
+            "three-channel YUV and XYZ have"
+        )
+    shape, result_layout = conversion.output_form(src.array.shape, src.layout)
+    dy = View(check_grad_output(grad_output, shape), result_layout, None)
+
+    def by_image() -> Array:
+        dx = View(allocate(src.array.shape, dy.array.dtype), src.layout, None)
+        plan = _transposed_plan(conversion, dy.array.dtype)
+        kernels.colour.convert(unfolded(dy), unfolded(dx), None, plan, get_num_threads())
+        return dx.array
+
+    return answer(wrt, image=by_image)
+
+
+@lru_cache(maxsize=256)
+def _transposed_plan(code: Code, dtype: np.dtype[Any]) -> Plan:
+    forward = plan_for(code, dtype)
+    method, reals = forward.method, forward.reals.copy()
+    matrix = reals[:12].reshape(3, 4)
+    matrix[:, :3], matrix[:, 3] = matrix[:, :3].T.copy(), 0
+    if code.source == "GRAY":  # copies add up
+        method, matrix[0, :3] = Method.GREY, 1
+    return replace(
+        forward,
+        method=method,
+        reals=reals,
+        opaque=bytes(dtype.itemsize),  # an alpha that was dropped gets zero
+        src_reversed=forward.dst_reversed,
+        dst_reversed=forward.src_reversed,
+    )
