@@ -26,5 +26,11 @@ for name in megimg.__all__:
     getattr(megimg, name)
 for kernel in Path(megimg.__file__).parent.glob("_kernels/*_portable.*"):
     import_module(f"megimg._kernels.{kernel.name.partition('.')[0]}")
+try:
+    import megimg.torch
+except ModuleNotFoundError as error:
+    assert "megimg[torch]" in str(error), error
+else:
+    raise AssertionError("the wheel brought PyTorch with it")
 print("The wheel works:", megimg.runtime_info())
 PYTHON

@@ -1,0 +1,41 @@
+"""The operators on PyTorch's CPU tensors, with autograd; see docs/gradients.md.
+
+Each takes the arguments of its namesake in `megimg`. Without a `layout`, a tensor is NCHW, CHW or
+HW, by its rank.
+"""
+
+import megimg as _arrays
+
+from ._torch.operators import on_tensors as _on_tensors
+
+__all__ = [
+    "adaptive_pool",
+    "crop",
+    "cvt_color",
+    "flip",
+    "gaussian_blur",
+    "pad",
+    "pool",
+    "remap",
+    "repeat",
+    "resize",
+    "rotate",
+    "tile",
+    "warp_affine",
+    "warp_perspective",
+]
+
+adaptive_pool = _on_tensors(_arrays.adaptive_pool)
+crop = _on_tensors(_arrays.crop)
+cvt_color = _on_tensors(_arrays.cvt_color)
+flip = _on_tensors(_arrays.flip)
+gaussian_blur = _on_tensors(_arrays.gaussian_blur)
+pad = _on_tensors(_arrays.pad)
+pool = _on_tensors(_arrays.pool)
+remap = _on_tensors(_arrays.remap)
+repeat = _on_tensors(_arrays.repeat)
+resize = _on_tensors(_arrays.resize)
+rotate = _on_tensors(_arrays.rotate)
+tile = _on_tensors(_arrays.tile)
+warp_affine = _on_tensors(_arrays.warp_affine)
+warp_perspective = _on_tensors(_arrays.warp_perspective)

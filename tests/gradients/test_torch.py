@@ -1,0 +1,220 @@
+import inspect
+import pickle
+import tracemalloc
+import weakref
+
+import numpy as np
+import pytest
+
+import megimg
+from megimg import grad
+
+torch = pytest.importorskip("torch", reason="PyTorch, the extra `torch`, is not installed")
+
+import megimg.torch as mt  # noqa: E402
+from megimg._torch.memory import as_array  # noqa: E402
+
+AFFINE = np.array([[0.913, 0.207, -0.331], [-0.173, 1.087, 0.419]])
+PERSPECTIVE = np.vstack([AFFINE, [0.011, -0.017, 1]])
+MAP = np.random.default_rng(0).uniform(-1, 6, (3, 4, 2))
+CALLS = [
+    ("adaptive_pool", [(2, 4)], {"windows": "proportional"}),
+    ("adaptive_pool", [2], {"mode": "MAX"}),
+    ("crop", [(1, 2, 5, 4)], {}),
+    ("cvt_color", ["RGB2GRAY"], {}),
+    ("cvt_color", ["BGR2YUV"], {}),
+    ("flip", [], {"horizontal": True}),
+    ("gaussian_blur", [0.8], {}),
+    ("pad", [(1, 2)], {"border": "reflect"}),
+    ("pool", [3], {"stride": 2, "padding": 1}),
+    ("pool", [2], {"mode": "average"}),
+    ("remap", [MAP], {"border": "wrap"}),
+    ("repeat", [(1, 2, 1, 2)], {}),
+    ("resize", [(7, 4)], {"interpolation": "cubic"}),
+    ("resize", [], {"scale": 0.6, "interpolation": "lanczos3", "antialias": True}),
+    ("rotate", [25], {}),
+    ("rotate", [90], {}),
+    ("tile", [(2, 1, 1, 2)], {}),
+    ("warp_affine", [AFFINE, (4, 5)], {"border": "constant", "border_value": 0.5}),
+    ("warp_perspective", [PERSPECTIVE], {"image_index": [1, 1, 0]}),
+]
+each_call = pytest.mark.parametrize(("name", "args", "options"), CALLS, ids=[c[0] for c in CALLS])
+
+
+@pytest.fixture
+def image(rng):
+    return torch.from_numpy(rng.random((2, 3, 5, 6))).requires_grad_()
+
+
+def channels_last(tensor):
+    return tensor.contiguous(memory_format=torch.channels_last)
+
+
+def test_every_operator_with_a_gradient_is_there_and_tested():
+    assert set(mt.__all__) == set(grad.__all__) == {name for name, *_ in CALLS}
+    assert {name for name in vars(mt) if not name.startswith("_")} == set(mt.__all__)
+    for name in mt.__all__:
+        ours, theirs = (inspect.signature(getattr(module, name)) for module in (mt, megimg))
+        assert list(ours.parameters) == list(theirs.parameters)
+        assert pickle.loads(pickle.dumps(getattr(mt, name))) is getattr(mt, name)
+
+
+@each_call
+@pytest.mark.parametrize("dtype", ["uint8", "float16", "bfloat16", "float32"])
+def test_results_and_gradients_are_those_of_arrays(image, name, args, options, dtype):
+    tensor = (image.detach() * 255).to(getattr(torch, dtype)).requires_grad_(dtype != "uint8")
+    array = as_array("image", tensor)
+    layout = {} if name in ("tile", "repeat") else {"layout": "NCHW"}
+    expected = getattr(megimg, name)(array, *args, **options, **layout)
+    result = getattr(mt, name)(tensor, *args, **options)
+    assert result.dtype == tensor.dtype
+    assert result.tolist() == expected.astype(float).tolist()
+    if tensor.requires_grad:
+        result.backward(result.detach())
+        expected = getattr(grad, name)(expected, array, *args, **options, **layout)
+        assert tensor.grad.tolist() == expected.astype(float).tolist()
+
+
+@each_call
+@pytest.mark.parametrize("arrange", [torch.Tensor.contiguous, channels_last])
+def test_gradcheck_of_the_image(image, name, args, options, arrange):
+    def function(tensor):
+        return getattr(mt, name)(arrange(tensor), *args, **options)
+
+    torch.testing.assert_close(function(image), getattr(mt, name)(image, *args, **options))
+    assert torch.autograd.gradcheck(function, image, fast_mode=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "coordinates", "options"),
+    [
+        ("warp_affine", AFFINE, {"direction": "src_to_dst"}),
+        ("warp_affine", np.stack([AFFINE, AFFINE * 0.93]), {"interpolation": "cubic"}),
+        ("warp_perspective", PERSPECTIVE, {"border": "constant", "border_value": 2}),
+        ("remap", MAP, {}),
+    ],
+)
+def test_gradcheck_of_coordinates(image, name, coordinates, options):
+    def function(*tensors):
+        return getattr(mt, name)(*tensors, **options)
+
+    coordinates = torch.tensor(coordinates, requires_grad=True)
+    assert torch.autograd.gradcheck(function, (image, coordinates), fast_mode=True)
+    assert torch.autograd.gradcheck(function, (channels_last(image.detach()), coordinates))
+
+
+def test_a_matrix_keeps_its_own_dtype(image):
+    matrix = torch.tensor(AFFINE, dtype=torch.float32, requires_grad=True)
+    mt.warp_affine(image.bfloat16(), matrix).sum().backward()
+    exact = grad.warp_affine(
+        np.ones(image.shape), image.detach().bfloat16().double(), matrix.detach(),
+        layout="NCHW", wrt="matrix",
+    )  # fmt: skip
+    torch.testing.assert_close(matrix.grad, torch.from_numpy(exact), rtol=1e-4, atol=1e-4)
+
+
+def test_the_default_layout_follows_the_rank(image):
+    whole = mt.resize(image, (3, 4))
+    torch.testing.assert_close(mt.resize(image[0], (3, 4)), whole[0])
+    torch.testing.assert_close(mt.resize(image[0, 1], (3, 4)), whole[0, 1])
+    moved = mt.resize(image.permute(0, 2, 3, 1), (3, 4), layout="nhwc")
+    torch.testing.assert_close(moved, whole.permute(0, 2, 3, 1))
+    grey = mt.cvt_color(channels_last(image)[0], "RGB2GRAY")
+    torch.testing.assert_close(grey, mt.cvt_color(image, "RGB2GRAY")[0])
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("form", [torch.contiguous_format, torch.channels_last])
+def test_memory_is_shared_and_keeps_its_format(dtype, form):
+    image = torch.ones(2, 8, 256, 256, dtype=dtype).contiguous(memory_format=form).requires_grad_()
+    assert as_array("image", image).ctypes.data == image.data_ptr()
+    mt.flip(image[:1, :1])  # loads the kernels
+    tracemalloc.start()
+    result = mt.flip(image, vertical=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * image.nbytes
+    (gradient,) = torch.autograd.grad(result, image, result)
+    assert result.is_contiguous(memory_format=form)
+    assert gradient.is_contiguous(memory_format=form)
+
+
+def test_a_linear_operator_does_not_hold_its_image(image):
+    hidden = image * 2
+    result, alive = mt.crop(hidden, (0, 0, 6, 5)), weakref.ref(hidden)
+    del hidden
+    assert alive() is None
+    result.sum().backward()
+    assert (image.grad == 2).all()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_result_may_be_changed_in_place(image, dtype):
+    mt.flip(channels_last(image.to(dtype))).mul_(3).sum().backward()
+    assert (image.grad == 3).all()
+
+
+def test_later_changes_to_arguments_never_give_a_wrong_gradient(image):
+    matrix = np.eye(2, 3)
+    result = mt.warp_affine(image, matrix)
+    matrix[:] = 0
+    result.sum().backward()
+    assert (image.grad == 1).all()
+
+    hidden = image * 1
+    result = mt.pool(hidden, 2)
+    mt.flip(image.detach(), vertical=True, out=hidden.detach())
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        result.sum().backward()
+
+
+def test_out_is_written_and_returned(image):
+    out, far = torch.full_like(image, 7), [[1, 0, 3], [0, 1, 0]]
+    with torch.no_grad():
+        assert mt.warp_affine(image, far, border="transparent", out=out) is out
+    assert torch.equal(out[..., :3], image[..., 3:])
+    assert (out[..., 3:] == 7).all()
+
+
+@pytest.mark.filterwarnings("ignore:::torch")
+def test_a_compiled_function_may_call_them(image):
+    def function(tensor):
+        return mt.resize(tensor.sin(), (3, 4)).square().sum()
+
+    compiled = torch.compile(function, backend="eager")
+    torch.testing.assert_close(
+        *(torch.autograd.grad(f(image), image) for f in (function, compiled))
+    )
+
+
+def learnt(value):
+    return torch.tensor(value, requires_grad=True)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda x: mt.flip(x.to("meta")), ValueError, "image must be on the CPU.*meta"),
+        (lambda x: mt.remap(x, torch.zeros(2, 2, 2, device="meta")), ValueError, "map_xy.*CPU"),
+        (lambda x: mt.flip(x.detach().numpy()), TypeError, "image must be a tensor"),
+        (lambda x: mt.flip(x.detach().to_sparse()), TypeError, "image must be a dense tensor"),
+        (lambda x: mt.flip(x.to(torch.float8_e5m2)), TypeError, "image has dtype"),
+        (lambda x: mt.flip(x[None]), ValueError, "layout must be named"),
+        (lambda x: mt.flip(x, sideways=True), TypeError, "flip.*sideways"),
+        (lambda x: mt.flip(x, out=torch.empty_like(x)), ValueError, "out cannot be used"),
+        (lambda x: mt.rotate(x, learnt(3.0)), ValueError, "no gradient for degrees"),
+        (lambda x: mt.gaussian_blur(x, (1, learnt(1.0))), ValueError, "no gradient for sigma"),
+        (lambda x: mt.rotate(x, 3, border="transparent"), ValueError, "transparent has no grad"),
+        (lambda x: mt.warp_affine(x, list(learnt(AFFINE))), TypeError, "matrix must be one tensor"),
+        (lambda x: mt.warp_affine(x.byte(), learnt(AFFINE)), TypeError, "floats for matrix"),
+        (lambda x: mt.cvt_color(x, "RGB2HSV").sum().backward(), ValueError, "RGB2HSV"),
+        (
+            lambda x: torch.autograd.grad(mt.flip(x).sum(), x, create_graph=True),
+            NotImplementedError,
+            "flip has no second derivative",
+        ),
+    ],
+)
+def test_errors(image, call, error, message):
+    with pytest.raises(error, match=message):
+        call(image)
