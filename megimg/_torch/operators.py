@@ -82,6 +82,9 @@ def _apply(operator: Callable[..., Any], arguments: dict[str, Any]) -> Tensor:
     arguments.pop("out", None)
     tensors = {name: value for name, value in arguments.items() if isinstance(value, Tensor)}
     options = {name: value for name, value in arguments.items() if name not in tensors}
+    for name, tensor in tensors.items():
+        if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+            raise NotImplementedError(f"{name} has a tangent, but only reverse mode is supported")
     if out is not None:
         options["out"] = as_array("out", out)
     call = Call(operator, tuple(tensors), options)

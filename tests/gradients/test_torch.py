@@ -187,6 +187,13 @@ def test_a_compiled_function_may_call_them(image):
     )
 
 
+@pytest.mark.filterwarnings("ignore:::torch")
+def test_a_tangent_is_refused_and_not_dropped(image):
+    forward_ad, plain = torch.autograd.forward_ad, image.detach()
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="image has a tangent"):
+        mt.flip(forward_ad.make_dual(plain, plain))
+
+
 def learnt(value):
     return torch.tensor(value, requires_grad=True)
 
