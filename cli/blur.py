@@ -10,7 +10,7 @@ import megimg
 
 from .file_options import file_options
 from .params import parse_pair, parse_pixel_pair
-from .sampling_options import border_arguments, border_options
+from .sampling_options import border_arguments, border_options, linear_light_option
 
 
 @click.command()
@@ -27,9 +27,14 @@ from .sampling_options import border_arguments, border_options
     help="The window: one odd number, or WxH.  [default: about 8 times sigma]",
 )
 @border_options("reflect_101")
+@linear_light_option
 @file_options
 def blur(
-    *, sigma: tuple[float, float] | None, ksize: tuple[int, int] | None, **border: Any
+    *,
+    sigma: tuple[float, float] | None,
+    ksize: tuple[int, int] | None,
+    linear_light: bool,
+    **border: Any,
 ) -> megimg.Pipeline:
     """Soften pictures with a Gaussian blur.
 
@@ -42,4 +47,10 @@ def blur(
     """
     if sigma is None and ksize is None:
         raise click.UsageError("give --sigma, --ksize or both")
-    return megimg.Pipeline().gaussian_blur(sigma, ksize=ksize, **border_arguments(**border))
+    return megimg.Pipeline().gaussian_blur(
+        sigma,
+        ksize=ksize,
+        premultiply="auto",
+        linear_light=linear_light,
+        **border_arguments(**border),
+    )

@@ -11,7 +11,12 @@ from megimg._options import INTERPOLATIONS
 
 from .file_options import file_options
 from .params import PIXELS, Shape, parse_factor, parse_size
-from .sampling_options import DEFAULT_FILL, antialias_option, interpolation_option
+from .sampling_options import (
+    DEFAULT_FILL,
+    antialias_option,
+    interpolation_option,
+    linear_light_option,
+)
 
 
 @click.command()
@@ -36,6 +41,7 @@ from .sampling_options import DEFAULT_FILL, antialias_option, interpolation_opti
 @click.option("--enlarge", is_flag=True, help="Let --fit enlarge small pictures.")
 @interpolation_option(INTERPOLATIONS, "lanczos3")
 @antialias_option
+@linear_light_option
 @file_options
 def resize(
     *,
@@ -49,6 +55,7 @@ def resize(
     enlarge: bool,
     interpolation: str,
     no_antialias: bool,
+    linear_light: bool,
     background: str | None,
 ) -> megimg.Pipeline:
     """Change the size of pictures.
@@ -66,7 +73,12 @@ def resize(
         )
 
     steps = megimg.Pipeline()
-    sampling: dict[str, Any] = {"interpolation": interpolation, "antialias": not no_antialias}
+    sampling: dict[str, Any] = {
+        "interpolation": interpolation,
+        "antialias": not no_antialias,
+        "premultiply": "auto",
+        "linear_light": linear_light,
+    }
     if fit:
         return steps.fit(fit, enlarge=enlarge, **sampling)
     if cover:

@@ -21,6 +21,12 @@ antialias_option = click.option(
     "--no-antialias", is_flag=True, help="Do not widen the filter when shrinking."
 )
 
+linear_light_option = click.option(
+    "--linear-light",
+    is_flag=True,
+    help="Blend the light that sRGB values stand for, which keeps fine detail from darkening.",
+)
+
 
 def interpolation_option(names: Sequence[str], default: str) -> Callable[[Command], Command]:
     return choice_option("--interpolation", names, default)

@@ -31,7 +31,7 @@ def _sampling_options(border: str) -> Callable[[Command], Command]:
 
 
 def _sampling(interpolation: str, **border: Any) -> dict[str, Any]:
-    return {"interpolation": interpolation, **border_arguments(**border)}
+    return {"interpolation": interpolation, "premultiply": "auto", **border_arguments(**border)}
 
 
 def _matrix_options(parse: Callable[[str], Rows], rows: str) -> Callable[[Command], Command]:

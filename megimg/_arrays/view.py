@@ -29,7 +29,8 @@ class View:
     """
 
     __slots__ = (
-        "array", "axes", "folded", "height", "layout", "origin", "sample", "swapped", "width",
+        "array", "axes", "folded", "height", "layout", "light", "origin", "sample", "swapped",
+        "width",
     )  # fmt: skip
 
     def __init__(self, array: Array, layout: Layout, origin: object) -> None:
@@ -45,6 +46,7 @@ class View:
         self.width: int = shape[layout.x_axis]
         self.sample = sample_of(dtype)
         self.swapped = not dtype.isnative
+        self.light = False, False  # premultiply and linear_light; see light.py
 
     @property
     def channels(self) -> int:

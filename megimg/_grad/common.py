@@ -60,6 +60,12 @@ def refuse_transparent(border: object) -> None:
         raise ValueError("border transparent has no gradient; use constant")
 
 
+def refuse_light(premultiply: object, linear_light: object = False) -> None:
+    for name, value in ("premultiply", premultiply), ("linear_light", linear_light):
+        if checks.flag(name, value):
+            raise ValueError(f"{name} has no gradient; convert the values before the call instead")
+
+
 def answer(wrt: Wrt, **gradients: Callable[[], Array]) -> Gradients:
     """Work out those of `gradients` that `wrt` names."""
     if isinstance(wrt, tuple | list):

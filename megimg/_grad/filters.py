@@ -23,6 +23,7 @@ from .common import (
     Wrt,
     answer,
     output_view,
+    refuse_light,
     refuse_transparent,
     source_view,
     through_transposes,
@@ -43,10 +44,13 @@ def resize(
     antialias: bool = False,
     box: Sequence[float] | None = None,
     align_corners: bool = False,
+    premultiply: bool = False,
+    linear_light: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.resize`."""
+    refuse_light(premultiply, linear_light)
     src, sizing = source_view(image, layout), (shape, width, height, scale)
     down, across = resize_axes(src, sizing, interpolation, antialias, box, align_corners)
     dy = output_view(grad_output, src, down.m, across.m)
@@ -68,10 +72,13 @@ def gaussian_blur(
     ksize: KernelSize = None,
     border: BlurBorder = "reflect_101",
     border_value: BorderValue = 0,
+    premultiply: bool = False,
+    linear_light: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.gaussian_blur`."""
+    refuse_light(premultiply, linear_light)
     refuse_transparent(border)
     src, border = source_view(image, layout), checks.choice("border", border, BLUR_BORDERS)
     fill_pixel(check_border_value(border_value), src)  # only checked: it passes no gradient

@@ -25,6 +25,7 @@ from .common import (
     Wrt,
     answer,
     check_grad_output,
+    refuse_light,
     refuse_transparent,
     source_view,
     work_dtype,
@@ -43,11 +44,15 @@ def warp_affine(
     border: Border = "replicate",
     border_value: BorderValue = 0,
     image_index: Sequence[int] | Array | None = None,
+    premultiply: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.warp_affine`, for the "image" or the "matrix"."""
-    src, sampling = source_view(image, layout), check_sampling(interpolation, border, border_value)
+    src, sampling = (
+        source_view(image, layout),
+        check_sampling(interpolation, border, border_value, premultiply),
+    )
     geometry = matrix_geometry(src, as_matrices(matrix, affine=True), shape, direction, image_index)
     return _Backward(grad_output, src, geometry, sampling, antialias).of_warp(
         matrix, direction, wrt
@@ -66,11 +71,15 @@ def warp_perspective(
     border: Border = "replicate",
     border_value: BorderValue = 0,
     image_index: Sequence[int] | Array | None = None,
+    premultiply: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.warp_perspective`, for the "image" or the "matrix"."""
-    src, sampling = source_view(image, layout), check_sampling(interpolation, border, border_value)
+    src, sampling = (
+        source_view(image, layout),
+        check_sampling(interpolation, border, border_value, premultiply),
+    )
     geometry = matrix_geometry(
         src, as_matrices(matrix, affine=False), shape, direction, image_index
     )
@@ -87,11 +96,15 @@ def remap(
     interpolation: Sampler = "linear",
     border: Border = "replicate",
     border_value: BorderValue = 0,
+    premultiply: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.remap`, for the "image" or the "map_xy"."""
-    src, sampling = source_view(image, layout), check_sampling(interpolation, border, border_value)
+    src, sampling = (
+        source_view(image, layout),
+        check_sampling(interpolation, border, border_value, premultiply),
+    )
     backward = _Backward(grad_output, src, map_geometry(src, map_xy), sampling)
 
     def of_map() -> Array:
@@ -110,11 +123,15 @@ def rotate(
     interpolation: Sampler = "linear",
     border: Border = "constant",
     border_value: BorderValue = 0,
+    premultiply: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.rotate`."""
-    src, sampling = source_view(image, layout), check_sampling(interpolation, border, border_value)
+    src, sampling = (
+        source_view(image, layout),
+        check_sampling(interpolation, border, border_value, premultiply),
+    )
     degrees = checks.finite("degrees", degrees)
     size = rotation.rotated_size(src.height, src.width, degrees, checks.flag("expand", expand))
     backward = _Backward(grad_output, src, rotation.rotation_geometry(src, degrees, size), sampling)
@@ -137,6 +154,7 @@ class _Backward:
         antialias: object = False,
     ) -> None:
         refuse_transparent(sampling.border)
+        refuse_light(sampling.premultiply)
         self.filter = FILTERS.get(sampling.interpolation)
         if checks.flag("antialias", antialias) and self.filter is not None:
             raise ValueError("antialias has no gradient in a warp; resize with antialias first")

@@ -10,8 +10,8 @@ from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
 from .floats cimport read_floats, write_floats
-from .pixels cimport (F32, F64, I16, I32, U8, U16, U32, Border, Pixels, border_index, data_of,
-                      describe, holds, plane_at, read_samples, write_samples)
+from .pixels cimport (F32, F64, I16, I32, U8, U16, U32, Border, Pixels, as_light, border_index,
+                      data_of, describe, holds, plane_at, read_samples, write_samples)
 from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, average_u16, load, load_u8_as_i16,
                     mul_q15, narrow_i16_to_u8, narrowed_in_order, prefetch, shift_left_i16,
                     splat_i32, store, vec)
@@ -114,7 +114,8 @@ cdef int _sum_bytes(const Job* job) noexcept:
     if job.src.sample in (U32, I32, F64) or pairs > float_pairs:
         return 8
     # Each pass's averages may lose half a unit more, and the final rounding adds half a level.
-    if job.src.sample == U8 and _q7_error(&job.down) + _q7_error(&job.across) + 1 < 63:
+    if (job.src.sample == U8 and not as_light(&job.src)
+            and _q7_error(&job.down) + _q7_error(&job.across) + 1 < 63):
         return 2
     return 4
 

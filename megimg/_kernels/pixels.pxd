@@ -31,6 +31,8 @@ cdef struct Pixels:
     Sample sample
     bint swapped  # not in this machine's byte order
     bint packed  # a row's samples are aligned and follow each other; true of every destination
+    # read_samples and write_samples convert between stored values and light; see light.pxi.
+    bint premultiply, linear_light
 
 
 cdef void* data_of(object array) except NULL
@@ -49,7 +51,12 @@ cdef inline char* plane_at(const Pixels* pixels, Py_ssize_t plane) noexcept nogi
 
 cdef inline bint holds(const Pixels* pixels, Sample sample) noexcept nogil:
     """Whether its rows can be used in place, as C arrays of `sample`."""
-    return pixels.sample == sample and pixels.packed and not pixels.swapped
+    return (pixels.sample == sample and pixels.packed
+            and not (pixels.swapped or as_light(pixels)))
+
+
+cdef inline bint as_light(const Pixels* pixels) noexcept nogil:
+    return pixels.premultiply or pixels.linear_light
 
 
 cdef inline Py_ssize_t bytes_of(Sample sample) noexcept nogil:

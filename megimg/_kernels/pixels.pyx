@@ -5,7 +5,7 @@ goes through `read_samples` and `write_samples`, part of a row at a time.
 """
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport copysign, copysignf
+from libc.math cimport copysign, copysignf, fabs, pow, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -32,6 +32,8 @@ ctypedef fused number:
 cdef enum:
     BATCH = 256  # samples gathered at a time, on the stack
 
+include "light.pxi"
+
 
 cdef void* data_of(object array) except NULL:
     """The first byte of a contiguous array, which the caller keeps alive."""
@@ -50,6 +52,9 @@ cdef int describe(object view, Pixels* pixels) except -1:
     cdef tuple axes = view.axes
     pixels.sample = view.sample
     pixels.swapped = view.swapped
+    pixels.premultiply, pixels.linear_light = view.light
+    if pixels.linear_light:
+        _make_curves()
 
     PyObject_GetBuffer(view.array, &buffer, PyBUF_STRIDES)  # no format: bfloat16 has none
     pixels.data = <char*>buffer.buf
@@ -83,6 +88,25 @@ def has_packed_rows(view):
     return pixels.packed
 
 
+def convert(src, dst):
+    """Copy between two Views of one shape, one seen as light and the other packed floats."""
+    cdef Pixels source, target
+    describe(src, &source)
+    describe(dst, &target)
+    cdef Py_ssize_t plane, y, count = source.width * source.lanes
+    cdef const char* a
+    cdef char* b
+    with nogil:
+        for plane in range(source.batch * source.groups):
+            for y in range(source.height):
+                a = plane_at(&source, plane) + y * source.row_stride
+                b = plane_at(&target, plane) + y * target.row_stride
+                if as_light(&source):
+                    read_samples(&source, a, 0, count, target.sample, b)
+                else:
+                    write_samples(&target, b, 0, count, source.sample, a)
+
+
 def fill_border_indices(indices, Py_ssize_t first, Py_ssize_t n, Border border):
     """Write what the positions from `first` on read into `indices`, a contiguous intp array."""
     cdef Py_ssize_t* values = <Py_ssize_t*>data_of(indices)
@@ -94,11 +118,20 @@ def fill_border_indices(indices, Py_ssize_t first, Py_ssize_t n, Border border):
 cdef void read_samples(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,
                        Sample wanted, void* values) noexcept nogil:
     """Copy `count` samples of a row to `values`, as F32, F64 or the source's own type."""
+    _read_stored(src, row, first, count, wanted, values)
+    if as_light(src) and wanted == F32:
+        _to_light(src, row, first, count, <float*>values)
+    elif as_light(src):
+        _to_light(src, row, first, count, <double*>values)
+
+
+cdef void _read_stored(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,
+                       Sample wanted, void* values) noexcept nogil:
     cdef uint64_t[BATCH] gathered
     cdef Py_ssize_t done = 0, part
     if wanted == src.sample:
         _gather(src, row, first, count, <char*>values)
-    elif holds(src, src.sample):
+    elif src.packed and not src.swapped:
         _convert(row + first * src.sample_bytes, src.sample, count, values, wanted)
     else:
         while done < count:
@@ -112,7 +145,11 @@ cdef void write_samples(const Pixels* dst, char* row, Py_ssize_t first, Py_ssize
                         Sample given, const void* values) noexcept nogil:
     """Store `values` (F32, F64 or the destination's own type) in a row, rounded and clamped."""
     cdef char* samples = row + first * dst.sample_bytes
-    if given == dst.sample:
+    if as_light(dst) and given == F32:
+        _write_light(dst, samples, count, <const float*>values)
+    elif as_light(dst):
+        _write_light(dst, samples, count, <const double*>values)
+    elif given == dst.sample:
         memcpy(samples, values, count * dst.sample_bytes)
     elif given == F32:
         _narrow(<const float*>values, count, samples, dst.sample)

@@ -16,8 +16,8 @@ from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from libc.stdint cimport int16_t, int32_t, uint8_t
 from libc.string cimport memcpy, memmove, memset
 
-from .pixels cimport (F32, F64, I16, I32, U8, U16, U32, Pixels, bytes_of, describe, holds,
-                      plane_at, read_samples, write_samples)
+from .pixels cimport (F32, F64, I16, I32, U8, U16, U32, Pixels, as_light, bytes_of, describe,
+                      holds, plane_at, read_samples, write_samples)
 from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_i16, gather64, load, load_blocks,
                     mul_q15, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, prefetch,
                     shuffle_bytes, store, store_blocks, vec)
@@ -105,6 +105,8 @@ cdef Route _choose_route(const Job* job) noexcept:
     cdef Py_ssize_t float_taps = 192 if job.src.sample in (U16, I16) else 4096
     if job.src.sample in (U32, I32, F64) or taps > float_taps:
         return DOUBLE
+    if as_light(&job.src):
+        return FLOAT
     if job.src.sample == U8:
         return SHORT_U8 if _short_sums_will_do(&job.down, &job.across) else LONG_U8
     return FLOAT_U16 if job.src.sample == U16 else FLOAT

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
-from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_lanes
+from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_lanes, fill_pixel
+from .._arrays.light import as_light, check_light, pixel_amounts
 from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
 from .._arrays.quantized import Quantized
 from .._arrays.view import Array, Image, Result, as_view, finish, output_like
@@ -41,6 +42,8 @@ def gaussian_blur(
     ksize: KernelSize = None,
     border: BlurBorder = "reflect_101",
     border_value: BorderValue = 0,
+    premultiply: bool = False,
+    linear_light: bool = False,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
@@ -52,6 +55,10 @@ def gaussian_blur(
     sigma, ksize : number or (y, x) pair, optional
         The standard deviation and the odd length of the window, in pixels. Each axis needs one
         of them, and derives the other if that is None or 0.
+    premultiply : bool
+        The last channel is straight alpha: weigh the colours by it.
+    linear_light : bool
+        The values are sRGB: filter the intensities that they stand for.
     border, border_value, layout, out
         As for every operator, but without the transparent border; see docs/conventions.md.
 
@@ -63,17 +70,16 @@ def gaussian_blur(
     src, border = as_view(image, layout), checks.choice("border", border, BLUR_BORDERS)
     src.require_computable("")
     down, across = check_gaussians(sigma, ksize)
-    fill = fill_lanes(check_border_value(border_value), src)
+    values, light = check_border_value(border_value), check_light(src, premultiply, linear_light)
     dst = output_like(src, src.height, src.width, out)
-    kernels.blur.blur(
-        src,
-        dst,
-        half_kernel(down, src.height, border),
-        half_kernel(across, src.width, border),
-        BORDER_TAGS[border],
-        fill,
-        get_num_threads(),
-    )
+    plan = half_kernel(down, src.height, border), half_kernel(across, src.width, border)
+    tag, threads = BORDER_TAGS[border], get_num_threads()
+    if light:
+        fill = pixel_amounts(fill_pixel(values, src), light).astype(np.float64)
+        with as_light(src, dst, light) as views:
+            kernels.blur.blur(*views, *plan, tag, fill, threads)
+    else:
+        kernels.blur.blur(src, dst, *plan, tag, fill_lanes(values, src), threads)
     return finish(src, dst)
 
 

@@ -45,6 +45,7 @@ def rectify(
     antialias: bool = False,
     border: Border = "replicate",
     border_value: BorderValue = 0,
+    premultiply: bool = False,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
@@ -63,7 +64,7 @@ def rectify(
     aspect : float, optional
         The page's width over its height, such as 210 / 297, in place of `shape`. By default it is
         estimated from the perspective; see docs/matrices.md.
-    interpolation, antialias, border, border_value, layout, out
+    interpolation, antialias, border, border_value, premultiply, layout, out
         As for `warp_perspective`.
 
     Returns
@@ -89,6 +90,7 @@ def rectify(
         antialias=antialias,
         border=border,
         border_value=border_value,
+        premultiply=premultiply,
         layout=layout,
         out=out,
     )

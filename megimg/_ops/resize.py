@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
+from .._arrays.light import as_light, check_light
 from .._arrays.limits import MAX_SIDE
 from .._arrays.quantized import Quantized
 from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
@@ -47,6 +48,8 @@ def resize(
     antialias: bool = False,
     box: Sequence[float] | None = None,
     align_corners: bool = False,
+    premultiply: bool = False,
+    linear_light: bool = False,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
@@ -68,6 +71,10 @@ def resize(
         then refer to it.
     align_corners : bool
         Map the centres of the corner pixels onto each other, as PyTorch can.
+    premultiply : bool
+        The last channel is straight alpha: weigh the colours by it.
+    linear_light : bool
+        The values are sRGB: filter the intensities that they stand for.
     layout, out
         As for every operator; see docs/conventions.md.
 
@@ -84,6 +91,7 @@ def resize(
     src = as_view(image, layout)
     sizing = shape, width, height, scale
     down, across = resize_axes(src, sizing, interpolation, antialias, box, align_corners)
+    light = check_light(src, premultiply, linear_light)
     if down.method.startswith("nearest"):
         dst = output_like(src, down.m, across.m, out)
         rows, columns = nearest_indices(down), nearest_indices(across)
@@ -91,7 +99,12 @@ def resize(
     else:
         src.require_computable(', or use interpolation="nearest"')
         dst = output_like(src, down.m, across.m, out)
-        kernels.resample.resample(src, dst, axis_taps(down), axis_taps(across), get_num_threads())
+        plan = axis_taps(down), axis_taps(across), get_num_threads()
+        if light:
+            with as_light(src, dst, light) as views:
+                kernels.resample.resample(*views, *plan)
+        else:
+            kernels.resample.resample(src, dst, *plan)
     return finish(src, dst)
 
 

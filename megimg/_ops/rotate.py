@@ -28,6 +28,7 @@ def rotate(
     interpolation: Sampler = "linear",
     border: Border = "constant",
     border_value: BorderValue = 0,
+    premultiply: bool = False,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
@@ -44,7 +45,7 @@ def rotate(
            [1]], dtype=uint8)
     """
     src, degrees = as_view(image, layout), checks.finite("degrees", degrees)
-    sampling = check_sampling(interpolation, border, border_value)
+    sampling = check_sampling(interpolation, border, border_value, premultiply)
     size = rotated_size(src.height, src.width, degrees, checks.flag("expand", expand))
     if only_turns(src, degrees, size):
         fill_pixel(sampling.border_value, src)  # unused, but checked as at any other angle

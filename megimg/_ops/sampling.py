@@ -9,6 +9,7 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
 from .._arrays.layouts import PLANES, Shape
+from .._arrays.light import amounts, as_light, check_light, pixel_amounts
 from .._arrays.view import Array, Result, View, allocate, finish, output
 from .._kernels import taps
 from .._kernels.pixels import Sample, has_packed_rows
@@ -28,6 +29,7 @@ class Sampling(NamedTuple):
     interpolation: Sampler
     border: Border
     border_value: tuple[float, ...]
+    premultiply: bool
 
 
 class Geometry(NamedTuple):
@@ -48,11 +50,14 @@ def each_image(src: View) -> Array:
     return np.arange(src.array.shape[src.axes[0]] if src.axes[0] >= 0 else 1)
 
 
-def check_sampling(interpolation: object, border: object, border_value: object) -> Sampling:
+def check_sampling(
+    interpolation: object, border: object, border_value: object, premultiply: object
+) -> Sampling:
     return Sampling(
         checks.choice("interpolation", interpolation, SAMPLERS),
         checks.choice("border", border, BORDERS),
         check_border_value(border_value),
+        checks.flag("premultiply", premultiply),
     )
 
 
@@ -71,22 +76,25 @@ def sample(
     if np.may_share_memory(coordinates, dst.array):
         coordinates = coordinates.copy()
 
+    def run(source: View, target: View, fill: Array) -> None:
+        antialias = filter is not None and shrink > 0
+        levels = _pyramid(source, shrink) if antialias else [source]
+        border, threads = BORDER_TAGS[sampling.border], get_num_threads()
+        kernels.warp.warp(
+            levels, target, coordinates, images, filter, border, fill, antialias, threads
+        )
+
+    light = check_light(src, sampling.premultiply)
+    if light and filter is not None:
+        with as_light(src, dst, light) as (source, target):
+            run(amounts(source), target, pixel_amounts(fill, light))
+        return finish(src, dst)
+
     dtype = src.array.dtype
     if filter is not None:
         dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
-    source, target = unfolded(src, dtype), unfolded(dst, dst.array.dtype)
-    antialias = filter is not None and shrink > 0
-    kernels.warp.warp(
-        _pyramid(source, shrink) if antialias else [source],
-        target,
-        coordinates,
-        images,
-        filter,
-        BORDER_TAGS[sampling.border],
-        fill.astype(dtype),
-        antialias,
-        get_num_threads(),
-    )
+    target = unfolded(dst, dst.array.dtype)
+    run(unfolded(src, dtype), target, fill.astype(dtype))
     if target is not dst:
         dst.planes()[...] = target.array
     return finish(src, dst)

@@ -32,6 +32,7 @@ def warp_affine(
     border: Border = "replicate",
     border_value: BorderValue = 0,
     image_index: Sequence[int] | Array | None = None,
+    premultiply: bool = False,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
@@ -53,6 +54,8 @@ def warp_affine(
         Widen the filter wherever the map shrinks. Nearest ignores it.
     image_index : sequence of int, optional
         The image of the batch that each result shows.
+    premultiply : bool
+        The last channel is straight alpha: weigh the colours by it.
     border, border_value, layout, out
         As for every operator; see docs/conventions.md.
 
@@ -61,7 +64,7 @@ def warp_affine(
     >>> warp_affine(np.array([[1, 2, 3]], np.uint8), [[1, 0, 1], [0, 1, 0]], border="constant")
     array([[2, 3, 0]], dtype=uint8)
     """
-    sampling = check_sampling(interpolation, border, border_value)
+    sampling = check_sampling(interpolation, border, border_value, premultiply)
     src, matrices = as_view(image, layout), as_matrices(matrix, affine=True)
     return _warp(src, matrices, shape, direction, sampling, antialias, image_index, out)
 
@@ -77,6 +80,7 @@ def warp_perspective(
     border: Border = "replicate",
     border_value: BorderValue = 0,
     image_index: Sequence[int] | Array | None = None,
+    premultiply: bool = False,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
@@ -85,7 +89,7 @@ def warp_perspective(
     `matrix` is 3x3: with (U, V, W) = `matrix @ (x, y, 1)`, output pixel (x, y) reads the source
     at (U/W, V/W). Where that is not finite, the pixel is `border_value`.
     """
-    sampling = check_sampling(interpolation, border, border_value)
+    sampling = check_sampling(interpolation, border, border_value, premultiply)
     src, matrices = as_view(image, layout), as_matrices(matrix, affine=False)
     return _warp(src, matrices, shape, direction, sampling, antialias, image_index, out)
 
@@ -97,6 +101,7 @@ def remap(
     interpolation: Sampler = "linear",
     border: Border = "replicate",
     border_value: BorderValue = 0,
+    premultiply: bool = False,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
@@ -111,7 +116,7 @@ def remap(
     >>> remap(np.array([[0, 100]], np.uint8), [[[1, 0], [0.25, 0]]])
     array([[100,  25]], dtype=uint8)
     """
-    sampling = check_sampling(interpolation, border, border_value)
+    sampling = check_sampling(interpolation, border, border_value, premultiply)
     src = as_view(image, layout)
     return sample(src, map_geometry(src, map_xy), sampling, out)
 

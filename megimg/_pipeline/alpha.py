@@ -1,47 +1,48 @@
-"""Filtering a picture with transparency, so that hidden colours do not bleed into visible ones."""
+"""When a step weighs colours by alpha, so that hidden ones do not bleed into visible ones."""
 
 from collections.abc import Callable
-from functools import partial
+from typing import Literal
 
 import numpy as np
 
-from .._arrays.borders import BorderValue, check_border_value, fill_pixel
-from .._arrays.view import Array, Image, as_view
+from .._arrays import checks
+from .._arrays.light import amounts
+from .._arrays.view import Array, Image, View, as_array, as_view
+from .._kernels.pixels import convert
+from .step import Context
+
+Premultiply = bool | Literal["auto"]
 
 
-def hides_colours(pixels: Array) -> bool:
-    """Whether any of these unsigned pixels, which end in alpha, is less than opaque."""
-    return bool(pixels[..., -1].min() < np.iinfo(pixels.dtype).max)
+def check_premultiply(value: object) -> Premultiply:
+    if isinstance(value, str):
+        checks.choice("premultiply, unless True or False,", value, ["auto"])
+        return "auto"
+    return checks.flag("premultiply", value)
 
 
-def weighted_by_alpha(pixels: Array) -> Array:
-    """The pixels in float32, each colour multiplied by its alpha."""
-    weighted = pixels.astype(np.float32)
-    weighted[..., :-1] *= weighted[..., -1:]
-    return weighted
+def weighs_by_alpha(
+    premultiply: Premultiply, image: Image, context: Context, always: bool = False
+) -> bool:
+    """For "auto", if the file has alpha and it matters: an opaque picture is quicker without.
+
+    It `always` matters where a border may be clear, or alpha must be kept out of linear light.
+    """
+    if premultiply != "auto":
+        return bool(premultiply)
+    if not context.has_alpha:
+        return False
+    alpha = as_array(image)[..., -1]
+    opaque = np.iinfo(alpha.dtype).max if alpha.dtype.kind in "iu" else 1
+    return always or not alpha.min() >= opaque
 
 
-def filter_by_alpha(linear_filter: Callable[[Array], Array], pixels: Array) -> Array:
-    """Filter HWC unsigned pixels that end in straight alpha, weighing colours by it in float32."""
-    result = linear_filter(weighted_by_alpha(pixels))
-
-    colours, alpha = result[..., :-1], result[..., -1:]
-    # Divided before alpha is clamped, so that a filter's overshoot cancels.
-    colours *= np.divide(1, alpha, out=np.zeros_like(alpha), where=alpha >= 0.5)
-    result += 0.5
-    return result.clip(0, np.iinfo(pixels.dtype).max, out=result).astype(pixels.dtype)
-
-
-def filter_with_border(
-    operator: Callable[..., Array], image: Image, border: str, value: BorderValue
-) -> Array:
-    """The same for an operator that takes a `border_value`, which is weighed by its alpha too."""
-    result, src = operator(image, border_value=value), as_view(image, "HWC")
-    outside = fill_pixel(check_border_value(value), src)[0]
-    # A clear border would tint the edge of an opaque picture, as a hidden pixel would.
-    if hides_colours(src.array) or (border == "constant" and hides_colours(outside)):
-        weighted = partial(operator, border_value=weighted_by_alpha(outside))
-        visible = filter_by_alpha(weighted, src.array)
-        # Clear pixels keep the plain result, so that a whole-pixel move changes no value.
-        np.copyto(result, visible, where=visible[..., -1:] > 0)
-    return result
+def filter_by_alpha(linear_filter: Callable[[Array], Array], pixels: Image) -> Array:
+    """Weigh HWC pixels by their alpha, for a filter that has no `premultiply` of its own."""
+    src, light = as_view(pixels, "HWC"), (True, False)
+    src.light = light
+    filtered = View(linear_filter(amounts(src).array), src.layout, None)
+    dst = View(np.empty(filtered.array.shape, src.array.dtype), src.layout, None)
+    dst.light = light
+    convert(filtered, dst)
+    return dst.array

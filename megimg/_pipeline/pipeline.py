@@ -35,6 +35,7 @@ from .._options import (
     Sampler,
     WindowKind,
 )
+from .alpha import Premultiply, check_premultiply
 from .arranging import ConvertLayout, Repeat, Tile
 from .border_values import BorderValueLike, check_border
 from .colour import CvtColor
@@ -87,9 +88,13 @@ class Pipeline:
         antialias: bool = False,
         box: Sequence[float] | None = None,
         align_corners: bool = False,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
     ) -> Pipeline:
         """Resample to another size, as `megimg.resize` does."""
-        sampling = _resampling(interpolation, antialias, align_corners, box)
+        sampling = _resampling(
+            interpolation, antialias, align_corners, premultiply, linear_light, box
+        )
         output_size(1, 1, shape, width, height, scale)  # For its checks.
         return self._then(
             Resize(
@@ -111,6 +116,8 @@ class Pipeline:
         interpolation: Interpolation = "linear",
         antialias: bool = False,
         align_corners: bool = False,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
     ) -> Pipeline:
         """Resize, keeping the aspect ratio: to just inside `shape`, or to this `shorter` side.
 
@@ -125,15 +132,26 @@ class Pipeline:
                 shape=None if shape is None else _size(shape),
                 shorter=None if shorter is None else checks.integer("shorter", shorter),
                 enlarge=checks.flag("enlarge", enlarge),
-                **_resampling(interpolation, antialias, align_corners),
+                **_resampling(interpolation, antialias, align_corners, premultiply, linear_light),
             )
         )
 
     def cover(
-        self, shape: IntPair, *, interpolation: Interpolation = "linear", antialias: bool = False
+        self,
+        shape: IntPair,
+        *,
+        interpolation: Interpolation = "linear",
+        antialias: bool = False,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
     ) -> Pipeline:
         """Resize to exactly `shape`, from the largest centred part that has its aspect ratio."""
-        return self._then(Cover(_size(shape), **_resampling(interpolation, antialias, False)))
+        return self._then(
+            Cover(
+                _size(shape),
+                **_resampling(interpolation, antialias, False, premultiply, linear_light),
+            )
+        )
 
     def letterbox(
         self,
@@ -143,12 +161,14 @@ class Pipeline:
         interpolation: Interpolation = "linear",
         antialias: bool = False,
         align_corners: bool = False,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
     ) -> Pipeline:
         """Fit inside `shape`, and pad evenly to exactly that size.
 
         `border_value` is a number or one per channel, in stored units, or a CSS colour.
         """
-        sampling = _resampling(interpolation, antialias, align_corners)
+        sampling = _resampling(interpolation, antialias, align_corners, premultiply, linear_light)
         border = check_border("constant", border_value)
         return self._then(Letterbox(_size(shape), **border, **sampling))
 
@@ -163,10 +183,11 @@ class Pipeline:
         border: Border = "replicate",
         border_value: BorderValueLike = 0,
         image_index: Sequence[int] | None = None,
+        premultiply: Premultiply = False,
     ) -> Pipeline:
         """Warp by a 2x3 matrix, as `megimg.warp_affine` does."""
         geometry = _warp(matrix, True, shape, direction, antialias, image_index)
-        sampling = _sampling(interpolation, border, border_value)
+        sampling = _sampling(interpolation, border, border_value, premultiply)
         return self._then(WarpAffine(**geometry, **sampling))
 
     def warp_perspective(
@@ -180,10 +201,11 @@ class Pipeline:
         border: Border = "replicate",
         border_value: BorderValueLike = 0,
         image_index: Sequence[int] | None = None,
+        premultiply: Premultiply = False,
     ) -> Pipeline:
         """Warp by a 3x3 matrix, as `megimg.warp_perspective` does."""
         geometry = _warp(matrix, False, shape, direction, antialias, image_index)
-        sampling = _sampling(interpolation, border, border_value)
+        sampling = _sampling(interpolation, border, border_value, premultiply)
         return self._then(WarpPerspective(**geometry, **sampling))
 
     def remap(
@@ -193,10 +215,13 @@ class Pipeline:
         interpolation: Sampler = "linear",
         border: Border = "replicate",
         border_value: BorderValueLike = 0,
+        premultiply: Premultiply = False,
     ) -> Pipeline:
         """Sample at the positions in a map, as `megimg.remap` does. The step keeps a copy."""
         positions = FrozenArray.of(check_map(map_xy))
-        return self._then(Remap(positions, **_sampling(interpolation, border, border_value)))
+        return self._then(
+            Remap(positions, **_sampling(interpolation, border, border_value, premultiply))
+        )
 
     def rectify(
         self,
@@ -208,11 +233,12 @@ class Pipeline:
         antialias: bool = False,
         border: Border = "replicate",
         border_value: BorderValueLike = 0,
+        premultiply: Premultiply = False,
     ) -> Pipeline:
         """Flatten a photographed page, as `megimg.rectify` does."""
         corners, size, aspect = check_page(corners_xy, shape, aspect)
         widen = checks.flag("antialias", antialias)
-        sampling = _sampling(interpolation, border, border_value)
+        sampling = _sampling(interpolation, border, border_value, premultiply)
         return self._then(Rectify(FrozenArray.of(corners), size, aspect, widen, **sampling))
 
     def rotate(
@@ -223,10 +249,13 @@ class Pipeline:
         interpolation: Sampler = "linear",
         border: Border = "constant",
         border_value: BorderValueLike = 0,
+        premultiply: Premultiply = False,
     ) -> Pipeline:
         """Turn counter-clockwise, as `megimg.rotate` does."""
         turn = checks.finite("degrees", degrees), checks.flag("expand", expand)
-        return self._then(Rotate(*turn, **_sampling(interpolation, border, border_value)))
+        return self._then(
+            Rotate(*turn, **_sampling(interpolation, border, border_value, premultiply))
+        )
 
     def flip(self, *, horizontal: bool = False, vertical: bool = False) -> Pipeline:
         """Mirror, as `megimg.flip` does."""
@@ -296,6 +325,8 @@ class Pipeline:
         ksize: KernelSize = None,
         border: BlurBorder = "reflect_101",
         border_value: BorderValueLike = 0,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
     ) -> Pipeline:
         """Smooth, as `megimg.gaussian_blur` does."""
         down, across = check_gaussians(sigma, ksize)
@@ -303,6 +334,7 @@ class Pipeline:
             GaussianBlur(
                 None if sigma is None else (down.sigma, across.sigma),
                 None if ksize is None else (down.ksize, across.ksize),
+                **_light(premultiply, linear_light),
                 **check_border(border, border_value),
             )
         )
@@ -322,17 +354,40 @@ def _times(times: Any) -> tuple[int, ...]:
 
 
 def _resampling(
-    interpolation: object, antialias: object, align_corners: object, box: object = None
+    interpolation: object,
+    antialias: object,
+    align_corners: object,
+    premultiply: object,
+    linear_light: object,
+    box: object = None,
 ) -> dict[str, Any]:
     """The fields that the resizing steps share, checked."""
     method, widen, _, align = check_resize_options(interpolation, antialias, box, align_corners)
-    return {"interpolation": method, "antialias": widen, "align_corners": align}
+    return {
+        "interpolation": method,
+        "antialias": widen,
+        "align_corners": align,
+        **_light(premultiply, linear_light),
+    }
 
 
-def _sampling(interpolation: object, border: object, border_value: object) -> dict[str, Any]:
+def _light(premultiply: object, linear_light: object) -> dict[str, Any]:
+    return {
+        "premultiply": check_premultiply(premultiply),
+        "linear_light": checks.flag("linear_light", linear_light),
+    }
+
+
+def _sampling(
+    interpolation: object, border: object, border_value: object, premultiply: object
+) -> dict[str, Any]:
     """The fields that the warping steps share, checked."""
     method = checks.choice("interpolation", interpolation, SAMPLERS)
-    return {"interpolation": method, **check_border(border, border_value)}
+    return {
+        "interpolation": method,
+        "premultiply": check_premultiply(premultiply),
+        **check_border(border, border_value),
+    }
 
 
 def _warp(

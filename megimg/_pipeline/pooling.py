@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from .._arrays.view import Image, Result, as_array
+from .._arrays.view import Image, Result
 from .._ops.pool import adaptive_axes, adaptive_pool, check_pooling, pool, pooled_size
 from .._options import PoolMode, WindowKind
-from .alpha import filter_by_alpha, hides_colours
+from .alpha import filter_by_alpha, weighs_by_alpha
 from .step import Context, Form, Size, Step
 
 
@@ -57,6 +57,6 @@ def _reduce(
 ) -> Result:
     """A picture's means are weighed by alpha; maxima are of each channel alone."""
     reduce = partial(operator, mode=mode, layout=form.layout_name)
-    if context.has_alpha and mode != "max" and (clear_margin or hides_colours(as_array(image))):
-        return filter_by_alpha(reduce, as_array(image))
+    if mode != "max" and weighs_by_alpha("auto", image, context, clear_margin):
+        return filter_by_alpha(reduce, image)
     return reduce(image)

@@ -1,13 +1,12 @@
 """The steps that resize. Each settles on a size and a part of the image; one call does the rest."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from .._arrays import checks
-from .._arrays.view import Image, Result, as_array
+from .._arrays.view import Image, Result
 from .._ops.resize import Box, output_size, resize
 from .._options import Interpolation
-from .alpha import filter_by_alpha, hides_colours
+from .alpha import Premultiply, weighs_by_alpha
 from .border_values import Bordered
 from .moving import Pad, even_padding
 from .step import Context, Form, Size, Step
@@ -18,23 +17,25 @@ class _Resampling(Step):
     interpolation: Interpolation = "linear"
     antialias: bool = False
     align_corners: bool = False
+    premultiply: Premultiply = False
+    linear_light: bool = False
 
     def _resample(
         self, image: Image, form: Form, context: Context, size: Size, box: Box | None = None
     ) -> Result:
-        resample = partial(
-            resize,
-            shape=size,
+        blends = box is not None or size != form.size
+        return resize(
+            image,
+            size,
             interpolation=self.interpolation,
             antialias=self.antialias,
             box=box,
             align_corners=self.align_corners,
+            premultiply=blends
+            and weighs_by_alpha(self.premultiply, image, context, self.linear_light),
+            linear_light=blends and self.linear_light,
             layout=form.layout_name,
         )
-        blends = not self.interpolation.startswith("nearest") and (box or size != form.size)
-        if context.has_alpha and blends and hides_colours(as_array(image)):
-            return filter_by_alpha(resample, as_array(image))
-        return resample(image)
 
 
 @dataclass(frozen=True)

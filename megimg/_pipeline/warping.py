@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from .._arrays.view import Image, Result
 from .._ops.rectify import rectified_size, rectify
 from .._ops.rotate import rotate, rotated_size
 from .._ops.warp import remap, warp_affine, warp_perspective
 from .._options import Border, Direction, Sampler
-from .alpha import filter_with_border
+from .alpha import Premultiply, weighs_by_alpha
 from .border_values import Bordered
 from .frozen import FrozenArray
 from .step import Context, Form, Size
@@ -20,26 +22,31 @@ from .step import Context, Form, Size
 class _Sampling(Bordered):
     border: Border = "replicate"
     interpolation: Sampler = "linear"
+    premultiply: Premultiply = False
 
     @abstractmethod
     def _sample(self, image: Image, **options: Any) -> Result:
         """Call the operator, with these options and the step's own."""
 
-    @property
-    def _blends(self) -> bool:
-        return not self.interpolation.startswith("nearest")
-
     def apply(self, image: Image, form: Form, context: Context) -> Result:
         sample = partial(
             self._sample,
+            image,
             interpolation=self.interpolation,
             border=self.border,
+            border_value=self.stored_value(image, form, context),
             layout=form.layout_name,
         )
-        value = self.stored_value(image, form, context)
-        if context.has_alpha and self._blends:
-            return filter_with_border(sample, image, self.border, value)
-        return sample(image, border_value=value)
+        weighs = weighs_by_alpha(self.premultiply, image, context, self.border == "constant")
+        result = sample(premultiply=weighs)
+        if weighs and self.premultiply == "auto" and self._blends:
+            # A file's clear pixels keep their colours, so that a whole-pixel move changes no value.
+            np.copyto(result, sample(), where=result[..., -1:] == 0)
+        return result
+
+    @property
+    def _blends(self) -> bool:
+        return not self.interpolation.startswith("nearest")
 
 
 @dataclass(frozen=True)

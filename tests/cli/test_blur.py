@@ -51,3 +51,9 @@ def test_bad_usage(tmp_path, options, message):
     result = blur(tmp_path, np.zeros((4, 4), np.uint8), options)
     assert result.exit_code == 2
     assert message in result.output
+
+
+def test_linear_light(tmp_path):
+    board = (np.indices((16, 16)).sum(axis=0) % 2 * 255).astype(np.uint8)
+    blur(tmp_path, board, "--ksize 3 --linear-light")
+    assert (megimg.read(tmp_path / "out.png") == 188).all()

@@ -37,7 +37,9 @@ def random_arguments(operator, rng, h, w):
         "crop": ((left, top, w, h), {}),
         "pad": (rng.integers(0, 25, (2, 2)), {"border": pick(BLUR_BORDERS)}),
         "gaussian_blur": (rng.choice([0.4, 2, 30], 2), {"border": pick(BLUR_BORDERS)}),
-        "pool": (window, {"mode": pick(means), "stride": rng.integers(1, 5, 2), "padding": window // 2}),
+        "pool": (window, {
+            "mode": pick(means), "stride": rng.integers(1, 5, 2), "padding": window // 2,
+        }),
         "adaptive_pool": (size, {"mode": pick(means), "windows": "proportional"}),
     }[operator]  # fmt: skip
 

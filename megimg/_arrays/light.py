@@ -1,0 +1,67 @@
+"""`premultiply` and `linear_light`: seeing stored values as the light that they stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from .._kernels.pixels import Sample, convert
+from . import checks
+from .layouts import PLANES
+from .quantized import Quantized
+from .view import Array, View
+
+Light = tuple[bool, bool]
+
+
+def check_light(src: View, premultiply: object, linear_light: object = False) -> Light | None:
+    """None if neither is asked for."""
+    if premultiply is False and linear_light is False:
+        return None
+    light = checks.flag("premultiply", premultiply), checks.flag("linear_light", linear_light)
+    if not any(light):
+        return None
+    if isinstance(src.origin, Quantized):
+        raise ValueError("premultiply and linear_light do not apply to a Quantized image")
+    if light[0] and src.channels < 2:
+        raise ValueError("premultiply needs an image whose last channel is alpha, got one channel")
+    return light
+
+
+@contextmanager
+def as_light(src: View, dst: View, light: Light) -> Iterator[tuple[View, View]]:
+    """Views through which a kernel reads and writes light. With alpha, a pixel's channels must lie
+    together, so planar and blocked layouts are stood in for by copies."""
+    source, target = (_together(view, light) for view in (src, dst))
+    yield source, target
+    if not np.may_share_memory(target.array, dst.array):
+        planes = dst.planes()
+        batch, groups, height, width, lanes = planes.shape
+        planes[...] = np.moveaxis(target.array.reshape(batch, height, width, groups, lanes), 3, 1)
+
+
+def _together(view: View, light: Light) -> View:
+    planes = view.planes()
+    if view.folded or planes.shape[1] > 1:
+        pixels = np.array(np.moveaxis(planes, 1, 3), order="C")
+        planes = pixels.reshape(len(pixels), 1, view.height, view.width, -1)
+    together = View(planes, PLANES, None)
+    together.light = light
+    return together
+
+
+def amounts(view: View) -> View:
+    """A float copy of a view that is seen as light."""
+    single = view.sample <= Sample.F32
+    floats = View(np.empty(view.array.shape, "f4" if single else "f8"), view.layout, None)
+    convert(view, floats)
+    return floats
+
+
+def pixel_amounts(pixel: Array, light: Light) -> Array:
+    """The light of one stored pixel, as (1, channels)."""
+    view = View(pixel.reshape(1, 1, 1, 1, -1), PLANES, None)
+    view.light = light
+    return amounts(view).array.reshape(1, -1)
