@@ -85,7 +85,7 @@ def included(source, isa):
     """The files of ours that `source` includes, directly or not, when it is built for `isa`."""
     found = [source]
     for path in found:
-        for name in re.findall(r'#\s*include "(.+?)"', path.read_text(encoding="utf-8")):
+        for name in re.findall(r'#\s*include ["<](.+?)[">]', path.read_text(encoding="utf-8")):
             if path.name == "simd.h" and Path(name).stem in ISA_FLAGS.keys() - {isa}:
                 continue
             places = (folder / name for folder in (path.parent, KERNELS))

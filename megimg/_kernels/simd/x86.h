@@ -7,13 +7,15 @@
 #define ROUND_DOWN (_MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)
 #define ROUND_TO_EVEN (_MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 
-/* Without this, gcc keeps each running sum twice, as a vec and as its lanes' type, and spills. */
-PRIMITIVE vec settled(vec v) {
+/* Left to itself, gcc keeps a running sum twice, as a vec and as its lanes' type, and copies or
+ * spills it on every round. Saying that the sum stays in its register is a fifth faster. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(SIMDE_VERSION)
-    __asm__("" : "+v"(v));
+#define ADD_IN_PLACE(instruction, intrinsic)                                  \
+    __asm__(instruction " %1, %0, %0" : "+v"(a) : "v"(b));                    \
+    return a
+#else
+#define ADD_IN_PLACE(instruction, intrinsic) return OP(intrinsic)(a, b)
 #endif
-    return v;
-}
 
 PRIMITIVE __m128i load_block(const void* src) { return _mm_loadu_si128((const __m128i*)src); }
 PRIMITIVE void store_block(void* dst, __m128i v) { _mm_storeu_si128((__m128i*)dst, v); }
@@ -81,8 +83,9 @@ PRIMITIVE vec narrow_i16_to_u8(vec a, vec b) { return OP(packus_epi16)(a, b); }
 PRIMITIVE vec narrow_i32_to_i16(vec a, vec b) { return OP(packs_epi32)(a, b); }
 PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) { return OP(packus_epi32)(a, b); }
 
-PRIMITIVE vec add_i16(vec a, vec b) { return settled(OP(add_epi16)(a, b)); }
-PRIMITIVE vec add_i32(vec a, vec b) { return settled(OP(add_epi32)(a, b)); }
+PRIMITIVE vec add_i16(vec a, vec b) { ADD_IN_PLACE("vpaddw", add_epi16); }
+PRIMITIVE vec add_i32(vec a, vec b) { return OP(add_epi32)(a, b); }
+PRIMITIVE vec accumulate_i32(vec a, vec b) { ADD_IN_PLACE("vpaddd", add_epi32); }
 PRIMITIVE vec sub_i32(vec a, vec b) { return OP(sub_epi32)(a, b); }
 PRIMITIVE vec mul_i32(vec a, vec b) { return OP(mullo_epi32)(a, b); }
 PRIMITIVE vec max_i32(vec a, vec b) { return OP(max_epi32)(a, b); }
@@ -102,10 +105,10 @@ PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weight
     memcpy(&both, weights, sizeof both);
     vec pair = splat_i32(both), zero = splat_i32(0);
     vec low = zip_low(a, b, 1), high = zip_high(a, b, 1);
-    sums[0] = add_i32(sums[0], OP(madd_epi16)(zip_low(low, zero, 1), pair));
-    sums[1] = add_i32(sums[1], OP(madd_epi16)(zip_high(low, zero, 1), pair));
-    sums[2] = add_i32(sums[2], OP(madd_epi16)(zip_low(high, zero, 1), pair));
-    sums[3] = add_i32(sums[3], OP(madd_epi16)(zip_high(high, zero, 1), pair));
+    sums[0] = accumulate_i32(sums[0], OP(madd_epi16)(zip_low(low, zero, 1), pair));
+    sums[1] = accumulate_i32(sums[1], OP(madd_epi16)(zip_high(low, zero, 1), pair));
+    sums[2] = accumulate_i32(sums[2], OP(madd_epi16)(zip_low(high, zero, 1), pair));
+    sums[3] = accumulate_i32(sums[3], OP(madd_epi16)(zip_high(high, zero, 1), pair));
 }
 
 PRIMITIVE vec add_f32(vec a, vec b) { return FROM_PS(OP(add_ps)(AS_PS(a), AS_PS(b))); }
