@@ -43,7 +43,7 @@ include "colour_parts/reals.pxi"
 include "colour_parts/spaces.pxi"
 
 cdef enum:
-    LONGEST_SPAN = 16384  # pixels in a task, when none are staged
+    LONGEST_SPAN = 65536  # pixels in a task, when none are staged
 
 
 ctypedef void (*Routine)(const Job* job, const Run* src, const Run* dst,

@@ -193,7 +193,7 @@ def test_nothing_outside_the_arrays_is_touched(isa, rng, code, dtype, side):
 
 @pytest.mark.parametrize("code", KINDS)
 def test_a_pixel_does_not_depend_on_its_place_or_thread(rng, code):
-    image = source_for(rng, code, 36, 16390)
+    image = source_for(rng, code, 8, 65542)
     result = everywhere(lambda: cvt_color(image, code))
     np.testing.assert_array_equal(cvt_color(np.asfortranarray(image), code), result)
 

@@ -167,7 +167,6 @@ cdef inline void _store_triples(const Run* run, Py_ssize_t at, int gap,
 cdef inline void _load_as_stored(const Run* run, Py_ssize_t at, int gap, int channels, bint planar,
                                  vec* v) noexcept nogil:
     cdef int i
-    _look_ahead(run.planes[0] + at * channels, 0 if planar else gap * channels)
     for i in range(channels):
         if not planar:
             v[i] = load_blocks(run.planes[0] + at * channels + i * BLOCK_BYTES,
@@ -181,7 +180,6 @@ cdef inline void _load_as_stored(const Run* run, Py_ssize_t at, int gap, int cha
 cdef inline void _store_as_stored(const Run* run, Py_ssize_t at, int gap, int channels, bint planar,
                                   const vec* v) noexcept nogil:
     cdef int i
-    _look_ahead(run.planes[0] + at * channels, 0 if planar else gap * channels)
     for i in range(channels):
         if not planar:
             store_blocks(run.planes[0] + at * channels + i * BLOCK_BYTES,
@@ -204,6 +202,7 @@ cdef inline void _load_channels(const Run* run, Py_ssize_t at, int gap, int coun
     elif run.channels == 3:
         _load_triples(run, at, gap, v)
     else:
+        _look_ahead(run.planes[0] + 4 * at, 4 * gap)
         _load_as_stored(run, at, gap, 4, False, stored)
         _shuffle(run.shuffle, stored, 4, v, 3)
 
