@@ -55,6 +55,12 @@ def work_dtype(*arrays: Array) -> np.dtype[Any]:
     return np.dtype(np.float32 if single else np.float64)
 
 
+def narrowed(sums: Array, dtype: np.dtype[Any]) -> Array:
+    """Sums in a gradient's own dtype. Too large a one becomes infinite, as it does in a kernel."""
+    with np.errstate(over="ignore"):
+        return sums.astype(dtype, copy=False)
+
+
 def refuse_transparent(border: object) -> None:
     if isinstance(border, str) and border.lower() == "transparent":
         raise ValueError("border transparent has no gradient; use constant")

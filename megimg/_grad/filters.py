@@ -22,6 +22,7 @@ from .common import (
     Gradients,
     Wrt,
     answer,
+    narrowed,
     output_view,
     refuse_light,
     refuse_transparent,
@@ -99,6 +100,6 @@ def gaussian_blur(
         values = dy.array.astype(work_dtype(dy.array), copy=False)
         padded = View(pad(values, (top, left), layout=layout), dy.layout, None)
         dx = fold_margins(blurred(padded, "constant"), src, top, left, border)
-        return dx.astype(dy.array.dtype, copy=False)
+        return narrowed(dx, dy.array.dtype)
 
     return answer(wrt, image=of_image)

@@ -12,7 +12,16 @@ from .._arrays.borders import BorderValue, check_border_value, fill_pixel
 from .._arrays.view import Array, Image, View
 from .._ops import move
 from .._options import BORDERS, Border, LayoutName
-from .common import Gradients, Wrt, answer, output_view, refuse_transparent, source_view, work_dtype
+from .common import (
+    Gradients,
+    Wrt,
+    answer,
+    narrowed,
+    output_view,
+    refuse_transparent,
+    source_view,
+    work_dtype,
+)
 
 
 def flip(
@@ -71,7 +80,7 @@ def pad(
             box = left, top, left + src.width, top + src.height
             return np.asarray(move.crop(dy.array, box, layout=layout))
         sums = View(dy.array.astype(work_dtype(dy.array), order="C"), dy.layout, None)
-        return fold_margins(sums, src, top, left, border).astype(dy.array.dtype, copy=False)
+        return narrowed(fold_margins(sums, src, top, left, border), dy.array.dtype)
 
     return answer(wrt, image=of_image)
 

@@ -13,7 +13,16 @@ from .._ops.pool import Axis, adaptive_axes, check_adaptive, check_pooling, pool
 from .._options import LayoutName, PoolMode, WindowKind
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
-from .common import Gradients, Wrt, answer, output_view, source_view, through_transposes, work_dtype
+from .common import (
+    Gradients,
+    Wrt,
+    answer,
+    narrowed,
+    output_view,
+    source_view,
+    through_transposes,
+    work_dtype,
+)
 
 
 def pool(
@@ -69,7 +78,7 @@ def _of_image(dy: View, src: View, down: Axis, across: Axis, mode: PoolMode) -> 
     pooling = kernels.pool
     pooling.pool(pixels, maxima, down, across, pooling.Reduction.MAXIMUM, 0, False, threads)
     pooling.route_to_maxima(pixels, maxima, given, dx, down, across, threads)
-    return dx.array.astype(dy.array.dtype, copy=False)
+    return narrowed(dx.array, dy.array.dtype)
 
 
 def _mean_taps(axis: Axis, n: int, m: int, mode: PoolMode) -> taps.Taps:

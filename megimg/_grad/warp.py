@@ -25,6 +25,7 @@ from .common import (
     Wrt,
     answer,
     check_grad_output,
+    narrowed,
     refuse_light,
     refuse_transparent,
     source_view,
@@ -174,7 +175,7 @@ class _Backward:
         )
         if sums is not dx:
             dx.planes()[...] = sums.array
-        return dx.array.astype(self.dy.array.dtype, copy=False)
+        return narrowed(dx.array, self.dy.array.dtype)
 
     def of_coordinates(self, shape: tuple[int, ...]) -> Array:
         """An array of `shape` for each result, as the kernel lays it out."""

@@ -67,6 +67,10 @@ cdef struct Taps:
     Py_ssize_t stride, offset
 
 
+include "blur_parts/weights.pxi"
+include "blur_parts/sums.pxi"
+
+
 def blur(src, dst, down, across, Border border, fill, int threads):
     """Filter the View `src` into `dst`.
 
@@ -105,66 +109,6 @@ def blur(src, dst, down, across, Border border, fill, int threads):
     job.pointers = reserve(&used, 2 * (2 * job.down.radius + TOGETHER) * sizeof(char*))
     run_tasks(_blur_task, &job, planes * job.panels * job.bands, used, threads)
     del weights
-
-
-cdef int _sum_bytes(const Job* job) noexcept:
-    cdef Py_ssize_t pairs = job.down.radius + job.across.radius
-    # Each float32 addition may lose 1/500 of a 16-bit level, and in flat areas all lose alike.
-    cdef Py_ssize_t float_pairs = 160 if job.src.sample in (U16, I16) else 16384
-    if job.src.sample in (U32, I32, F64) or pairs > float_pairs:
-        return 8
-    # Each pass's averages may lose half a unit more, and the final rounding adds half a level.
-    if (job.src.sample == U8 and not as_light(&job.src)
-            and _q7_error(&job.down) + _q7_error(&job.across) + 1 < 63):
-        return 2
-    return 4
-
-
-cdef int _boost(const Kernel* kernel) noexcept:
-    return BOOST if kernel.radius > 32 and (<const double*>kernel.weights)[0] * BOOST < 0.25 else 1
-
-
-cdef inline double _in_q15(const Kernel* kernel, Py_ssize_t k) noexcept:
-    """The weight of the mean of tap k and its mirror image."""
-    return (<const double*>kernel.weights)[k] * (65536 if k else 32768) * _boost(kernel)
-
-
-cdef inline uint16_t _q15_weight(const Kernel* kernel, Py_ssize_t k) noexcept:
-    return <uint16_t>min(_in_q15(kernel, k) + 0.5, 32767.0)
-
-
-cdef double _q7_error(const Kernel* kernel) noexcept:
-    """The most that a pass in int16 can lose on any image: in its weights and in its products."""
-    cdef double over = 0, under = 0, error
-    cdef Py_ssize_t k
-    for k in range(kernel.radius + 1):
-        error = _q15_weight(kernel, k) - _in_q15(kernel, k)
-        over, under = over + max(error, 0.0), under - min(error, 0.0)
-    error = max(over, under) + 0.5 * (kernel.radius + 1)
-    # Any two chunks in a row weigh over 1 / BOOST, and each is rounded once more.
-    return error if _boost(kernel) == 1 else error / BOOST + 0.5 * (2 * BOOST + 2)
-
-
-cdef bytearray _convert(Kernel* kernel, int size):
-    """Point a float64 kernel at weights for sums of `size` bytes, which the result holds."""
-    cdef bytearray memory = bytearray(8 * (kernel.radius + 2))
-    cdef char* weights = memory
-    cdef int32_t* ends = <int32_t*>weights + kernel.radius + 1
-    cdef Py_ssize_t k, chunk = 0
-    for k in range(kernel.radius + 1):
-        if size == 2:
-            (<int32_t*>weights)[k] = _q15_weight(kernel, k) * 0x10001
-        else:
-            (<float*>weights)[k] = (<const double*>kernel.weights)[k]
-    if size == 2 and _boost(kernel) > 1:
-        kernel.chunk_ends = ends
-        for k in range(kernel.radius + 1):
-            if chunk and chunk + _q15_weight(kernel, k) + 1 > 32700:  # it might overflow
-                ends, chunk = ends + 1, 0
-            ends[0], chunk = <int32_t>(k + 1), chunk + _q15_weight(kernel, k) + 1
-    if size < 8:
-        kernel.weights = weights
-    return memory
 
 
 cdef void _blur_task(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
@@ -308,10 +252,11 @@ cdef void _filter_down(const Job* job, const Panel* panel, const char** centres,
                        char* dst, const char* upcoming, total* results) noexcept nogil:
     """Write some output rows, which share their loads, and meanwhile fetch the `upcoming` ones."""
     cdef Py_ssize_t first = panel.left * job.src.lanes, samples = STEP // sizeof(total)
-    cdef Py_ssize_t count = (panel.right - panel.left) * job.src.lanes, direct = 0, step, y
+    cdef Py_ssize_t count = (panel.right - panel.left) * job.src.lanes
+    cdef Py_ssize_t direct = 0, done = 0, step, y
     cdef Py_ssize_t src_stride = job.src.row_stride, dst_stride = job.dst.row_stride, stride
     cdef Py_ssize_t src_step = samples * job.src.sample_bytes
-    cdef vec one_128th = splat_i32(0x01000100)
+    cdef Block block
     cdef Kernel kernel = job.down
     cdef vec[PARTS] sums
     cdef char* target
@@ -321,7 +266,18 @@ cdef void _filter_down(const Job* job, const Panel* panel, const char** centres,
     if total is int16_t or holds(&job.dst, F32 if total is float else F64):
         direct = count // samples * samples
 
-    for step in range(ceil_div(count, samples)):
+    if rows == TOGETHER and 1 <= kernel.radius <= 3 and total is not double:
+        done = direct // samples
+        block = Block(centres, kernel.weights, dst + first * size, dst_stride, upcoming,
+                      src_stride, direct * size)
+        if kernel.radius == 1:
+            _filter_down_short(block, 1, sizeof(total))
+        elif kernel.radius == 2:
+            _filter_down_short(block, 2, sizeof(total))
+        else:
+            _filter_down_short(block, 3, sizeof(total))
+
+    for step in range(done, ceil_div(count, samples)):
         target, stride = dst + (first + step * samples) * size, dst_stride
         if step * samples >= direct:
             target, stride = <char*>results + (step * samples - direct) * size, job.pitch
@@ -332,8 +288,7 @@ cdef void _filter_down(const Job* job, const Panel* panel, const char** centres,
             _sum_step(kernel, Taps(True, centres + y, NULL, 0, step * STEP), sums, sizeof(total))
             for part in range(PARTS // 2 if total is int16_t else PARTS):
                 if total is int16_t:
-                    sums[part] = narrowed_in_order(narrow_i16_to_u8(
-                        mul_q15(sums[2 * part], one_128th), mul_q15(sums[2 * part + 1], one_128th)))
+                    sums[part] = _bytes_from_q7(sums[2 * part], sums[2 * part + 1])
                 store(target + part * VEC_BYTES, sums[part])
             target += stride
 
@@ -345,63 +300,3 @@ cdef void _filter_down(const Job* job, const Panel* panel, const char** centres,
         else:
             write_samples(&job.dst, dst + y * dst_stride, first + direct, count - direct,
                           U8 if total is int16_t else F64, target)
-
-
-cdef inline const char* _tap(Taps taps, Py_ssize_t k) noexcept nogil:
-    return (taps.rows[k] if taps.listed else taps.centre + k * taps.stride) + taps.offset
-
-
-cdef inline void _sum_step(Kernel kernel, Taps taps, vec* sums, int size) noexcept nogil:
-    if kernel.radius == 1:
-        _sum_taps(kernel.weights, 1, taps, sums, size)
-    elif kernel.radius == 2:
-        _sum_taps(kernel.weights, 2, taps, sums, size)
-    elif kernel.radius == 3:
-        _sum_taps(kernel.weights, 3, taps, sums, size)
-    elif size == 2 and kernel.chunk_ends:
-        _sum_chunks(kernel, taps, sums)
-    else:
-        _sum_taps(kernel.weights, kernel.radius, taps, sums, size)
-
-
-cdef inline void _sum_taps(const void* weights, Py_ssize_t radius, Taps taps, vec* sums,
-                           int size) noexcept nogil:
-    cdef int part
-    for part in range(PARTS):
-        sums[part] = times(load(_tap(taps, 0) + part * VEC_BYTES), weights, 0, size)
-    _add_pairs(weights, 1, radius + 1, taps, sums, size)
-
-
-cdef inline void _sum_chunks(Kernel kernel, Taps taps, vec* sums) noexcept nogil:
-    cdef vec[PARTS] chunk
-    cdef const int32_t* end = kernel.chunk_ends
-    cdef vec unboost = splat_i32(32768 // BOOST * 0x10001)
-    cdef Py_ssize_t first = 0
-    cdef int part
-    for part in range(PARTS):
-        sums[part] = splat_i32(0)
-    while first <= kernel.radius:
-        for part in range(PARTS):
-            chunk[part] = splat_i32(0)
-        _add_pairs(kernel.weights, first, end[0], taps, chunk, 2)
-        for part in range(PARTS):
-            sums[part] = add_i16(sums[part], mul_q15(chunk[part], unboost))
-        first, end = end[0], end + 1
-
-
-cdef inline void _add_pairs(const void* weights, Py_ssize_t first, Py_ssize_t end, Taps taps,
-                            vec* sums, int size) noexcept nogil:
-    cdef const char* before
-    cdef const char* after
-    cdef Py_ssize_t k
-    cdef int part
-    cdef vec v
-    for k in range(first, end):
-        before, after = _tap(taps, -k), _tap(taps, k)
-        for part in range(PARTS):
-            v = _pair(load(before + part * VEC_BYTES), load(after + part * VEC_BYTES), size)
-            sums[part] = plus_times(sums[part], v, weights, k, size)
-
-
-cdef inline vec _pair(vec a, vec b, int size) noexcept nogil:
-    return average_u16(a, b) if size == 2 else add_f32(a, b) if size == 4 else add_f64(a, b)

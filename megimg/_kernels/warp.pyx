@@ -229,11 +229,15 @@ cdef void _warp_band(const void* context, Py_ssize_t task, char* scratch) noexce
                 span.left += SPAN
 
 
-cdef void _enter_result(const Job* job, Span* span, Py_ssize_t result) noexcept nogil:
+cdef inline void _enter_coordinates(const Job* job, Span* span, Py_ssize_t result) noexcept nogil:
     span.coordinates = job.coordinates + result * job.coordinates_stride
     span.source, span.matrix = job.source, <const double*>span.coordinates
     if job.source == PERSPECTIVE and span.matrix[6] == span.matrix[7] == 0 and span.matrix[8] == 1:
         span.source = AFFINE
+
+
+cdef void _enter_result(const Job* job, Span* span, Py_ssize_t result) noexcept nogil:
+    _enter_coordinates(job, span, result)
     _plan_reach(job, span, 0)
     _plan_steps(job, span)
 

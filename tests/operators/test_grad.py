@@ -198,3 +198,8 @@ def test_max_pooling_in_several_bands(rng):
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call(np.zeros((4, 4), np.float32))
+
+
+def test_float16_overflows_quietly():
+    dy = np.full((5, 5), 60000, np.float16)
+    assert grad.pad(dy, dy[:1, :1], 2, border="replicate") == np.inf

@@ -1,6 +1,7 @@
 # The gradient of max pooling: every pixel that equals its window's maximum gets that window's
 # gradient. An output row's maxima and gradients are spread out under the pixels of their windows,
-# in as many *layers* as windows overlap, and whole rows are then compared at once.
+# in as many *layers* as windows overlap, and whole rows are then compared at once. Pixels as wide
+# as a vector need no spreading.
 
 ctypedef fused real:
     float
@@ -77,6 +78,11 @@ cdef void _route(const Routing* job, Py_ssize_t task, real* maxima, real* gradie
         for y in range(cleared, min(window.end, bottom)):
             memset(dst + y * stride, 0, count * sizeof(real))
         cleared = min(window.end, bottom)
+        if job.src.pixel_stride >= VEC_BYTES:
+            _route_wide(job, src, <const real*>(pooled + i * job.maxima.row_stride),
+                        <const real*>(given + i * job.grad_output.row_stride), dst,
+                        max(window.start, top), cleared)
+            continue
         for layer in range(job.layers):
             _spread(job, layer, <const real*>(pooled + i * job.maxima.row_stride),
                     <const real*>(given + i * job.grad_output.row_stride), maxima, gradients)
@@ -87,21 +93,44 @@ cdef void _route(const Routing* job, Py_ssize_t task, real* maxima, real* gradie
         memset(dst + y * stride, 0, count * sizeof(real))
 
 
+cdef inline void _route_wide(const Routing* job, const char* src, const real* pooled,
+                             const real* given, char* dst, Py_ssize_t top,
+                             Py_ssize_t bottom) noexcept nogil:
+    """Layer by layer too, so that each pixel's sum has the same order as a narrow one's."""
+    cdef Py_ssize_t lanes = job.src.lanes, width = job.src.width, x, y, j, layer
+    for y in range(top, bottom):
+        for x in range(width):
+            for layer in range(job.layers):
+                j = job.owners[layer * width + x]
+                if j >= 0:
+                    _add_where_equal(<const real*>(src + y * job.src.row_stride) + x * lanes,
+                                     pooled + j * lanes, given + j * lanes,
+                                     <real*>(dst + y * job.grad_image.row_stride) + x * lanes,
+                                     lanes)
+
+
 cdef inline void _spread(const Routing* job, Py_ssize_t layer, const real* pooled,
                          const real* given, real* maxima, real* gradients) noexcept nogil:
-    cdef Py_ssize_t width = job.src.width, lanes = job.src.lanes, size = lanes * sizeof(real), x, j
+    cdef Py_ssize_t width = job.src.width, lanes = job.src.lanes, x, j, c
     cdef const int32_t* owners = job.owners + layer * width
-    if lanes == 1:
-        for x in range(width):
-            j = max(owners[x], 0)
-            maxima[x], gradients[x] = pooled[j] if owners[x] >= 0 else <real>NAN, given[j]
-        return
-    for x in range(width):
+    cdef Py_ssize_t first = 0
+    cdef int32_t[16] offsets
+    if lanes == 1 and real is float:
+        for j in range(width // (VEC_BYTES // 4)):
+            x = j * (VEC_BYTES // 4)
+            store(offsets, mul_i32(max_i32(load(owners + x), splat_i32(0)), splat_i32(4)))
+            store(maxima + x, bit_or(gather32(pooled, offsets),
+                                     where_negative_i32(splat_i32(-1), load(owners + x))))
+            store(gradients + x, gather32(given, offsets))
+            first = x + VEC_BYTES // 4
+    for x in range(first, width):
         if owners[x] < 0:
-            memset(maxima + x * lanes, 0xff, size)  # NaN, which equals nothing
+            for c in range(x * lanes, (x + 1) * lanes):
+                maxima[c] = NAN  # which equals nothing
         else:
-            memcpy(maxima + x * lanes, pooled + owners[x] * lanes, size)
-            memcpy(gradients + x * lanes, given + owners[x] * lanes, size)
+            for c in range(lanes):
+                maxima[x * lanes + c] = pooled[owners[x] * lanes + c]
+                gradients[x * lanes + c] = given[owners[x] * lanes + c]
 
 
 cdef inline void _add_where_equal(const real* pixels, const real* maxima, const real* gradients,

@@ -218,8 +218,7 @@ cdef void _slopes_task(const void* context, Py_ssize_t task, char* scratch) noex
     cdef Py_ssize_t result = task // job.dst.height
     cdef Span* span = <Span*>scratch
     cdef double* sums = backward.result + task * (2 * job.dst.width if job.source >= MAP_F32 else 9)
-    span.coordinates = job.coordinates + result * job.coordinates_stride
-    span.source, span.matrix = job.source, <const double*>span.coordinates
+    _enter_coordinates(job, span, result)
     _enter_row(job, span, task % job.dst.height, 0)
     if job.src.sample == F32:
         _slopes_of_row(job, span, result, sums, <float*>NULL)
@@ -230,35 +229,56 @@ cdef void _slopes_task(const void* context, Py_ssize_t task, char* scratch) noex
 cdef void _slopes_of_row(const Job* job, const Span* span, Py_ssize_t result, double* sums,
                          real* kind) noexcept nogil:
     cdef const double* m = span.matrix
-    cdef double[3] g
-    cdef double u, v, scale
+    cdef const char* image = job.src.data + job.images[result] * job.src.batch_stride
+    cdef const char* gradients = (job.dst.data + result * job.dst.batch_stride
+                                  + span.row * job.dst.row_stride)
+    cdef double[3] g, plain = [0, 0, 0], by_x = [0, 0, 0]
+    cdef double u, v, scale, right = job.src.width - 1, bottom = job.src.height - 1
     cdef Py_ssize_t x, i
-    if job.source < MAP_F32:
-        memset(sums, 0, 9 * sizeof(double))
     for x in range(job.dst.width):
         _position(span, x, &u, &v)
         g[0] = g[1] = 0
-        if isfinite(u) and isfinite(v):
-            if job.taps == 2:
-                _pixel_slopes(job, result, span.row, x, u, v, 2, g, kind)
-            else:
-                _pixel_slopes(job, result, span.row, x, u, v, job.taps, g, kind)
+        if job.taps == 2 and 0 <= u < right and 0 <= v < bottom:
+            _linear_slopes(job, image, gradients + x * job.pixel_bytes, u, v, g, kind)
+        elif isfinite(u) and isfinite(v):
+            _pixel_slopes(job, image, gradients + x * job.pixel_bytes, u, v, g, kind)
         if job.source >= MAP_F32:
             sums[2 * x], sums[2 * x + 1] = g[0], g[1]
         elif g[0] or g[1]:
-            scale, g[2] = 1 / (m[6] * x + m[7] * span.row + m[8]), -(g[0] * u + g[1] * v)
+            scale = 1 if span.source == AFFINE else 1 / (m[6] * x + m[7] * span.row + m[8])
+            g[2] = -(g[0] * u + g[1] * v)
             for i in range(3):
-                sums[3 * i] += g[i] * scale * x
-                sums[3 * i + 1] += g[i] * scale * span.row
-                sums[3 * i + 2] += g[i] * scale
+                plain[i] += g[i] * scale
+                by_x[i] += g[i] * scale * x
+    for i in range(3 if job.source < MAP_F32 else 0):
+        sums[3 * i], sums[3 * i + 1], sums[3 * i + 2] = by_x[i], plain[i] * span.row, plain[i]
 
 
-cdef inline void _pixel_slopes(const Job* job, Py_ssize_t result, Py_ssize_t y, Py_ssize_t x,
-                               double u, double v, int count, double* g, real* kind) noexcept nogil:
+cdef inline void _linear_slopes(const Job* job, const char* image, const char* gradients, double u,
+                                double v, double* g, real* kind) noexcept nogil:
+    """As _pixel_slopes, for a linear window inside the image."""
+    cdef Py_ssize_t x = <Py_ssize_t>u, y = <Py_ssize_t>v, lanes = job.src.lanes, c
+    cdef real top = 0, bottom = 0, left = 0, right = 0  # the differences along the cell's sides
+    cdef const real* upper
+    cdef const real* lower
+    cdef real weight
+    image += y * job.src.row_stride + x * job.pixel_bytes
+    for _ in range(job.src.groups):
+        upper, lower = <const real*>image, <const real*>(image + job.src.row_stride)
+        for c in range(lanes):
+            weight = (<const real*>gradients)[c]
+            top += weight * (upper[lanes + c] - upper[c])
+            bottom += weight * (lower[lanes + c] - lower[c])
+            left += weight * (lower[c] - upper[c])
+            right += weight * (lower[lanes + c] - upper[lanes + c])
+        image, gradients = image + job.src.group_stride, gradients + job.dst.group_stride
+    g[0], g[1] = top + (v - y) * (bottom - top), left + (u - x) * (right - left)
+
+
+cdef void _pixel_slopes(const Job* job, const char* image, const char* gradients, double u,
+                        double v, double* g, real* kind) noexcept nogil:
     """The slopes along u and v of one pixel's outputs, weighed by their gradients."""
-    cdef const char* image = job.src.data + job.images[result] * job.src.batch_stride
-    cdef const char* gradients = (job.dst.data + result * job.dst.batch_stride
-                                  + y * job.dst.row_stride + x * job.pixel_bytes)
+    cdef int count = job.taps
     cdef Py_ssize_t k, j, group, c, offset, step, lanes = job.src.lanes
     cdef const char* pixel
     cdef Taps across, down
