@@ -11,7 +11,8 @@ cdef char* _reduce_across(const Job* job, char* scratch) noexcept nogil:
     # position, and keep those that are wanted.
     if axis.sliding:
         _slide_across(job, runs, scratch + job.spare)
-    elif axis.regular and (axis.stride == 1 or axis.stride * size <= VEC_BYTES):
+    elif axis.regular and (axis.stride == 1
+                           or (axis.stride * size <= VEC_BYTES and size != BLOCK_BYTES)):
         _reduce(job, &runs, job.work)
     else:
         _reduce_each(job, runs.src + axis.padding * size, results)
@@ -70,6 +71,9 @@ cdef inline void _reduce_each_as(const Job* job, const char* line, char* results
     cdef Runs runs = Runs(NULL, size, 0, 0, NULL, NULL)
     cdef vec[4] totals
     cdef int part
+    if size == BLOCK_BYTES and job.across.regular and job.across.stride <= 4:
+        _reduce_blocks(job, line - job.across.padding * size, results, work, adds)
+        return
     for x in range(job.dst.width):
         runs.src, runs.count = line + windows[x].start * size, windows[x].end - windows[x].start
         if not runs.count:
@@ -85,6 +89,19 @@ cdef inline void _reduce_each_as(const Job* job, const char* line, char* results
             store(results + i * VEC_BYTES, totals[0])
             i += 1
         results += size
+
+
+cdef inline void _reduce_blocks(const Job* job, const char* padded, char* results, Sample work,
+                                bint adds) noexcept nogil:
+    """Pixels of one block each, such as four floats: a vector holds several windows."""
+    cdef Py_ssize_t gap = job.across.stride * BLOCK_BYTES, count = job.across.size, i, k
+    cdef vec total
+    for i in range(ceil_div(job.dst.width, VEC_BLOCKS)):
+        total = load_blocks(padded, gap)
+        for k in range(1, count):
+            total = _combine(total, load_blocks(padded + k * BLOCK_BYTES, gap), work, adds)
+        store(results + i * VEC_BYTES, total)
+        padded += VEC_BLOCKS * gap
 
 
 cdef inline void _keep_every(Py_ssize_t stride, const char* src, char* dst, Py_ssize_t count,
