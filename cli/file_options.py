@@ -3,13 +3,13 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from megimg._options import LAYOUT_NAMES, LayoutName
 
-from .params import check_background
+from .params import check_background, parse_range
 
 if TYPE_CHECKING:
     from megimg import Pipeline
@@ -25,6 +25,9 @@ class Files:
     layout: LayoutName | None
     quality: int | None
     background: str | None
+    value_range: tuple[float, float] | Literal["auto"] | None
+    strip: bool
+    max_pixels: int | None
     overwrite: bool
     quiet: bool
 
@@ -37,12 +40,14 @@ _PARAMETERS = (
         "--output",
         required=True,
         metavar="PATH",
-        help="A file, or a folder if it ends in /, exists as one, or there are several inputs.",
+        help="A file, or a folder if it ends in /, exists as one, or there are several inputs. "
+        "- is standard output, or as the input standard input.",
     ),
     click.option(
         "--format",
         metavar="NAME",
-        help="One of jpeg, png, webp, npy.  [default: what the output's name says]",
+        help="One of jpeg, png, webp, tiff, gif, bmp, pnm, avif, heic, npy.  "
+        "[default: what the output's name says]",
     ),
     click.option(
         "--layout",
@@ -55,14 +60,29 @@ _PARAMETERS = (
         "--quality",
         type=click.IntRange(1, 100),
         metavar="N",
-        help="For JPEG and WebP.  [default: 85]",
+        help="1 to 100.  [default: 85 for JPEG and WebP, 75 for AVIF and HEIC]",
     ),
     click.option(
         "--background",
         type=check_background,
         metavar="COLOUR",
-        help="For padding and borders, and behind transparency in a JPEG: a name or '#rrggbb'.  "
-        "[default: white]",
+        help="For padding and borders, and behind transparency in a format without it: a name or "
+        "'#rrggbb'.  [default: white]",
+    ),
+    click.option(
+        "--range",
+        "value_range",
+        type=parse_range,
+        metavar="LOW,HIGH",
+        help="What becomes black and white if the output cannot hold the values; or auto, for "
+        "the least and the greatest.",
+    ),
+    click.option("--strip", is_flag=True, help="Remove EXIF, XMP and DPI, location included."),
+    click.option(
+        "--max-pixels",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Refuse pictures with more pixels, in all their frames.  [default: 2^30]",
     ),
     click.option("--overwrite", is_flag=True, help="Replace existing files."),
     click.option("-q", "--quiet", is_flag=True, help="Print only failures."),

@@ -6,7 +6,9 @@ import click
 
 from .blur import blur
 from .colour import cvt_color
+from .convert import convert
 from .expand import repeat, tile
+from .info import info
 from .move import crop, flip, pad
 from .pool import adaptive_pool, pool
 from .resize import resize
@@ -36,7 +38,7 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         *(resize, warp_affine, warp_perspective, rectify, remap, rotate, flip, crop, pad),
-        *(cvt_color, blur, pool, adaptive_pool, tile, repeat),
+        *(cvt_color, blur, pool, adaptive_pool, tile, repeat, convert, info),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

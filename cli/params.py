@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Literal
 
 import click
 
@@ -68,6 +69,16 @@ def parse_pixel_pair(text: str) -> Shape:
     if not (y.is_integer() and x.is_integer()):
         raise click.BadParameter(f"{text!r} is not in whole pixels.")
     return int(y), int(x)
+
+
+def parse_range(text: str) -> tuple[float, float] | Literal["auto"]:
+    """LOW,HIGH or auto."""
+    if text.lower() == "auto":
+        return "auto"
+    ends = parse_numbers(text) or []
+    if len(ends) != 2 or not -math.inf < ends[0] < ends[1] < math.inf:
+        raise click.BadParameter(f"{text!r} is not auto, or LOW,HIGH such as 0,4095.")
+    return ends[0], ends[1]
 
 
 def _pixels(text: str, counts: tuple[int, ...], form: str) -> list[int]:

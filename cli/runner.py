@@ -7,9 +7,11 @@ from contextlib import contextmanager
 import click
 
 from megimg._files.colours import as_background
+from megimg._files.encode import Encoding
 from megimg._files.errors import name_of, printable
+from megimg._files.reading import MAX_PIXELS
 from megimg._pipeline import Pipeline
-from megimg._pipeline.batch import Failed, WriteOptions, Written, run_jobs
+from megimg._pipeline.batch import Failed, FileOptions, Written, run_jobs
 from megimg._pipeline.outputs import output_format_named, plan_jobs
 
 from .file_options import Files
@@ -27,40 +29,54 @@ def usage_errors() -> Iterator[None]:
         raise click.UsageError(printable(str(error)), click.get_current_context()) from error
 
 
+@contextmanager
+def without_pillow_warnings() -> Iterator[None]:
+    """Pillow remarks on odd tags without naming the file; what matters comes as a notice."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        yield
+
+
 def run_and_report(pipeline: Pipeline, files: Files, frame_size: Shape | None = None) -> None:
     """Run `pipeline` on every input. Exits with status 1 if any of them failed."""
     with usage_errors():
         format = None if files.format is None else output_format_named(files.format)
         raw = None if frame_size is None else pipeline._steps[0].raw_frame(frame_size)
         jobs = plan_jobs(files.inputs, files.output, format, raw)
-    options = WriteOptions(
-        files.quality, as_background(files.background or "white"), files.overwrite, files.layout
+    options = FileOptions(
+        Encoding(files.quality, as_background(files.background or "white"), files.value_range),
+        files.overwrite,
+        files.layout,
+        files.strip,
+        files.max_pixels or MAX_PIXELS,
     )
 
-    with warnings.catch_warnings():
-        # Pillow remarks on odd tags without naming the file; what matters comes as a notice.
-        warnings.filterwarnings("ignore", module=r"PIL\.")
-        failures = _report(run_jobs(pipeline, jobs, options), files.quiet)
+    with without_pillow_warnings():
+        failures, located = _report(run_jobs(pipeline, jobs, options), files.quiet)
 
     if len(jobs) > 1 and not files.quiet:
         _say(f"{len(jobs) - failures} written, {failures} failed")
+    if located and not files.quiet:
+        files_hold = "1 written file holds" if located == 1 else f"{located} written files hold"
+        _say(f"megimg: note: {files_hold} a GPS location; --strip removes it")
     if failures:
         click.get_current_context().exit(EXIT_SOME_FAILED)
 
 
-def _report(outcomes: Iterable[Written | Failed], quiet: bool) -> int:
-    """Print each outcome as it comes, and count the failures."""
-    failures = 0
+def _report(outcomes: Iterable[Written | Failed], quiet: bool) -> tuple[int, int]:
+    """Print each outcome as it comes, and count the failures and the files with a location."""
+    failures = located = 0
     for outcome in outcomes:
         if isinstance(outcome, Failed):
             failures += 1
             _say(f"megimg: {outcome.reason}")
         elif not quiet:
+            located += outcome.has_location
             source, target = name_of(outcome.job.source), name_of(outcome.job.target)
             _say(f"{source} -> {target} ({outcome.width}x{outcome.height})")
             for notice in outcome.notices:
                 _say(f"megimg: note: {source}: {notice}")
-    return failures
+    return failures, located
 
 
 def _say(line: str) -> None:

@@ -12,7 +12,15 @@ __version__ = "0.1.0"
 _MODULES = ["grad", "matrices"]
 _HOMES = {
     "_arrays.quantized": ["Quantized"],
-    "_files": ["ImageFileError", "ImageFileWarning", "Metadata", "read", "write"],
+    "_files": [
+        "ImageFileError",
+        "ImageFileWarning",
+        "ImageInfo",
+        "Metadata",
+        "info",
+        "read",
+        "write",
+    ],
     "_ops.colour": ["cvt_color"],
     "_ops.blur": ["gaussian_blur"],
     "_ops.expand": ["repeat", "tile"],
@@ -34,7 +42,9 @@ if _TYPE_CHECKING:
     from ._arrays.quantized import Quantized as Quantized
     from ._files import ImageFileError as ImageFileError
     from ._files import ImageFileWarning as ImageFileWarning
+    from ._files import ImageInfo as ImageInfo
     from ._files import Metadata as Metadata
+    from ._files import info as info
     from ._files import read as read
     from ._files import write as write
     from ._ops.blur import gaussian_blur as gaussian_blur

@@ -1,32 +1,49 @@
 """Changing a picture's depth, channels or colour space. Its metadata follows each change."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
-from . import exif, profiles
+from . import depth, exif, profiles
 from .colours import Colour
 from .errors import Notify
-from .picture import Picture
+from .picture import Picture, Pixels, full_scale
 from .pillow_arrays import to_array, to_image
 
 
-def to_8_bits(picture: Picture) -> Picture:
-    """Scale 16-bit samples to the nearest 8-bit ones."""
-    if picture.pixels.dtype == np.uint8:
+def first_bands(picture: Picture) -> Picture:
+    """What multiband data shows: its first three bands, or the first of two."""
+    if not picture.is_multiband:
         return picture
-    table = ((np.arange(65536) + 128) // 257).astype(np.uint8)
-    return replace(picture, pixels=table[picture.pixels])
+    pixels = np.ascontiguousarray(picture.pixels[..., : 1 if picture.is_grey else 3])
+    return Picture(pixels, replace(picture.metadata, multiband=False))
+
+
+def without_bands(picture: Picture, notify: Notify) -> Picture:
+    """The same, where that is a loss."""
+    if picture.is_multiband:
+        kept = "was" if picture.is_grey else "three were"
+        notify(f"of its {picture.pixels.shape[2]} bands, only the first {kept} kept")
+    return first_bands(picture)
+
+
+def to_8_bits(picture: Picture) -> Picture:
+    """Scale samples to the nearest 8-bit ones, from their usual range."""
+    return depth.stretched(picture, depth.range_of([picture], None))
 
 
 def to_srgb(picture: Picture, notify: Notify) -> Picture:
-    """Convert an 8-bit picture through its profile, which it then no longer needs."""
+    """Convert a uint8 or uint16 picture through its profile, which it then no longer needs."""
     pixels, profile = picture.pixels, picture.metadata.icc_profile
     if profile is None:
         return picture
     try:
-        if picture.is_grey:
+        if pixels.dtype == np.uint16:
+            colours = profiles.deep_to_srgb(picture.colours, profile)
+            pixels = np.dstack([colours, pixels[..., colours.shape[2] :]])
+        elif picture.is_grey:
             pixels = np.dstack([profiles.grey_to_srgb(pixels[..., :1], profile), pixels[..., 1:]])
         else:
             pixels = to_array(profiles.colour_to_srgb(to_image(pixels), profile))
@@ -37,33 +54,74 @@ def to_srgb(picture: Picture, notify: Notify) -> Picture:
 
 
 def to_colour(picture: Picture, notify: Notify) -> Picture:
-    """Give a grey picture three colour channels. A grey profile is applied first, at 8 bits."""
-    if not picture.is_grey:
+    """Give a grey picture three colour channels. A grey profile is applied first."""
+    if not picture.is_grey or picture.is_multiband:
         return picture
     if picture.metadata.icc_profile is not None:
-        picture = to_srgb(to_8_bits(picture), notify)
+        if picture.pixels.dtype not in (np.uint8, np.uint16):
+            notify(f"its {picture.pixels.dtype} samples became 8-bit, to apply its grey profile")
+            picture = to_8_bits(picture)
+        picture = to_srgb(picture, notify)
     repeats = [3, 1] if picture.has_alpha else [3]
     return replace(picture, pixels=np.repeat(picture.pixels, repeats, axis=2))
 
 
+def to_grey(picture: Picture) -> Picture:
+    """The luma of an RGB picture of integers."""
+    luma = np.rint(picture.pixels @ np.array([[0.299], [0.587], [0.114]], np.float32))
+    return replace(picture, pixels=luma.astype(picture.pixels.dtype))
+
+
+def over(top: Pixels, bottom: Pixels) -> Pixels:
+    """Lay unsigned pixels over others. Both end in straight alpha."""
+    opaque = np.float32(full_scale(top.dtype))
+    upper = top[..., -1:] / opaque
+    lower = bottom[..., -1:] / opaque * (1 - upper)
+    alpha = upper + lower
+    colours = (top[..., :-1] * upper + bottom[..., :-1] * lower) / np.where(alpha > 0, alpha, 1)
+    return np.asarray(np.rint(np.dstack([colours, alpha * opaque])), top.dtype)
+
+
 def flatten(picture: Picture, background: Colour, notify: Notify) -> Picture:
-    """Lay an 8-bit picture over a background, which removes its alpha."""
+    """Lay a uint8 or uint16 picture over a background, which removes its alpha."""
     if not picture.has_alpha:
         return picture
     if not background.is_grey:
         picture = to_colour(picture, notify)
-    image = to_image(picture.pixels)
-    values = background.stored(picture.pixels.shape[2] - 1, 255, picture.metadata.icc_profile)
-    canvas = Image.new(image.mode.removesuffix("A"), image.size, tuple(map(round, values)))
+    pixels = picture.pixels
+    stored = background.stored(
+        pixels.shape[2], full_scale(pixels.dtype), picture.metadata.icc_profile
+    )
+    behind = tuple(map(round, stored))
+    if pixels.dtype != np.uint8:
+        return replace(picture, pixels=over(pixels, np.array([[behind]], pixels.dtype))[..., :-1])
+    image = to_image(pixels)
+    canvas = Image.new(image.mode.removesuffix("A"), image.size, behind[:-1])
     canvas.paste(image, mask=image)
     return replace(picture, pixels=to_array(canvas))
 
 
-def to_mode(picture: Picture, mode: str, background: Colour, notify: Notify) -> Picture:
-    """The picture as 8-bit sRGB in the mode "L", "RGB" or "RGBA"."""
-    picture = to_srgb(to_8_bits(picture), notify)
-    if mode != "RGBA":
-        picture = flatten(picture, background, notify)
-    if picture.pixels.shape[2] == len(mode):
-        return picture
-    return replace(picture, pixels=to_array(to_image(picture.pixels).convert(mode)))
+def to_mode(
+    frames: Sequence[Picture],
+    mode: str,
+    background: Colour,
+    value_range: depth.ValueRange,
+    notify: Notify,
+) -> list[Picture]:
+    """The frames as 8-bit sRGB in the mode "L", "RGB" or "RGBA"."""
+    frames = [first_bands(frame) for frame in frames]
+    levels = {
+        dtype: depth.range_of([f for f in frames if f.pixels.dtype == dtype], value_range)
+        for dtype in {frame.pixels.dtype for frame in frames}
+    }
+    results = []
+    for picture in frames:
+        if picture.pixels.dtype == np.uint16 and value_range is None:
+            picture = to_srgb(picture, notify)  # Before depth is lost, which would band shadows.
+        picture = to_srgb(depth.stretched(picture, levels[picture.pixels.dtype]), notify)
+        if mode != "RGBA":
+            picture = flatten(picture, background, notify)
+        if picture.pixels.shape[2] != len(mode):
+            picture = replace(picture, pixels=to_array(to_image(picture.pixels).convert(mode)))
+        results.append(picture)
+    return results

@@ -1,161 +1,110 @@
-"""From a file's bytes to a picture. Failures are `OSError`s that give the cause."""
+"""From a file's bytes to pictures. Failures are `OSError`s that give the cause."""
 
-import struct
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from io import BytesIO
+from typing import cast
 
 import numpy as np
 from PIL import Image
 
-from . import exif, profiles
-from .errors import Notify
-from .formats import PNG, WEBP, Format
-from .metadata import Metadata
+from .._ops.move import flip
+from .._ops.rotate import rotate
+from . import exif, profiles, xmp
+from .codecs.base import Header, Reader
+from .errors import Notify, RefusedError, codec_errors
+from .formats import Format
+from .metadata import Metadata, as_dpi
 from .picture import Picture, Pixels
 from .pillow_arrays import to_array
 
+# For each EXIF orientation: degrees counter-clockwise, and whether to mirror after that.
 _TO_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
+    2: (0, True),
+    3: (180, False),
+    4: (180, True),
+    5: (-90, True),
+    6: (-90, False),
+    7: (90, True),
+    8: (90, False),
 }
 
-# Where a PNG's header, always its first chunk, has the bit depth and the colour type.
-_PNG_BITS, _PNG_COLOUR_TYPE = 24, 25
-_PNG_GREY, _PNG_GREY_ALPHA = 0, 4
+
+class Decoder:
+    """A file of any format, with its headers read."""
+
+    def __init__(self, data: bytes, format: Format) -> None:
+        self.format = format
+        self._failure = f"its {format.label} data is damaged or unsupported"
+        with codec_errors(self._failure):
+            self._reader: Reader = format.codec().Reader(data)
+        self.frames = self._reader.frames
+
+    def header(self, index: int) -> Header:
+        with codec_errors(self._failure):
+            header = self._reader.header(index)
+            if header.height < 1 or header.width < 1:
+                raise ValueError("it has no pixels")
+        metadata = header.metadata
+        if self.frames == 1:
+            metadata = replace(metadata, delays=None, loop=0)
+        if self.format.has_dpi_in_exif and (dpi := exif.dpi_of(metadata.exif)):
+            metadata = replace(metadata, dpi=as_dpi(*dpi))
+        return replace(header, metadata=metadata)
+
+    def decode(
+        self,
+        frame: int | None,
+        notify: Notify,
+        *,
+        max_pixels: int,
+        orient: bool = True,
+        indices: bool = False,
+    ) -> list[Picture]:
+        """One frame, or for None all. With `indices`, a palette is not expanded."""
+        if frame is not None and not -self.frames <= frame < self.frames:
+            raise RefusedError(f"it has no frame {frame}: its last is {self.frames - 1}")
+        wanted = range(self.frames) if frame is None else [frame % self.frames]
+        headers = [self.header(index) for index in wanted]
+        _check_size(headers, max_pixels)
+
+        pictures = []
+        for index, header in zip(wanted, headers, strict=True):
+            metadata = header.metadata
+            if frame is not None:
+                metadata = replace(metadata, delays=None, loop=0)
+            with codec_errors(self._failure):
+                if indices:
+                    metadata = replace(metadata, icc_profile=None)
+                    picture = Picture(self._reader.indices(index), metadata)
+                else:
+                    pixels = self._reader.pixels(index, notify)
+                    picture = picture_of(pixels, metadata, header.is_cmyk, notify)
+            pictures.append(upright(picture, notify) if orient else picture)
+        return pictures
 
 
-class _CutShortError(OSError):
-    def __init__(self) -> None:
-        super().__init__("the file is cut short")
+def _check_size(headers: Sequence[Header], max_pixels: int) -> None:
+    if sum(header.height * header.width for header in headers) > max_pixels:
+        size = f"{headers[0].width}x{headers[0].height}"
+        size += f" in {len(headers)} frames" if len(headers) > 1 else ""
+        raise RefusedError(f"at {size} it has more pixels than max_pixels={max_pixels}")
 
 
-class _WholeFile(BytesIO):
-    """A stream that raises at its end.
-
-    Pillow pads a cut file with grey if anyone in the process has set `LOAD_TRUNCATED_IMAGES`.
-    """
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        data = super().read(size)
-        if not data and size is not None and size > 0:
-            raise _CutShortError
-        return data
-
-
-def decode(
-    data: bytes, format: Format, *, orient: bool, indices: bool, max_pixels: int, notify: Notify
-) -> Picture:
-    """Decode the first frame. With `indices`, a palette is not expanded."""
-    image = _load(data, format, max_pixels)
-    frames = getattr(image, "n_frames", 1)
-    if frames > 1:
-        notify(f"only the first of its {frames} frames was read")
-
-    metadata = metadata_of(image)
-    if orient:
-        image, metadata = _upright(image, metadata, notify)
-
-    if indices:
-        if image.mode != "P":
-            raise OSError("it has no palette, which mode='index' needs")
-        return Picture(to_array(image), replace(metadata, icc_profile=None))
-    if format is not PNG:
-        return picture_of(image, metadata, notify)
-
-    bits, colour_type = data[_PNG_BITS], data[_PNG_COLOUR_TYPE]
-    if bits == 16 and colour_type != _PNG_GREY:
-        notify("its 16-bit samples were read as 8-bit")
-    if colour_type == _PNG_GREY_ALPHA and image.mode != "LA":
-        image = image.convert("LA")  # Pillow opens the 16-bit kind as RGBA.
-    return picture_of(image, metadata, notify, bits)
-
-
-def metadata_of(image: Image.Image) -> Metadata:
-    """What Pillow found beside the pixels."""
-    info = image.info
-    x_dpi, y_dpi = map(float, info.get("dpi", (0, 0)))
-    return Metadata(
-        icc_profile=info.get("icc_profile") or None,
-        exif=info.get("exif") or None,
-        dpi=(y_dpi, x_dpi) if x_dpi > 0 and y_dpi > 0 else None,
-    )
-
-
-def picture_of(image: Image.Image, metadata: Metadata, notify: Notify, bits: int = 8) -> Picture:
-    """Bring a Pillow image to grey or RGB, with alpha if it has any kind of transparency.
-
-    `bits` is the depth at which the file stored its samples, and so its colour key.
-    """
-    space = "CMYK" if image.mode == "CMYK" else "L" if _is_grey(image) else "RGB"
-    if metadata.icc_profile is not None and not profiles.describes(metadata.icc_profile, space):
+def picture_of(pixels: Pixels, metadata: Metadata, is_cmyk: bool, notify: Notify) -> Picture:
+    """Decoded pixels as grey or RGB, with a profile only if it is one for them."""
+    space = "CMYK" if is_cmyk else "L" if pixels.shape[2] < 3 else "RGB"
+    profile = metadata.icc_profile
+    if profile is not None and not profiles.describes(profile, space):
+        if not profiles.is_profile(profile):
+            notify("its colour profile is damaged, so its values were taken as sRGB")
         metadata = replace(metadata, icc_profile=None)
-
-    if image.mode == "CMYK":
-        image = _cmyk_to_srgb(image, metadata.icc_profile, notify)
+    if is_cmyk:
+        inks = Image.frombytes("CMYK", pixels.shape[1::-1], pixels[..., :4].tobytes())
+        colours = to_array(_cmyk_to_srgb(inks, metadata.icc_profile, notify))
+        pixels = np.dstack([colours, pixels[..., 4:]])
         metadata = replace(metadata, icc_profile=None, exif=exif.for_srgb(metadata.exif, notify))
-    elif image.mode == "1":
-        image = image.convert("L")
-    elif not _is_grey(image) and image.mode not in ("RGB", "RGBA"):
-        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-
-    pixels = to_array(image)
-    if "transparency" in image.info and pixels.shape[2] in (1, 3):
-        pixels = _with_colour_key(pixels, image.info["transparency"], bits)
     return Picture(pixels, metadata)
-
-
-def _load(data: bytes, format: Format, max_pixels: int) -> Image.Image:
-    if format is WEBP and len(data) < 8 + int.from_bytes(data[4:8], "little"):
-        raise _CutShortError
-    # Not `Image.open`, which applies a process-wide pixel limit in place of ours and takes the
-    # extra pictures in a phone's JPEG for frames.
-    with _decoder_errors(format):
-        image = format.load_plugin()(_WholeFile(data))
-    if image.width * image.height > max_pixels:
-        raise OSError(
-            f"at {image.width}x{image.height} it has more pixels than max_pixels={max_pixels}"
-        )
-    # All at once: an arithmetic-coded JPEG cannot be decoded in instalments.
-    image.decodermaxblock = max(len(data), image.decodermaxblock)
-    with _decoder_errors(format):
-        image.load()
-    return image
-
-
-@contextmanager
-def _decoder_errors(format: Format) -> Iterator[None]:
-    try:
-        yield
-    except _CutShortError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise OSError(f"it has more pixels than Pillow opens as {format.label}") from error
-    except (OSError, SyntaxError, ValueError, EOFError, IndexError, struct.error) as error:
-        raise OSError(f"its {format.label} data is damaged or unsupported ({error})") from error
-
-
-def _upright(
-    image: Image.Image, metadata: Metadata, notify: Notify
-) -> tuple[Image.Image, Metadata]:
-    orientation = exif.orientation_of(metadata.exif)
-    if orientation == 1:
-        return image, metadata
-    image = image.transpose(_TO_UPRIGHT[orientation])
-    tags = exif.without_orientation(metadata.exif, notify)
-    tags = exif.for_size(tags, image.height, image.width, notify)
-    dpi = metadata.dpi[::-1] if metadata.dpi and orientation > 4 else metadata.dpi
-    return image, replace(metadata, exif=tags, dpi=dpi)
-
-
-def _is_grey(image: Image.Image) -> bool:
-    return Image.getmodebase(image.mode) == "L" and image.mode != "PA"
 
 
 def _cmyk_to_srgb(image: Image.Image, profile: bytes | None, notify: Notify) -> Image.Image:
@@ -166,16 +115,28 @@ def _cmyk_to_srgb(image: Image.Image, profile: bytes | None, notify: Notify) -> 
     return image.convert("RGB")
 
 
-def _with_colour_key(pixels: Pixels, key: int | tuple[int, ...], bits: int) -> Pixels:
-    """Add an alpha channel that is clear wherever a pixel has the key's colour."""
-    # Pillow scales samples to the dtype, but leaves the key as it was stored.
-    opaque = np.iinfo(pixels.dtype).max
-    if pixels.dtype == np.uint16:
-        scaled = np.asarray(key)
-    elif bits == 16:
-        scaled = np.asarray(key) >> 8
-    else:
-        largest = 2**bits - 1
-        scaled = (np.asarray(key) & largest) * (opaque // largest)
-    alpha = (pixels != scaled).any(axis=2).astype(pixels.dtype) * opaque
-    return np.dstack([pixels, alpha])
+def upright_form(
+    height: int, width: int, metadata: Metadata, notify: Notify
+) -> tuple[int, int, Metadata]:
+    """The size and the metadata that a picture has once it is upright."""
+    orientation = exif.orientation_of(metadata.exif)
+    metadata = replace(metadata, xmp=xmp.without_orientation(metadata.xmp))
+    if orientation == 1:
+        return height, width, metadata
+    if orientation > 4:
+        height, width = width, height
+        metadata = replace(metadata, dpi=metadata.dpi and metadata.dpi[::-1])
+    tags = exif.for_size(exif.without_orientation(metadata.exif, notify), height, width, notify)
+    return height, width, replace(metadata, exif=tags)
+
+
+def upright(picture: Picture, notify: Notify) -> Picture:
+    """The picture turned as its orientation tag says, and without that tag."""
+    pixels = picture.pixels
+    *_, metadata = upright_form(pixels.shape[0], pixels.shape[1], picture.metadata, notify)
+    degrees, mirrored = _TO_UPRIGHT.get(exif.orientation_of(picture.metadata.exif), (0, False))
+    if degrees:
+        pixels = cast(Pixels, rotate(pixels, degrees, layout="HWC"))
+    if mirrored:
+        pixels = cast(Pixels, flip(pixels, horizontal=True, layout="HWC"))
+    return Picture(pixels, metadata)

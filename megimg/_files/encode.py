@@ -1,78 +1,140 @@
-"""From a picture to a file's bytes. Failures are `OSError`s that give the cause."""
+"""From pictures to a file's bytes. Failures are `OSError`s that give the cause."""
 
-from dataclasses import replace
-from io import BytesIO
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from . import convert, exif, profiles
+from . import convert, depth, exif, profiles, xmp
 from .colours import Colour
-from .errors import Notify
-from .formats import JPEG, PNG, Format
-from .picture import Picture
-from .pillow_arrays import to_image
+from .decode import upright
+from .errors import Notify, codec_errors
+from .formats import Format
+from .metadata import as_dpi
+from .picture import Picture, full_scale, stackable
 
-DEFAULT_QUALITY = 85
-# From here up, halving the resolution of a JPEG's colour would cost more than quantization does.
-_FULL_CHROMA_QUALITY = 90
-_JPEG_SEGMENT_BYTES = 65533
-_LARGEST_DPI = 65535
+DEFAULT_DELAY = 100
 
 
-def encode(
-    picture: Picture, format: Format, *, quality: int | None, background: Colour, notify: Notify
-) -> bytes:
-    """Encode a picture, first giving up whatever the format cannot hold."""
-    format.check_size(*picture.pixels.shape[:2])
-    picture = _storable(_with_fitting_profile(picture, notify), format, background, notify)
+@dataclass(frozen=True)
+class Encoding:
+    """The choices that are left once the format is known."""
 
-    options = _metadata_options(picture, format, notify)
-    if format is not PNG:
-        options["quality"] = DEFAULT_QUALITY if quality is None else quality
-    if format is JPEG and not picture.is_grey:
-        options["subsampling"] = "4:4:4" if options["quality"] >= _FULL_CHROMA_QUALITY else "4:2:0"
-
-    format.load_plugin()  # Or `save` would load every plugin to find this one.
-    stream = BytesIO()
-    try:
-        to_image(picture.pixels).save(stream, format.label, **options)
-    except ValueError as error:
-        raise OSError(f"the {format.label} encoder failed ({error})") from error
-    return stream.getvalue()
+    quality: int | None
+    background: Colour
+    value_range: depth.ValueRange = None
 
 
-def _with_fitting_profile(picture: Picture, notify: Notify) -> Picture:
+def encode(frames: Sequence[Picture], format: Format, encoding: Encoding, notify: Notify) -> bytes:
+    """Encode frames or pages, first giving up whatever the format cannot hold."""
+    frames = _storable_frames(frames, format, notify)
+    for frame in frames:
+        format.check_size(*frame.pixels.shape[:2])
+    if not format.holds_any_samples:
+        frames = [convert.without_bands(frame, notify) for frame in frames]
+    frames = _storable_depth(frames, format, encoding.value_range, notify)
+    frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
+    frames = [_storable_tags(frame, format, notify) for frame in frames]
+    with codec_errors(f"the {format.label} encoder failed"):
+        data: bytes = format.codec().encode(frames, encoding.quality or format.quality, notify)
+    return data
+
+
+def first_only(count: int, reason: str) -> str:
+    """The notice for frames that were left out."""
+    return f"only the first of its {count} frames was kept: {reason}"
+
+
+def alike_or_first(frames: Sequence[Picture], notify: Notify) -> Sequence[Picture]:
+    """All the frames if they can share an array or an animation, and otherwise the first."""
+    if stackable(frames):
+        return frames
+    notify(first_only(len(frames), "they differ in size or in kind"))
+    return frames[:1]
+
+
+def _storable_frames(
+    frames: Sequence[Picture], format: Format, notify: Notify
+) -> Sequence[Picture]:
+    if len(frames) == 1:
+        return frames
+    if format.frames is None:
+        notify(first_only(len(frames), f"{format.label} holds one picture"))
+        return frames[:1]
+    delays = frames[0].metadata.delays
+    if format.frames == "pages":
+        if delays is not None:
+            notify(f"{format.label} holds pages and no animation, so its delays were left out")
+        return frames
+    frames = alike_or_first(frames, notify)
+    metadata = replace(frames[0].metadata, delays=delays or (DEFAULT_DELAY,) * len(frames))
+    return [replace(frame, metadata=metadata) for frame in frames]
+
+
+def _storable_depth(
+    frames: Sequence[Picture], format: Format, value_range: depth.ValueRange, notify: Notify
+) -> Sequence[Picture]:
+    dtype = frames[0].pixels.dtype
+    if dtype == np.uint8 or format.holds(dtype):
+        if value_range is not None:
+            notify(f"the range was not applied, as {format.label} holds its {dtype} values")
+        return frames
+    low, high = depth.range_of(frames, value_range)
+    kind = depth.name_of(dtype)
+    notify(f"its {kind} samples were written as 8-bit, with {low:g} as black and {high:g} as white")
+    if dtype.kind == "f" and any(np.isnan(frame.pixels).any() for frame in frames):
+        notify("its NaN values became black")
+    if dtype == np.uint16 and value_range is None and not format.holds_profile:
+        frames = [_in_srgb(frame, format, notify) for frame in frames]  # Before depth is lost.
+    return [depth.stretched(frame, (low, high)) for frame in frames]
+
+
+def _in_srgb(picture: Picture, format: Format, notify: Notify) -> Picture:
+    if picture.metadata.icc_profile is not None:
+        notify(f"{format.label} is written without a profile, so its colours were made sRGB")
+    return convert.to_srgb(picture, notify)
+
+
+def _storable_colours(
+    picture: Picture, format: Format, background: Colour, notify: Notify
+) -> Picture:
     profile = picture.metadata.icc_profile
-    if profile is None or profiles.describes(profile, "L" if picture.is_grey else "RGB"):
-        return picture
-    kind = "grey" if picture.is_grey else "RGB"
-    notify(f"the colour profile is not one for {kind} pixels and was left out")
-    return replace(picture, metadata=replace(picture.metadata, icc_profile=None))
-
-
-def _storable(picture: Picture, format: Format, background: Colour, notify: Notify) -> Picture:
-    keeps_depth = format.holds_16_bit_grey and picture.pixels.shape[2] == 1
-    if picture.pixels.dtype != np.uint8 and not keeps_depth:
-        notify("its 16-bit samples were written as 8-bit")
-        picture = convert.to_8_bits(picture)
+    if profile is not None and not profiles.describes(profile, "L" if picture.is_grey else "RGB"):
+        kind = "grey" if picture.is_grey else "RGB"
+        notify(f"the colour profile is not one for {kind} pixels and was left out")
+        picture = replace(picture, metadata=replace(picture.metadata, icc_profile=None))
+    if not format.holds_profile:
+        picture = _in_srgb(picture, format, notify)
     if picture.has_alpha and not format.holds_alpha:
         if not picture.is_opaque:
             notify(f"{format.label} has no transparency, so the background colour shows through")
         picture = convert.flatten(picture, background, notify)
-    return picture if format.holds_grey else convert.to_colour(picture, notify)
+
+    if format.tones == "colour" or (format.tones == "plain grey" and picture.has_alpha):
+        return convert.to_colour(picture, notify)
+    if format.tones in ("grey", "bilevel") and not picture.is_grey:
+        notify(f"a {format.suffixes[0]} file has no colour, so it became grey")
+        picture = convert.to_grey(picture)
+    if format.tones == "bilevel":
+        white = full_scale(picture.pixels.dtype)
+        if not np.isin(picture.pixels, (0, white)).all():
+            notify(f"a {format.suffixes[0]} file has no greys, so they became black or white")
+        picture = replace(picture, pixels=picture.pixels > white // 2)
+    return picture
 
 
-def _metadata_options(picture: Picture, format: Format, notify: Notify) -> dict[str, Any]:
+def _storable_tags(picture: Picture, format: Format, notify: Notify) -> Picture:
     metadata = picture.metadata
     height, width = picture.pixels.shape[:2]
+    dpi = metadata.dpi and as_dpi(*metadata.dpi)
+    if not format.holds_tags:
+        blocks = {"EXIF": metadata.exif, "XMP": metadata.xmp, "DPI": not format.holds_dpi and dpi}
+        if lost := [name for name, block in blocks.items() if block]:
+            notify(f"{format.label} has no place for its {' and '.join(lost)} data")
+        return upright(replace(picture, metadata=replace(metadata, dpi=dpi)), notify)
     tags = exif.for_size(metadata.exif, height, width, notify)
-    if tags is not None and format is JPEG and len(tags) > _JPEG_SEGMENT_BYTES:
-        notify("its EXIF data is too long for JPEG and was left out")
-        tags = None
-    options = {
-        "icc_profile": metadata.icc_profile,
-        "exif": tags or exif.only_orientation(metadata.exif),
-        "dpi": metadata.dpi[::-1] if metadata.dpi and max(metadata.dpi) <= _LARGEST_DPI else None,
-    }
-    return {name: value for name, value in options.items() if value is not None}
+    tags = tags or exif.only_orientation(metadata.exif)
+    if dpi and (format.has_dpi_in_exif or exif.dpi_of(tags)):
+        tags = exif.for_dpi(tags, dpi, notify)
+    packet = xmp.for_size(metadata.xmp, height, width)
+    return replace(picture, metadata=replace(metadata, exif=tags, xmp=packet, dpi=dpi))

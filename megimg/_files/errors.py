@@ -1,6 +1,8 @@
 """How trouble with a file is reported."""
 
+import logging
 import os
+import threading
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +23,15 @@ class ImageFileError(OSError):
 
 class ImageFileWarning(UserWarning):
     """An image file was read or written, but something in it was lost."""
+
+
+class RefusedError(OSError):
+    """A cause that is already in the user's terms, unlike what codec libraries raise."""
+
+
+class CutShortError(RefusedError):
+    def __init__(self, cause: str = "the file is cut short") -> None:
+        super().__init__(cause)
 
 
 def printable(text: str) -> str:
@@ -59,7 +70,37 @@ def file_errors(action: str, file: object) -> Iterator[None]:
         raise ImageFileError(f"cannot {action} {name_of(file)}: {cause}") from error
 
 
+@contextmanager
+def codec_errors(failure: str) -> Iterator[None]:
+    """Turn whatever a codec raises into an `OSError`. Bad data fails in any number of ways."""
+    try:
+        yield
+    except (RefusedError, MemoryError):
+        raise
+    except Exception as error:
+        raise RefusedError(f"{failure} ({str(error).strip() or type(error).__name__})") from error
+
+
+@contextmanager
+def captured_log(name: str) -> Iterator[list[str]]:
+    """Collect what a library logs in this thread, which would otherwise reach the terminal."""
+    messages: list[str] = []
+    logger, thread = logging.getLogger(name), threading.get_ident()
+
+    def capture(record: logging.LogRecord) -> bool:
+        if threading.get_ident() != thread:
+            return True
+        messages.append(record.getMessage())
+        return False
+
+    logger.addFilter(capture)
+    try:
+        yield messages
+    finally:
+        logger.removeFilter(capture)
+
+
 def warn_of(notices: Iterable[str], file: object) -> None:
     """Raise notices as warnings, attributed to whoever called the public function."""
-    for notice in notices:
+    for notice in dict.fromkeys(notices):  # Each frame may have given the same.
         warnings.warn(f"{name_of(file)}: {notice}", ImageFileWarning, stacklevel=3)

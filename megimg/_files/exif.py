@@ -3,11 +3,15 @@
 from collections.abc import Callable
 
 from PIL import Image
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import GPS, IFD, Base
 
 from .errors import Notify
 
+PREFIX = b"Exif\0\0"
+
 _SRGB = 1
+_INCH = 2
+_UNITS_PER_INCH = {_INCH: 1, 3: 2.54}
 
 
 def orientation_of(block: bytes | None) -> int:
@@ -15,17 +19,47 @@ def orientation_of(block: bytes | None) -> int:
     if block is None:
         return 1
     try:
-        orientation = _parse(block).get(Base.Orientation, 1)
+        orientation = parse(block).get(Base.Orientation, 1)
     except Exception:  # See `_edit`, which gives the notice.
         return 1
     return int(orientation) if orientation in range(1, 9) else 1
+
+
+def has_location(block: bytes | None) -> bool:
+    """Whether there is a position. Many cameras write a GPS directory without one."""
+    try:
+        position = parse(block).get_ifd(IFD.GPSInfo)
+    except Exception:
+        return False
+    return GPS.GPSLatitude in position or GPS.GPSLongitude in position
+
+
+def dpi_of(block: bytes | None) -> tuple[float, float] | None:
+    """The resolution, as (y, x)."""
+    try:
+        tags = parse(block)
+        scale = _UNITS_PER_INCH[tags.get(Base.ResolutionUnit, _INCH)]
+        down, across = (scale * float(tags[tag]) for tag in (Base.YResolution, Base.XResolution))
+    except Exception:
+        return None
+    return (down, across) if down > 0 and across > 0 else None
+
+
+def for_dpi(block: bytes | None, dpi: tuple[float, float], notify: Notify) -> bytes | None:
+    """The block, or a new one, with this resolution."""
+
+    def change(tags: Image.Exif) -> None:
+        tags[Base.YResolution], tags[Base.XResolution] = dpi
+        tags[Base.ResolutionUnit] = _INCH
+
+    return _edit(block or b"", change, notify)
 
 
 def without_orientation(block: bytes | None, notify: Notify) -> bytes | None:
     """The block for pixels that have been turned upright."""
 
     def change(tags: Image.Exif) -> None:
-        axes_swapped = tags.pop(Base.Orientation) > 4
+        axes_swapped = tags.pop(Base.Orientation, 1) in range(5, 9)
         across, down = Base.XResolution, Base.YResolution
         if axes_swapped and across in tags and down in tags:
             tags[across], tags[down] = tags[down], tags[across]
@@ -79,7 +113,7 @@ def _edit(
     if block is None:
         return None
     try:
-        tags = _parse(block)
+        tags = parse(block)
         change(tags)
         if IFD.Exif in tags:
             tags.get_ifd(IFD.Exif).pop(Base.MakerNote, None)
@@ -90,7 +124,8 @@ def _edit(
         return None
 
 
-def _parse(block: bytes) -> Image.Exif:
+def parse(block: bytes | None) -> Image.Exif:
     tags = Image.Exif()
-    tags.load(block)
+    if block:
+        tags.load(block)
     return tags

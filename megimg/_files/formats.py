@@ -2,15 +2,17 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import PurePath
+from types import ModuleType
+from typing import Any, Literal
 
-from PIL.ImageFile import ImageFile
+import numpy as np
 
 from .._arrays.checks import wrong
 
-SIGNATURE_BYTES = 12
+SIGNATURE_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -18,23 +20,32 @@ class Format:
     """One row of the table of formats."""
 
     label: str
-    """The name in messages, which Pillow also knows it by."""
-    pillow_plugin: str
-    """As in ``PIL.JpegImagePlugin.JpegImageFile``."""
+    """The name in messages. In lower case it names the module in `codecs`."""
     suffixes: tuple[str, ...]
     """The usual one first."""
     signature: bytes
     """A pattern for the start of the file."""
     longest_side: int
-    holds_alpha: bool
-    holds_grey: bool
-    holds_16_bit_grey: bool = False
+    frames: Literal["animation", "pages"] | None = None
+    tones: Literal["any", "plain grey", "colour", "grey", "bilevel"] = "any"
+    """With "plain grey", grey is held only without alpha."""
+    holds_alpha: bool = True
+    holds_16_bits: bool = False
+    holds_any_samples: bool = False
+    """Signed, 32-bit and floating-point ones, in any number of bands."""
+    holds_profile: bool = True
+    holds_tags: bool = True
+    """EXIF and XMP."""
+    holds_dpi: bool = True
+    has_dpi_in_exif: bool = False
+    quality: int = 85
 
-    def load_plugin(self) -> type[ImageFile]:
-        """Import Pillow's reader and writer for this format alone, and return the reader."""
-        module = import_module(f"PIL.{self.pillow_plugin}ImagePlugin")
-        reader: type[ImageFile] = getattr(module, f"{self.pillow_plugin}ImageFile")
-        return reader
+    def codec(self) -> ModuleType:
+        return import_module(f".codecs.{self.label.lower()}", __package__)
+
+    def holds(self, dtype: np.dtype[Any]) -> bool:
+        """Whether samples deeper than uint8 keep their values."""
+        return self.holds_any_samples or (self.holds_16_bits and dtype == np.uint16)
 
     def check_size(self, height: int, width: int) -> None:
         """Raise `OSError` unless a picture of this size can be stored."""
@@ -45,35 +56,74 @@ class Format:
             )
 
 
+_ANY_SIDE = 2**31 - 1
+
 JPEG = Format(
-    "JPEG",
-    "Jpeg",
-    (".jpg", ".jpeg", ".jpe", ".jfif"),
-    rb"\xff\xd8\xff",
-    longest_side=65500,
-    holds_alpha=False,
-    holds_grey=True,
+    "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), rb"\xff\xd8\xff", 65500, holds_alpha=False
 )
 PNG = Format(
-    "PNG",
-    "Png",
-    (".png",),
-    rb"\x89PNG\r\n\x1a\n",
-    longest_side=2**31 - 1,
-    holds_alpha=True,
-    holds_grey=True,
-    holds_16_bit_grey=True,
+    "PNG", (".png", ".apng"), rb"\x89PNG\r\n\x1a\n", _ANY_SIDE, "animation", holds_16_bits=True
 )
 WEBP = Format(
-    "WebP",
-    "WebP",
-    (".webp",),
-    rb"RIFF....WEBP",
-    longest_side=16383,
-    holds_alpha=True,
-    holds_grey=False,
+    "WebP", (".webp",), rb"RIFF....WEBP", 16383, "animation", "colour", has_dpi_in_exif=True
 )
-FORMATS = (JPEG, PNG, WEBP)
+TIFF = Format(
+    "TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", _ANY_SIDE, "pages", holds_any_samples=True
+)
+GIF = Format(
+    "GIF",
+    (".gif",),
+    rb"GIF8[79]a",
+    65535,
+    "animation",
+    "colour",
+    holds_profile=False,
+    holds_tags=False,
+    holds_dpi=False,
+)
+BMP = Format(
+    "BMP",
+    (".bmp",),
+    rb"BM.{12}[\x0c-\x7c]\0\0\0",
+    _ANY_SIDE,
+    holds_alpha=False,
+    holds_profile=False,
+    holds_tags=False,
+)
+PNM = replace(
+    BMP,
+    label="PNM",
+    suffixes=(".pnm",),
+    signature=rb"P[1-6][\s#]",
+    holds_16_bits=True,
+    holds_dpi=False,
+)
+AVIF = Format(
+    "AVIF",
+    (".avif",),
+    rb"....ftyp(....)*avi[fs]",
+    32768,
+    "animation",
+    "plain grey",
+    has_dpi_in_exif=True,
+    quality=75,
+)
+HEIC = Format(
+    "HEIC",
+    (".heic", ".heif", ".hif"),
+    rb"....ftyp(....)*he[iv][cxms]",
+    16384,
+    tones="colour",
+    has_dpi_in_exif=True,
+    quality=75,
+)
+FORMATS = (JPEG, PNG, WEBP, TIFF, GIF, BMP, PNM, AVIF, HEIC)
+# Their suffixes promise one kind of PNM.
+_PNM_KINDS = (
+    replace(PNM, suffixes=(".ppm",), tones="colour"),
+    replace(PNM, suffixes=(".pgm",), tones="grey"),
+    replace(PNM, suffixes=(".pbm",), tones="bilevel"),
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +136,7 @@ class ArrayFormat:
 
 NPY = ArrayFormat("NPY", (".npy",))
 
-_BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
+_BY_SUFFIX = {suffix: format for format in (*FORMATS, *_PNM_KINDS) for suffix in format.suffixes}
 
 FORMAT_NAMES = ", ".join(format.label.lower() for format in FORMATS)
 USUAL_SUFFIXES = ", ".join(format.suffixes[0] for format in FORMATS)

@@ -5,15 +5,13 @@ import os
 import stat
 import warnings
 from io import BufferedReader, BytesIO
-from pathlib import Path
 from typing import IO
 
 import numpy as np
 from numpy.lib import format as npy
 
 from .._arrays.view import Array
-from .atomic import write_atomically
-from .errors import file_errors
+from .streams import Place, write_output
 
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 
@@ -56,11 +54,9 @@ def _read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[np.ge
     return shape, fortran_order, dtype
 
 
-def write_npy(target: Path, array: Array, *, overwrite: bool) -> None:
+def write_npy(target: Place, array: Array, *, overwrite: bool) -> None:
     """Put a file of this array of numbers in place, without a second copy of it in memory."""
     array, header = np.ascontiguousarray(array), BytesIO()
     npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(array))
-    with file_errors("write", target):
-        write_atomically(
-            target, header.getvalue(), array.reshape(-1).view(np.uint8).data, overwrite=overwrite
-        )
+    values = array.reshape(-1).view(np.uint8).data
+    write_output(target, header.getvalue(), values, overwrite=overwrite)

@@ -1,5 +1,6 @@
 """An image on its way from or to a file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,19 +10,41 @@ from numpy.typing import NDArray
 from .metadata import Metadata
 
 Pixels = NDArray[Any]
-"""HWC uint8 or uint16, with the channels grey, grey and alpha, RGB or RGBA. Alpha is straight."""
+"""HWC integers or floats: grey, grey and alpha, RGB, RGBA, or bands. Alpha is straight."""
+
+
+def full_scale(dtype: np.dtype[Any]) -> int:
+    """The value of white, and of opaque alpha."""
+    return int(np.iinfo(dtype).max) if dtype.kind in "iu" else 1
+
+
+def has_alpha(channels: int, metadata: Metadata) -> bool:
+    return channels in (2, 4) and not metadata.multiband
 
 
 @dataclass(frozen=True)
 class Picture:
-    """Pixels, and metadata that describes those very pixels."""
+    """One frame or page: pixels, and metadata that describes those very pixels.
+
+    The frames of an animation share their metadata, which has the delays of them all.
+    """
 
     pixels: Pixels
     metadata: Metadata
 
     @property
     def has_alpha(self) -> bool:
-        return self.pixels.shape[2] in (2, 4)
+        return has_alpha(self.pixels.shape[2], self.metadata)
+
+    @property
+    def is_multiband(self) -> bool:
+        return self.pixels.shape[2] not in (1, 3) and not self.has_alpha
+
+    @property
+    def is_data(self) -> bool:
+        """Whether the values are measurements, among which white means nothing."""
+        dtype = self.pixels.dtype
+        return self.is_multiband or (dtype.kind != "f" and dtype not in (np.uint8, np.uint16))
 
     @property
     def is_grey(self) -> bool:
@@ -30,5 +53,16 @@ class Picture:
     @property
     def is_opaque(self) -> bool:
         """Whether nothing shows through, alpha channel or not."""
-        full_scale = np.iinfo(self.pixels.dtype).max
-        return not self.has_alpha or bool(self.pixels[..., -1].min() == full_scale)
+        opaque = full_scale(self.pixels.dtype)
+        return not self.has_alpha or bool(self.pixels[..., -1].min() >= opaque)
+
+    @property
+    def colours(self) -> Pixels:
+        """All the channels but alpha."""
+        return self.pixels[..., :-1] if self.has_alpha else self.pixels
+
+
+def stackable(frames: Sequence[Picture]) -> bool:
+    """Whether all the frames fit one array or one animation, under one profile."""
+    kinds = {(f.pixels.shape, f.pixels.dtype, f.metadata.icc_profile) for f in frames}
+    return len(kinds) == 1

@@ -1,6 +1,7 @@
 """Moving pixels between Pillow images and arrays."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from .picture import Pixels
@@ -12,6 +13,7 @@ _STRIP_PIXELS = 1 << 17
 
 def to_array(image: Image.Image) -> Pixels:
     """The samples of an 8- or 16-bit image, as a new HWC array."""
+    image.load()
     width, height = image.size
     dtype = np.uint16 if image.mode.startswith("I;16") else np.uint8
     pixels = np.empty((height, width, len(image.getbands())), dtype)
@@ -21,6 +23,12 @@ def to_array(image: Image.Image) -> Pixels:
         cropped = image.crop((0, top, width, top + len(strip)))
         strip[...] = np.asarray(cropped).reshape(strip.shape)
     return pixels
+
+
+def with_colour_key(pixels: Pixels, key: ArrayLike) -> Pixels:
+    """Add an alpha channel that is clear wherever a pixel has the key's colour."""
+    shown = np.asarray((pixels != np.asarray(key)).any(axis=2), pixels.dtype)
+    return np.dstack([pixels, shown * np.iinfo(pixels.dtype).max])
 
 
 def to_image(pixels: Pixels) -> Image.Image:

@@ -20,6 +20,30 @@ def describes(profile: bytes, mode: str) -> bool:
     return profile[16:20] == _COLOUR_SPACES[mode]
 
 
+def is_profile(data: bytes) -> bool:
+    return data[36:40] == b"acsp"
+
+
+def deep_to_srgb(colours: Pixels, profile: bytes) -> Pixels:
+    """16-bit grey or RGB values in sRGB, at that depth, which Pillow cannot convert."""
+    import imagecodecs
+
+    is_grey = colours.shape[2] == 1
+    try:
+        converted = imagecodecs.cms_transform(
+            np.ascontiguousarray(colours[..., 0] if is_grey else colours),
+            profile,
+            imagecodecs.cms_profile("srgb"),
+            colorspace="gray" if is_grey else "rgb",
+            outcolorspace="rgb",
+            intent=imagecodecs.CMS.INTENT.PERCEPTUAL,
+            flags=imagecodecs.CMS.FLAGS.NOOPTIMIZE,
+        )
+    except imagecodecs.CmsError as error:
+        raise UnusableProfileError from error
+    return converted[..., 1:2] if is_grey else converted
+
+
 def grey_to_srgb(grey: Pixels, profile: bytes) -> Pixels:
     """8-bit grey values as the sRGB greys that look the same."""
     ramp = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)

@@ -2,15 +2,14 @@
 
 import math
 import os
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from .._arrays.layouts import Shape
-from .errors import file_errors
 from .metadata import Metadata
 from .picture import Picture
+from .streams import Place, open_input
 
 _CHUNK_BYTES = 1 << 24
 
@@ -21,10 +20,10 @@ class RawFrame(NamedTuple):
     """Such as "a 640x480 NV21 frame"."""
 
 
-def read_raw(path: Path, frame: RawFrame) -> Picture:
+def read_raw(source: Place, frame: RawFrame) -> Picture:
     """The one frame in a file or a pipe. Any other length is refused."""
     needed, data = math.prod(frame.shape), bytearray()
-    with file_errors("read", path), open(path, "rb") as file:
+    with open_input(source) as file:
         # In chunks, so that a mistyped size asks for no more memory than the file fills.
         while chunk := file.read(min(needed + 1 - len(data), _CHUNK_BYTES)):
             data += chunk

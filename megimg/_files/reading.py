@@ -4,16 +4,17 @@ import os
 from io import BytesIO, TextIOBase
 from typing import IO, Any, Literal, get_args, overload
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
-from . import convert
+from . import convert, depth
 from .colours import ColourLike, as_background
-from .decode import decode
-from .errors import Notify, file_errors, warn_of
-from .formats import SIGNATURE_BYTES, Format, format_of_content
+from .decode import Decoder
+from .encode import alike_or_first
+from .errors import file_errors, warn_of
+from .formats import SIGNATURE_BYTES, format_of_content
 from .metadata import Metadata
-from .picture import Picture
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 Mode = Literal["L", "RGB", "RGBA", "index"]
@@ -26,8 +27,10 @@ def read(
     source: Source,
     *,
     mode: Mode | None = ...,
+    frame: int | None = ...,
     orient: bool = ...,
     background: ColourLike = ...,
+    value_range: depth.ValueRangeLike = ...,
     max_pixels: int = ...,
     with_metadata: Literal[False] = ...,
 ) -> NDArray[Any]: ...
@@ -36,8 +39,10 @@ def read(
     source: Source,
     *,
     mode: Mode | None = ...,
+    frame: int | None = ...,
     orient: bool = ...,
     background: ColourLike = ...,
+    value_range: depth.ValueRangeLike = ...,
     max_pixels: int = ...,
     with_metadata: Literal[True],
 ) -> tuple[NDArray[Any], Metadata]: ...
@@ -46,8 +51,10 @@ def read(
     source: Source,
     *,
     mode: Mode | None = ...,
+    frame: int | None = ...,
     orient: bool = ...,
     background: ColourLike = ...,
+    value_range: depth.ValueRangeLike = ...,
     max_pixels: int = ...,
     with_metadata: bool,
 ) -> NDArray[Any] | tuple[NDArray[Any], Metadata]: ...
@@ -55,12 +62,14 @@ def read(
     source: Source,
     *,
     mode: Mode | None = None,
+    frame: int | None = 0,
     orient: bool = True,
     background: ColourLike = "white",
+    value_range: depth.ValueRangeLike = None,
     max_pixels: int = MAX_PIXELS,
     with_metadata: bool = False,
 ) -> NDArray[Any] | tuple[NDArray[Any], Metadata]:
-    """Read a JPEG, PNG or WebP file. Its content decides which, not its name.
+    """Read an image file. Its content decides the format, not its name.
 
     Parameters
     ----------
@@ -70,19 +79,25 @@ def read(
         None gives the file's own values and channels, with a palette expanded and CMYK as sRGB.
         "L", "RGB" and "RGBA" give 8-bit sRGB, through the file's colour profile. "index" gives
         a palette file's indices.
+    frame : int or None
+        Which frame or page, counted from the end if negative. None gives all of them, as NHWC.
     orient : bool
         Turn the picture upright, as its EXIF orientation says.
     background : colour
         What shows through transparent pixels in the modes "L" and "RGB".
+    value_range : (low, high) or "auto", optional
+        What becomes black and white when a mode needs 8 bits of deeper data. "auto" is its least
+        and greatest finite value, and is the default except for uint16 (its whole range) and
+        floats that lie from 0 to 1.
     max_pixels : int
-        A larger picture is refused before it is decoded.
+        A file is refused, before it is decoded, if the frames asked for have more in all.
     with_metadata : bool
         Also return the `Metadata` that describes the returned pixels, for `write`.
 
     Returns
     -------
     ndarray, or (ndarray, Metadata)
-        HW for one channel, otherwise HWC.
+        HW for one channel, otherwise HWC; NHWC for ``frame=None``.
 
     Raises
     ------
@@ -92,56 +107,45 @@ def read(
     Warns
     -----
     ImageFileWarning
-        If something in the file could not be returned, such as an animation's later frames.
+        If something in the file could not be returned, such as pages of another size.
     """
     mode = None if mode is None else checks.choice("mode", mode, get_args(Mode))
     backdrop = as_background(background)
     orient = checks.flag("orient", orient)
     with_metadata = checks.flag("with_metadata", with_metadata)
     max_pixels = checks.integer("max_pixels", max_pixels, high=2**64)
+    frame = None if frame is None else checks.integer("frame", frame, -(2**63), 2**63)
+    levels = depth.check_range(value_range)
 
     notices: list[str] = []
-    picture, _ = read_picture(
-        source, notices.append, orient=orient, indices=mode == "index", max_pixels=max_pixels
-    )
-    if mode is not None and mode != "index":
-        picture = convert.to_mode(picture, mode, backdrop, notices.append)
-    warn_of(notices, source)
-
-    pixels = picture.pixels
-    image = pixels[..., 0] if pixels.shape[2] == 1 else pixels
-    return (image, picture.metadata) if with_metadata else image
-
-
-def read_picture(
-    source: Source,
-    notify: Notify,
-    *,
-    orient: bool = True,
-    indices: bool = False,
-    max_pixels: int = MAX_PIXELS,
-) -> tuple[Picture, Format]:
-    """A file's own pixels and metadata, and the format that they were stored in."""
     with file_errors("read", source):
-        if isinstance(source, str | os.PathLike):
-            with open(source, "rb") as file:
-                data, format = _contents(file)
-        elif isinstance(source, bytes | bytearray | memoryview):
-            data, format = _contents(BytesIO(source))
-        else:
-            data, format = _contents(source)
-        picture = decode(
-            data, format, orient=orient, indices=indices, max_pixels=max_pixels, notify=notify
+        frames = open_image(source).decode(
+            frame, notices.append, max_pixels=max_pixels, orient=orient, indices=mode == "index"
         )
-    return picture, format
+    if mode is not None and mode != "index":
+        frames = convert.to_mode(frames, mode, backdrop, levels, notices.append)
+    if frame is None:
+        image = np.stack([picture.pixels for picture in alike_or_first(frames, notices.append)])
+    else:
+        pixels = np.ascontiguousarray(frames[0].pixels)
+        image = pixels[..., 0] if pixels.shape[2] == 1 else pixels
+    warn_of(notices, source)
+    return (image, frames[0].metadata) if with_metadata else image
 
 
-def _contents(file: IO[bytes]) -> tuple[bytes, Format]:
-    """All of an image file. Anything else, however long, is refused after a few bytes."""
-    if isinstance(file, TextIOBase) or not hasattr(file, "read"):
+def open_image(source: Source) -> Decoder:
+    """Take in an image file. Anything else, however long, is refused after a few bytes."""
+    if isinstance(source, str | os.PathLike):
+        with open(source, "rb") as file:
+            return open_image(file)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return open_image(BytesIO(source))
+    if isinstance(source, TextIOBase) or not hasattr(source, "read"):
         raise TypeError(
-            f"source must be a path, bytes or a binary file object, got {type(file).__name__}"
+            f"source must be a path, bytes or a binary file object, got {type(source).__name__}"
         )
-    start = file.read(SIGNATURE_BYTES)
+    start = b""
+    while len(start) < SIGNATURE_BYTES and (more := source.read(SIGNATURE_BYTES - len(start))):
+        start += more
     format = format_of_content(start)
-    return start + file.read(), format
+    return Decoder(start + source.read(), format)

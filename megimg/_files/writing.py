@@ -3,7 +3,7 @@
 import os
 from io import TextIOBase
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +12,15 @@ from PIL import Image
 from .._arrays import checks
 from .._arrays.quantized import Quantized
 from .._arrays.view import Array, as_view
+from .._ops.layout import convert_layout
 from .._options import LayoutName
+from . import depth
 from .atomic import write_atomically
-from .colours import Colour, ColourLike, as_background
-from .decode import metadata_of, picture_of
-from .encode import encode
-from .errors import Notify, file_errors, name_of, warn_of
+from .codecs.pillow import Still
+from .colours import ColourLike, as_background
+from .decode import picture_of
+from .encode import Encoding, encode
+from .errors import file_errors, name_of, warn_of
 from .formats import FORMAT_NAMES, USUAL_SUFFIXES, Format, format_named, format_of_path
 from .metadata import Metadata
 from .picture import Picture, Pixels
@@ -33,23 +36,27 @@ def write(
     quality: int | None = None,
     metadata: Metadata | None = None,
     background: ColourLike = "white",
+    value_range: depth.ValueRangeLike = None,
     layout: LayoutName | None = None,
 ) -> None:
-    """Write a JPEG, PNG or WebP file. An existing one is replaced, atomically.
+    """Write an image file. An existing one is replaced, atomically.
 
     Parameters
     ----------
     target : path or binary file object
     image : array_like
-        One image: grey, grey and alpha, RGB or RGBA; uint8, uint16, bool, or floats from 0 to 1.
-    format : {"jpeg", "png", "webp"}, optional
+        Grey, grey and alpha, RGB, RGBA or more bands, of integers, floats or bool. A batch, named
+        by `layout`, is the frames of an animation or the pages of a TIFF.
+    format : {"jpeg", "png", "webp", "tiff", "gif", "bmp", "pnm", "avif", "heic"}, optional
         By default, what the target's suffix says.
     quality : int, optional
-        From 1 to 100, for JPEG and WebP; 85 by default.
+        From 1 to 100, by default 85 for JPEG and WebP, and 75 for AVIF and HEIC.
     metadata : Metadata, optional
-        The colour profile, EXIF and DPI to store, as `read` returns them.
+        The colour profile, EXIF, XMP, DPI and delays to store, as `read` returns them.
     background : colour
         What shows through transparent pixels in a format without alpha.
+    value_range : (low, high) or "auto", optional
+        What becomes black and white if the format cannot hold the values; see `read`.
     layout
         As for every operator; see docs/conventions.md.
 
@@ -68,37 +75,24 @@ def write(
     backdrop = as_background(background)
     if not isinstance(metadata, Metadata | None):
         raise TypeError(checks.wrong("metadata", "a Metadata, as read returns", metadata))
+    encoding = Encoding(quality, backdrop, depth.check_range(value_range))
 
     notices: list[str] = []
     # Only Pillow knows whether its values are palette indices, or inks.
     if isinstance(image, Image.Image) and image.mode not in ("I", "F"):
         image.load()
-        picture = picture_of(image, metadata or metadata_of(image), notices.append)
+        still = Still(image)
+        pixels, metadata = still.pixels(0, notices.append), metadata or still.first.metadata
+        frames = [picture_of(pixels, metadata, still.first.is_cmyk, notices.append)]
     else:
-        picture = Picture(as_pixels(image, layout), metadata or Metadata())
-    write_picture(
-        target, picture, chosen_format, notices.append, quality=quality, background=backdrop
-    )
-    warn_of(notices, target)
-
-
-def write_picture(
-    target: Target,
-    picture: Picture,
-    format: Format,
-    notify: Notify,
-    *,
-    quality: int | None,
-    background: Colour,
-    overwrite: bool = True,
-) -> None:
-    """Encode a picture and put it in place."""
+        frames = as_frames(image, layout, metadata or Metadata())
     with file_errors("write", target):
-        data = encode(picture, format, quality=quality, background=background, notify=notify)
+        data = encode(frames, chosen_format, encoding, notices.append)
         if isinstance(target, str | os.PathLike):
-            write_atomically(Path(target), data, overwrite=overwrite)
+            write_atomically(Path(target), data, overwrite=True)
         else:
             target.write(data)
+    warn_of(notices, target)
 
 
 def _format_for(target: Target, name: str | None) -> Format:
@@ -116,30 +110,35 @@ def _format_for(target: Target, name: str | None) -> Format:
     return format
 
 
-def as_pixels(image: ArrayLike, layout: LayoutName | None) -> Pixels:
-    """One image as a picture file holds it. Values that would be clipped are refused."""
+def as_frames(image: ArrayLike, layout: LayoutName | None, metadata: Metadata) -> list[Picture]:
+    """An image, or each of a batch, as a picture file holds it."""
     if isinstance(image, Quantized):
         raise TypeError("image must not be a Quantized: write its .to_float() or its .data")
     view = as_view(image, layout)
-    array, batch = view.array, view.layout.extents(view.array.shape)[0]
-    if batch != 1:
-        raise ValueError(f"image must be one image, got a batch of {batch}")
-    if view.channels > 4:
-        raise ValueError(f"image must have 1 to 4 channels, got {view.channels}")
-    rows_first = np.moveaxis(array, (view.layout.y_axis, view.layout.x_axis), (0, 1))
-    return _as_samples(rows_first.reshape(view.height, view.width, view.channels))
+    stack = _as_samples(view.array)
+    if view.layout.name == "HWC":
+        stack = stack[None]
+    else:
+        stack = cast(Array, convert_layout(stack, cast(LayoutName, view.layout.name), "NHWC"))
+    if len(stack) > 1:
+        _check_timing(metadata, len(stack))
+    return [Picture(pixels, metadata) for pixels in stack]
+
+
+def _check_timing(metadata: Metadata, frames: int) -> None:
+    checks.integer("metadata.loop", metadata.loop, 0, 2**31)
+    if metadata.delays is not None:
+        wanted = f"{frames} times in milliseconds, one for each frame"
+        delays = checks.items("metadata.delays", metadata.delays, frames, wanted)
+        if any(checks.finite("metadata.delays", delay) < 0 for delay in delays):
+            raise ValueError(checks.wrong("metadata.delays", wanted, delays))
 
 
 def _as_samples(array: Array) -> Pixels:
-    if array.dtype.name in ("uint8", "uint16"):
-        return array.astype(array.dtype.name, copy=False)  # In this machine's byte order.
-    if array.dtype.name not in ("bool", "float16", "bfloat16", "float32", "float64"):
-        raise TypeError(f"image must be uint8, uint16, bool or floating-point, got {array.dtype}")
-    values = array.astype(np.float32)
-    levels: Array = np.floor(values * 255 + 0.5)
-    if not (levels.min() >= 0 and levels.max() <= 255):
-        raise ValueError(
-            f"image of floats must hold values from 0 to 1, got {values.min():g} to "
-            f"{values.max():g}; scale or clip it first"
-        )
-    return levels.astype(np.uint8)
+    if array.dtype == bool:
+        return array.astype(np.uint8) * np.uint8(255)
+    if array.dtype.name == "bfloat16":
+        return array.astype(np.float32)
+    if array.dtype.kind not in "iuf" or array.itemsize > 8:
+        raise TypeError(f"image must hold integers, floats or bool, got {array.dtype}")
+    return array.astype(array.dtype.name, copy=False)  # In this machine's byte order.

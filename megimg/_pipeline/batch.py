@@ -2,40 +2,43 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
 from .._arrays.view import Array
-from .._files import convert
-from .._files.colours import Colour
+from .._files import convert, depth
+from .._files.encode import Encoding, encode, first_only
 from .._files.errors import ImageFileError, Notify, file_errors, name_of, printable
 from .._files.formats import NPY, PNG, Format
 from .._files.npy import holds_npy, read_npy, write_npy
-from .._files.picture import Picture
+from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
-from .._files.reading import MAX_PIXELS, read_picture
-from .._files.writing import write_picture
+from .._files.reading import MAX_PIXELS, open_image
+from .._files.streams import open_input, write_output
 from .._options import LayoutName
-from .array_files import array_of, form_of, picture_of
+from .array_files import array_of, form_of, frames_of
 from .outputs import AnyFormat, Job
 from .pipeline import Pipeline
 from .step import Context, Form, form_after, run_steps
 
-# As many as the largest picture has.
-MAX_VALUES = 4 * MAX_PIXELS
+# As many values as a picture of that many pixels has.
+_VALUES_PER_PIXEL = 4
+# How far past black and white a filter can ring.
+_OVERSHOOT = 0.5
 
 
 @dataclass(frozen=True)
-class WriteOptions:
-    """How every result of a batch is written."""
+class FileOptions:
+    """How every file of a batch is read and written."""
 
-    quality: int | None
-    background: Colour
+    encoding: Encoding
     overwrite: bool
     layout: LayoutName | None = None
     """Of the .npy files, read or written."""
+    strip: bool = False
+    max_pixels: int = MAX_PIXELS
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Written:
     height: int
     width: int
     notices: tuple[str, ...]
+    has_location: bool
 
 
 @dataclass(frozen=True)
@@ -57,23 +61,24 @@ class Failed:
 
 
 def run_jobs(
-    pipeline: Pipeline, jobs: Iterable[Job], options: WriteOptions
+    pipeline: Pipeline, jobs: Iterable[Job], options: FileOptions
 ) -> Iterator[Written | Failed]:
     """Do each job, yielding its outcome as soon as it has one."""
     for job in jobs:
         yield run_job(pipeline, job, options)
 
 
-def run_job(pipeline: Pipeline, job: Job, options: WriteOptions) -> Written | Failed:
+def run_job(pipeline: Pipeline, job: Job, options: FileOptions) -> Written | Failed:
     """Do one job. Whatever goes wrong with it is returned, not raised."""
     source, target = name_of(job.source), name_of(job.target)
     if job.rival is not None:
         return Failed(job, f"{source} and {name_of(job.rival)} would both be written to {target}")
     try:
         # A missing input is the more useful thing to hear of, so it is looked for first.
-        with file_errors("read", job.source):
-            job.source.stat()
-        if not options.overwrite and os.path.lexists(job.target):
+        if isinstance(job.source, Path):
+            with file_errors("read", job.source):
+                job.source.stat()
+        if isinstance(job.target, Path) and not options.overwrite and os.path.lexists(job.target):
             return Failed(job, f"{target} already exists; give --overwrite to replace it")
         return _transform_file(pipeline, job, options)
     except ImageFileError as error:
@@ -84,70 +89,103 @@ def run_job(pipeline: Pipeline, job: Job, options: WriteOptions) -> Written | Fa
         return Failed(job, f"cannot process {source}: {printable(str(error) or repr(error))}")
 
 
-def _transform_file(pipeline: Pipeline, job: Job, options: WriteOptions) -> Written:
+def _transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Written:
     notices: list[str] = []
-    source, source_format = _read(job, notices.append)
-    format = job.format or source_format
-    if isinstance(source, Picture):
-        form = Form.of(source.pixels.shape, "HWC")
-        for step in pipeline._steps:
-            form = step.picture_form(form)
+    source, format = _read(job, options, notices.append)
+    if isinstance(source, list):
+        forms = [_picture_form(pipeline, frame) for frame in source]
+        originals = [frame.colours for frame in source]
     else:
         given = form_of(source, options.layout)
-        form = form_after(pipeline._steps, given)
+        forms, originals = [form_after(pipeline._steps, given)], [source]
     with file_errors("write", job.target):
-        _check_size(form, format)
+        _check_size(forms, format, max(options.max_pixels, MAX_PIXELS))
 
-    if isinstance(source, Picture):
-        result: Picture | Array = _transform(pipeline, source, notices.append)
+    result: list[Picture] | Array
+    if isinstance(source, list):
+        result = [_transform(pipeline, frame, notices.append) for frame in source]
     else:
-        result = run_steps(pipeline._steps, source, given.layout_name, Context(is_npy=True))
-        if isinstance(format, Format):
-            with file_errors("write", job.target):
-                result = picture_of(cast(Array, result), form, source, notices.append)
-    _write(job.target, result, format, options, notices.append)
-    return Written(job, *form.size, tuple(notices))
+        context = Context(is_data=True)
+        result = cast(Array, run_steps(pipeline._steps, source, given.layout_name, context))
+
+    has_location = False
+    if isinstance(format, Format):
+        with file_errors("write", job.target):
+            frames = result if isinstance(result, list) else frames_of(result, forms[0])
+            if options.strip:
+                frames = [replace(frame, metadata=frame.metadata.stripped()) for frame in frames]
+            encoding = _encoding_for(frames, originals, format, options.encoding, notices.append)
+            data = encode(frames, format, encoding, notices.append)
+        write_output(job.target, data, overwrite=options.overwrite)
+        has_location = format.holds_tags and any(frame.metadata.has_location for frame in frames)
+    else:
+        if isinstance(result, list):
+            result = array_of(result, options.layout, notices.append)
+        write_npy(job.target, result, overwrite=options.overwrite)
+    return Written(job, *forms[0].size, tuple(dict.fromkeys(notices)), has_location)
 
 
-def _read(job: Job, notify: Notify) -> tuple[Picture | Array, AnyFormat]:
+def _read(
+    job: Job, options: FileOptions, notify: Notify
+) -> tuple[list[Picture] | Array, AnyFormat]:
+    """As much of a job's source as its output can hold, and that output's format."""
     if job.raw is not None:
-        return read_raw(job.source, job.raw), PNG
-    with file_errors("read", job.source), job.source.open("rb") as file:
+        return [read_raw(job.source, job.raw)], job.format or PNG
+    with open_input(job.source) as file:
         if holds_npy(file):
-            return read_npy(file), NPY
-        return read_picture(file, notify)
+            return read_npy(file), job.format or NPY
+        decoder = open_image(file)
+        format = job.format or decoder.format
+        if isinstance(format, Format):
+            holds_all, reason = format.frames is not None, f"{format.label} holds one picture"
+        else:
+            holds_all, reason = "N" in (options.layout or ""), "all need a --layout such as NHWC"
+        if decoder.frames > 1 and not holds_all:
+            notify(first_only(decoder.frames, reason))
+        frames = decoder.decode(None if holds_all else 0, notify, max_pixels=options.max_pixels)
+    is_paged = len(frames) > 1 and frames[0].metadata.delays is None and stackable(frames)
+    if is_paged and isinstance(format, Format) and format.frames == "animation":
+        notify(f"its {len(frames)} pages became the frames of an animation")
+    return frames, format
 
 
-def _check_size(form: Form, format: AnyFormat) -> None:
+def _picture_form(pipeline: Pipeline, picture: Picture) -> Form:
+    form = Form.of(picture.pixels.shape, "HWC")
+    for step in pipeline._steps:
+        form = step.picture_form(form)
+    return form
+
+
+def _check_size(forms: Sequence[Form], format: AnyFormat, limit: int) -> None:
     """Refused beforehand, a mistyped size costs neither minutes nor the machine's memory."""
-    height, width = form.size
+    height, width = forms[0].size
     if isinstance(format, Format):
         format.check_size(height, width)
-    if height * width > MAX_PIXELS:
-        raise OSError(f"{width}x{height} is more than the limit of {MAX_PIXELS} pixels")
-    if math.prod(form.shape) > MAX_VALUES:
-        raise OSError(f"shape {form.shape} is more than the limit of {MAX_VALUES} values")
+    if sum(math.prod(form.size) for form in forms) > limit:
+        size = f"{width}x{height}" + (f" in {len(forms)} frames" if len(forms) > 1 else "")
+        raise OSError(f"{size} is more than the limit of {limit} pixels; see --max-pixels")
+    limit *= _VALUES_PER_PIXEL
+    if sum(math.prod(form.shape) for form in forms) > limit:
+        raise OSError(f"shape {forms[0].shape} is more than the limit of {limit} values")
 
 
-def _write(
-    target: Path, result: Picture | Array, format: AnyFormat, options: WriteOptions, notify: Notify
-) -> None:
-    if isinstance(result, Picture) and format is NPY:
-        result = array_of(result, options.layout, notify)
-    with file_errors("make the folder", target.parent):
-        target.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(result, Picture):
-        write_picture(
-            target,
-            result,
-            cast(Format, format),
-            notify,
-            quality=options.quality,
-            background=options.background,
-            overwrite=options.overwrite,
-        )
-    else:
-        write_npy(target, result, overwrite=options.overwrite)
+def _encoding_for(
+    frames: Sequence[Picture],
+    originals: Sequence[Array],
+    format: Format,
+    encoding: Encoding,
+    notify: Notify,
+) -> Encoding:
+    """Keep 0 and 1 as black and white for floats that only a filter's overshoot took past them."""
+    dtype = frames[0].pixels.dtype
+    if dtype.kind != "f" or format.holds(dtype) or encoding.value_range is not None:
+        return encoding
+    least, greatest = depth.extremes(originals)
+    low, high = depth.extremes([frame.colours for frame in frames])
+    if least >= 0 and greatest <= 1 and 0 < max(-low, high - 1) <= _OVERSHOOT:
+        notify(f"values from {low:g} to {high:g} were clipped to 0 to 1")
+        return replace(encoding, value_range=depth.UNIT)
+    return encoding
 
 
 def _transform(pipeline: Pipeline, picture: Picture, notify: Notify) -> Picture:

@@ -36,7 +36,7 @@ class Bordered(Step):
         if not isinstance(self.border_value, str):
             return self.border_value
         colour, dtype = as_colour("border_value", self.border_value), as_array(image).dtype
-        if context.is_npy and (colour.alpha == 0 or self.border != "constant"):
+        if context.is_data and (colour.alpha == 0 or self.border != "constant"):
             return 0
         return colour.stored(
             form.layout.channels(form.shape),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._arrays.view import Image, Result
-from .._files import convert
+from .._files import convert, depth
 from .._files.errors import Notify
 from .._files.picture import Picture
 from .._files.raw import RawFrame
@@ -60,6 +60,7 @@ class CvtColor(Step):
 
 def _as_source(picture: Picture, code: Code, notify: Notify) -> Picture:
     """The picture with at least the code's channels, and a profile only if it will still hold."""
+    picture = convert.without_bands(picture, notify)
     if code.source == "GRAY" and not picture.is_grey:
         raise ValueError(f"code {code.name} needs a grey picture, and this one is in colour")
     if code.source not in ("GRAY", *ORDERS):  # The values are not what a profile describes.
@@ -82,5 +83,5 @@ def _as_source(picture: Picture, code: Code, notify: Notify) -> Picture:
 
 def _in_8_bits(picture: Picture, notify: Notify) -> Picture:
     if picture.pixels.dtype != np.uint8:
-        notify("its 16-bit samples were converted as 8-bit")
+        notify(f"its {depth.name_of(picture.pixels.dtype)} samples were converted as 8-bit")
     return convert.to_8_bits(picture)

@@ -19,6 +19,7 @@ from .._files.formats import (
     format_of_path,
 )
 from .._files.raw import RawFrame
+from .._files.streams import STANDARD_INPUT, STANDARD_OUTPUT, Place, place_of
 
 AnyFormat = Format | ArrayFormat
 
@@ -29,8 +30,8 @@ _TEMPLATE_FIELD = re.compile(r"\{(stem|name|suffix|width|height)\}")
 class Job:
     """One file to read and one to write."""
 
-    source: Path
-    target: Path
+    source: Place
+    target: Place
     format: AnyFormat | None
     """None for the source's own."""
     rival: Path | None = None
@@ -46,15 +47,20 @@ def plan_jobs(
 
     `output` is a folder if it ends in a slash, is one already, or has several inputs.
     """
-    if "-" in (*inputs, output):
-        raise ValueError("standard input and output are not supported; give file names")
+    source = place_of(inputs[0], STANDARD_INPUT)
+    if "-" in (*inputs, output) and len(inputs) > 1:
+        raise ValueError("- (standard input or output) needs exactly one input")
+    if output == "-":
+        return [Job(source, STANDARD_OUTPUT, format, raw=raw)]
     if not output or _TEMPLATE_FIELD.search(output):
         raise ValueError(f"output must be the plain name of a file or a folder, got {output!r}")
     if len(inputs) > 1 or output.endswith(("/", os.sep)) or os.path.isdir(output):
+        if source is STANDARD_INPUT:
+            raise ValueError("standard input has no name to take into a folder; name a file")
         sources = dict.fromkeys(map(Path, inputs))  # A file named twice is done once.
         jobs = _into_folder(list(sources), Path(output), format or (PNG if raw else None))
         return [replace(job, raw=raw) for job in jobs]
-    return [Job(Path(inputs[0]), Path(output), _format_of_file(output, format), raw=raw)]
+    return [Job(source, Path(output), _format_of_file(output, format), raw=raw)]
 
 
 def output_format_named(name: str) -> AnyFormat:
@@ -73,9 +79,9 @@ def _promised_format(path: str | Path) -> AnyFormat | None:
 
 def _format_of_file(output: str, requested: AnyFormat | None) -> AnyFormat:
     promised = _promised_format(output)
-    if requested is not None and promised not in (None, requested):
+    if requested and promised and requested.label != promised.label:
         raise ValueError(f"the format is {requested.label}, but {output!r} is named as another")
-    format = requested or promised
+    format = promised or requested
     if format is None:
         raise ValueError(
             f"cannot tell a format from the output {output!r}: end it in one of "

@@ -52,8 +52,8 @@ class Context:
     has_alpha: bool = False
     """The pixels are HWC, and their last channel is straight alpha, to weigh colours by."""
     icc_profile: bytes | None = None
-    is_npy: bool = False
-    """They are a .npy file's values, in which a clear colour is zero."""
+    is_data: bool = False
+    """They are a .npy file's values or other measurements, in which a clear colour is zero."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Step(ABC):
     def apply_to_picture(self, picture: Picture, notify: Notify) -> Picture:
         """The result for a file. A step that changes what the values mean sees to the metadata."""
         form = Form.of(picture.pixels.shape, "HWC")
-        context = Context(picture.has_alpha, picture.metadata.icc_profile)
+        context = Context(picture.has_alpha, picture.metadata.icc_profile, picture.is_data)
         return replace(picture, pixels=self.apply(picture.pixels, form, context))
 
     def picture_form(self, form: Form) -> Form:

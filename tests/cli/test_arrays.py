@@ -69,11 +69,7 @@ def test_overshoot_of_a_float_picture_is_clipped_with_a_note(megimg_command):
 @pytest.mark.parametrize(
     ("array", "options", "cause"),
     [
-        (np.full((4, 4), 1.5), "", "from 0 to 1, got 1.5"),
-        (np.full((4, 4), np.nan), "", "from 0 to 1, got nan"),
-        (np.ones((4, 4), np.int32), "", "got int32"),
-        (np.ones((2, 4, 4, 3), np.uint8), " --layout NHWC", "a batch of 2"),
-        (np.ones((5, 4, 4), np.uint8), " --layout CHW", "1 to 4 channels, got 5"),
+        (np.ones((4, 4), complex), "", "got complex128"),
         (np.ones((3, 8, 8), np.uint8), "", "--layout must be named"),
         (np.ones(3), "", "2 to 5 axes"),
         (np.ones((0, 3)), "", "empty"),

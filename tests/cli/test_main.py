@@ -27,7 +27,7 @@ def test_version(megimg_command):
 
 
 def test_help_lists_every_format(megimg_command):
-    assert FORMAT_NAMES in megimg_command("resize --help").stdout
+    assert FORMAT_NAMES in " ".join(megimg_command("resize --help").stdout.split())
 
 
 def test_every_command_and_option_is_in_the_manual():

@@ -121,7 +121,6 @@ def test_a_loss_is_noted_unless_quiet(megimg_command):
         ("-o out/ --width 5 --format pdf", "jpeg, png, webp"),
         ("-o out.png --width 5 --format webp", "named as another"),
         ("-o out.xyz --width 5", "cannot tell a format"),
-        ("-o - --width 5 --format png", "not supported"),
         ("-o {stem}.png --width 5", "plain name"),
         ("--width 5", "--output"),
     ],

@@ -7,7 +7,10 @@ import zlib
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageCms
+
+import megimg
 
 D50 = struct.pack(">3i", 63190, 65536, 54061)
 
@@ -85,3 +88,29 @@ def raw_png():
         )
 
     return build
+
+
+@pytest.fixture
+def written():
+    """The bytes that megimg writes."""
+
+    def encode(image, format, **options):
+        stream = io.BytesIO()
+        megimg.write(stream, image, format=format, **options)
+        return stream.getvalue()
+
+    return encode
+
+
+@pytest.fixture
+def tiff():
+    """The bytes that tifffile writes, with a page for each array."""
+
+    def encode(*pages, **options):
+        stream = io.BytesIO()
+        with tifffile.TiffWriter(stream) as writer:
+            for page in pages:
+                writer.write(page, **options)
+        return stream.getvalue()
+
+    return encode

@@ -1,4 +1,5 @@
 import pickle
+import sys
 
 import pytest
 from PIL import Image, ImageFile
@@ -11,7 +12,7 @@ from megimg import ImageFileError, read
     [
         (None, "No such file"),
         (b"", "empty"),
-        (b"<html>Not found</html>", "not a JPEG, PNG or WebP"),
+        (b"<html>Not found</html>", "not a JPEG, PNG, WebP, TIFF"),
         (b"\x89PNG\r\n\x1a\n" + bytes(100), "damaged"),
     ],
 )
@@ -26,7 +27,7 @@ def test_the_error_names_the_file_and_the_cause(content, cause, tmp_path):
 
 
 @pytest.mark.parametrize("pillow_is_lenient", [False, True])
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "PPM", "AVIF"])
 def test_a_file_cut_anywhere_is_refused(format, pillow_is_lenient, noise, encoded, monkeypatch):
     monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", pillow_is_lenient)
     data = encoded(noise(32, 32, 3), format)
@@ -47,11 +48,11 @@ def test_max_pixels_is_checked_from_the_header(raw_png, noise, encoded):
         read(data, max_pixels=19)
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "PPM"])
 def test_pillows_own_limit_is_neither_applied_nor_changed(format, encoded, monkeypatch):
     data = encoded(Image.new("L", (1000, 1000)), format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 200_000)
-    assert read(data).shape == (1000, 1000)
+    assert read(data).shape[:2] == (1000, 1000)
     assert Image.MAX_IMAGE_PIXELS == 200_000
 
 
@@ -64,3 +65,10 @@ def test_control_characters_in_a_name_are_escaped(tmp_path):
     with pytest.raises(ImageFileError) as caught:
         read(tmp_path / "é\x1b[2J\n\x9b\u202e.png")
     assert r"é\x1b[2J\n\x9b\u202e.png" in str(caught.value)
+
+
+def test_heic_names_its_extra(noise, written, monkeypatch):
+    data = written(noise(16, 16, 3), "heic")
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(ImageFileError, match=r"megimg\[heic\]"):
+        read(data)

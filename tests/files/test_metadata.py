@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from megimg import Metadata, read, write
+from megimg import Metadata, info, read, write
 from megimg._files import ImageFileWarning
 
 # How a camera stores an upright picture under each orientation tag.
@@ -38,21 +38,21 @@ def rewritten(image, metadata, format, **options):
 
 
 @pytest.mark.parametrize("orientation", STORED)
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
 def test_orientation_is_applied_once(format, orientation, noise, encoded):
     upright = noise(2, 3).repeat(8, axis=0).repeat(8, axis=1)
     stored = STORED[orientation](upright)
     data = encoded(stored, format, exif=camera_tags(orientation), quality=100, lossless=True)
 
     image, metadata = read(data, mode="L", with_metadata=True)
-    assert_allclose(image, upright, atol=1)
+    assert_allclose(image, upright, atol=2)
     tags = rewritten(image, metadata, format).getexif()
     assert tags.get(Base.Orientation, 1) == 1
     assert tags[Base.Make] == "Pinhole"
 
     image, metadata = read(data, mode="L", orient=False, with_metadata=True)
     assert_allclose(image, stored, atol=1)
-    assert rewritten(image, metadata, format).getexif()[Base.Orientation] == orientation
+    assert rewritten(image, metadata, format).getexif().get(Base.Orientation, 1) == orientation
 
 
 def test_exif_is_kept_with_its_size_corrected(noise):
@@ -137,3 +137,60 @@ def test_cmyk_goes_through_its_profile(grey_press_profile, encoded):
 
     with pytest.warns(ImageFileWarning, match="CMYK"):
         assert_allclose(read(encoded(cyan, "JPEG"))[0, 0], [0, 255, 255], atol=1)
+
+
+@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("format", ["tiff", "heic", "avif", "bmp"])
+@pytest.mark.filterwarnings("ignore:.*no place for its EXIF")
+def test_a_written_orientation_shows_upright(format, orientation, noise, written):
+    upright = noise(2, 3).repeat(16, axis=0).repeat(16, axis=1)
+    metadata = Metadata(exif=camera_tags(orientation).tobytes())
+    data = written(STORED[orientation](upright), format, metadata=metadata, quality=100)
+    image, metadata = read(data, mode="L", with_metadata=True)
+    assert_allclose(image, upright, atol=3)
+    assert (info(data).height, info(data).width) == upright.shape
+    assert_allclose(read(written(image, "png", metadata=metadata)), upright, atol=3)
+
+
+@pytest.mark.parametrize("format", ["jpeg", "png", "webp", "tiff", "avif", "heic"])
+def test_all_metadata_survives_and_can_be_stripped(format, bgr_profile, noise, written):
+    tags = camera_tags()
+    tags[IFD.GPSInfo] = {GPS.GPSLatitude: (48.0, 51.0, 30.0)}
+    xmp = b'<x exif:PixelXDimension="4000"><xmp:Thumbnails>old</xmp:Thumbnails>\xc3\xa9</x>'
+    given = Metadata(bgr_profile, tags.tobytes(), (150, 300), xmp)
+    data = written(noise(16, 24, 3), format, metadata=given)
+
+    kept = info(data).metadata
+    assert kept == read(data, with_metadata=True)[1]
+    assert (kept.icc_profile, kept.dpi, kept.has_location) == (bgr_profile, (150, 300), True)
+    assert kept.xmp == b'<x exif:PixelXDimension="24">\xc3\xa9</x>'
+    tags = Image.Exif()
+    tags.load(kept.exif)
+    assert (tags[Base.Make], tags.get_ifd(IFD.Exif)[Base.ExifImageWidth]) == ("Pinhole", 24)
+    assert kept.stripped() == Metadata(bgr_profile)
+
+
+def test_a_location_in_xmp_counts_but_an_empty_gps_directory_does_not():
+    assert Metadata(xmp=b"<exif:GPSLatitude>48,51.5N</exif:GPSLatitude>").has_location
+    assert not Metadata(exif=camera_tags().tobytes()).has_location
+
+
+@pytest.mark.parametrize(("format", "dtype"), [("gif", "u1"), ("bmp", "u1"), ("ppm", "u2")])
+def test_a_format_without_profiles_gets_srgb(format, dtype, bgr_profile, written):
+    pixels = np.full((4, 4, 3), (200, 100, 50), dtype) * (np.iinfo(dtype).max // 255)
+    with pytest.warns(ImageFileWarning, match="made sRGB"):
+        data = written(pixels, format, metadata=Metadata(bgr_profile))
+    assert read(data).dtype == dtype
+    assert_allclose(read(data, mode="RGB")[0, 0], [50, 100, 200], atol=1)
+
+
+def test_a_grey_profile_at_16_bits(linear_grey_profile, written):
+    data = written(np.array([[32768, 100]], "u2"), "png", metadata=Metadata(linear_grey_profile))
+    assert read(data, mode="L").tolist() == [[188, 5]]
+
+
+def test_damaged_segments_and_chunks_do_not_block_the_pixels(noise, encoded):
+    jpeg = encoded(noise(6, 9), "JPEG", exif=camera_tags(6))
+    assert_array_equal(read(jpeg[:2] + b"\xff\xe0\x00\x06JFIF" + jpeg[2:]), read(jpeg))
+    png = encoded(noise(6, 9), "PNG")
+    assert_array_equal(read(png[:33] + b"\0\0\0\x02pHYs??bad!" + png[33:]), noise(6, 9))

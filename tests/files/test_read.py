@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from megimg import read
-from megimg._files import ImageFileWarning
 
 
 @pytest.mark.parametrize("shape", [(5, 7), (5, 7, 2), (5, 7, 3), (5, 7, 4), (700, 401, 3)])
@@ -76,19 +75,9 @@ def test_16_bit_grey_is_kept_or_scaled_but_never_clipped(encoded):
 
 
 @pytest.mark.parametrize(("colour_type", "values"), [(2, [10, 20, 30]), (4, [10, 20])])
-def test_16_bit_colour_says_that_it_lost_depth(colour_type, values, raw_png):
-    row = (np.array(values) * 257).astype(">u2").tobytes()
-    with pytest.warns(ImageFileWarning, match="16-bit"):
-        assert read(raw_png(1, 16, colour_type, row)).tolist() == [[values]]
-
-
-@pytest.mark.parametrize("format", ["PNG", "WEBP"])
-def test_an_animation_gives_its_first_frame_and_says_so(format, encoded):
-    first, *rest = (Image.new("RGB", (4, 4), name) for name in ("red", "lime", "blue"))
-    data = encoded(first, format, save_all=True, append_images=rest, lossless=True)
-    with pytest.warns(ImageFileWarning, match="first of its 3 frames") as caught:
-        assert read(data, mode="RGB")[0, 0].tolist() == [255, 0, 0]
-    assert caught[0].filename == __file__
+def test_16_bit_colour_keeps_its_values(colour_type, values, raw_png):
+    row = np.array(values, ">u2").tobytes()
+    assert read(raw_png(1, 16, colour_type, row)).tolist() == [[values]]
 
 
 def test_a_jpeg_with_extra_pictures_is_a_still(encoded):
@@ -121,6 +110,9 @@ def test_modes_and_background(encoded):
         ({"background": "#00000000"}, ValueError),
         ({"background": 0.5}, TypeError),
         ({"max_pixels": 0}, ValueError),
+        ({"frame": 0.5}, TypeError),
+        ({"value_range": (2, 1)}, ValueError),
+        ({"value_range": "wide"}, ValueError),
         ({"orient": "no"}, TypeError),
     ],
 )

@@ -56,10 +56,6 @@ def test_other_layouts_must_be_named(noise, png):
         assert_array_equal(read(png), pixels)
     with pytest.raises(ValueError, match="layout"):
         write(png, planes)
-    with pytest.raises(ValueError, match="one image"):
-        write(png, noise(2, 5, 7, 3), layout="NHWC")
-    with pytest.raises(ValueError, match="channels"):
-        write(png, noise(5, 7, 6), layout="HWC")
 
 
 @pytest.mark.parametrize("dtype", ["<u2", ">u2"])
@@ -76,14 +72,9 @@ def test_16_bit_grey_is_kept_in_png_and_scaled_elsewhere(dtype, png):
 def test_masks_and_unit_floats(png):
     write(png, np.array([[True, False]]))
     assert read(png).tolist() == [[255, 0]]
-    write(png, np.array([[0, 0.2, 1]], np.float32))
+    with pytest.warns(ImageFileWarning, match="0 as black and 1 as white"):
+        write(png, np.array([[0, 0.2, 1]], np.float32))
     assert read(png).tolist() == [[0, 51, 255]]
-
-
-@pytest.mark.parametrize("value", [-0.1, 255.0, np.nan])
-def test_other_floats_are_refused_rather_than_clipped(value, png):
-    with pytest.raises(ValueError, match="from 0 to 1"):
-        write(png, np.array([[0.5, value]]))
 
 
 def test_a_pillow_image_is_written_as_it_looks(png):
@@ -114,7 +105,7 @@ def test_jpeg_shows_the_background_through_alpha(tmp_path):
         ("a.jpg", {"quality": 101}, ValueError, "quality"),
         ("a.jpg", {"quality": 0.9}, TypeError, "quality"),
         ("a.jpg", {"metadata": {}}, TypeError, "metadata"),
-        ("a.jpg", {"image": np.zeros((2, 2), np.int32)}, TypeError, "int32"),
+        ("a.jpg", {"image": np.zeros((2, 2), complex)}, TypeError, "complex"),
         ("a.webp", {"image": np.zeros((1, 16384), np.uint8)}, ImageFileError, "16383"),
         ("no/a.png", {}, ImageFileError, r"a\.png: No such file"),
     ],

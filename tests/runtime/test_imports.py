@@ -45,3 +45,14 @@ def test_every_public_name_resolves_and_is_listed():
 def test_an_unknown_name_is_an_attribute_error():
     with pytest.raises(AttributeError, match="no attribute 'resise'"):
         _ = megimg.resise
+
+
+def test_everyday_files_load_no_other_codec_library(script):
+    code = """
+        import io, sys, numpy, megimg
+        for format in ("jpeg", "png", "webp", "gif"):
+            megimg.write(file := io.BytesIO(), numpy.zeros((9, 9, 3), "uint8"), format=format)
+            megimg.read(file.getvalue(), mode="RGB")
+        print(*{"tifffile", "imagecodecs", "pillow_heif"} & sys.modules.keys())
+    """
+    assert script(code) == []

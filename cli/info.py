@@ -1,0 +1,91 @@
+"""``megimg info``."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import megimg
+
+if TYPE_CHECKING:
+    from megimg import ImageInfo
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each file.")
+def info(inputs: tuple[str, ...], as_json: bool) -> None:
+    """Describe pictures, without decoding them.
+
+    \b
+    Example:
+      megimg info photos/*.jpg
+    """
+    from megimg._files.errors import name_of
+    from megimg._files.streams import STANDARD_INPUT, open_input, place_of
+
+    from .runner import EXIT_SOME_FAILED, without_pillow_warnings
+
+    failed = False
+    for name in inputs:
+        source = place_of(name, STANDARD_INPUT)
+        try:
+            with without_pillow_warnings(), open_input(source) as file:
+                facts = _facts(megimg.info(file))
+        except megimg.ImageFileError as error:
+            failed = True
+            click.echo(f"megimg: {error}", err=True)
+            continue
+        if as_json:
+            click.echo(json.dumps({"file": name, **facts}))
+        else:
+            click.echo(f"{name_of(source)}: {_in_words(facts)}")
+    if failed:
+        click.get_current_context().exit(EXIT_SOME_FAILED)
+
+
+def _facts(image: ImageInfo) -> dict[str, Any]:
+    metadata = image.metadata
+    return {
+        "format": image.format,
+        "width": image.width,
+        "height": image.height,
+        "channels": image.channels,
+        "alpha": image.has_alpha,
+        "dtype": image.dtype.name,
+        "bits": image.bits,
+        "frames": image.frames,
+        "delays": metadata.delays,
+        "loop": None if metadata.delays is None else metadata.loop,
+        "dpi": metadata.dpi and metadata.dpi[::-1],
+        "icc_profile": metadata.icc_profile is not None,
+        "exif": metadata.exif is not None,
+        "xmp": metadata.xmp is not None,
+        "location": metadata.has_location,
+    }
+
+
+def _in_words(facts: dict[str, Any]) -> str:
+    channels, frames = facts["channels"], facts["frames"]
+    colours = {1: "grey", 3: "RGB"}.get(channels - facts["alpha"], f"{channels} bands")
+    words = [
+        "{format}, {width}x{height}".format_map(facts),
+        f"{colours} with alpha" if facts["alpha"] else colours,
+        "{dtype} ({bits}-bit)".format_map(facts),
+    ]
+    if facts["delays"]:
+        plays = {0: "looping", 1: "played once"}.get(facts["loop"], f"played {facts['loop']} times")
+        words.append(f"{frames} frames in {sum(facts['delays']) / 1000:g} s, {plays}")
+    elif frames > 1:
+        words.append(f"{frames} pages")
+    if facts["dpi"]:
+        words.append("x".join(dict.fromkeys(f"{dpi:.5g}" for dpi in facts["dpi"])) + " dpi")
+    held = {
+        "icc_profile": "colour profile",
+        "exif": "EXIF",
+        "xmp": "XMP",
+        "location": "GPS location",
+    }
+    return ", ".join([*words, *(label for key, label in held.items() if facts[key])])

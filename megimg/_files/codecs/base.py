@@ -1,0 +1,47 @@
+"""What every format's reader provides."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import Notify, RefusedError
+from ..metadata import Metadata
+from ..picture import Pixels
+
+
+@dataclass(frozen=True)
+class Header:
+    """One frame as it is stored, before orientation."""
+
+    height: int
+    width: int
+    channels: int
+    """With a palette expanded, a colour key as alpha and CMYK as three."""
+    metadata: Metadata
+    bits: int = 8
+    sample: str | None = None
+    """The name of the dtype, unless it is the smaller of uint8 and uint16 that `bits` fit."""
+    is_cmyk: bool = False
+
+    @property
+    def dtype(self) -> np.dtype[np.generic]:
+        return np.dtype(self.sample or ("uint8" if self.bits <= 8 else "uint16"))
+
+
+class Reader(ABC):
+    """A file whose structure has been read, but none of its pixels."""
+
+    frames = 1
+    first: Header
+
+    def header(self, index: int) -> Header:
+        return self.first
+
+    @abstractmethod
+    def pixels(self, index: int, notify: Notify) -> Pixels:
+        """A whole frame in new memory, as its header describes it, but with CMYK still as inks."""
+
+    def indices(self, index: int) -> Pixels:
+        """A frame's palette indices."""
+        raise RefusedError("it has no palette, which mode='index' needs")

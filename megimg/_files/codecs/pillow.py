@@ -1,0 +1,98 @@
+"""What the formats that Pillow decodes and encodes have in common."""
+
+from io import BytesIO
+from typing import Any
+
+from PIL import Image
+from PIL.ImageFile import ImageFile
+
+from ..errors import CutShortError, Notify
+from ..metadata import Metadata, as_dpi
+from ..picture import Pixels
+from ..pillow_arrays import to_array, to_image, with_colour_key
+from .base import Header, Reader
+
+
+class _WholeFile(BytesIO):
+    """A stream that raises at its end.
+
+    Pillow pads a cut file with grey if anyone in the process has set `LOAD_TRUNCATED_IMAGES`.
+    """
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size)
+        if not data and size is not None and size > 0:
+            raise CutShortError
+        return data
+
+
+def open_with(plugin: type[ImageFile], data: bytes) -> ImageFile:
+    """Read a header.
+
+    Not `Image.open`, which applies a process-wide pixel limit in place of ours and takes the extra
+    pictures in a phone's JPEG for frames.
+    """
+    image = plugin(_WholeFile(data))
+    # All at once: an arithmetic-coded JPEG cannot be decoded in instalments.
+    image.decodermaxblock = max(len(data), image.decodermaxblock)
+    return image
+
+
+def metadata_of(image: Image.Image) -> Metadata:
+    """What Pillow found beside the pixels."""
+    info = image.info
+    profile, tags, xmp = (
+        block if isinstance(block, bytes) and block else None
+        for block in map(info.get, ("icc_profile", "exif", "xmp"))
+    )
+    return Metadata(profile, tags, as_dpi(*info.get("dpi", (0, 0))[::-1]), xmp)
+
+
+def options_for(metadata: Metadata) -> dict[str, Any]:
+    """The same, as options of `Image.save`."""
+    options = {
+        "icc_profile": metadata.icc_profile,
+        "exif": metadata.exif,
+        "xmp": metadata.xmp,
+        "dpi": metadata.dpi and metadata.dpi[::-1],
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+def in_channels(image: Image.Image, channels: int) -> Pixels:
+    """An image as 8-bit grey, grey and alpha, RGB or RGBA."""
+    mode = ("L", "LA", "RGB", "RGBA")[channels - 1]
+    return to_array(image if image.mode == mode else image.convert(mode))
+
+
+def saved(pixels: Pixels, plugin: type[ImageFile], **options: Any) -> bytes:
+    """A file of these pixels. Taking the plugin spares Pillow from loading all to find it."""
+    stream = BytesIO()
+    to_image(pixels).save(stream, plugin.format, **options)
+    return stream.getvalue()
+
+
+class Still(Reader):
+    """A Pillow image, loaded or not."""
+
+    def __init__(self, image: Image.Image) -> None:
+        self._image = image
+        is_grey = Image.getmodebase(image.mode) == "L" and image.mode != "PA"
+        self.first = Header(
+            image.height,
+            image.width,
+            (1 if is_grey else 3) + image.has_transparency_data,
+            metadata_of(image),
+            bits=16 if image.mode.startswith("I;16") else 8,
+            is_cmyk=image.mode == "CMYK",
+        )
+
+    def pixels(self, index: int, notify: Notify) -> Pixels:
+        image = self._image
+        if not (self.first.is_cmyk or self.first.bits == 16):
+            return in_channels(image, self.first.channels)
+        key = image.info.get("transparency")
+        return to_array(image) if key is None else with_colour_key(to_array(image), key)
+
+    def indices(self, index: int) -> Pixels:
+        return to_array(self._image) if self._image.mode == "P" else super().indices(index)

@@ -1,0 +1,165 @@
+"""PNG and APNG. Each frame is coded as a still: by Pillow, or at 16 bits by imagecodecs."""
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import count
+
+import numpy as np
+from PIL.ImageFile import ImageFile
+from PIL.PngImagePlugin import PngImageFile
+
+from .. import convert
+from ..errors import CutShortError, Notify, captured_log
+from ..picture import Picture, Pixels
+from ..pillow_arrays import to_array, with_colour_key
+from . import base, png_chunks
+from .animation import delays_of, patches
+from .pillow import in_channels, open_with, saved
+from .png_chunks import Chunk
+
+_GREY, _RGB, _PALETTE, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
+_CHANNELS = {_GREY: 1, _RGB: 3, _PALETTE: 3, _GREY_ALPHA: 2, _RGBA: 4}
+_FRAME_CONTROL = struct.Struct(">5I2H2B")
+_CLEAR, _RESTORE = 1, 2
+_LONGEST_SECONDS = 65535
+
+
+@dataclass
+class _Frame:
+    width: int
+    height: int
+    left: int = 0
+    top: int = 0
+    numerator: int = 0
+    denominator: int = 0
+    disposal: int = 0
+    blends: int = 0
+    data: list[Chunk] = field(default_factory=list)
+
+    @property
+    def delay(self) -> float:
+        return 1000 * self.numerator / (self.denominator or 100)
+
+
+class Reader(base.Reader):
+    def __init__(self, data: bytes) -> None:
+        chunks = list(png_chunks.split(data))
+        self._chunks = dict(chunks)
+        width, height, bits, self._kind = struct.unpack_from(">2I2B", self._chunks[b"IHDR"])
+        metadata = png_chunks.metadata_in(chunks)
+
+        self._frames = [_Frame(width, height)]
+        for kind, body in chunks:
+            if kind == b"fcTL" and b"acTL" in self._chunks:
+                _, *control = _FRAME_CONTROL.unpack(body)
+                self._frames.append(_Frame(*control))
+            elif kind == b"IDAT" or (kind == b"fdAT" and len(self._frames) > 1):
+                self._frames[-1].data.append((b"IDAT", body if kind == b"IDAT" else body[4:]))
+        if len(self._frames) > 1:
+            del self._frames[0]  # Empty, or a stand-in for viewers without animation.
+            self.frames, loop = struct.unpack(">2I", self._chunks[b"acTL"])
+            if self.frames > len(self._frames):
+                raise CutShortError
+            self.frames = len(self._frames)
+            delays = tuple(frame.delay for frame in self._frames)
+            metadata = replace(metadata, delays=delays, loop=loop)
+        if any(f.left + f.width > width or f.top + f.height > height for f in self._frames):
+            raise ValueError("a frame lies outside the picture")
+
+        self._has_key = b"tRNS" in self._chunks and self._kind in (_GREY, _RGB, _PALETTE)
+        channels = _CHANNELS[self._kind] + self._has_key
+        self.first = base.Header(height, width, channels, metadata, bits)
+        self._canvas: Pixels | None = None
+        self._next = 0
+
+    def pixels(self, index: int, notify: Notify) -> Pixels:
+        header, first = self.first, self._frames[0]
+        if self.frames == 1 and (first.height, first.width) == (header.height, header.width):
+            return self._decode(first)
+        if self._canvas is None or index < self._next:
+            self._canvas = np.zeros((header.height, header.width, header.channels), header.dtype)
+            self._next = 0
+        for frame in self._frames[self._next : index + 1]:
+            shown = self._canvas.copy()
+            top, left = frame.top, frame.left
+            area = np.s_[top : top + frame.height, left : left + frame.width]
+            patch = self._decode(frame)
+            blends = frame.blends and header.channels in (2, 4)
+            shown[area] = convert.over(patch, shown[area]) if blends else patch
+            if frame.disposal != _RESTORE:
+                self._canvas[area] = 0 if frame.disposal == _CLEAR else shown[area]
+        self._next = index + 1
+        return shown
+
+    def indices(self, index: int) -> Pixels:
+        frame = self._frames[index]
+        is_whole = (frame.height, frame.width) == (self.first.height, self.first.width)
+        if self._kind == _PALETTE and is_whole:
+            return to_array(self._open(frame))
+        return super().indices(index)
+
+    def _as_still(self, frame: _Frame) -> bytes:
+        header = struct.pack(">2I", frame.width, frame.height) + self._chunks[b"IHDR"][8:]
+        kinds = (b"PLTE", b"tRNS") if self._kind == _PALETTE else ()
+        palette = [(kind, self._chunks[kind]) for kind in kinds if kind in self._chunks]
+        return png_chunks.join([(b"IHDR", header), *palette, *frame.data])
+
+    def _open(self, frame: _Frame) -> ImageFile:
+        return open_with(PngImageFile, self._as_still(frame))
+
+    def _decode(self, frame: _Frame) -> Pixels:
+        bits = self.first.bits
+        if self._kind == _PALETTE:
+            return in_channels(self._open(frame), self.first.channels)
+        if bits < 16:
+            pixels = in_channels(self._open(frame), _CHANNELS[self._kind])
+        elif self._kind == _GREY:
+            pixels = to_array(self._open(frame))
+        else:
+            import imagecodecs
+
+            with captured_log("imagecodecs"):  # It remarks on every interlaced file.
+                pixels = imagecodecs.png_decode(self._as_still(frame))
+        if not self._has_key:
+            return pixels
+        largest = 2**bits - 1
+        key = np.frombuffer(self._chunks[b"tRNS"], ">u2", pixels.shape[2]).astype(int) & largest
+        return with_colour_key(pixels, key * (np.iinfo(pixels.dtype).max // largest))
+
+
+def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
+    metadata = frames[0].metadata
+    header, *data = _encode_still(frames[0].pixels)
+    chunks = [header, *png_chunks.chunks_for(metadata)]
+    if len(frames) == 1:
+        return png_chunks.join([*chunks, *data])
+
+    chunks.append((b"acTL", struct.pack(">2I", len(frames), metadata.loop)))
+    sequence = count()
+    delays = delays_of(frames, 1, 1000 * _LONGEST_SECONDS, notify)
+    for index, patch in enumerate(patches(frames, delays)):
+        height, width, _ = patch.pixels.shape
+        # Both terms have 16 bits.
+        finest = min(1000, 1000 * _LONGEST_SECONDS // max(patch.delay, 1))
+        seconds = Fraction(patch.delay, 1000).limit_denominator(finest).as_integer_ratio()
+        control = next(sequence), width, height, patch.left, patch.top, *seconds, 0, 0
+        chunks.append((b"fcTL", _FRAME_CONTROL.pack(*control)))
+        if index == 0:
+            chunks += data
+        else:
+            _, *data = _encode_still(patch.pixels)
+            chunks += [(b"fdAT", next(sequence).to_bytes(4) + body) for _, body in data]
+    return png_chunks.join(chunks)
+
+
+def _encode_still(pixels: Pixels) -> list[Chunk]:
+    """The header and the data chunks."""
+    if pixels.dtype == np.uint8 or pixels.shape[2] == 1:
+        data = saved(pixels, PngImageFile)
+    else:
+        import imagecodecs
+
+        data = bytes(imagecodecs.png_encode(pixels.copy()))  # It refuses odd strides.
+    return [chunk for chunk in png_chunks.split(data) if chunk[0] in png_chunks.PIXEL_KINDS]

@@ -1,0 +1,114 @@
+"""WebP, still and animated."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+from PIL.ImageFile import ImageFile
+from PIL.WebPImagePlugin import WebPImageFile
+
+from ..errors import CutShortError, Notify
+from ..exif import PREFIX
+from ..metadata import Metadata
+from ..picture import Picture, Pixels
+from . import base
+from .animation import delays_of, patches
+from .pillow import in_channels, open_with, options_for, saved
+
+_PROFILE, _ALPHA, _EXIF, _XMP, _ANIMATED = 0x20, 0x10, 0x08, 0x04, 0x02
+_REPLACES = b"\x02"  # A frame is neither blended nor disposed of.
+
+
+class Reader(base.Reader):
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        chunks = list(_split(data))
+        kind, start = chunks[0]
+        if kind == b"VP8X":
+            width, height = _number(start[4:7]) + 1, _number(start[7:10]) + 1
+            has_alpha = bool(start[0] & _ALPHA)
+        elif kind == b"VP8L":
+            fields = _number(start[1:5])
+            width, height = (fields & 0x3FFF) + 1, (fields >> 14 & 0x3FFF) + 1
+            has_alpha = bool(fields >> 28 & 1)
+        else:
+            width, height = _number(start[6:8]) & 0x3FFF, _number(start[8:10]) & 0x3FFF
+            has_alpha = False
+        found = dict(chunks)
+        profile, tags, xmp, control = (
+            bytes(found.get(kind, b"")) for kind in (b"ICCP", b"EXIF", b"XMP ", b"ANIM")
+        )
+        delays = tuple(_number(body[12:15]) for kind, body in chunks if kind == b"ANMF")
+        self.frames = len(delays) or 1
+        metadata = Metadata(
+            icc_profile=profile or None,
+            exif=PREFIX + tags.removeprefix(PREFIX) if tags else None,
+            xmp=xmp or None,
+            delays=delays or None,
+            loop=_number(control[4:6]),
+        )
+        self.first = base.Header(height, width, 3 + (has_alpha or b"ALPH" in found), metadata)
+
+    @cached_property
+    def _image(self) -> ImageFile:
+        return open_with(WebPImageFile, self._data)
+
+    def pixels(self, index: int, notify: Notify) -> Pixels:
+        try:
+            self._image.seek(index)
+        except Image.DecompressionBombError:  # Pillow's process-wide limit, which is not ours.
+            import imagecodecs
+
+            has_alpha = self.first.channels == 4
+            return np.asarray(imagecodecs.webp_decode(self._data, index=index, hasalpha=has_alpha))
+        return in_channels(self._image, self.first.channels)
+
+
+def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
+    first, metadata = frames[0], frames[0].metadata
+    if len(frames) == 1:
+        return saved(first.pixels, WebPImageFile, quality=quality, **options_for(metadata))
+
+    animation = [(b"ANIM", bytes(4) + min(metadata.loop, 0xFFFF).to_bytes(2, "little"))]
+    for patch in patches(frames, delays_of(frames, 1, 2**24 - 1, notify)):
+        height, width, _ = patch.pixels.shape
+        still = _split(saved(patch.pixels, WebPImageFile, quality=quality))
+        control = _fields(patch.left // 2, patch.top // 2, width - 1, height - 1, patch.delay)
+        data = _join((kind, bytes(body)) for kind, body in still if kind != b"VP8X")
+        animation.append((b"ANMF", control + _REPLACES + data))
+
+    tags, xmp = (metadata.exif or b"").removeprefix(PREFIX), metadata.xmp or b""
+    profile = metadata.icc_profile or b""
+    features = {_PROFILE: profile, _ALPHA: first.has_alpha, _EXIF: tags, _XMP: xmp}
+    flags = _ANIMATED + sum(flag for flag, present in features.items() if present)
+    height, width, _ = first.pixels.shape
+    header = flags.to_bytes(4, "little") + _fields(width - 1, height - 1)
+    chunks = (b"VP8X", header), (b"ICCP", profile), *animation, (b"EXIF", tags), (b"XMP ", xmp)
+    return _join([(b"RIFF", b"WEBP" + _join(chunks))])
+
+
+def _number(field: bytes | memoryview) -> int:
+    return int.from_bytes(field, "little")
+
+
+def _fields(*numbers: int) -> bytes:
+    return b"".join(number.to_bytes(3, "little") for number in numbers)
+
+
+def _split(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    view, position, end = memoryview(data), 12, 8 + _number(data[4:8])
+    if len(data) < end:
+        raise CutShortError
+    while position + 8 <= end:
+        size = _number(view[position + 4 : position + 8])
+        yield data[position : position + 4], view[position + 8 : position + 8 + size]
+        position += 8 + size + size % 2
+
+
+def _join(chunks: Iterable[tuple[bytes, bytes]]) -> bytes:
+    return b"".join(
+        kind + len(body).to_bytes(4, "little") + body + bytes(len(body) % 2)
+        for kind, body in chunks
+        if body
+    )

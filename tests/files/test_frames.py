@@ -1,0 +1,102 @@
+"""Animations and pages."""
+
+import io
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image, ImageSequence
+
+from megimg import ImageFileError, ImageFileWarning, Metadata, info, read
+
+ANIMATED = ["gif", "png", "webp", "avif"]
+DELAYS = (40, 250, 70, 1000)
+
+
+def moving_square(channels):
+    """Four grey frames, of which the middle two are equal."""
+    frames = np.zeros((4, 16, 32, 4), np.uint8)
+    for frame, left in zip(frames, (0, 8, 8, 24), strict=True):
+        frame[8:, left : left + 8] = 200, 200, 200, 255
+    return frames[..., :channels]
+
+
+@pytest.mark.parametrize(("channels", "loop"), [(3, 0), (4, 1), (4, 3)])
+@pytest.mark.parametrize("format", ANIMATED)
+def test_every_frame_delay_and_the_loop_are_kept(format, channels, loop, written):
+    frames, timing = moving_square(channels), Metadata(delays=DELAYS, loop=loop)
+    data = written(frames, format, layout="NHWC", metadata=timing, quality=100)
+    assert (info(data).frames, info(data).metadata) == (4, timing)
+
+    black = {"mode": "RGB", "background": "black"}
+    stack, metadata = read(data, frame=None, with_metadata=True, **black)
+    assert metadata == timing
+    assert_allclose(stack, frames[..., :3], atol=3)
+    assert_array_equal(read(data, frame=-1, **black), stack[3])
+
+    theirs = ImageSequence.Iterator(Image.open(io.BytesIO(data)))
+    for seen, frame, delay in zip(theirs, frames, DELAYS, strict=True):
+        pixels = np.asarray(seen.convert("RGBA"))
+        assert_allclose(pixels[..., 3 if channels == 4 else 0], frame[..., -1], atol=3)
+        assert seen.info["duration"] == delay
+
+
+def test_a_gif_counts_repeats_and_not_plays(encoded):
+    first, second = (Image.new("L", (4, 4), level) for level in (0, 99))
+    data = encoded(first, "GIF", save_all=True, append_images=[second], loop=2)
+    assert info(data).metadata.loop == 3
+
+
+def test_gif_is_exact_up_to_256_colours_and_says_when_not(noise, written):
+    assert_array_equal(read(written(noise(16, 16, 3), "gif")), noise(16, 16, 3))
+    with pytest.warns(ImageFileWarning, match="256 colours"):
+        written(noise(20, 20, 3), "gif")
+
+
+def test_apng_blends_and_passes_over_its_stand_in(encoded):
+    colours = (9, 9, 9, 255), (200, 0, 0, 255), (0, 100, 0, 51)
+    stand_in, *frames = (Image.new("RGBA", (2, 2), colour) for colour in colours)
+    data = encoded(
+        stand_in, "PNG", save_all=True, append_images=frames, default_image=True, blend=1
+    )
+    assert read(data, frame=None)[:, 0, 0].tolist() == [[200, 0, 0, 255], [160, 20, 0, 255]]
+
+
+@pytest.mark.parametrize("format", ["png", "tiff"])
+def test_a_16_bit_stack_in_any_layout(format, rng, written):
+    stack = rng.integers(0, 65536, (3, 5, 6, 3), np.uint16)
+    data = written(stack.transpose(0, 3, 1, 2), format, layout="NCHW")
+    assert_array_equal(read(data, frame=None), stack, strict=True)
+
+
+def test_the_first_stands_in_where_all_do_not_fit(noise, tiff, written):
+    pages = tiff(noise(5, 6), noise(2, 3))
+    assert_array_equal(read(pages, frame=1), noise(2, 3))
+    with pytest.warns(ImageFileWarning, match="first of its 2 frames.*differ"):
+        assert read(pages, frame=None).shape == (1, 5, 6, 1)
+    with pytest.warns(ImageFileWarning, match="first of its 4 frames.*BMP"):
+        assert_array_equal(
+            read(written(moving_square(3), "bmp", layout="NHWC")), moving_square(3)[0]
+        )
+
+
+def test_max_pixels_counts_the_frames_that_are_held(written):
+    data = written(moving_square(3), "gif", layout="NHWC")
+    assert read(data, max_pixels=512).shape == (16, 32, 3)
+    with pytest.raises(ImageFileError, match=r"in 4 frames.*max_pixels=2047"):
+        read(data, frame=None, max_pixels=2047)
+
+
+def test_frames_and_delays_that_do_not_exist(written):
+    with pytest.raises(ImageFileError, match="no frame 4"):
+        read(written(moving_square(3), "gif", layout="NHWC"), frame=4)
+    with pytest.raises(ValueError, match=r"metadata\.delays"):
+        written(moving_square(3), "gif", layout="NHWC", metadata=Metadata(delays=(1, 2)))
+
+
+@pytest.mark.parametrize("format", [*ANIMATED, "tiff"])
+def test_a_cut_file_never_loses_frames_silently(format, noise, written):
+    data = written(noise(3, 16, 16, 1), format, layout="NHWC")
+    for length in range(1, len(data) - 20, 23):
+        with pytest.raises(ImageFileError):
+            read(data[:length], frame=None)
