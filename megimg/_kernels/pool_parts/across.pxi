@@ -138,6 +138,9 @@ cdef inline void _keep_evens(const char* src, char* dst, Py_ssize_t count, int s
 
 cdef inline void _copy_spaced(const char* src, Py_ssize_t gap, char* dst, Py_ssize_t size,
                               Py_ssize_t count, Py_ssize_t unit) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(count):
+    cdef Py_ssize_t i, j
+    for i in range(0, count - 3, 4):
+        for j in range(4):
+            memcpy(dst + (i + j) * size, src + (i + j) * gap, unit)
+    for i in range(count & ~3, count):
         memcpy(dst + i * size, src + i * gap, unit)
