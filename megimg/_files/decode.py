@@ -38,7 +38,7 @@ class Decoder:
         self._failure = f"its {format.label} data is damaged or unsupported"
         with codec_errors(self._failure):
             self._reader: Reader = format.codec().Reader(data)
-        self.frames = self._reader.frames
+        self.frames, self.unkept = self._reader.frames, self._reader.unkept
 
     def header(self, index: int) -> Header:
         with codec_errors(self._failure):

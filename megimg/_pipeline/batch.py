@@ -140,6 +140,8 @@ def _read(
             holds_all, reason = format.frames is not None, f"{format.label} holds one picture"
         else:
             holds_all, reason = "N" in (options.layout or ""), "all need a --layout such as NHWC"
+        if decoder.unkept and not options.strip:
+            notify(f"its {decoder.unkept} was left out")
         if decoder.frames > 1 and not holds_all:
             notify(first_only(decoder.frames, reason))
         frames = decoder.decode(None if holds_all else 0, notify, max_pixels=options.max_pixels)

@@ -82,3 +82,8 @@ def test_standard_input_and_output(megimg_command, photo):
         assert "standard input: the file is empty" in piped(line, b"").stderr
     for line in ("convert - -o folder/", "convert in.png in.png -o -"):
         assert piped(line, data).exit_code == 2
+
+
+def test_lost_georeferencing_is_noted(megimg_command, photo):
+    tifffile.imwrite("in.tif", photo, extratags=[(34735, "H", 4, (1, 1, 0, 0), True)])
+    assert "georeferencing" in megimg_command("convert in.tif -o out.tif").stderr

@@ -72,3 +72,24 @@ def test_heic_names_its_extra(noise, written, monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
     with pytest.raises(ImageFileError, match=r"megimg\[heic\]"):
         read(data)
+
+
+@pytest.mark.parametrize("ending", [b"\xff\xd9", bytes(20_000)], ids=["marker", "zeros"])
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+def test_a_cut_jpeg_is_refused_whatever_follows(mode, ending, noise, encoded):
+    data = encoded(Image.fromarray(noise(64, 64, 3)).convert(mode), "JPEG")
+    with pytest.raises(ImageFileError, match="cut short"):
+        read(data[: len(data) // 2] + ending)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_that_really_is_grey_is_read(progressive, noise, encoded):
+    pixels = noise(64, 64, 3)
+    pixels[16:] = 128
+    assert (read(encoded(pixels, "JPEG", progressive=progressive))[-8:] == 128).all()
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+def test_a_png_with_too_few_rows_is_refused(bits, raw_png):
+    with pytest.raises(ImageFileError):
+        read(raw_png(4, bits, 2, bytes(12 * bits // 8), height=9))

@@ -34,6 +34,8 @@ class Reader(ABC):
 
     frames = 1
     first: Header
+    unkept: str | None = None
+    """What the file holds that matters, and that `Metadata` has no place for."""
 
     def header(self, index: int) -> Header:
         return self.first

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from .. import exif
 from ..errors import CutShortError, Notify
-from ..picture import Picture
+from ..picture import Picture, Pixels
+from ..pillow_arrays import to_array
 from .pillow import Still, open_with, options_for, saved
 
 # From here up, halving the resolution of colour would cost more than quantization does.
 _FULL_CHROMA_QUALITY = 90
 _LONGEST_EXIF, _LONGEST_XMP = 65533, 65504
-_START_OF_SCAN = 0xDA
+_START_OF_SCAN, _END_OF_IMAGE = 0xDA, b"\xff\xd9"
+_UNDECODED = (127, 128)  # The first in CMYK, which is stored inverted.
 # All application segments but Adobe's, which says how colours are stored.
 _METADATA_MARKERS = frozenset(range(0xE0, 0xF0)) - {0xEE}
 
@@ -25,12 +28,33 @@ class Reader(Still):
         except CutShortError:
             raise
         except Exception:  # Pillow gives up on a whole file over one malformed segment.
-            image = open_with(JpegImageFile, _without_bad_segments(data))
+            data = _without_bad_segments(data)
+            image = open_with(JpegImageFile, data)
         super().__init__(image)
+        self._data, self._first_scan = data, image.fp.tell() if image.fp else 0
         if image.info.get("jfif_unit") not in (1, 2):  # Pillow makes up 72 where EXIF has none.
             metadata = self.first.metadata
             dpi = exif.dpi_of(metadata.exif)
             self.first = replace(self.first, metadata=replace(metadata, dpi=dpi))
+
+    def pixels(self, index: int, notify: Notify) -> Pixels:
+        # A download that stopped leaves zeros, which decode as if they were data.
+        if self._data.endswith(bytes(16)) and self._data.rfind(_END_OF_IMAGE) < self._first_scan:
+            raise CutShortError
+        pixels = super().pixels(index, notify)
+        if np.isin(pixels[-1, -1], _UNDECODED).all():
+            self._check_whole(pixels)
+        return pixels
+
+    def _check_whole(self, pixels: Pixels) -> None:
+        """libjpeg leaves grey what follows an early end marker, and Pillow does not tell.
+
+        Bytes put in before that marker change the picture only if it still lacked some.
+        """
+        end = self._data.find(_END_OF_IMAGE, self._first_scan)
+        padded = self._data[:end] + bytes(256) + self._data[end:]
+        if not np.array_equal(to_array(open_with(JpegImageFile, padded)), pixels):
+            raise CutShortError
 
 
 def _without_bad_segments(data: bytes) -> bytes:

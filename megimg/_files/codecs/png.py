@@ -1,12 +1,14 @@
 """PNG and APNG. Each frame is coded as a still: by Pillow, or at 16 bits by imagecodecs."""
 
 import struct
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import count
 
 import numpy as np
+from PIL import Image
 from PIL.ImageFile import ImageFile
 from PIL.PngImagePlugin import PngImageFile
 
@@ -22,6 +24,7 @@ from .png_chunks import Chunk
 _GREY, _RGB, _PALETTE, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
 _CHANNELS = {_GREY: 1, _RGB: 3, _PALETTE: 3, _GREY_ALPHA: 2, _RGBA: 4}
 _FRAME_CONTROL = struct.Struct(">5I2H2B")
+_MARK = 0x5B
 _CLEAR, _RESTORE = 1, 2
 _LONGEST_SECONDS = 65535
 
@@ -107,7 +110,21 @@ class Reader(base.Reader):
         return png_chunks.join([(b"IHDR", header), *palette, *frame.data])
 
     def _open(self, frame: _Frame) -> ImageFile:
-        return open_with(PngImageFile, self._as_still(frame))
+        """Pillow does not tell when the data ends rows early, so they start out marked."""
+        image = open_with(PngImageFile, self._as_still(frame))
+        image.im = Image.new(image.mode, image.size, _MARK).im
+        mark = image.im.getpixel((0, 0))
+        image.load()
+        if all(image.getpixel((x, frame.height - 1)) == mark for x in range(frame.width)):
+            self._check_length(frame)
+        return image
+
+    def _check_length(self, frame: _Frame) -> None:
+        samples = 1 if self._kind == _PALETTE else _CHANNELS[self._kind]
+        needed = frame.height * (1 + -(-frame.width * samples * self.first.bits // 8))
+        data = b"".join(body for _, body in frame.data)
+        if len(zlib.decompressobj().decompress(data, needed)) < needed:
+            raise CutShortError
 
     def _decode(self, frame: _Frame) -> Pixels:
         bits = self.first.bits

@@ -51,6 +51,10 @@ class Reader(base.Reader):
                 raise ValueError("a page does not say where its pixels are")
             if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > len(data):
                 raise CutShortError
+        if pages[0].is_geotiff:
+            self.unkept = "georeferencing"
+        elif pages[0].is_ome or pages[0].is_imagej:
+            self.unkept = "OME or ImageJ description"
         self._header = cache(self._read_header)
         self.frames, self.first = len(self._pages), self.header(0)
 
