@@ -194,3 +194,5 @@ def test_damaged_segments_and_chunks_do_not_block_the_pixels(noise, encoded):
     assert_array_equal(read(jpeg[:2] + b"\xff\xe0\x00\x06JFIF" + jpeg[2:]), read(jpeg))
     png = encoded(noise(6, 9), "PNG")
     assert_array_equal(read(png[:33] + b"\0\0\0\x02pHYs??bad!" + png[33:]), noise(6, 9))
+    avif = encoded(noise(6, 9), "AVIF", exif=camera_tags(6))
+    assert_array_equal(read(avif.replace(b"MM\0*", b"????")), read(avif))

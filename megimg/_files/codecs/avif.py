@@ -23,7 +23,12 @@ class Reader(base.Reader):
     def __init__(self, data: bytes) -> None:
         boxes.check_whole(data)
         # Pillow gives the container's rotation and mirroring as an EXIF orientation.
-        self._data, self._image = data, open_with(AvifImageFile, data)
+        try:
+            self._image = open_with(AvifImageFile, data)
+        except Exception:  # libavif gives up on a whole file over damaged EXIF.
+            data = _without_exif(data)
+            self._image = open_with(AvifImageFile, data)
+        self._data = data
         self.frames = getattr(self._image, "n_frames", 1)
         metadata, channels = metadata_of(self._image), len(self._image.getbands())
 
@@ -53,6 +58,15 @@ class Reader(base.Reader):
         if pixels.shape[2] < 3 <= header.channels:
             pixels = np.repeat(pixels, [3, 1][: pixels.shape[2]], axis=2)
         return depth.filled(pixels[..., : header.channels], 2**header.bits - 1)
+
+
+def _without_exif(data: bytes) -> bytes:
+    """The file with its EXIF items given a type that means nothing, so that no offset moves."""
+    copy = bytearray(data)
+    for path in ("meta/iinf", "moov/trak/meta/iinf"):
+        for items in boxes.find(copy, path):
+            items[:] = bytes(items).replace(b"Exif", b"none")
+    return bytes(copy)
 
 
 def _delays(track: memoryview, frames: int) -> tuple[float, ...]:
