@@ -50,6 +50,7 @@ cdef struct Job:
     Reduction reduction
     Sample work  # the type that is combined
     bint adds
+    bint direct  # results need no finishing, and can be written where they belong
     bint in_place  # source rows need no copy
     double zero_point
     bint truncate
@@ -83,6 +84,7 @@ def pool(src, dst, down, across, Reduction reduction, double zero_point, bint tr
     job.pixel_bytes = job.src.lanes * bytes_of(job.work)
     job.in_place = (holds(&job.src, job.src.sample) and _can_load(job.src.sample, job.work)
                     and job.src.width * job.pixel_bytes >= VEC_BYTES)
+    job.direct = not job.adds and holds(&job.dst, job.work) and job.pixel_bytes % VEC_BYTES == 0
     if reduction in (MEAN, MEAN_OF_PIXELS):
         plans.append(_plan_widths(&job))
 
@@ -190,7 +192,9 @@ cdef inline void _pool_row(const Job* job, const char* src, Window window, Slide
         _reduce_down(job, src, window.start, window.end, NULL, line, scratch)
     store(line + row_bytes, _neutral(job))  # a row shorter than a vector spoils its margin
 
-    results = _reduce_across(job, scratch)
+    results = _reduce_across(job, dst if job.direct else scratch + job.results, scratch)
+    if results == dst:
+        return
     if job.reduction in (MEAN, MEAN_OF_PIXELS):
         _divide(job, window.end - window.start, results, count)
     if job.adds and job.work == F32:

@@ -42,6 +42,7 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Py_ssize_t scra
     """Call `task` for every index under `count`, on up to `threads` threads."""
     threads = <int>max(1, min(<Py_ssize_t>threads, count))
     cdef Py_ssize_t index, share = round_up(scratch_bytes, 128)  # prefetchers pair cache lines
+    cdef Py_ssize_t run = max(count // (12 * threads), 1)
     cdef char* memory = <char*>PyMem_RawMalloc(share * threads + 128)
     if memory == NULL:
         raise MemoryError(f"cannot allocate {share * threads} bytes of working memory")
@@ -52,9 +53,9 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Py_ssize_t scra
             for index in range(count):
                 task(job, index, scratch)
         else:
-            # Guided: long runs of neighbouring tasks first, which share their source's rows,
-            # and then short ones, which make up for a thread that started late.
-            for index in prange(count, schedule="guided", num_threads=threads):
+            # Neighbouring tasks share their source's rows, so they are dealt in runs. The runs are
+            # short enough to make up for a thread that starts late or whose core is slower.
+            for index in prange(count, schedule="dynamic", chunksize=run, num_threads=threads):
                 task(job, index, scratch + threadid() * share)
     PyMem_RawFree(memory)
     return 0

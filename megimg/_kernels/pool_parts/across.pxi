@@ -1,9 +1,11 @@
 # From a line to an output row.
 
-cdef char* _reduce_across(const Job* job, char* scratch) noexcept nogil:
-    """Returns where the results are."""
+cdef char* _reduce_across(const Job* job, char* results, char* scratch) noexcept nogil:
+    """Returns where the results are: in `results`, or in scratch.
+
+    Up to a vector after them is spoilt, unless a pixel is a whole number of vectors.
+    """
     cdef const Axis* axis = &job.across
-    cdef char* results = scratch + job.results
     cdef Py_ssize_t size = job.pixel_bytes, positions = (job.dst.width - 1) * axis.stride + 1
     cdef Runs runs = Runs(scratch + job.line, size, axis.size, positions * job.src.lanes, NULL,
                           scratch + job.dense)
