@@ -64,7 +64,7 @@ def _transposed_plan(code: Code, dtype: np.dtype[Any]) -> Plan:
         forward,
         method=method,
         reals=reals,
-        opaque=bytes(dtype.itemsize),  # an alpha that was dropped gets zero
+        opaque=bytes(len(forward.opaque)),  # a dropped alpha gets zero, in the working type
         src_reversed=forward.dst_reversed,
         dst_reversed=forward.src_reversed,
     )

@@ -53,3 +53,11 @@ def test_other_codes_are_refused_by_name():
     for code in set(CODES.values()) - set(LINEAR):
         with pytest.raises(ValueError, match=f"code {code.name} has no gradient"):
             grad.cvt_color(np.zeros((6, 6, 3)), np.zeros((6, 6, 3)), code.name)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_a_dropped_alphas_zero_is_as_wide_as_the_float32_that_the_kernel_reads(dtype):
+    from megimg._grad.colour import _transposed_plan
+    from megimg._ops.colour_codes import code_named
+
+    assert _transposed_plan(code_named("RGBA2GRAY"), np.dtype(dtype)).opaque == bytes(4)
