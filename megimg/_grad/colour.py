@@ -64,7 +64,7 @@ def _transposed_plan(code: Code, dtype: np.dtype[Any]) -> Plan:
         forward,
         method=method,
         reals=reals,
-        opaque=bytes(len(forward.opaque)),  # a dropped alpha gets zero, in the working type
+        opaque=bytes(8),  # a dropped alpha gets zero, in whatever type the kernel works
         src_reversed=forward.dst_reversed,
         dst_reversed=forward.src_reversed,
     )

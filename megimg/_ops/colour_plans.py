@@ -82,11 +82,13 @@ def plan_for(code: Code, dtype: np.dtype[Any]) -> Plan:
     turn = 180 if full == 255 else 360
     method, matrices, (rows, gains) = _numbers(code, full)
     integers = [(k0 & 0xFFFF | k1 << 16, k2 & 0xFFFF, *rest) for k0, k1, k2, *rest in rows]
+    # 16-bit floats are moved as they are, but converted in float32.
+    widened = full == 1 and dtype.itemsize == 2 and method != Method.MOVE
     return Plan(
         method,
         np.append(integers, gains).astype(np.int32),
         np.append(np.broadcast_to(matrices, (2, 3, 4)), [full, 1 / full, turn, turn / 6, 1 / turn]),
-        np.array(full, dtype).tobytes(),
+        np.array(full, np.float32 if widened else dtype).tobytes(),
         src_reversed=code.source.startswith("BGR"),
         dst_reversed=code.target.startswith("BGR"),
         chroma_reversed=bool({"NV21", "YV12"} & {code.source, code.target}),
