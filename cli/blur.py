@@ -8,9 +8,9 @@ import click
 
 import megimg
 
-from .file_options import file_options
 from .params import parse_pair, parse_pixel_pair
 from .sampling_options import border_arguments, border_options, linear_light_option
+from .transforming import file_options
 
 
 @click.command()

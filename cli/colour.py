@@ -6,8 +6,8 @@ import click
 
 import megimg
 
-from .file_options import file_options
 from .params import Shape, parse_size
+from .transforming import file_options
 
 _RAW_SUFFIXES = (".nv12", ".nv21", ".yu12", ".i420", ".yv12", ".yuv")
 

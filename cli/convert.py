@@ -6,7 +6,7 @@ import click
 
 import megimg
 
-from .file_options import file_options
+from .transforming import file_options
 
 
 @click.command()

@@ -6,8 +6,8 @@ import click
 
 import megimg
 
-from .file_options import file_options
 from .params import parse_pixel_pair
+from .transforming import file_options
 
 times_option = click.option(
     "--times",

@@ -1,18 +1,13 @@
 """The inputs, output and options that every transforming command shares."""
 
-import functools
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import click
 
 from megimg._options import LAYOUT_NAMES, LayoutName
 
 from .params import check_background, parse_range
-
-if TYPE_CHECKING:
-    from megimg import Pipeline
 
 
 @dataclass(frozen=True)
@@ -28,11 +23,12 @@ class Files:
     value_range: tuple[float, float] | Literal["auto"] | None
     strip: bool
     max_pixels: int | None
+    full_decode: bool
     overwrite: bool
     quiet: bool
 
 
-_PARAMETERS = (
+FILE_PARAMETERS = (
     # Not click.Path: a file that cannot be read is that file's failure, not bad usage.
     click.argument("inputs", nargs=-1, required=True, metavar="INPUT..."),
     click.option(
@@ -84,27 +80,11 @@ _PARAMETERS = (
         metavar="N",
         help="Refuse pictures with more pixels, in all their frames.  [default: 2^30]",
     ),
+    click.option(
+        "--full-decode",
+        is_flag=True,
+        help="Decode every pixel of a JPEG, even before a large shrink. Slower.",
+    ),
     click.option("--overwrite", is_flag=True, help="Replace existing files."),
     click.option("-q", "--quiet", is_flag=True, help="Print only failures."),
 )
-
-
-def file_options(build: Callable[..., "Pipeline"]) -> Callable[..., None]:
-    """Make a function from options to a pipeline into one that runs it over files.
-
-    Of the shared parameters, `build` is given only `background`, which may be what it paints with.
-    A command's own `frame_size`, if it has one, makes the inputs raw frames.
-    """
-
-    @functools.wraps(build)
-    def run(**arguments: Any) -> None:
-        from .runner import run_and_report, usage_errors
-
-        files = Files(**{field.name: arguments.pop(field.name) for field in fields(Files)})
-        with usage_errors():
-            pipeline = build(background=files.background, **arguments)
-        run_and_report(pipeline, files, arguments.get("frame_size"))
-
-    for parameter in reversed(_PARAMETERS):
-        parameter(run)
-    return run

@@ -8,9 +8,9 @@ import click
 
 import megimg
 
-from .file_options import file_options
 from .params import parse_box, parse_padding
 from .sampling_options import border_arguments, border_options
+from .transforming import file_options
 
 
 @click.command()

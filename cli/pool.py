@@ -10,9 +10,9 @@ import click
 import megimg
 from megimg._options import POOL_MODES, WINDOW_KINDS, PoolMode
 
-from .file_options import file_options
 from .params import Shape, parse_pixel_pair, parse_size
 from .sampling_options import Command, choice_option
+from .transforming import file_options
 
 
 def mode_option(default: PoolMode) -> Callable[[Command], Command]:

@@ -9,7 +9,6 @@ import click
 import megimg
 from megimg._options import INTERPOLATIONS
 
-from .file_options import file_options
 from .params import PIXELS, Shape, parse_factor, parse_size
 from .sampling_options import (
     DEFAULT_FILL,
@@ -17,6 +16,7 @@ from .sampling_options import (
     interpolation_option,
     linear_light_option,
 )
+from .transforming import file_options
 
 
 @click.command()

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 
 import click
 
+from megimg._batch.outputs import output_format_named, plan_jobs
+from megimg._batch.run import Failed, run_jobs
 from megimg._files.colours import as_background
 from megimg._files.encode import Encoding
 from megimg._files.errors import name_of, printable
 from megimg._files.reading import MAX_PIXELS
-from megimg._pipeline import Pipeline
-from megimg._pipeline.batch import Failed, FileOptions, Written, run_jobs
-from megimg._pipeline.outputs import output_format_named, plan_jobs
+from megimg._pipeline.job import FileOptions, Written
+from megimg._pipeline.pipeline import Pipeline
 
 from .file_options import Files
 from .params import Shape
@@ -49,6 +50,7 @@ def run_and_report(pipeline: Pipeline, files: Files, frame_size: Shape | None = 
         files.layout,
         files.strip,
         files.max_pixels or MAX_PIXELS,
+        files.full_decode,
     )
 
     with without_pillow_warnings():

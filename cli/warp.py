@@ -10,7 +10,6 @@ import click
 import megimg
 from megimg._options import DIRECTIONS, SAMPLERS
 
-from .file_options import file_options
 from .geometry_params import load_map, parse_affine, parse_corners, parse_perspective
 from .params import Shape, parse_aspect, parse_size
 from .sampling_options import (
@@ -20,6 +19,7 @@ from .sampling_options import (
     border_options,
     interpolation_option,
 )
+from .transforming import file_options
 from .typed_numbers import Rows
 
 if TYPE_CHECKING:

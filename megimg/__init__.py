@@ -31,7 +31,7 @@ _HOMES = {
     "_ops.resize": ["resize"],
     "_ops.rotate": ["rotate"],
     "_ops.warp": ["remap", "warp_affine", "warp_perspective"],
-    "_pipeline": ["Pipeline"],
+    "_pipeline.pipeline": ["Pipeline"],
     "_runtime.info": ["RuntimeInfo", "runtime_info"],
     "_runtime.threads": ["get_num_threads", "num_threads", "set_num_threads"],
 }
@@ -63,7 +63,7 @@ if _TYPE_CHECKING:
     from ._ops.warp import remap as remap
     from ._ops.warp import warp_affine as warp_affine
     from ._ops.warp import warp_perspective as warp_perspective
-    from ._pipeline import Pipeline as Pipeline
+    from ._pipeline.pipeline import Pipeline as Pipeline
     from ._runtime.info import RuntimeInfo as RuntimeInfo
     from ._runtime.info import runtime_info as runtime_info
     from ._runtime.threads import get_num_threads as get_num_threads

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from megimg import read
-from megimg._pipeline import batch
+from megimg._pipeline import transform as transforming
 
 
 def only_line(result):
@@ -33,7 +33,7 @@ def test_a_file_that_appears_meanwhile_is_kept_too(photo, megimg_command, monkey
         Path("out.png").write_bytes(b"precious")
         return picture
 
-    monkeypatch.setattr(batch, "_transform", transform)
+    monkeypatch.setattr(transforming, "_transform", transform)
     assert "out.png: File exists" in only_line(megimg_command("resize in.png -o out.png --scale 1"))
     assert Path("out.png").read_bytes() == b"precious"
 

@@ -1,25 +1,22 @@
-"""Running a pipeline from files to files. A file that fails stops no other."""
+"""Running a pipeline from one file to another."""
 
 import math
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 from .._arrays.view import Array
 from .._files import convert, depth
 from .._files.encode import Encoding, encode, first_only
-from .._files.errors import ImageFileError, Notify, file_errors, name_of, printable
+from .._files.errors import Notify, file_errors
 from .._files.formats import NPY, PNG, Format
 from .._files.npy import holds_npy, read_npy, write_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
 from .._files.reading import MAX_PIXELS, open_image
 from .._files.streams import open_input, write_output
-from .._options import LayoutName
 from .array_files import array_of, form_of, frames_of
-from .outputs import AnyFormat, Job
+from .job import AnyFormat, FileOptions, Job, Written
 from .pipeline import Pipeline
 from .step import Context, Form, form_after, run_steps
 
@@ -29,67 +26,8 @@ _VALUES_PER_PIXEL = 4
 _OVERSHOOT = 0.5
 
 
-@dataclass(frozen=True)
-class FileOptions:
-    """How every file of a batch is read and written."""
-
-    encoding: Encoding
-    overwrite: bool
-    layout: LayoutName | None = None
-    """Of the .npy files, read or written."""
-    strip: bool = False
-    max_pixels: int = MAX_PIXELS
-
-
-@dataclass(frozen=True)
-class Written:
-    """A job that was done, and what was lost on the way."""
-
-    job: Job
-    height: int
-    width: int
-    notices: tuple[str, ...]
-    has_location: bool
-
-
-@dataclass(frozen=True)
-class Failed:
-    """A job that left no output. Its reason is one printable line that names the file."""
-
-    job: Job
-    reason: str
-
-
-def run_jobs(
-    pipeline: Pipeline, jobs: Iterable[Job], options: FileOptions
-) -> Iterator[Written | Failed]:
-    """Do each job, yielding its outcome as soon as it has one."""
-    for job in jobs:
-        yield run_job(pipeline, job, options)
-
-
-def run_job(pipeline: Pipeline, job: Job, options: FileOptions) -> Written | Failed:
-    """Do one job. Whatever goes wrong with it is returned, not raised."""
-    source, target = name_of(job.source), name_of(job.target)
-    if job.rival is not None:
-        return Failed(job, f"{source} and {name_of(job.rival)} would both be written to {target}")
-    try:
-        # A missing input is the more useful thing to hear of, so it is looked for first.
-        if isinstance(job.source, Path):
-            with file_errors("read", job.source):
-                job.source.stat()
-        if isinstance(job.target, Path) and not options.overwrite and os.path.lexists(job.target):
-            return Failed(job, f"{target} already exists; give --overwrite to replace it")
-        return _transform_file(pipeline, job, options)
-    except ImageFileError as error:
-        return Failed(job, str(error))
-    except MemoryError:
-        return Failed(job, f"cannot process {source}: not enough memory")
-    except Exception as error:
-        return Failed(job, f"cannot process {source}: {printable(str(error) or repr(error))}")
-
-
-def _transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Written:
+def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Written:
+    """Read a job's source, apply the steps and write its target."""
     notices: list[str] = []
     source, format = _read(job, options, notices.append)
     if isinstance(source, list):

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from .._arrays.checks import wrong
@@ -13,31 +13,14 @@ from .._files.formats import (
     NPY,
     PNG,
     USUAL_SUFFIXES,
-    ArrayFormat,
-    Format,
     format_named,
     format_of_path,
 )
 from .._files.raw import RawFrame
-from .._files.streams import STANDARD_INPUT, STANDARD_OUTPUT, Place, place_of
-
-AnyFormat = Format | ArrayFormat
+from .._files.streams import STANDARD_INPUT, STANDARD_OUTPUT, place_of
+from .._pipeline.job import AnyFormat, Job
 
 _TEMPLATE_FIELD = re.compile(r"\{(stem|name|suffix|width|height)\}")
-
-
-@dataclass(frozen=True)
-class Job:
-    """One file to read and one to write."""
-
-    source: Place
-    target: Place
-    format: AnyFormat | None
-    """None for the source's own."""
-    rival: Path | None = None
-    """Another source with the same target, which rules both out."""
-    raw: RawFrame | None = None
-    """What the source holds, if it is bare samples."""
 
 
 def plan_jobs(

@@ -1,0 +1,52 @@
+"""One file's passage through a pipeline: what is asked, and what came of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._files.encode import Encoding
+from .._files.formats import ArrayFormat, Format
+from .._files.raw import RawFrame
+from .._files.reading import MAX_PIXELS
+from .._files.streams import Place
+from .._options import LayoutName
+
+AnyFormat = Format | ArrayFormat
+
+
+@dataclass(frozen=True)
+class Job:
+    """One file to read and one to write."""
+
+    source: Place
+    target: Place
+    format: AnyFormat | None
+    """None for the source's own."""
+    rival: Path | None = None
+    """Another source with the same target, which rules both out."""
+    raw: RawFrame | None = None
+    """What the source holds, if it is bare samples."""
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """How every file of a batch is read and written."""
+
+    encoding: Encoding
+    overwrite: bool
+    layout: LayoutName | None = None
+    """Of the .npy files, read or written."""
+    strip: bool = False
+    max_pixels: int = MAX_PIXELS
+    full_decode: bool = False
+    """Never decode a JPEG at a reduced size."""
+
+
+@dataclass(frozen=True)
+class Written:
+    """A job that was done, and what was lost on the way."""
+
+    job: Job
+    height: int
+    width: int
+    notices: tuple[str, ...]
+    has_location: bool
