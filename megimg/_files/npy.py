@@ -23,7 +23,7 @@ def holds_npy(file: BufferedReader) -> bool:
 
 def read_npy(file: BufferedReader) -> Array:
     """The array in an open file, which may be a pipe. Raises `OSError` for a bad one."""
-    shape, fortran_order, dtype = _read_header(file)
+    shape, fortran_order, dtype = read_header(file)
     if dtype.kind not in "biufc":
         contents = "pickled objects" if dtype.hasobject else f"values of dtype {dtype}"
         raise OSError(f"it is not a .npy file of numbers: it holds {contents}")
@@ -39,7 +39,7 @@ def read_npy(file: BufferedReader) -> Array:
     return data.view(dtype).reshape(shape, order="F" if fortran_order else "C")
 
 
-def _read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[np.generic]]:
+def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[np.generic]]:
     try:
         with warnings.catch_warnings(action="ignore"):  # of headers that Python 2 wrote
             shape, fortran_order, dtype = _HEADER_READERS[npy.read_magic(file)](file)

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from .._arrays.layouts import LAYOUTS
+from .._arrays.layouts import LAYOUTS, Shape
 from .._arrays.view import Array
 from .._files.encode import alike_or_first
 from .._files.errors import Notify
@@ -37,11 +37,11 @@ def frames_of(array: Array, form: Form) -> list[Picture]:
         raise OSError(f"the array is not a picture, so it needs a .npy: {error}") from error
 
 
-def form_of(array: Array, layout: LayoutName | None) -> Form:
+def form_of(shape: Shape, layout: LayoutName | None) -> Form:
     """The form of a .npy file's array."""
     try:
-        return Form.of(array.shape, layout)
+        return Form.of(shape, layout)
     except ValueError as error:
-        if layout is None and any(known.rank == array.ndim for known in LAYOUTS.values()):
+        if layout is None and any(known.rank == len(shape) for known in LAYOUTS.values()):
             raise ValueError(f"--{error}") from error  # the option has the argument's name
         raise

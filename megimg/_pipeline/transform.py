@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
+from .._arrays.layouts import Shape
 from .._arrays.view import Array
 from .._files import convert, depth
 from .._files.encode import Encoding, encode, first_only
 from .._files.errors import Notify, file_errors
 from .._files.formats import NPY, PNG, Format
-from .._files.npy import holds_npy, read_npy, write_npy
+from .._files.npy import holds_npy, read_header, read_npy, write_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
 from .._files.reading import MAX_PIXELS, open_image
@@ -18,7 +19,7 @@ from .._files.streams import open_input, write_output
 from .array_files import array_of, form_of, frames_of
 from .job import AnyFormat, FileOptions, Job, Written
 from .pipeline import Pipeline
-from .step import Context, Form, form_after, run_steps
+from .step import Context, Form, Size, form_after, run_steps
 
 # As many values as a picture of that many pixels has.
 _VALUES_PER_PIXEL = 4
@@ -31,10 +32,10 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Writte
     notices: list[str] = []
     source, format = _read(job, options, notices.append)
     if isinstance(source, list):
-        forms = [_picture_form(pipeline, frame) for frame in source]
+        forms = [_picture_form(pipeline, frame.pixels.shape) for frame in source]
         originals = [frame.colours for frame in source]
     else:
-        given = form_of(source, options.layout)
+        given = form_of(source.shape, options.layout)
         forms, originals = [form_after(pipeline._steps, given)], [source]
     with file_errors("write", job.target):
         _check_size(forms, format, max(options.max_pixels, MAX_PIXELS))
@@ -63,6 +64,17 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Writte
     return Written(job, *forms[0].size, tuple(dict.fromkeys(notices)), has_location)
 
 
+def result_size(pipeline: Pipeline, job: Job, options: FileOptions) -> Size:
+    """The (height, width) that `transform_file` would report, from the source's headers alone."""
+    if job.raw is not None:
+        return _picture_form(pipeline, job.raw.shape).size
+    with open_input(job.source) as file:
+        if holds_npy(file):
+            return form_after(pipeline._steps, form_of(read_header(file)[0], options.layout)).size
+        shape = open_image(file).header(0).upright_shape
+    return _picture_form(pipeline, shape).size
+
+
 def _read(
     job: Job, options: FileOptions, notify: Notify
 ) -> tuple[list[Picture] | Array, AnyFormat]:
@@ -89,8 +101,8 @@ def _read(
     return frames, format
 
 
-def _picture_form(pipeline: Pipeline, picture: Picture) -> Form:
-    form = Form.of(picture.pixels.shape, "HWC")
+def _picture_form(pipeline: Pipeline, shape: Shape) -> Form:
+    form = Form.of(shape, "HWC")
     for step in pipeline._steps:
         form = step.picture_form(form)
     return form

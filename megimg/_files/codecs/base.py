@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import exif
 from ..errors import Notify, RefusedError
 from ..metadata import Metadata
 from ..picture import Pixels
@@ -27,6 +28,13 @@ class Header:
     @property
     def dtype(self) -> np.dtype[np.generic]:
         return np.dtype(self.sample or ("uint8" if self.bits <= 8 else "uint16"))
+
+    @property
+    def upright_shape(self) -> tuple[int, int, int]:
+        """(height, width, channels) once it is turned as its orientation says."""
+        if exif.orientation_of(self.metadata.exif) > 4:
+            return self.width, self.height, self.channels
+        return self.height, self.width, self.channels
 
 
 class Reader(ABC):
