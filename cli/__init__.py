@@ -1,5 +1,5 @@
 """The ``megimg`` command.
 
-A command is a function from its options to a `Pipeline`, which `file_options` runs over the files.
+The library defines the commands that are steps; `transforming` adds the options about files.
 The library is loaded on first use, so that ``megimg --help`` loads neither NumPy nor Pillow.
 """

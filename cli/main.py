@@ -4,15 +4,11 @@ from typing import Any
 
 import click
 
-from .blur import blur
-from .colour import cvt_color
-from .convert import convert
-from .expand import repeat, tile
+from megimg._pipeline.commands.catalogue import COMMANDS
+
 from .info import info
-from .move import crop, flip, pad
-from .pool import adaptive_pool, pool
-from .resize import resize
-from .warp import rectify, remap, rotate, warp_affine, warp_perspective
+from .run import run
+from .transforming import as_click_command
 
 EXIT_BAD_USAGE = 2
 EXIT_INTERRUPTED = 130
@@ -36,10 +32,7 @@ class _Commands(click.Group):
 @click.group(
     "megimg",
     cls=_Commands,
-    commands=[
-        *(resize, warp_affine, warp_perspective, rectify, remap, rotate, flip, crop, pad),
-        *(cvt_color, blur, pool, adaptive_pool, tile, repeat, convert, info),
-    ],
+    commands=[*map(as_click_command, COMMANDS.values()), run, info],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="megimg", message="megimg %(version)s")

@@ -1,32 +1,60 @@
-"""Making a command out of a function from options to a pipeline."""
+"""Making a command out of its own options, the shared ones, and a way to its steps."""
 
-import functools
-from collections.abc import Callable
-from dataclasses import fields
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
+import click
+
+from megimg._pipeline.commands.definition import Command
+
 from .file_options import FILE_PARAMETERS, Files
+from .params import as_click_option
 
 if TYPE_CHECKING:
-    from megimg import Pipeline
+    from megimg._pipeline.recipe import Recipe
+
+_RAW_SUFFIXES = (".nv12", ".nv21", ".yu12", ".i420", ".yv12", ".yuv")
 
 
-def file_options(build: Callable[..., "Pipeline"]) -> Callable[..., None]:
-    """Make a function from options to a pipeline into one that runs it over files.
+def _shared_parameters() -> list[click.Parameter]:
+    holder = click.Command(None)
+    for add_to in FILE_PARAMETERS:
+        add_to(holder)
+    return holder.params
 
-    Of the shared parameters, `build` is given only `background`, which may be what it paints with.
-    A command's own `frame_size`, if it has one, makes the inputs raw frames.
-    """
 
-    @functools.wraps(build)
+SHARED_PARAMETERS = _shared_parameters()
+
+
+def transforming_command(
+    name: str, options: Sequence[click.Option], build: Callable[..., Recipe], help: str | None
+) -> click.Command:
+    """A command that runs steps over files. `build` takes `options` and `background`."""
+
     def run(**arguments: Any) -> None:
         from .runner import run_and_report, usage_errors
 
         files = Files(**{field.name: arguments.pop(field.name) for field in fields(Files)})
         with usage_errors():
-            pipeline = build(background=files.background, **arguments)
-        run_and_report(pipeline, files, arguments.get("frame_size"))
+            recipe = build(background=files.background, **arguments)
+        if recipe.lacks_frame_size and any(n.lower().endswith(_RAW_SUFFIXES) for n in files.inputs):
+            raise click.UsageError("a raw frame does not say its size: give --frame-size WxH")
+        files = replace(files, background=files.background or recipe.background)
+        run_and_report(recipe.pipeline, files, recipe.frame_size)
 
-    for parameter in reversed(FILE_PARAMETERS):
-        parameter(run)
-    return run
+    return click.Command(name, params=[*options, *SHARED_PARAMETERS], callback=run, help=help)
+
+
+def as_click_command(command: Command) -> click.Command:
+    """The command that runs this one step."""
+
+    def build(background: str | None, **values: Any) -> Recipe:
+        from megimg._pipeline.recipe import Recipe
+
+        return Recipe().then(command, values, background)
+
+    options = [as_click_option(option) for option in command.options]
+    return transforming_command(command.name, options, build, command.build.__doc__)

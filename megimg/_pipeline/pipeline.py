@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -62,6 +63,16 @@ class Pipeline:
     """
 
     _steps: tuple[Step, ...] = ()
+
+    @classmethod
+    def from_recipe(cls, path: str | os.PathLike[str]) -> Pipeline:
+        """The steps of a TOML recipe, which have the command line's options and defaults.
+
+        Raises `ValueError` for a faulty recipe, and `OSError` for a file that cannot be read.
+        """
+        from .recipe_files import read_recipe  # It builds on this module.
+
+        return read_recipe(path).pipeline
 
     def __call__(self, image: Image, layout: LayoutName | None = None) -> Result:
         """Run the steps on one image or a batch. The result never shares its memory."""

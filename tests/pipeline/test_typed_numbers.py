@@ -1,7 +1,7 @@
-import click
 import numpy as np
 import pytest
-from megimg.cli.geometry_params import parse_affine, parse_corners
+
+from megimg._pipeline.commands.geometry_values import parse_affine, parse_corners
 
 MATRIX = [[-0.5, 0, 120], [0.25, 2, -7]]
 CORNERS = [[10, 20], [300, 25], [310, 400], [-5, 390]]
@@ -83,5 +83,5 @@ def test_corners(text):
     ],
 )
 def test_anything_else_is_refused_with_the_cause(text, message):
-    with pytest.raises(click.BadParameter, match=message):
+    with pytest.raises(ValueError, match=message):
         parse_affine(text)

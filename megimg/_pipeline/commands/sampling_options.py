@@ -1,0 +1,55 @@
+"""The options that say how pixels are blended, and what lies outside the picture."""
+
+from typing import Any
+
+from ..._options import BORDERS
+from .definition import Option, flag
+from .values import COLOUR, FILL, choice
+
+# White, or clear in a picture that has an alpha channel, or zero in a .npy file.
+DEFAULT_FILL = "#ffffff00"
+
+# Transparent paints over an existing array, and a command has none.
+_BORDERS = tuple(name for name in BORDERS if name != "transparent")
+
+# Every step takes it. A command has it among the options about files.
+BACKGROUND = Option("background", COLOUR, "For this step's padding and borders.")
+
+NO_ANTIALIAS = flag("no-antialias", "Do not widen the filter when shrinking.")
+
+LINEAR_LIGHT = flag(
+    "linear-light",
+    "Blend the light that sRGB values stand for, which keeps fine detail from darkening.",
+)
+
+
+def choice_option(name: str, names: tuple[str, ...], default: str) -> Option:
+    return Option(name, choice(names), f"One of {', '.join(names)}.  [default: {default}]", default)
+
+
+def border_options(default: str) -> tuple[Option, Option]:
+    """--border and --border-value. The step's own default border must be `default`."""
+    border = Option(
+        "border",
+        choice(_BORDERS),
+        f"What lies outside the picture: {', '.join(_BORDERS)}.  [default: {default}]",
+    )
+    value = Option(
+        "border-value",
+        FILL,
+        "Fill the outside with a colour, a number, or a number for each channel.  "
+        "[default: --background, else white; clear in a picture with alpha, and 0 in a .npy]",
+    )
+    return border, value
+
+
+def border_arguments(
+    border: str | None, border_value: object, background: str | None
+) -> dict[str, Any]:
+    """A step's arguments for those options: giving a value asks for the constant border."""
+    if border_value is None:
+        fill = {"border_value": background or DEFAULT_FILL}
+        return fill if border is None else {"border": border, **fill}
+    if border not in (None, "constant"):
+        raise ValueError(f"--border-value is for --border constant, not {border}")
+    return {"border": "constant", "border_value": border_value}
