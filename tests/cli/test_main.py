@@ -12,7 +12,7 @@ from megimg._files.formats import FORMAT_NAMES
 MANUAL = Path(__file__).parents[2] / "docs" / "command-line.md"
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["resize", "--help"], ["rectify", "--help"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["resize", "--help"], ["run", "--help"]])
 def test_help_imports_neither_numpy_nor_pillow(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "megimg", *arguments]
     result = subprocess.run(command, capture_output=True, text=True, check=True)

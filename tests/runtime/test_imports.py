@@ -56,3 +56,13 @@ def test_everyday_files_load_no_other_codec_library(script):
         print(*{"tifffile", "imagecodecs", "pillow_heif"} & sys.modules.keys())
     """
     assert script(code) == []
+
+
+def test_a_recipe_loads_no_click(script, tmp_path):
+    (tmp_path / "r.toml").write_text("version = 1\n[[step]]\nop = 'resize'\nwidth = 5")
+    code = f"""
+        import sys, megimg
+        megimg.Pipeline.from_recipe({str(tmp_path / "r.toml")!r})
+        print(*{{"click"}} & sys.modules.keys())
+    """
+    assert script(code) == []

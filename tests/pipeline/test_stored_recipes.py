@@ -1,0 +1,74 @@
+"""Recipes that users have stored must keep their meaning."""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from megimg import Pipeline
+from megimg._pipeline.commands.catalogue import COMMANDS
+
+VERSION_1 = Path(__file__).parent / "recipes" / "version-1.toml"
+SAMPLES = Path(__file__).parents[2] / "samples" / "recipes"
+
+
+def test_version_1_gives_the_same_pipeline(tmp_path):
+    lens = np.random.default_rng(0).random((30, 30, 2), np.float32) * 20
+    np.save(tmp_path / "lens.npy", lens)
+    alpha = {"premultiply": "auto"}
+    sharp = {"interpolation": "lanczos3", "antialias": True, **alpha}
+    constant = {"border": "constant", **alpha}
+    clear = {"border_value": "#ffffff00", **alpha}
+    forwards = {"direction": "src_to_dst", **constant}
+    corners = [[5, 3], [52, 6], [57, 38], [2, 33]]
+    affine, perspective = [[1, 0, 20], [0, 1, -0.5]], [[1, 0, 0], [0, 1, 0], [0.001, 0, 1]]
+    expected = (
+        Pipeline()
+        .cvt_color("YUV2RGB_NV21")
+        .resize(width=640, **sharp)
+        .resize(height=30, interpolation="catmull_rom", linear_light=True, **alpha)
+        .resize((48, 64), **sharp)
+        .resize(scale=0.5, **sharp)
+        .fit((300, 400), **sharp)
+        .cover((30, 40), **sharp)
+        .letterbox((40, 50), border_value="navy", **sharp)
+        .warp_affine(
+            affine, (40, 60), interpolation="cubic", border_value=(255, 128, 0), **forwards
+        )
+        .warp_affine([[1, 0, 2], [0, 1, 3]], antialias=True, **clear)
+        .warp_perspective(
+            perspective, (40, 60), interpolation="nearest", border_value=7, **forwards
+        )
+        .rectify(corners, aspect=0.75, interpolation="lanczos3", border="wrap", **clear)
+        .rectify(corners, (20, 30), antialias=True, border_value="red", **constant)
+        .remap(lens, interpolation="cubic", border_value=1, **constant)
+        .rotate(-2.5, expand=False, interpolation="nearest", border_value="#00000080", **alpha)
+        .rotate(90, **clear)
+        .flip(horizontal=True)
+        .crop((1, 2, 11, 22))
+        .pad([(2, 4), (1, 3)])
+        .gaussian_blur((0.5, 2), ksize=(3, 9), border_value=9, linear_light=True, **constant)
+        .gaussian_blur(1, **clear)
+        .pool((3, 5), mode="average", stride=(2, 4), padding=(1, 2))
+        .pool(2)
+        .adaptive_pool((6, 8), mode="max", windows="proportional")
+        .adaptive_pool((3, 4))
+        .tile((3, 4))
+        .repeat(2)
+    )
+    assert Pipeline.from_recipe(shutil.copy(VERSION_1, tmp_path)) == expected
+
+
+def test_the_stored_recipe_has_every_op_and_key():
+    steps = tomllib.loads(VERSION_1.read_text(encoding="utf-8"))["step"]
+    for name, command in COMMANDS.items():
+        keys = {key for step in steps if step["op"] == name for key in step}
+        assert keys >= {"op", *(option.name for option in command.options)}, name
+
+
+@pytest.mark.parametrize(("name", "shape"), [("thumbnails", (400, 400, 3))])
+def test_the_samples_run(name, shape):
+    steps = Pipeline.from_recipe(SAMPLES / f"{name}.toml")
+    assert steps(np.zeros((300, 500, 3), np.uint8)).shape == shape
