@@ -1,11 +1,14 @@
-"""`Pipeline`: each method checks its arguments and appends a step."""
+"""`Pipeline`: each method checks its arguments and appends a step.
+
+Methods import their own steps, so that a command loads only the operators that it runs.
+"""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,17 +16,7 @@ from numpy.typing import ArrayLike
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
 from .._arrays.layouts import Shape
-from .._arrays.matrix import as_matrices, inverted
 from .._arrays.view import Image, Result
-from .._ops.blur import KernelSize, Sigma, check_gaussians
-from .._ops.colour_codes import code_named
-from .._ops.expand import check_times
-from .._ops.layout import check_layout
-from .._ops.move import check_crop_box, check_padding
-from .._ops.pool import check_adaptive, check_pooling
-from .._ops.rectify import check_page
-from .._ops.resize import check_resize_options, output_size
-from .._ops.warp import check_map
 from .._options import (
     DIRECTIONS,
     SAMPLERS,
@@ -37,16 +30,11 @@ from .._options import (
     WindowKind,
 )
 from .alpha import Premultiply, check_premultiply
-from .arranging import ConvertLayout, Repeat, Tile
-from .border_values import BorderValueLike, check_border
-from .colour import CvtColor
-from .filtering import GaussianBlur
-from .frozen import FrozenArray
-from .moving import CenterCrop, Crop, Flip, Pad
-from .pooling import AdaptivePool, Pool
-from .resizing import Cover, Fit, Letterbox, Resize
 from .step import Context, Form, Step, form_after, run_steps
-from .warping import Rectify, Remap, Rotate, WarpAffine, WarpPerspective
+
+if TYPE_CHECKING:
+    from .._ops.blur import KernelSize, Sigma
+    from .border_values import BorderValueLike
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,6 +91,9 @@ class Pipeline:
         linear_light: bool = False,
     ) -> Pipeline:
         """Resample to another size, as `megimg.resize` does."""
+        from .._ops.resize import output_size
+        from .resizing import Resize
+
         sampling = _resampling(
             interpolation, antialias, align_corners, premultiply, linear_light, box
         )
@@ -135,6 +126,8 @@ class Pipeline:
         With `shorter`, the other side is rounded down, as in torchvision's `Resize`. Without
         `enlarge`, an image that is already small enough keeps its size.
         """
+        from .resizing import Fit
+
         if (shape is None) == (shorter is None):
             got = "neither" if shape is None else "both"
             raise ValueError(f"give exactly one of shape and shorter; got {got}")
@@ -157,6 +150,8 @@ class Pipeline:
         linear_light: bool = False,
     ) -> Pipeline:
         """Resize to exactly `shape`, from the largest centred part that has its aspect ratio."""
+        from .resizing import Cover
+
         return self._then(
             Cover(
                 _size(shape),
@@ -179,6 +174,9 @@ class Pipeline:
 
         `border_value` is a number or one per channel, in stored units, or a CSS colour.
         """
+        from .border_values import check_border
+        from .resizing import Letterbox
+
         sampling = _resampling(interpolation, antialias, align_corners, premultiply, linear_light)
         border = check_border("constant", border_value)
         return self._then(Letterbox(_size(shape), **border, **sampling))
@@ -197,6 +195,8 @@ class Pipeline:
         premultiply: Premultiply = False,
     ) -> Pipeline:
         """Warp by a 2x3 matrix, as `megimg.warp_affine` does."""
+        from .warping import WarpAffine
+
         geometry = _warp(matrix, True, shape, direction, antialias, image_index)
         sampling = _sampling(interpolation, border, border_value, premultiply)
         return self._then(WarpAffine(**geometry, **sampling))
@@ -215,6 +215,8 @@ class Pipeline:
         premultiply: Premultiply = False,
     ) -> Pipeline:
         """Warp by a 3x3 matrix, as `megimg.warp_perspective` does."""
+        from .warping import WarpPerspective
+
         geometry = _warp(matrix, False, shape, direction, antialias, image_index)
         sampling = _sampling(interpolation, border, border_value, premultiply)
         return self._then(WarpPerspective(**geometry, **sampling))
@@ -229,6 +231,10 @@ class Pipeline:
         premultiply: Premultiply = False,
     ) -> Pipeline:
         """Sample at the positions in a map, as `megimg.remap` does. The step keeps a copy."""
+        from .._ops.warp import check_map
+        from .frozen import FrozenArray
+        from .warping import Remap
+
         positions = FrozenArray.of(check_map(map_xy))
         return self._then(
             Remap(positions, **_sampling(interpolation, border, border_value, premultiply))
@@ -247,6 +253,10 @@ class Pipeline:
         premultiply: Premultiply = False,
     ) -> Pipeline:
         """Flatten a photographed page, as `megimg.rectify` does."""
+        from .._ops.rectify import check_page
+        from .frozen import FrozenArray
+        from .warping import Rectify
+
         corners, size, aspect = check_page(corners_xy, shape, aspect)
         widen = checks.flag("antialias", antialias)
         sampling = _sampling(interpolation, border, border_value, premultiply)
@@ -263,6 +273,8 @@ class Pipeline:
         premultiply: Premultiply = False,
     ) -> Pipeline:
         """Turn counter-clockwise, as `megimg.rotate` does."""
+        from .warping import Rotate
+
         turn = checks.finite("degrees", degrees), checks.flag("expand", expand)
         return self._then(
             Rotate(*turn, **_sampling(interpolation, border, border_value, premultiply))
@@ -270,16 +282,23 @@ class Pipeline:
 
     def flip(self, *, horizontal: bool = False, vertical: bool = False) -> Pipeline:
         """Mirror, as `megimg.flip` does."""
+        from .moving import Flip
+
         return self._then(
             Flip(checks.flag("horizontal", horizontal), checks.flag("vertical", vertical))
         )
 
     def crop(self, box: Sequence[int]) -> Pipeline:
         """Keep (left, top, right, bottom), as `megimg.crop` does."""
+        from .._ops.move import check_crop_box
+        from .moving import Crop
+
         return self._then(Crop(check_crop_box(box)))
 
     def center_crop(self, shape: IntPair) -> Pipeline:
         """Keep the middle, as torchvision's `CenterCrop` does: a short side is padded with 0."""
+        from .moving import CenterCrop
+
         return self._then(CenterCrop(_size(shape)))
 
     def pad(
@@ -290,6 +309,10 @@ class Pipeline:
         border_value: BorderValueLike = 0,
     ) -> Pipeline:
         """Add margins, as `megimg.pad` does."""
+        from .._ops.move import check_padding
+        from .border_values import check_border
+        from .moving import Pad
+
         return self._then(Pad(check_padding(padding), **check_border(border, border_value)))
 
     def pool(
@@ -301,6 +324,9 @@ class Pipeline:
         padding: IntPair = 0,
     ) -> Pipeline:
         """Take the maximum or the mean of each window, as `megimg.pool` does."""
+        from .._ops.pool import check_pooling
+        from .pooling import Pool
+
         window, mode, steps, padding = check_pooling(window, mode, stride, padding)
         return self._then(Pool(window, mode, None if stride is None else steps, padding))
 
@@ -308,6 +334,9 @@ class Pipeline:
         self, shape: IntPair, *, mode: PoolMode = "average", windows: WindowKind = "uniform"
     ) -> Pipeline:
         """Pool to a given size, as `megimg.adaptive_pool` does."""
+        from .._ops.pool import check_adaptive
+        from .pooling import AdaptivePool
+
         return self._then(AdaptivePool(*check_adaptive(shape, mode, windows)))
 
     def tile(self, times: IntPair) -> Pipeline:
@@ -315,18 +344,28 @@ class Pipeline:
 
         `times` has a count for each axis. One number or a (y, x) pair suits any layout.
         """
+        from .arranging import Tile
+
         return self._then(Tile(_times(times)))
 
     def repeat(self, times: IntPair) -> Pipeline:
         """Follow each element by its copies, as `megimg.repeat` does. `times` is as in `tile`."""
+        from .arranging import Repeat
+
         return self._then(Repeat(_times(times)))
 
     def convert_layout(self, target: LayoutName) -> Pipeline:
         """Change to the layout `target`, which later steps then work in."""
+        from .._ops.layout import check_layout
+        from .arranging import ConvertLayout
+
         return self._then(ConvertLayout(check_layout("target", target)))
 
     def cvt_color(self, code: str) -> Pipeline:
         """Convert colours, as `megimg.cvt_color` does."""
+        from .._ops.colour_codes import code_named
+        from .colour import CvtColor
+
         return self._then(CvtColor(code_named(code).name))
 
     def gaussian_blur(
@@ -340,6 +379,10 @@ class Pipeline:
         linear_light: bool = False,
     ) -> Pipeline:
         """Smooth, as `megimg.gaussian_blur` does."""
+        from .._ops.blur import check_gaussians
+        from .border_values import check_border
+        from .filtering import GaussianBlur
+
         down, across = check_gaussians(sigma, ksize)
         return self._then(
             GaussianBlur(
@@ -359,6 +402,8 @@ def _size(shape: object) -> tuple[int, int]:
 
 
 def _times(times: Any) -> tuple[int, ...]:
+    from .._ops.expand import check_times
+
     if checks.is_sequence(times) and len(times) > 2:
         return check_times(times, len(times))
     return checks.pair("times", times, checks.integer)
@@ -373,6 +418,8 @@ def _resampling(
     box: object = None,
 ) -> dict[str, Any]:
     """The fields that the resizing steps share, checked."""
+    from .._ops.resize import check_resize_options
+
     method, widen, _, align = check_resize_options(interpolation, antialias, box, align_corners)
     return {
         "interpolation": method,
@@ -393,6 +440,8 @@ def _sampling(
     interpolation: object, border: object, border_value: object, premultiply: object
 ) -> dict[str, Any]:
     """The fields that the warping steps share, checked."""
+    from .border_values import check_border
+
     method = checks.choice("interpolation", interpolation, SAMPLERS)
     return {
         "interpolation": method,
@@ -410,6 +459,9 @@ def _warp(
     image_index: Any,
 ) -> dict[str, Any]:
     """The fields of the two warps, checked."""
+    from .._arrays.matrix import as_matrices, inverted
+    from .frozen import FrozenArray
+
     matrices = as_matrices(matrix, affine=affine)
     direction = checks.choice("direction", direction, DIRECTIONS)
     if direction == "src_to_dst":
