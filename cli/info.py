@@ -9,6 +9,8 @@ import click
 
 import megimg
 
+from . import collector
+
 if TYPE_CHECKING:
     from megimg import ImageInfo
 
@@ -28,6 +30,7 @@ def info(inputs: tuple[str, ...], as_json: bool) -> None:
 
     from .runner import EXIT_SOME_FAILED, without_pillow_warnings
 
+    collector.resume()
     failed = False
     for name in inputs:
         source = place_of(name, STANDARD_INPUT)

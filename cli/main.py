@@ -1,20 +1,50 @@
 """The entry point: the list of commands, and what all of them do when interrupted."""
 
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 from typing import Any
 
 import click
 
-from megimg._pipeline.commands.catalogue import COMMANDS
+from megimg._pipeline.commands.catalogue import COMMAND_NAMES, command_named
 
-from .info import info
-from .run import run
-from .transforming import as_click_command
+from . import collector
 
 EXIT_BAD_USAGE = 2
 EXIT_INTERRUPTED = 130
 
 
+class _OnDemand(Mapping[str, click.Command]):
+    """The commands by name, each made only when it is asked for."""
+
+    _NAMES = (*COMMAND_NAMES, "run", "info")
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name in COMMAND_NAMES:
+            from .transforming import as_click_command
+
+            return as_click_command(command_named(name))
+        if name not in self._NAMES:
+            raise KeyError(name)
+        command: click.Command = getattr(import_module(f".{name}", __package__), name)
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._NAMES)
+
+    def __len__(self) -> int:
+        return len(self._NAMES)
+
+
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as the whole program."""
+        collector.pause()
+        try:
+            return super().__call__(*args, **kwargs)
+        finally:
+            collector.resume()
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -32,7 +62,7 @@ class _Commands(click.Group):
 @click.group(
     "megimg",
     cls=_Commands,
-    commands=[*map(as_click_command, COMMANDS.values()), run, info],
+    commands=_OnDemand(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="megimg", message="megimg %(version)s")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import lru_cache
 from itertools import permutations, product
 
@@ -115,6 +114,9 @@ def code_named(name: object) -> Code:
         raise TypeError(checks.wrong("code", "a name such as 'RGB2GRAY'", name))
     if code := CODES.get(name.upper()):
         return code
+
+    from difflib import get_close_matches
+
     plain = name.upper().rpartition("COLOR_")[2].replace("GREY", "GRAY")
     nearest = [CODES[key].name for key in get_close_matches(plain, CODES, 4, 0.5)]
     advice = f"; the nearest are {', '.join(nearest)}" if nearest else ""

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from .._files.errors import name_of, printable
-from .commands.catalogue import COMMANDS, command_named
+from .commands.catalogue import COMMAND_NAMES, command_named
 from .commands.definition import Command, Option, named, spelling
 from .commands.sampling_options import BACKGROUND
 from .recipe import Recipe
@@ -109,7 +109,7 @@ def _command(table: dict[str, Any]) -> Command:
     op = next((value for key, value in table.items() if spelling(key) == "op"), None)
     if not isinstance(op, str):
         fault = "it has no op" if op is None else f"op cannot be {_shown(op)}"
-        raise ValueError(f'{fault}: write op = "NAME", with one of {", ".join(COMMANDS)}')
+        raise ValueError(f'{fault}: write op = "NAME", with one of {", ".join(COMMAND_NAMES)}')
     return command_named(op)
 
 

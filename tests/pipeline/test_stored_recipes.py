@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from megimg import Pipeline
-from megimg._pipeline.commands.catalogue import COMMANDS
+from megimg._pipeline.commands.catalogue import COMMAND_NAMES, command_named
 
 VERSION_1 = Path(__file__).parent / "recipes" / "version-1.toml"
 SAMPLES = Path(__file__).parents[2] / "samples" / "recipes"
@@ -63,9 +63,9 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
 
 def test_the_stored_recipe_has_every_op_and_key():
     steps = tomllib.loads(VERSION_1.read_text(encoding="utf-8"))["step"]
-    for name, command in COMMANDS.items():
+    for name in COMMAND_NAMES:
         keys = {key for step in steps if step["op"] == name for key in step}
-        assert keys >= {"op", *(option.name for option in command.options)}, name
+        assert keys >= {"op", *(option.name for option in command_named(name).options)}, name
 
 
 @pytest.mark.parametrize(("name", "shape"), [("thumbnails", (400, 400, 3))])

@@ -1,22 +1,25 @@
-"""Every command that is a step, by name."""
+"""Every command that is a step. A module is imported when one of its commands is asked for."""
 
-from .blur import blur
-from .colour import convert, cvt_color
+from importlib import import_module
+
 from .definition import Command, named
-from .expand import repeat, tile
-from .move import crop, flip, pad
-from .pool import adaptive_pool, pool
-from .resize import resize
-from .warp import rectify, remap, rotate, warp_affine, warp_perspective
 
-COMMANDS = {
-    command.name: command
-    for command in (
-        *(resize, warp_affine, warp_perspective, rectify, remap, rotate, flip, crop, pad),
-        *(cvt_color, blur, pool, adaptive_pool, tile, repeat, convert),
-    )
+_HOMES = {
+    "resize": ["resize"],
+    "warp": ["warp-affine", "warp-perspective", "rectify", "remap", "rotate"],
+    "move": ["flip", "crop", "pad"],
+    "colour": ["cvt-color", "convert"],
+    "blur": ["blur"],
+    "pool": ["pool", "adaptive-pool"],
+    "expand": ["tile", "repeat"],
 }
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+
+COMMAND_NAMES = tuple(_HOME_OF)
 
 
 def command_named(text: str) -> Command:
-    return COMMANDS[named(text, COMMANDS, "a step")]
+    name = named(text, COMMAND_NAMES, "a step")
+    module = import_module(f".{_HOME_OF[name]}", __package__)
+    command: Command = getattr(module, name.replace("-", "_"))
+    return command

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .definition import Kind
-from .typed_numbers import Rows, Table, parse_table
+from .typed_tables import Rows, Table, parse_table
 
 if TYPE_CHECKING:
     from ..._arrays.view import Array

@@ -8,7 +8,7 @@ from ..._options import DIRECTIONS, SAMPLERS
 from .definition import Kind, Option, command, flag
 from .geometry_values import AFFINE, CORNERS, MAP, PERSPECTIVE
 from .sampling_options import NO_ANTIALIAS, border_arguments, border_options, choice_option
-from .typed_numbers import Rows
+from .typed_tables import Rows
 from .values import ANGLE, ASPECT, SIZE, Shape, choice
 
 if TYPE_CHECKING:
