@@ -26,6 +26,7 @@ _HOMES = {
     "_ops.expand": ["repeat", "tile"],
     "_ops.layout": ["convert_layout"],
     "_ops.move": ["crop", "flip", "pad"],
+    "_ops.normalize": ["normalize"],
     "_ops.pool": ["adaptive_pool", "pool"],
     "_ops.rectify": ["rectify"],
     "_ops.resize": ["resize"],
@@ -55,6 +56,7 @@ if _TYPE_CHECKING:
     from ._ops.move import crop as crop
     from ._ops.move import flip as flip
     from ._ops.move import pad as pad
+    from ._ops.normalize import normalize as normalize
     from ._ops.pool import adaptive_pool as adaptive_pool
     from ._ops.pool import pool as pool
     from ._ops.rectify import rectify as rectify

@@ -15,6 +15,7 @@ array([[2., 2.]])
 from ._grad.colour import cvt_color
 from ._grad.filters import gaussian_blur, resize
 from ._grad.move import crop, flip, pad
+from ._grad.normalize import normalize
 from ._grad.pool import adaptive_pool, pool
 from ._grad.tiling import repeat, tile
 from ._grad.warp import remap, rotate, warp_affine, warp_perspective
@@ -25,6 +26,7 @@ __all__ = [
     "cvt_color",
     "flip",
     "gaussian_blur",
+    "normalize",
     "pad",
     "pool",
     "remap",

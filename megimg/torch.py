@@ -14,6 +14,7 @@ __all__ = [
     "cvt_color",
     "flip",
     "gaussian_blur",
+    "normalize",
     "pad",
     "pool",
     "remap",
@@ -30,6 +31,7 @@ crop = _on_tensors(_arrays.crop)
 cvt_color = _on_tensors(_arrays.cvt_color)
 flip = _on_tensors(_arrays.flip)
 gaussian_blur = _on_tensors(_arrays.gaussian_blur)
+normalize = _on_tensors(_arrays.normalize)
 pad = _on_tensors(_arrays.pad)
 pool = _on_tensors(_arrays.pool)
 remap = _on_tensors(_arrays.remap)

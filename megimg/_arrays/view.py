@@ -98,18 +98,25 @@ def output_like(src: View, height: int, width: int, out: object, keep: bool = Fa
     return output(src, src.layout.resized(src.array.shape, height, width), src.layout, out, keep)
 
 
-def output(src: View, shape: Shape, layout: Layout, out: object, keep: bool = False) -> View:
+def output(
+    src: View,
+    shape: Shape,
+    layout: Layout,
+    out: object,
+    keep: bool = False,
+    dtype: np.dtype[Any] | None = None,
+) -> View:
     """Where a kernel writes its result; `finish` hands it to the caller.
 
     Kernels need packed rows apart from their input. An `out` that has none is stood in for by a
     fresh array, which `finish` copies into it. With `keep`, the stand-in starts as its copy.
     """
-    dtype = src.array.dtype
+    dtype = src.array.dtype if dtype is None else dtype
     if out is None:
         if keep:
             raise ValueError("border transparent needs out, the picture to draw over")
         return View(allocate(shape, dtype), layout, None)
-    array = _checked_out(out, shape, src)
+    array = checked_out(_unwrapped(out, src), shape, dtype)
     dst = View(array, layout, out)
     if array.dtype == dtype and has_packed_rows(dst) and not np.may_share_memory(array, src.array):
         return dst
@@ -123,17 +130,20 @@ def allocate(shape: Shape, dtype: np.dtype[Any]) -> Array:
         raise MemoryError(f"a {dtype} result of shape {shape} cannot fit in memory") from None
 
 
-def _checked_out(out: object, shape: Shape, src: View) -> Array:
+def _unwrapped(out: object, src: View) -> object:
     if isinstance(out, Quantized):
         image, fields = src.origin, ("kind", "scale", "zero_point")
         if not isinstance(image, Quantized) or any(
             getattr(out, field) != getattr(image, field) for field in fields
         ):
             raise ValueError("a Quantized out needs an image of its kind, scale and zero point")
-        out = out.data
+        return out.data
+    return out
+
+
+def checked_out(out: object, shape: Shape, dtype: np.dtype[Any]) -> Array:
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, got {type(out).__name__}")
-    dtype = src.array.dtype
     if out.shape != shape or (out.dtype != dtype and out.dtype.newbyteorder() != dtype):
         raise ValueError(
             f"out must be {dtype} of shape {shape}, got {out.dtype} of shape {out.shape}"

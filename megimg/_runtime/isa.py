@@ -31,7 +31,18 @@ class Kernels:
         self.isa = isa
 
     if TYPE_CHECKING:
-        from .._kernels import blur, colour, expand, pool, resample, take, turn, warp, weave
+        from .._kernels import (
+            blur,
+            colour,
+            expand,
+            normalize,
+            pool,
+            resample,
+            take,
+            turn,
+            warp,
+            weave,
+        )
     else:
 
         def __getattr__(self, name: str) -> ModuleType:

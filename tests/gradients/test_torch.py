@@ -50,8 +50,23 @@ def channels_last(tensor):
     return tensor.contiguous(memory_format=torch.channels_last)
 
 
+@pytest.mark.parametrize("arrange", [torch.clone, channels_last])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
+def test_normalize_gives_float32_and_a_gradient_in_the_images_dtype(image, dtype, arrange):
+    image = arrange(image.detach().to(dtype)).requires_grad_()
+    mean, std = torch.tensor([0.4, 0.5, 0.6]), torch.tensor([0.2, 0.25, -0.5])
+    ours = mt.normalize(image, mean, std)
+    theirs = (image.float() - mean[:, None, None]) / std[:, None, None]
+    torch.testing.assert_close(ours, theirs)
+    assert ours.stride() == image.stride()
+    weights = torch.linspace(-1, 1, image.numel()).reshape(image.shape)
+    [found], [wanted] = (torch.autograd.grad(y, image, weights) for y in (ours, theirs))
+    assert found.dtype == dtype
+    torch.testing.assert_close(found, wanted, rtol=max(torch.finfo(dtype).eps, 1e-6), atol=0)
+
+
 def test_every_operator_with_a_gradient_is_there_and_tested():
-    assert set(mt.__all__) == set(grad.__all__) == {name for name, *_ in CALLS}
+    assert set(mt.__all__) == set(grad.__all__) == {"normalize", *(name for name, *_ in CALLS)}
     assert {name for name in vars(mt) if not name.startswith("_")} == set(mt.__all__)
     for name in mt.__all__:
         ours, theirs = (inspect.signature(getattr(module, name)) for module in (mt, megimg))
