@@ -39,6 +39,7 @@ class Decoder:
         with codec_errors(self._failure):
             self._reader: Reader = format.codec().Reader(data)
         self.frames, self.unkept = self._reader.frames, self._reader.unkept
+        self.reductions = self._reader.reductions
 
     def header(self, index: int) -> Header:
         with codec_errors(self._failure):
@@ -60,8 +61,12 @@ class Decoder:
         max_pixels: int,
         orient: bool = True,
         indices: bool = False,
+        reduction: int = 1,
     ) -> list[Picture]:
-        """One frame, or for None all. With `indices`, a palette is not expanded."""
+        """One frame, or for None all. With `indices`, a palette is not expanded.
+
+        With one of `reductions`, the picture is so many times smaller, with its sides rounded up.
+        """
         if frame is not None and not -self.frames <= frame < self.frames:
             raise RefusedError(f"it has no frame {frame}: its last is {self.frames - 1}")
         wanted = range(self.frames) if frame is None else [frame % self.frames]
@@ -78,7 +83,10 @@ class Decoder:
                     metadata = replace(metadata, icc_profile=None)
                     picture = Picture(self._reader.indices(index), metadata)
                 else:
-                    pixels = self._reader.pixels(index, notify)
+                    reader = self._reader
+                    pixels = (
+                        reader.reduced(reduction) if reduction > 1 else reader.pixels(index, notify)
+                    )
                     picture = picture_of(pixels, metadata, header.is_cmyk, notify)
             pictures.append(upright(picture, notify) if orient else picture)
         return pictures

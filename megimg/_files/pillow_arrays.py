@@ -1,5 +1,7 @@
 """Moving pixels between Pillow images and arrays."""
 
+from typing import Any, cast
+
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
@@ -23,6 +25,24 @@ def to_array(image: Image.Image) -> Pixels:
         cropped = image.crop((0, top, width, top + len(strip)))
         strip[...] = np.asarray(cropped).reshape(strip.shape)
     return pixels
+
+
+def load_as_array(image: Image.Image) -> Pixels:
+    """The same for an L, RGB or CMYK file that is not yet loaded, and that nothing else will use.
+
+    Pillow decodes it straight into an array's memory, so no copy is made under the GIL.
+    """
+    if image.width * image.height <= _STRIP_PIXELS:  # not worth loading the colour kernels for
+        return to_array(image)
+    from .._ops.colour import cvt_color
+
+    mode = "RGBX" if image.mode == "RGB" else image.mode  # as Pillow holds it
+    pixels = np.zeros((image.height, image.width, len(mode)), np.uint8)
+    image.im = memory = Image.frombuffer(mode, image.size, cast(Any, pixels), "raw", mode, 0, 1).im
+    image.load()
+    if image.im is not memory:  # Pillow does not promise to use what it is given
+        return to_array(image)
+    return cast(Pixels, cvt_color(pixels, "RGBA2RGB")) if mode == "RGBX" else pixels
 
 
 def with_colour_key(pixels: Pixels, key: ArrayLike) -> Pixels:

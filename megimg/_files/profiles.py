@@ -1,12 +1,17 @@
 """ICC profiles, by way of Little CMS."""
 
+from functools import lru_cache
 from io import BytesIO
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
 from .picture import Pixels
 from .pillow_arrays import to_array, to_image
+
+if TYPE_CHECKING:
+    from PIL.ImageCms import ImageCmsTransform
 
 _COLOUR_SPACES = {"L": b"GRAY", "RGB": b"RGB ", "CMYK": b"CMYK"}
 
@@ -67,23 +72,29 @@ def _transform(
     image: Image.Image, source: bytes | None, target: bytes | None, mode: str
 ) -> Image.Image:
     """Convert with the perceptual intent. None stands for sRGB."""
-    from PIL import ImageCms  # Here because most pictures never need it.
-
     # Precomputed tables are several levels off in dark greys, and do not pay for a few pixels.
     is_small = image.width * image.height <= 256
+    return _planned(source, target, image.mode, mode, is_small).apply(image)
+
+
+@lru_cache(maxsize=8)  # A folder's pictures share a few profiles, and a plan takes milliseconds.
+def _planned(
+    source: bytes | None, target: bytes | None, given: str, wanted: str, is_exact: bool
+) -> "ImageCmsTransform":
+    from PIL import ImageCms  # Here because most pictures never need it.
+
     try:
         source_profile, target_profile = (
             ImageCms.ImageCmsProfile(BytesIO(data) if data else ImageCms.createProfile("sRGB"))
             for data in (source, target)
         )
-        transform = ImageCms.ImageCmsTransform(
+        return ImageCms.ImageCmsTransform(
             source_profile,
             target_profile,
-            image.mode,
-            mode,
+            given,
+            wanted,
             ImageCms.Intent.PERCEPTUAL,
-            flags=ImageCms.Flags.NOOPTIMIZE if is_small else ImageCms.Flags.NONE,
+            flags=ImageCms.Flags.NOOPTIMIZE if is_exact else ImageCms.Flags.NONE,
         )
     except (OSError, ValueError) as error:
         raise UnusableProfileError from error
-    return transform.apply(image)

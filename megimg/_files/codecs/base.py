@@ -44,6 +44,8 @@ class Reader(ABC):
     first: Header
     unkept: str | None = None
     """What the file holds that matters, and that `Metadata` has no place for."""
+    reductions: tuple[int, ...] = ()
+    """How many times smaller it can be decoded, for less work; the most first."""
 
     def header(self, index: int) -> Header:
         return self.first
@@ -51,6 +53,10 @@ class Reader(ABC):
     @abstractmethod
     def pixels(self, index: int, notify: Notify) -> Pixels:
         """A whole frame in new memory, as its header describes it, but with CMYK still as inks."""
+
+    def reduced(self, factor: int) -> Pixels:
+        """The first frame, with a pixel for each square of `factor`, or part of one at the end."""
+        raise NotImplementedError
 
     def indices(self, index: int) -> Pixels:
         """A frame's palette indices."""

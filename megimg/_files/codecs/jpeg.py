@@ -1,7 +1,10 @@
 """JPEG. The extra pictures that phones embed are passed over."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from io import BytesIO
+from typing import IO
 
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
@@ -9,8 +12,8 @@ from PIL.JpegImagePlugin import JpegImageFile
 from .. import exif
 from ..errors import CutShortError, Notify
 from ..picture import Picture, Pixels
-from ..pillow_arrays import to_array
-from .pillow import Still, open_with, options_for, saved
+from ..pillow_arrays import load_as_array, to_image
+from .pillow import Still, open_with, options_for
 
 # From here up, halving the resolution of colour would cost more than quantization does.
 _FULL_CHROMA_QUALITY = 90
@@ -19,6 +22,8 @@ _START_OF_SCAN, _END_OF_IMAGE = 0xDA, b"\xff\xd9"
 _UNDECODED = (127, 128)  # The first in CMYK, which is stored inverted.
 # All application segments but Adobe's, which says how colours are stored.
 _METADATA_MARKERS = frozenset(range(0xE0, 0xF0)) - {0xEE}
+# Sequential and progressive. A lossless JPEG has no frequencies to leave out.
+_DCT_FRAME_MARKERS = frozenset({0xC0, 0xC1, 0xC2, 0xC9, 0xCA})
 
 
 class Reader(Still):
@@ -36,34 +41,65 @@ class Reader(Still):
             metadata = self.first.metadata
             dpi = exif.dpi_of(metadata.exif)
             self.first = replace(self.first, metadata=replace(metadata, dpi=dpi))
+        markers = {segment[1] for segment in _segments(data)[0]}
+        if markers & _DCT_FRAME_MARKERS and not self.first.is_cmyk:  # inks do not average as light
+            self.reductions = (8, 4, 2)
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
+        return self._whole(1)
+
+    def reduced(self, factor: int) -> Pixels:
+        pixels = self._whole(factor)
+        # A last row or column that stands for a sliver must not count as a whole one.
+        for lines, side in (pixels, self.first.height), (pixels.swapaxes(0, 1), self.first.width):
+            if (share := side % factor / factor) and len(lines) > 1:
+                lines[-1] = np.rint(share * lines[-1] + (1 - share) * lines[-2])
+        return pixels
+
+    def _whole(self, factor: int) -> Pixels:
         # A download that stopped leaves zeros, which decode as if they were data.
         if self._data.endswith(bytes(16)) and self._data.rfind(_END_OF_IMAGE) < self._first_scan:
             raise CutShortError
-        pixels = super().pixels(index, notify)
-        if np.isin(pixels[-1, -1], _UNDECODED).all():
-            self._check_whole(pixels)
+        pixels = _decoded(self._data, factor)
+        if all(sample in _UNDECODED for sample in pixels[-1, -1].tolist()):
+            self._check_whole(pixels, factor)
         return pixels
 
-    def _check_whole(self, pixels: Pixels) -> None:
+    def _check_whole(self, pixels: Pixels, factor: int) -> None:
         """libjpeg leaves grey what follows an early end marker, and Pillow does not tell.
 
         Bytes put in before that marker change the picture only if it still lacked some.
         """
         end = self._data.find(_END_OF_IMAGE, self._first_scan)
         padded = self._data[:end] + bytes(256) + self._data[end:]
-        if not np.array_equal(to_array(open_with(JpegImageFile, padded)), pixels):
+        if not np.array_equal(_decoded(padded, factor), pixels):
             raise CutShortError
+
+
+def _decoded(data: bytes, factor: int) -> Pixels:
+    image = open_with(JpegImageFile, data)
+    if factor > 1:
+        image.draft(None, (image.width // factor, image.height // factor))
+    return load_as_array(image)
+
+
+def _segments(data: bytes) -> tuple[list[bytes], int]:
+    """Those before the first scan, or before any stray bytes, and where they end."""
+    segments, position = [], 2
+    while (
+        position + 4 <= len(data)
+        and data[position] == 0xFF
+        and data[position + 1] != _START_OF_SCAN
+    ):
+        end = position + 2 + int.from_bytes(data[position + 2 : position + 4])
+        segments.append(data[position:end])
+        position = end
+    return segments, position
 
 
 def _without_bad_segments(data: bytes) -> bytes:
     """The file with only those metadata segments that Pillow can parse."""
-    segments, position = [], 2
-    while data[position] == 0xFF and data[position + 1] != _START_OF_SCAN:
-        end = position + 2 + int.from_bytes(data[position + 2 : position + 4])
-        segments.append(data[position:end])
-        position = end
+    segments, position = _segments(data)
     tables = b"".join(segment for segment in segments if segment[1] not in _METADATA_MARKERS)
     kept = [data[:2]]
     for segment in segments:
@@ -88,4 +124,14 @@ def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
     options = options_for(metadata)
     if not picture.is_grey:
         options["subsampling"] = "4:4:4" if quality >= _FULL_CHROMA_QUALITY else "4:2:0"
-    return saved(picture.pixels, JpegImageFile, quality=quality, **options)
+    with _file_in_memory() as file:
+        to_image(picture.pixels).save(file, JpegImageFile.format, quality=quality, **options)
+        file.seek(0)
+        return file.read()
+
+
+def _file_in_memory() -> IO[bytes]:
+    """Pillow lets other threads run while it encodes a JPEG only if the file has a descriptor."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("megimg"), "w+b")
+    return BytesIO()
