@@ -7,6 +7,7 @@ to run. That is why this is compiled.
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from libc.math cimport M_PI, ceil, cos, fabs, floor, sin
 from libc.stdint cimport uint16_t, uint32_t
+from libc.string cimport memcpy
 
 from .pixels cimport data_of
 
@@ -98,6 +99,22 @@ def transposed(Taps forward not None, Py_ssize_t n):
         if taps is None:
             taps = _allocate(n, span)
     _index(&taps.table)
+    return taps
+
+
+def part(Taps whole not None, Py_ssize_t start, Py_ssize_t stop):
+    """The outputs from `start` to `stop`. They keep the precision chosen for all, so their bits."""
+    cdef const TapTable* source = &whole.table
+    cdef Taps taps = _allocate(stop - start, source.span)
+    cdef TapTable* table = &taps.table
+    cdef Py_ssize_t first = start * source.pitch, cells = table.outputs * source.pitch
+    memcpy(table.windows, source.windows + start, table.outputs * sizeof(Window))
+    memcpy(table.f64, source.f64 + first, cells * sizeof(double))
+    memcpy(table.fixed, source.fixed + first, cells * sizeof(int16_t))
+    if table.twice:
+        memcpy(table.twice, source.twice + first, cells * sizeof(int32_t))
+    table.shift, table.gain, table.q14_error = source.shift, source.gain, source.q14_error
+    _index(table)
     return taps
 
 

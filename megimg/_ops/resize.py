@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
-from .._arrays.light import as_light, check_light
+from .._arrays.light import Light, as_light, check_light
 from .._arrays.limits import MAX_SIDE
 from .._arrays.quantized import Quantized
 from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
@@ -23,6 +23,7 @@ from .._runtime.threads import get_num_threads
 from .filters import FILTERS
 
 Box = tuple[float, float, float, float]
+Kept = tuple[int, int, int, int]
 
 
 class Axis(NamedTuple):
@@ -91,15 +92,28 @@ def resize(
     src = as_view(image, layout)
     sizing = shape, width, height, scale
     down, across = resize_axes(src, sizing, interpolation, antialias, box, align_corners)
-    light = check_light(src, premultiply, linear_light)
+    return resample(src, down, across, check_light(src, premultiply, linear_light), out)
+
+
+def resample(
+    src: View, down: Axis, across: Axis, light: Light | None, out: object, kept: Kept | None = None
+) -> Result:
+    """The resized image, or only the box `kept` of it, which then has the very same values."""
+    left, top, right, bottom = kept or (0, 0, across.m, down.m)
     if down.method.startswith("nearest"):
-        dst = output_like(src, down.m, across.m, out)
-        rows, columns = nearest_indices(down), nearest_indices(across)
+        dst = output_like(src, bottom - top, right - left, out)
+        rows, columns = nearest_indices(down)[top:bottom], nearest_indices(across)[left:right]
         kernels.take.take(src, dst, rows, columns, get_num_threads())
     else:
         src.require_computable(', or use interpolation="nearest"')
-        dst = output_like(src, down.m, across.m, out)
-        plan = axis_taps(down), axis_taps(across), get_num_threads()
+        dst = output_like(src, bottom - top, right - left, out)
+        vertical, horizontal = axis_taps(down), axis_taps(across)
+        if kept:
+            vertical, horizontal = (
+                taps.part(vertical, top, bottom),
+                taps.part(horizontal, left, right),
+            )
+        plan = vertical, horizontal, get_num_threads()
         if light:
             with as_light(src, dst, light) as views:
                 kernels.resample.resample(*views, *plan)

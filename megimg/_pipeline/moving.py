@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from .._arrays import checks
 from .._arrays.view import Image, Result
 from .._ops.move import crop, flip, pad
+from .._ops.resize import Kept
 from .border_values import Bordered
 from .step import Context, Form, Size, Step
 
@@ -38,6 +39,10 @@ class Crop(Step):
     def apply(self, image: Image, form: Form, context: Context) -> Result:
         return crop(image, self.box, layout=form.layout_name)
 
+    def kept_box(self, form: Form) -> Kept:
+        checks.box_inside(self.box, *form.size)
+        return self.box
+
 
 @dataclass(frozen=True)
 class CenterCrop(Step):
@@ -48,11 +53,19 @@ class CenterCrop(Step):
     def output_form(self, form: Form) -> Form:
         return form.resized(*self.shape)
 
-    def apply(self, image: Image, form: Form, context: Context) -> Result:
-        height, width = kept = min(form.size[0], self.shape[0]), min(form.size[1], self.shape[1])
+    def kept_box(self, form: Form) -> Kept | None:
+        kept, box = self._middle(form)
+        return box if kept == self.shape else None
+
+    def _middle(self, form: Form) -> tuple[Size, Kept]:
+        height, width = min(form.size[0], self.shape[0]), min(form.size[1], self.shape[1])
         # Halves go to even, as in torchvision.
         top, left = round((form.size[0] - height) / 2), round((form.size[1] - width) / 2)
-        middle = crop(image, (left, top, left + width, top + height), layout=form.layout_name)
+        return (height, width), (left, top, left + width, top + height)
+
+    def apply(self, image: Image, form: Form, context: Context) -> Result:
+        kept, box = self._middle(form)
+        middle = crop(image, box, layout=form.layout_name)
         if kept == self.shape:
             return middle
         return pad(middle, even_padding(kept, self.shape), layout=form.layout_name)

@@ -6,7 +6,7 @@ Methods import their own steps, so that a command loads only the operators that 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,9 @@ from numpy.typing import ArrayLike
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
 from .._arrays.layouts import Shape
-from .._arrays.view import Image, Result
+from .._arrays.view import Array, Image, Result
+from .._files.errors import warn_of
+from .._files.reading import MAX_PIXELS, Mode, Source
 from .._options import (
     DIRECTIONS,
     SAMPLERS,
@@ -33,7 +35,10 @@ from .alpha import Premultiply, check_premultiply
 from .step import Context, Form, Step, form_after, run_steps
 
 if TYPE_CHECKING:
+    from .._files.colours import ColourLike
+    from .._files.depth import ValueRangeLike
     from .._ops.blur import KernelSize, Sigma
+    from .._ops.normalize import PerChannel
     from .border_values import BorderValueLike
 
 
@@ -75,6 +80,55 @@ class Pipeline:
             raise TypeError(checks.wrong("shape", "an array's shape", shape))
         extents = tuple(checks.integer("shape", extent) for extent in shape)
         return form_after(self._steps, Form.of(extents, layout)).shape
+
+    def load(
+        self,
+        paths: Iterable[Source],
+        layout: LayoutName = "NCHW",
+        mode: Mode | None = "RGB",
+        *,
+        jobs: int | None = None,
+        full_decode: bool = False,
+        frame: int = 0,
+        orient: bool = True,
+        background: ColourLike = "white",
+        value_range: ValueRangeLike = None,
+        max_pixels: int = MAX_PIXELS,
+        out: Array | None = None,
+    ) -> Array:
+        """Read files and run the steps on each, in parallel, into one batch array.
+
+        Parameters
+        ----------
+        paths : iterable of paths, URLs, bytes or binary file objects
+            At least one. The steps must bring them all to one size.
+        layout : str
+            Of the result: any that has a batch axis.
+        mode, frame, orient, background, value_range, max_pixels
+            As for `megimg.read`, but `frame` is always one frame.
+        jobs : int, optional
+            How many files to work on at once. By default `megimg.get_num_threads()`.
+        full_decode : bool
+            Never decode a JPEG at a reduced size; see docs/pipelines.md.
+        out : ndarray, optional
+            Filled and returned. After an error it may be partly filled.
+
+        Raises
+        ------
+        ImageFileError
+            For the first file that cannot be read.
+        ValueError
+            For the first that the steps do not suit, or that ends unlike the first of all.
+        """
+        from .loading import Reading, load
+
+        reading = Reading.checked(
+            mode, frame, orient, background, value_range, max_pixels, full_decode
+        )
+        batch, notices = load(self._steps, paths, layout, reading, jobs, out)
+        for source, losses in notices:
+            warn_of(losses, source)
+        return batch if out is None else out
 
     def resize(
         self,
@@ -392,6 +446,13 @@ class Pipeline:
                 **check_border(border, border_value),
             )
         )
+
+    def normalize(self, mean: PerChannel, std: PerChannel) -> Pipeline:
+        """Scale and centre the values as float32, as `megimg.normalize` does."""
+        from .._ops.normalize import check_statistics
+        from .normalizing import Normalize
+
+        return self._then(Normalize(*check_statistics(mean, std)))
 
     def _then(self, step: Step) -> Pipeline:
         return Pipeline((*self._steps, step))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import ClassVar, NamedTuple, cast
 
 from .._arrays.layouts import Layout, Shape, resolve_layout
-from .._arrays.view import Image, Result, as_view, finish, output_like
+from .._arrays.view import Image, Result, View, as_array, as_view, finish, output_like
 from .._files.errors import Notify
 from .._files.picture import Picture
 from .._files.raw import RawFrame
@@ -80,6 +80,14 @@ class Step(ABC):
         """The form of that result, or one of its size if the channels depend on the file."""
         return self.output_form(form)
 
+    def joined(self, following: "Step", form: Form) -> "Step | None":
+        """One step that gives the same values as this and the next, with less work, if any."""
+        return None
+
+    def kept_box(self, form: Form) -> tuple[int, int, int, int] | None:
+        """The (left, top, right, bottom) of its image that is the result, if it only crops."""
+        return None
+
     def raw_frame(self, size: Size) -> RawFrame:
         """What a raw file must hold for this step, if it shows a picture of this size."""
         raise ValueError(f"{self.method} cannot take raw frames")
@@ -87,6 +95,11 @@ class Step(ABC):
     @property
     def paints_in_colour(self) -> bool:
         """Whether a grey file needs colour channels to show what this step adds."""
+        return False
+
+    @property
+    def allows_reduction(self) -> bool:
+        """Whether, as the first step, it can do with a JPEG decoded at a reduced size."""
         return False
 
     def as_call(self) -> str:
@@ -106,6 +119,14 @@ def form_after(steps: Sequence[Step], form: Form) -> Form:
     return form
 
 
+def first_pass(steps: Sequence[Step], form: Form) -> tuple[Step, Sequence[Step]]:
+    """The first step, joined with as many as it can be, and the steps that are left."""
+    step, count = steps[0], 1
+    while count < len(steps) and (both := step.joined(steps[count], form)):
+        step, count = both, count + 1
+    return step, steps[count:]
+
+
 def run_steps(steps: Sequence[Step], image: Image, layout: str | None, context: Context) -> Result:
     """Apply each step to the result of the one before."""
     src = as_view(image, layout)
@@ -114,6 +135,14 @@ def run_steps(steps: Sequence[Step], image: Image, layout: str | None, context: 
         dst.array[...] = src.array
         return finish(src, dst)
     form = Form(src.array.shape, src.layout)
-    for step in steps:
+    while steps:
+        step, steps = first_pass(steps, form)
         image, form = step.apply(image, form, context), step.output_form(form)
+        if context.has_alpha and not _keeps_channels(src, image, form):
+            context = replace(context, has_alpha=False)
     return image
+
+
+def _keeps_channels(src: View, image: Image, form: Form) -> bool:
+    is_alike = form.layout == src.layout and form.layout.channels(form.shape) == src.channels
+    return is_alike and as_array(image).dtype == src.array.dtype

@@ -19,7 +19,8 @@ from .._files.streams import open_input, write_output
 from .array_files import array_of, form_of, frames_of
 from .job import AnyFormat, FileOptions, Job, Written
 from .pipeline import Pipeline
-from .step import Context, Form, Size, form_after, run_steps
+from .reducing import decode_reduced
+from .step import Context, Form, Size, Step, first_pass, form_after, run_steps
 
 # As many values as a picture of that many pixels has.
 _VALUES_PER_PIXEL = 4
@@ -30,22 +31,22 @@ _OVERSHOOT = 0.5
 def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Written:
     """Read a job's source, apply the steps and write its target."""
     notices: list[str] = []
-    source, format = _read(job, options, notices.append)
+    source, steps, format = _read(pipeline._steps, job, options, notices.append)
     if isinstance(source, list):
-        forms = [_picture_form(pipeline, frame.pixels.shape) for frame in source]
+        forms = [_picture_form(steps, frame.pixels.shape) for frame in source]
         originals = [frame.colours for frame in source]
     else:
         given = form_of(source.shape, options.layout)
-        forms, originals = [form_after(pipeline._steps, given)], [source]
+        forms, originals = [form_after(steps, given)], [source]
     with file_errors("write", job.target):
         _check_size(forms, format, max(options.max_pixels, MAX_PIXELS))
 
     result: list[Picture] | Array
     if isinstance(source, list):
-        result = [_transform(pipeline, frame, notices.append) for frame in source]
+        result = [_transform(steps, frame, notices.append) for frame in source]
     else:
         context = Context(is_data=True)
-        result = cast(Array, run_steps(pipeline._steps, source, given.layout_name, context))
+        result = cast(Array, run_steps(steps, source, given.layout_name, context))
 
     has_location = False
     if isinstance(format, Format):
@@ -67,23 +68,23 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Writte
 def result_size(pipeline: Pipeline, job: Job, options: FileOptions) -> Size:
     """The (height, width) that `transform_file` would report, from the source's headers alone."""
     if job.raw is not None:
-        return _picture_form(pipeline, job.raw.shape).size
+        return _picture_form(pipeline._steps, job.raw.shape).size
     with open_input(job.source) as file:
         if holds_npy(file):
             return form_after(pipeline._steps, form_of(read_header(file)[0], options.layout)).size
         shape = open_image(file).header(0).upright_shape
-    return _picture_form(pipeline, shape).size
+    return _picture_form(pipeline._steps, shape).size
 
 
 def _read(
-    job: Job, options: FileOptions, notify: Notify
-) -> tuple[list[Picture] | Array, AnyFormat]:
-    """As much of a job's source as its output can hold, and that output's format."""
+    steps: Sequence[Step], job: Job, options: FileOptions, notify: Notify
+) -> tuple[list[Picture] | Array, Sequence[Step], AnyFormat]:
+    """As much of a job's source as its output needs, the steps for that, and the format."""
     if job.raw is not None:
-        return [read_raw(job.source, job.raw)], job.format or PNG
+        return [read_raw(job.source, job.raw)], steps, job.format or PNG
     with open_input(job.source) as file:
         if holds_npy(file):
-            return read_npy(file), job.format or NPY
+            return read_npy(file), steps, job.format or NPY
         decoder = open_image(file)
         format = job.format or decoder.format
         if isinstance(format, Format):
@@ -94,16 +95,21 @@ def _read(
             notify(f"its {decoder.unkept} was left out")
         if decoder.frames > 1 and not holds_all:
             notify(first_only(decoder.frames, reason))
-        frames = decoder.decode(None if holds_all else 0, notify, max_pixels=options.max_pixels)
+        limit = options.max_pixels
+        if not options.full_decode and (
+            reduced := decode_reduced(decoder, steps, notify, max_pixels=limit)
+        ):
+            return [reduced[0]], reduced[1], format
+        frames = decoder.decode(None if holds_all else 0, notify, max_pixels=limit)
     is_paged = len(frames) > 1 and frames[0].metadata.delays is None and stackable(frames)
     if is_paged and isinstance(format, Format) and format.frames == "animation":
         notify(f"its {len(frames)} pages became the frames of an animation")
-    return frames, format
+    return frames, steps, format
 
 
-def _picture_form(pipeline: Pipeline, shape: Shape) -> Form:
+def _picture_form(steps: Sequence[Step], shape: Shape) -> Form:
     form = Form.of(shape, "HWC")
-    for step in pipeline._steps:
+    for step in steps:
         form = step.picture_form(form)
     return form
 
@@ -140,9 +146,10 @@ def _encoding_for(
     return encoding
 
 
-def _transform(pipeline: Pipeline, picture: Picture, notify: Notify) -> Picture:
-    if any(step.paints_in_colour for step in pipeline._steps):
+def _transform(steps: Sequence[Step], picture: Picture, notify: Notify) -> Picture:
+    if any(step.paints_in_colour for step in steps):
         picture = convert.to_colour(picture, notify)
-    for step in pipeline._steps:
+    while steps:
+        step, steps = first_pass(steps, Form.of(picture.pixels.shape, "HWC"))
         picture = step.apply_to_picture(picture, notify)
     return picture

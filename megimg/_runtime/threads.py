@@ -45,7 +45,12 @@ if hasattr(os, "register_at_fork"):
 
 def get_num_threads() -> int:
     """The most threads that a call from this thread will use."""
-    return (_context_setting.get() or _process_setting or _default()) if OPENMP else 1
+    return wanted_threads() if OPENMP else 1
+
+
+def wanted_threads() -> int:
+    """The same for Python's threads, which a build without OpenMP still has."""
+    return _context_setting.get() or _process_setting or _default()
 
 
 def set_num_threads(n: int) -> None:

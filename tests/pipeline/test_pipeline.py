@@ -1,9 +1,11 @@
+import inspect
 import pickle
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import megimg
 from megimg import Pipeline, Quantized, resize
 
 
@@ -163,3 +165,18 @@ def test_what_depends_on_the_image_is_checked_when_run():
         Pipeline().fit(4)(noise(3, 8, 8))
     with pytest.raises(ValueError, match="layout"):
         Pipeline().fit(4).output_shape((3, 8, 8))
+
+
+def test_every_image_operator_is_a_step():
+    for name in megimg.__all__:
+        function = getattr(megimg, name)
+        if getattr(function, "__module__", "").startswith("megimg._ops"):
+            _, *arguments = inspect.signature(function).parameters
+            _, *taken = inspect.signature(getattr(Pipeline, name)).parameters
+            assert taken == [a for a in arguments if a not in ("layout", "source", "out")]
+
+
+def test_normalize_is_a_value_too():
+    steps = Pipeline().normalize(np.array([0.5, 0.25]), 2)
+    assert repr(steps) == "Pipeline().normalize(mean=(0.5, 0.25), std=(2.0,))"
+    assert {pickle.loads(pickle.dumps(steps)), eval(repr(steps))} == {steps}

@@ -1,0 +1,214 @@
+"""`Pipeline.load`: image files to one batch array, a file to each thread at a time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from os import PathLike
+from threading import Event, Lock
+from typing import cast, get_args
+
+from .._arrays import checks
+from .._arrays.layouts import LAYOUTS
+from .._arrays.limits import MAX_THREADS
+from .._arrays.view import Array, allocate, checked_out
+from .._files import convert, depth
+from .._files.colours import Colour, ColourLike, as_background
+from .._files.errors import Notify, file_errors, name_of
+from .._files.reading import Mode, Source, open_image
+from .._ops.layout import convert_layout, converted_shape
+from .._ops.normalize import FLOAT32
+from .._options import LAYOUT_NAMES, LayoutName
+from .._runtime.threads import num_threads, wanted_threads
+from .normalizing import Normalize
+from .reducing import decode_reduced
+from .step import Context, Form, Step, form_after, run_steps
+
+_BATCH_LAYOUTS = [name for name in LAYOUT_NAMES if LAYOUTS[name].axes[0] >= 0]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`read`'s options, checked."""
+
+    mode: Mode | None
+    frame: int
+    orient: bool
+    background: Colour
+    value_range: depth.ValueRange
+    max_pixels: int
+    full_decode: bool
+
+    @classmethod
+    def checked(
+        cls,
+        mode: object,
+        frame: object,
+        orient: object,
+        background: ColourLike,
+        value_range: depth.ValueRangeLike,
+        max_pixels: object,
+        full_decode: object,
+    ) -> "Reading":
+        return cls(
+            None if mode is None else checks.choice("mode", mode, get_args(Mode)),
+            checks.integer("frame", frame, -(2**63), 2**63),
+            checks.flag("orient", orient),
+            as_background(background),
+            depth.check_range(value_range),
+            checks.integer("max_pixels", max_pixels, high=2**64),
+            checks.flag("full_decode", full_decode),
+        )
+
+
+def load(
+    steps: Sequence[Step],
+    paths: object,
+    layout: object,
+    reading: Reading,
+    jobs: object,
+    out: Array | None,
+) -> tuple[Array, list[tuple[Source, list[str]]]]:
+    """The batch, and each source with its notices."""
+    sources = _check_paths(paths)
+    threads = wanted_threads() if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
+    batch = _Batch(steps, sources, checks.choice("layout", layout, _BATCH_LAYOUTS), reading, out)
+    _for_each(batch.fill, len(sources), threads)
+    return batch.array.result(), list(zip(sources, batch.notices, strict=True))
+
+
+def _check_paths(paths: object) -> list[Source]:
+    if isinstance(paths, str | PathLike | bytes | bytearray | memoryview) or hasattr(paths, "read"):
+        raise TypeError(f"paths must be a list of files, got one: use [{name_of(paths)}]")
+    if isinstance(paths, set | frozenset) or not isinstance(paths, Iterable):
+        raise TypeError(checks.wrong("paths", "a list of files, in the batch's order", paths))
+    sources = list(paths)
+    if not sources:
+        raise ValueError("paths must have at least one file, which gives the batch its shape")
+    return sources
+
+
+class _Batch:
+    """An array that the first picture gives a shape and a dtype, and that threads fill."""
+
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        sources: Sequence[Source],
+        layout: LayoutName,
+        reading: Reading,
+        out: Array | None,
+    ) -> None:
+        # A closing normalize is left until a picture's place is known, and writes it there.
+        self._closing = steps[-1] if steps and isinstance(steps[-1], Normalize) else None
+        self._steps = steps[:-1] if self._closing else steps
+        self._sources, self._layout, self._reading, self._out = sources, layout, reading, out
+        self.array: Future[Array] = Future()
+        self.notices: list[list[str]] = [[] for _ in sources]
+
+    def fill(self, index: int) -> None:
+        try:
+            self._fill(index)
+        except BaseException as error:
+            if index == 0 and not self.array.done():  # others are waiting for it
+                self.array.set_exception(error)
+            raise
+
+    def _fill(self, index: int) -> None:
+        layout = LAYOUTS[self._layout]
+        try:
+            image, form = self._result_for(self._sources[index], self.notices[index].append)
+            if self._closing:
+                self._closing.output_form(form)  # For its check.
+            if form.layout.extents(form.shape)[0] > 1:
+                raise ValueError(f"the steps make several pictures of it, in shape {form.shape}")
+            own = Form(converted_shape(form.shape, form.layout, layout), layout)
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"cannot load {self._name(index)}: {error}") from error
+        dtype = FLOAT32 if self._closing else image.dtype
+
+        if index == 0:
+            shape, out = own.with_batch(len(self._sources)).shape, self._out
+            self.array.set_result(
+                allocate(shape, dtype) if out is None else checked_out(out, shape, dtype)
+            )
+        place = self.array.result()[(slice(None),) * layout.axes[0] + (slice(index, index + 1),)]
+        if own.shape != place.shape or dtype.name != place.dtype.name:
+            raise ValueError(self._mismatch(index, own, dtype.name, place))
+        if self._closing:
+            self._closing.write(image, form, self._layout, place)
+        else:
+            place[...] = convert_layout(image, form.layout_name, self._layout)
+
+    def _result_for(self, source: Source, notify: Notify) -> tuple[Array, Form]:
+        reading, steps, mode = self._reading, self._steps, self._reading.mode
+        limit, orient = reading.max_pixels, reading.orient
+        with file_errors("read", source):
+            decoder, reduced = open_image(source), None
+            if not reading.full_decode and reading.frame == 0 and mode != "index":
+                reduced = decode_reduced(decoder, steps, notify, max_pixels=limit, orient=orient)
+            if reduced:
+                picture, steps = reduced
+            else:
+                [picture] = decoder.decode(
+                    reading.frame, notify, max_pixels=limit, orient=orient, indices=mode == "index"
+                )
+        if mode is not None and mode != "index":
+            [picture] = convert.to_mode(
+                [picture], mode, reading.background, reading.value_range, notify
+            )
+        image, form = picture.pixels, Form.of(picture.pixels.shape, "HWC")
+        if steps:
+            context = Context(picture.has_alpha, picture.metadata.icc_profile, picture.is_data)
+            image = cast(Array, run_steps(steps, image, "HWC", context))
+        return image, form_after(steps, form)
+
+    def _name(self, index: int) -> str:
+        return f"{name_of(self._sources[index])} (paths[{index}])"
+
+    def _mismatch(self, index: int, own: Form, dtype: str, place: Array) -> str:
+        first = Form(place.shape, own.layout)
+        if own.size != first.size:
+            found, wanted = (f"{f.size[1]} wide and {f.size[0]} high" for f in (own, first))
+            advice = "add a step that fixes the size, such as cover, letterbox or center_crop"
+        else:
+            found, wanted = (
+                f"as {form.layout.channels(form.shape)}-channel {name}"
+                for form, name in ((own, dtype), (first, place.dtype.name))
+            )
+            advice = 'give a mode such as "RGB"'
+        return f"{self._name(index)} ends {found}, but {self._name(0)} ends {wanted}: {advice}"
+
+
+def _for_each(work: Callable[[int], None], count: int, threads: int) -> None:
+    """Call `work` for each index, starting them in order. A failure or Ctrl-C starts no more.
+
+    What is raised is the failure of the least index, as on one thread.
+    """
+    indices, lock, stop = iter(range(count)), Lock(), Event()
+    failures: dict[int, BaseException] = {}
+
+    def serve() -> None:
+        with num_threads(1):
+            while not stop.is_set():
+                with lock:
+                    index = next(indices, None)
+                if index is None:
+                    return
+                try:
+                    work(index)
+                except BaseException as error:
+                    failures[index] = error
+                    stop.set()
+
+    if min(threads, count) == 1:
+        serve()
+    else:
+        with ThreadPoolExecutor(threads, "megimg-load") as pool:
+            try:
+                for worker in [pool.submit(serve) for _ in range(min(threads, count))]:
+                    worker.result()
+            finally:
+                stop.set()
+    if failures:
+        raise failures[min(failures)]
