@@ -42,6 +42,7 @@ bench: build .venv/.peers
 	PYTHONPATH=.venv/pillow-simd $(BIN)/python benchmarks/compare.py $(ARGS)
 	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/arrays.py
+	$(BIN)/python benchmarks/files.py
 
 .venv/.peers: benchmarks/requirements.txt | .venv/.installed
 	$(INSTALL) --requirement $<
