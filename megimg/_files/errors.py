@@ -1,5 +1,6 @@
 """How trouble with a file is reported."""
 
+import logging
 import os
 import threading
 import unicodedata
@@ -83,8 +84,6 @@ def codec_errors(failure: str) -> Iterator[None]:
 @contextmanager
 def captured_log(name: str) -> Iterator[list[str]]:
     """Collect what a library logs in this thread, which would otherwise reach the terminal."""
-    import logging
-
     messages: list[str] = []
     logger, thread = logging.getLogger(name), threading.get_ident()
 
