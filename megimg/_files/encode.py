@@ -1,10 +1,11 @@
 """From pictures to a file's bytes. Failures are `OSError`s that give the cause."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from .._records import record
 from . import convert, depth, exif, profiles, xmp
 from .colours import Colour
 from .decode import upright
@@ -16,7 +17,7 @@ from .picture import Picture, full_scale, stackable
 DEFAULT_DELAY = 100
 
 
-@dataclass(frozen=True)
+@record()
 class Encoding:
     """The choices that are left once the format is known."""
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 from types import ModuleType
@@ -11,11 +11,12 @@ from typing import Any, Literal
 import numpy as np
 
 from .._arrays.checks import wrong
+from .._records import record
 
 SIGNATURE_BYTES = 64
 
 
-@dataclass(frozen=True)
+@record()
 class Format:
     """One row of the table of formats."""
 
@@ -126,7 +127,7 @@ _PNM_KINDS = (
 )
 
 
-@dataclass(frozen=True)
+@record()
 class ArrayFormat:
     """A format that holds bare values, which only commands read and write."""
 

@@ -1,12 +1,12 @@
 """An image on its way from or to a file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._records import record
 from .metadata import Metadata
 
 Pixels = NDArray[Any]
@@ -22,7 +22,7 @@ def has_alpha(channels: int, metadata: Metadata) -> bool:
     return channels in (2, 4) and not metadata.multiband
 
 
-@dataclass(frozen=True)
+@record()
 class Picture:
     """One frame or page: pixels, and metadata that describes those very pixels.
 
