@@ -5,8 +5,10 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 .PHONY: build demo test lint test-wheel test-arm test-avx512 bench clean
 
+# Where Python may not write bytecode, an editable install would compile its source at every start.
 build: .venv/.installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
+	$(BIN)/python -m compileall -q megimg cli
 
 # Without isolation the install and `make build` use one Cython, and so share what they compile.
 .venv/.installed: pyproject.toml
@@ -40,6 +42,7 @@ test-arm test-avx512: test-%: .venv/.installed
 # Pillow-SIMD replaces Pillow, so it has a folder of its own that only the benchmarks see.
 bench: build .venv/.peers
 	PYTHONPATH=.venv/pillow-simd $(BIN)/python benchmarks/compare.py $(ARGS)
+	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/calls.py
 	$(BIN)/python benchmarks/arrays.py
 	$(BIN)/python benchmarks/files.py
