@@ -57,6 +57,7 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
         .adaptive_pool((3, 4))
         .tile((3, 4))
         .repeat(2)
+        .normalize((0.485, 0.456, 0.406), 0.25)
     )
     assert Pipeline.from_recipe(shutil.copy(VERSION_1, tmp_path)) == expected
 
@@ -68,7 +69,9 @@ def test_the_stored_recipe_has_every_op_and_key():
         assert keys >= {"op", *(option.name for option in command_named(name).options)}, name
 
 
-@pytest.mark.parametrize(("name", "shape"), [("thumbnails", (400, 400, 3))])
+@pytest.mark.parametrize(
+    ("name", "shape"), [("thumbnails", (400, 400, 3)), ("model-input", (224, 224, 3))]
+)
 def test_the_samples_run(name, shape):
     steps = Pipeline.from_recipe(SAMPLES / f"{name}.toml")
     assert steps(np.zeros((300, 500, 3), np.uint8)).shape == shape

@@ -12,6 +12,7 @@ _HOMES = {
     "blur": ["blur"],
     "pool": ["pool", "adaptive-pool"],
     "expand": ["tile", "repeat"],
+    "normalize": ["normalize"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 

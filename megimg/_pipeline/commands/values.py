@@ -102,6 +102,13 @@ def parse_border_value(text: str) -> str | float | list[float]:
     return numbers if len(numbers) > 1 else numbers[0]
 
 
+def parse_per_channel(text: str) -> list[float]:
+    numbers = parse_numbers(text)
+    if not numbers:
+        raise ValueError(f"{text!r} is not one number or one for each channel, such as 0.5.")
+    return numbers
+
+
 def check_background(text: str) -> str:
     """An opaque CSS colour."""
     from ..._files.colours import as_background
@@ -119,5 +126,6 @@ BOX = Kind("L,T,R,B", parse_box, "[left, top, right, bottom]", (1,))
 PADDING = Kind("PIXELS", parse_padding, "a number, [x, y] or [left, top, right, bottom]", (0, 1))
 PAIR = Kind("PIXELS", parse_pair, "a number or [x, y]", (0, 1))
 PIXEL_PAIR = Kind("PIXELS", parse_pixel_pair, "a whole number or [x, y]", (0, 1))
+PER_CHANNEL = Kind("NUMBERS", parse_per_channel, "a number, or one for each channel", (0, 1))
 FILL = Kind("VALUE", parse_border_value, 'a colour, such as "navy", or numbers', (0, 1))
 COLOUR = Kind("COLOUR", check_background, 'a colour, such as "black" or "#202020"')
