@@ -1,16 +1,15 @@
 """The steps that multiply an array's elements, or reorder its axes."""
 
-from dataclasses import dataclass
-
 from .._arrays.layouts import LAYOUTS
 from .._arrays.view import Image, Result
 from .._ops.expand import check_times, repeat, tile
 from .._ops.layout import convert_layout, converted_shape
 from .._options import LayoutName
+from .._records import record
 from .step import Context, Form, Step
 
 
-@dataclass(frozen=True)
+@record()
 class _Expanding(Step):
     times: tuple[int, ...]
     """(y, x), or a count for each axis."""
@@ -25,7 +24,7 @@ class _Expanding(Step):
         return Form.of(shape, form.layout_name)
 
 
-@dataclass(frozen=True)
+@record()
 class Tile(_Expanding):
     method = "tile"
 
@@ -33,7 +32,7 @@ class Tile(_Expanding):
         return tile(image, self.counts(form))
 
 
-@dataclass(frozen=True)
+@record()
 class Repeat(_Expanding):
     method = "repeat"
 
@@ -41,7 +40,7 @@ class Repeat(_Expanding):
         return repeat(image, self.counts(form))
 
 
-@dataclass(frozen=True)
+@record()
 class ConvertLayout(Step):
     method = "convert_layout"
 

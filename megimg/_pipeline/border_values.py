@@ -1,7 +1,6 @@
 """A step's border, and its `border_value`: numbers in stored units, or a colour for any picture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from .._arrays.borders import check_border_value
 from .._arrays.view import Image, as_array
 from .._files.colours import as_colour
 from .._options import BORDERS, Border
+from .._records import record
 from .step import Context, Form, Step
 
 BorderValueLike = float | Sequence[float] | str
@@ -18,7 +18,7 @@ StoredValue = float | tuple[float, ...]
 BorderValue = StoredValue | str
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Bordered(Step):
     """A step that can show what lies outside the image."""
 

@@ -1,6 +1,6 @@
 """The colour step, and what it means for a file, whose channels and profile it must keep honest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from .._files.picture import Picture
 from .._files.raw import RawFrame
 from .._ops.colour import cvt_color
 from .._ops.colour_codes import FRAMES, ORDERS, Code, channels, code_named, frame_rows
+from .._records import record
 from .step import Context, Form, Size, Step
 
 
-@dataclass(frozen=True)
+@record()
 class CvtColor(Step):
     method = "cvt_color"
 

@@ -1,17 +1,18 @@
 """The steps that combine each pixel with its neighbours."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import cast
 
 from .._arrays.view import Image, Result
 from .._ops.blur import gaussian_blur
 from .._options import BlurBorder, Border
+from .._records import record
 from .alpha import Premultiply, weighs_by_alpha
 from .border_values import Bordered
 from .step import Context, Form
 
 
-@dataclass(frozen=True)
+@record()
 class GaussianBlur(Bordered):
     method = "gaussian_blur"
 

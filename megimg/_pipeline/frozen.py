@@ -1,16 +1,15 @@
 """An array as a step's field."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from .._arrays.layouts import Shape
 from .._arrays.view import Array
+from .._records import record
 
 _MOST_SHOWN = 36
 
 
-@dataclass(frozen=True, repr=False)
+@record()
 class FrozenArray:
     """A copy of an array that is a value: immutable, hashable and equal to its like."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from os import PathLike
 from threading import Event, Lock
 from typing import cast, get_args
@@ -18,6 +17,7 @@ from .._files.reading import Mode, Source, open_image
 from .._ops.layout import convert_layout, converted_shape
 from .._ops.normalize import FLOAT32
 from .._options import LAYOUT_NAMES, LayoutName
+from .._records import record
 from .._runtime.threads import num_threads, wanted_threads
 from .normalizing import Normalize
 from .reducing import decode_reduced
@@ -26,7 +26,7 @@ from .step import Context, Form, Step, form_after, run_steps
 _BATCH_LAYOUTS = [name for name in LAYOUT_NAMES if LAYOUTS[name].axes[0] >= 0]
 
 
-@dataclass(frozen=True)
+@record()
 class Reading:
     """`read`'s options, checked."""
 

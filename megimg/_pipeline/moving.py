@@ -1,18 +1,17 @@
 """The steps that only move pixels."""
 
-from dataclasses import dataclass
-
 from .._arrays import checks
 from .._arrays.view import Image, Result
 from .._ops.move import crop, flip, pad
 from .._ops.resize import Kept
+from .._records import record
 from .border_values import Bordered
 from .step import Context, Form, Size, Step
 
 Padding = tuple[tuple[int, int], tuple[int, int]]
 
 
-@dataclass(frozen=True)
+@record()
 class Flip(Step):
     method = "flip"
 
@@ -25,7 +24,7 @@ class Flip(Step):
         )
 
 
-@dataclass(frozen=True)
+@record()
 class Crop(Step):
     method = "crop"
 
@@ -44,7 +43,7 @@ class Crop(Step):
         return self.box
 
 
-@dataclass(frozen=True)
+@record()
 class CenterCrop(Step):
     method = "center_crop"
 
@@ -71,7 +70,7 @@ class CenterCrop(Step):
         return pad(middle, even_padding(kept, self.shape), layout=form.layout_name)
 
 
-@dataclass(frozen=True)
+@record()
 class Pad(Bordered):
     method = "pad"
 

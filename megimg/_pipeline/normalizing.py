@@ -1,15 +1,14 @@
 """The step that turns stored values into a model's input."""
 
-from dataclasses import dataclass
-
 from .._arrays.view import Array, Image, Result
 from .._ops.normalize import Statistic, check_channels, normalize_to
 from .._options import LayoutName
+from .._records import record
 from .arranging import ConvertLayout
 from .step import Context, Form, Step
 
 
-@dataclass(frozen=True)
+@record()
 class Normalize(Step):
     method = "normalize"
 
@@ -34,7 +33,7 @@ class Normalize(Step):
         return _NormalizeTo(following.target, self) if type(following) is ConvertLayout else None
 
 
-@dataclass(frozen=True)
+@record()
 class _NormalizeTo(ConvertLayout):
     first: Normalize
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,6 +30,7 @@ from .._options import (
     Sampler,
     WindowKind,
 )
+from .._records import record
 from .alpha import Premultiply, check_premultiply
 from .step import Context, Form, Step, form_after, run_steps
 
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from .border_values import BorderValueLike
 
 
-@dataclass(frozen=True, repr=False)
+@record()
 class Pipeline:
     """Steps to apply to images, in order. Immutable and picklable: methods return a longer one.
 

@@ -1,17 +1,17 @@
 """The steps that take the maximum or the mean of windows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 from .._arrays.view import Image, Result
 from .._ops.pool import adaptive_axes, adaptive_pool, check_pooling, pool, pooled_size
 from .._options import PoolMode, WindowKind
+from .._records import record
 from .alpha import filter_by_alpha, weighs_by_alpha
 from .step import Context, Form, Size, Step
 
 
-@dataclass(frozen=True)
+@record()
 class Pool(Step):
     method = "pool"
 
@@ -30,7 +30,7 @@ class Pool(Step):
         return _reduce(operator, self.mode, image, form, context, clear_margin)
 
 
-@dataclass(frozen=True)
+@record()
 class AdaptivePool(Step):
     method = "adaptive_pool"
 

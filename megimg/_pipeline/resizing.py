@@ -1,7 +1,7 @@
 """The steps that resize. Each settles on a size and a part of the image; one call does the rest."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import cast
 
 from .._arrays import checks
@@ -10,13 +10,14 @@ from .._arrays.view import Image, Result, as_view
 from .._ops.filters import FILTERS
 from .._ops.resize import Box, Kept, output_size, resample, resize_axes
 from .._options import Interpolation
+from .._records import record
 from .alpha import Premultiply, weighs_by_alpha
 from .border_values import Bordered
 from .moving import Pad, even_padding
 from .step import Context, Form, Size, Step, run_steps
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class _Filtered(Step):
     interpolation: Interpolation = "linear"
     antialias: bool = False
@@ -29,7 +30,7 @@ class _Filtered(Step):
         return Resample(size, box, **options)
 
 
-@dataclass(frozen=True)
+@record()
 class Resample(_Filtered):
     """What each of the others comes to, once the image's size is known."""
 
@@ -91,7 +92,7 @@ class Resample(_Filtered):
         return self.kept or (0, 0, self.size[1], self.size[0])
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class Resampling(_Filtered):
     """A step that starts with a `Resample`."""
 
@@ -112,7 +113,7 @@ class Resampling(_Filtered):
         return self.antialias and self.interpolation in FILTERS and not self.linear_light
 
 
-@dataclass(frozen=True)
+@record()
 class Resize(Resampling):
     method = "resize"
 
@@ -133,7 +134,7 @@ class Resize(Resampling):
         return (self._to(self.output_form(form).size, self.box),)
 
 
-@dataclass(frozen=True)
+@record()
 class Fit(Resampling):
     method = "fit"
 
@@ -153,7 +154,7 @@ class Fit(Resampling):
         return form if grows and not self.enlarge else form.resized(*size)
 
 
-@dataclass(frozen=True)
+@record()
 class Cover(Resampling):
     method = "cover"
 
@@ -169,7 +170,7 @@ class Cover(Resampling):
         return (self._to(self.shape, (left, top, width - left, height - top)),)
 
 
-@dataclass(frozen=True)
+@record()
 class Letterbox(Resampling, Bordered):
     method = "letterbox"
 

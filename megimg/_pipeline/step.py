@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import ClassVar, NamedTuple, cast
 
 from .._arrays.layouts import Layout, Shape, resolve_layout
@@ -11,6 +11,7 @@ from .._files.errors import Notify
 from .._files.picture import Picture
 from .._files.raw import RawFrame
 from .._options import LayoutName
+from .._records import record
 
 Size = tuple[int, int]
 
@@ -45,7 +46,7 @@ class Form(NamedTuple):
         return Form((*self.shape[:axis], count, *self.shape[axis + 1 :]), self.layout)
 
 
-@dataclass(frozen=True)
+@record()
 class Context:
     """What a file says about its pixels, and a bare array does not."""
 
@@ -56,7 +57,7 @@ class Context:
     """They are a .npy file's values or other measurements, in which a clear colour is zero."""
 
 
-@dataclass(frozen=True)
+@record()
 class Step(ABC):
     """One operation. Its fields are its `Pipeline` method's arguments, checked and hashable."""
 

@@ -1,7 +1,7 @@
 """The steps that sample an image at other positions. They differ in the operator that they call."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Any
 
@@ -12,13 +12,14 @@ from .._ops.rectify import rectified_size, rectify
 from .._ops.rotate import rotate, rotated_size
 from .._ops.warp import remap, warp_affine, warp_perspective
 from .._options import Border, Direction, Sampler
+from .._records import record
 from .alpha import Premultiply, weighs_by_alpha
 from .border_values import Bordered
 from .frozen import FrozenArray
 from .step import Context, Form, Size
 
 
-@dataclass(frozen=True, kw_only=True)
+@record(kw_only=True)
 class _Sampling(Bordered):
     border: Border = "replicate"
     interpolation: Sampler = "linear"
@@ -49,7 +50,7 @@ class _Sampling(Bordered):
         return not self.interpolation.startswith("nearest")
 
 
-@dataclass(frozen=True)
+@record()
 class _Warp(_Sampling):
     matrix: FrozenArray
     shape: Size | None = None
@@ -82,7 +83,7 @@ class WarpPerspective(_Warp):
     method = "warp_perspective"
 
 
-@dataclass(frozen=True)
+@record()
 class Remap(_Sampling):
     method = "remap"
 
@@ -95,7 +96,7 @@ class Remap(_Sampling):
         return remap(image, self.map_xy.array, **options)
 
 
-@dataclass(frozen=True)
+@record()
 class Rectify(_Sampling):
     method = "rectify"
 
@@ -115,7 +116,7 @@ class Rectify(_Sampling):
         )
 
 
-@dataclass(frozen=True)
+@record()
 class Rotate(_Sampling):
     method = "rotate"
 

@@ -1,17 +1,17 @@
 """What every format's reader provides."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 
+from ..._records import record
 from .. import exif
 from ..errors import Notify, RefusedError
 from ..metadata import Metadata
 from ..picture import Pixels
 
 
-@dataclass(frozen=True)
+@record()
 class Header:
     """One frame as it is stored, before orientation."""
 
