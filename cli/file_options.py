@@ -5,6 +5,7 @@ from typing import Literal
 
 import click
 
+from megimg._arrays.limits import MAX_THREADS
 from megimg._options import LAYOUT_NAMES, LayoutName
 
 from .params import check_background, parse_range
@@ -25,8 +26,18 @@ class Files:
     max_pixels: int | None
     full_decode: bool
     overwrite: bool
+    skip_existing: bool
+    recursive: bool
+    jobs: int | None
+    scheduler: str | None
+    report: str | None
+    dry_run: bool
     quiet: bool
 
+
+RECURSIVE = click.option(
+    "-r", "--recursive", is_flag=True, help="Look in the folders under an input folder too."
+)
 
 FILE_PARAMETERS = (
     # Not click.Path: a file that cannot be read is that file's failure, not bad usage.
@@ -36,8 +47,8 @@ FILE_PARAMETERS = (
         "--output",
         required=True,
         metavar="PATH",
-        help="A file, or a folder if it ends in /, exists as one, or there are several inputs. "
-        "- is standard output, or as the input standard input.",
+        help="A file; a folder if it ends in /, exists as one, or there are several inputs; or a "
+        "template such as 'out/{stem}_{width}.webp'. - is standard output.",
     ),
     click.option(
         "--format",
@@ -86,5 +97,19 @@ FILE_PARAMETERS = (
         help="Decode every pixel of a JPEG, even before a large shrink. Slower.",
     ),
     click.option("--overwrite", is_flag=True, help="Replace existing files."),
+    click.option(
+        "--skip-existing", is_flag=True, help="Leave existing files be: finishes a stopped batch."
+    ),
+    RECURSIVE,
+    click.option(
+        "-j",
+        "--jobs",
+        type=click.IntRange(1, MAX_THREADS),
+        metavar="N",
+        help="Files to work on at once.  [default: one for each core]",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    click.option("--report", metavar="FILE", help="Write a line of JSON for each input."),
+    click.option("-n", "--dry-run", is_flag=True, help="Say what would be written, and stop."),
     click.option("-q", "--quiet", is_flag=True, help="Print only failures."),
 )

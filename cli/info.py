@@ -10,6 +10,7 @@ import click
 import megimg
 
 from . import collector
+from .file_options import RECURSIVE
 
 if TYPE_CHECKING:
     from megimg import ImageInfo
@@ -18,31 +19,36 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each file.")
-def info(inputs: tuple[str, ...], as_json: bool) -> None:
+@RECURSIVE
+def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
     """Describe pictures, without decoding them.
 
     \b
     Example:
       megimg info photos/*.jpg
     """
+    from megimg._batch.inputs import Listing
     from megimg._files.errors import name_of
-    from megimg._files.streams import STANDARD_INPUT, open_input, place_of
+    from megimg._files.formats import format_of_path
+    from megimg._files.streams import open_input, text_of
 
-    from .runner import EXIT_SOME_FAILED, without_pillow_warnings
+    from .runner import EXIT_SOME_FAILED, without_library_warnings
 
     collector.resume()
-    failed = False
-    for name in inputs:
-        source = place_of(name, STANDARD_INPUT)
+    listing = Listing(inputs, recursive=recursive, is_wanted=format_of_path)
+    failed = bool(listing.failures)
+    for failure in listing.failures:
+        click.echo(f"megimg: {failure.error}", err=True)
+    for source in (file.place for file in listing.files):
         try:
-            with without_pillow_warnings(), open_input(source) as file:
+            with without_library_warnings(), open_input(source) as file:
                 facts = _facts(megimg.info(file))
         except megimg.ImageFileError as error:
             failed = True
             click.echo(f"megimg: {error}", err=True)
             continue
         if as_json:
-            click.echo(json.dumps({"file": name, **facts}))
+            click.echo(json.dumps({"file": text_of(source), **facts}))
         else:
             click.echo(f"{name_of(source)}: {_in_words(facts)}")
     if failed:

@@ -1,22 +1,26 @@
-"""Running a command's pipeline over its files, and telling the user how that went."""
+"""Running a command's pipeline over its files."""
 
+import signal
+import threading
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 import click
 
-from megimg._batch.outputs import output_format_named, plan_jobs
-from megimg._batch.run import Failed, run_jobs
+from megimg._batch.batch import Batch
+from megimg._batch.stages import Work
+from megimg._batch.workers import Workers
 from megimg._files.colours import as_background
 from megimg._files.encode import Encoding
-from megimg._files.errors import name_of, printable
+from megimg._files.errors import ImageFileError, printable
+from megimg._files.formats import output_format_named
 from megimg._files.reading import MAX_PIXELS
-from megimg._pipeline.job import FileOptions, Written
+from megimg._pipeline.job import FileOptions
 from megimg._pipeline.pipeline import Pipeline
 
 from .file_options import Files
-from .params import Shape
+from .messages import Messages
 
 EXIT_SOME_FAILED = 1
 
@@ -31,19 +35,31 @@ def usage_errors() -> Iterator[None]:
 
 
 @contextmanager
-def without_pillow_warnings() -> Iterator[None]:
-    """Pillow remarks on odd tags without naming the file; what matters comes as a notice."""
+def without_library_warnings() -> Iterator[None]:
+    """Pillow and NumPy remark on odd headers without naming the file; a loss comes as a notice."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"PIL\.")
+        warnings.filterwarnings("ignore", message=".*required additional header parsing")
         yield
 
 
-def run_and_report(pipeline: Pipeline, files: Files, frame_size: Shape | None = None) -> None:
+def run_and_report(
+    pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None = None
+) -> None:
     """Run `pipeline` on every input. Exits with status 1 if any of them failed."""
-    with usage_errors():
-        format = None if files.format is None else output_format_named(files.format)
-        raw = None if frame_size is None else pipeline._steps[0].raw_frame(frame_size)
-        jobs = plan_jobs(files.inputs, files.output, format, raw)
+    messages = Messages(quiet=files.quiet, dry_run=files.dry_run)
+    try:
+        with usage_errors():
+            batch = _batch(pipeline, files, frame_size)
+        _run(batch, files, messages)
+    except ImageFileError as error:  # With the report or the output's store, not with one file.
+        messages.say(f"megimg: {error}")
+        click.get_current_context().exit(EXIT_SOME_FAILED)
+    if messages.counts["failed"]:
+        click.get_current_context().exit(EXIT_SOME_FAILED)
+
+
+def _batch(pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None) -> Batch:
     options = FileOptions(
         Encoding(files.quality, as_background(files.background or "white"), files.value_range),
         files.overwrite,
@@ -52,34 +68,48 @@ def run_and_report(pipeline: Pipeline, files: Files, frame_size: Shape | None = 
         files.max_pixels or MAX_PIXELS,
         files.full_decode,
     )
-
-    with without_pillow_warnings():
-        failures, located = _report(run_jobs(pipeline, jobs, options), files.quiet)
-
-    if len(jobs) > 1 and not files.quiet:
-        _say(f"{len(jobs) - failures} written, {failures} failed")
-    if located and not files.quiet:
-        files_hold = "1 written file holds" if located == 1 else f"{located} written files hold"
-        _say(f"megimg: note: {files_hold} a GPS location; --strip removes it")
-    if failures:
-        click.get_current_context().exit(EXIT_SOME_FAILED)
-
-
-def _report(outcomes: Iterable[Written | Failed], quiet: bool) -> tuple[int, int]:
-    """Print each outcome as it comes, and count the failures and the files with a location."""
-    failures = located = 0
-    for outcome in outcomes:
-        if isinstance(outcome, Failed):
-            failures += 1
-            _say(f"megimg: {outcome.reason}")
-        elif not quiet:
-            located += outcome.has_location
-            source, target = name_of(outcome.job.source), name_of(outcome.job.target)
-            _say(f"{source} -> {target} ({outcome.width}x{outcome.height})")
-            for notice in outcome.notices:
-                _say(f"megimg: note: {source}: {notice}")
-    return failures, located
+    batch = Batch(
+        Work(pipeline, options, files.skip_existing),
+        files.inputs,
+        files.output,
+        format=None if files.format is None else output_format_named(files.format),
+        recursive=files.recursive,
+        report=files.report,
+        raw=None if frame_size is None else pipeline._steps[0].raw_frame(frame_size),
+    )
+    if files.scheduler is not None:
+        batch.check_shareable()
+    return batch
 
 
-def _say(line: str) -> None:
-    click.echo(line, err=True)
+def _run(batch: Batch, files: Files, messages: Messages) -> None:
+    with ExitStack() as stack:
+        executor = None
+        if files.scheduler is not None:
+            from .cluster import dask_executor
+
+            executor = stack.enter_context(dask_executor(files.scheduler, messages.note))
+        stack.enter_context(without_library_warnings())
+        stack.enter_context(_second_interrupt_kills())
+        stack.callback(lambda: messages.close(batch.is_several, batch.passed_over))
+        with messages.progress(len(batch)):
+            batch.run(Workers(files.jobs, executor), messages.tell, dry_run=files.dry_run)
+
+
+@contextmanager
+def _second_interrupt_kills() -> Iterator[None]:
+    """The first Ctrl-C lets the files in hand finish, which may take longer than one can wait."""
+    is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not is_usual or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -12,6 +12,8 @@ __version__ = "0.1.0"
 _MODULES = ["grad", "matrices"]
 _HOMES = {
     "_arrays.quantized": ["Quantized"],
+    "_batch.results": ["BatchReport", "FileResult"],
+    "_batch.run": ["run_batch"],
     "_files": [
         "ImageFileError",
         "ImageFileWarning",
@@ -41,6 +43,9 @@ if _TYPE_CHECKING:
     from . import grad as grad
     from . import matrices as matrices
     from ._arrays.quantized import Quantized as Quantized
+    from ._batch.results import BatchReport as BatchReport
+    from ._batch.results import FileResult as FileResult
+    from ._batch.run import run_batch as run_batch
     from ._files import ImageFileError as ImageFileError
     from ._files import ImageFileWarning as ImageFileWarning
     from ._files import ImageInfo as ImageInfo

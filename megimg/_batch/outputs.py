@@ -1,67 +1,114 @@
-"""Which output file each input becomes."""
+"""What the output of a batch names: one file, a folder, or a template."""
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
+from pathlib import PurePath
+from typing import NamedTuple
 
-from .._arrays.checks import wrong
-from .._files.formats import (
-    FORMAT_NAMES,
-    NPY,
-    PNG,
-    USUAL_SUFFIXES,
-    format_named,
-    format_of_path,
-)
-from .._files.raw import RawFrame
-from .._files.streams import STANDARD_INPUT, STANDARD_OUTPUT, place_of
-from .._pipeline.job import AnyFormat, Job
+from .._files.errors import ImageFileError, file_errors, name_of
+from .._files.formats import USUAL_SUFFIXES, AnyFormat, promised_format
+from .._files.streams import STANDARD_OUTPUT, Place, Stored, is_folder, stored_at, under
+from .._pipeline.step import Size
 
-_TEMPLATE_FIELD = re.compile(r"\{(stem|name|suffix|width|height)\}")
+_FIELDS = ("name", "stem", "suffix", "ext", "width", "height")
+_BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+_SEPARATORS = ("/", os.sep)
 
 
-def plan_jobs(
-    inputs: Sequence[str], output: str, format: AnyFormat | None, raw: RawFrame | None = None
-) -> list[Job]:
-    """Pair inputs with outputs. Raises `ValueError` for a request that no file could satisfy.
+class File(NamedTuple):
+    """The output of a single input."""
 
-    `output` is a folder if it ends in a slash, is one already, or has several inputs.
-    """
-    source = place_of(inputs[0], STANDARD_INPUT)
-    if "-" in (*inputs, output) and len(inputs) > 1:
-        raise ValueError("- (standard input or output) needs exactly one input")
+    place: Place
+    format: AnyFormat | None
+    needs_size: bool = False
+
+    def target(self, name: str, tree: str, size: Size | None) -> tuple[Place, AnyFormat | None]:
+        return self.place, self.format
+
+
+class Template(NamedTuple):
+    """Names under a folder. A plain folder is the template "{name}"."""
+
+    folder: Stored
+    pattern: str
+    """For `str.format`, with none but the known fields."""
+    format: AnyFormat | None
+    needs_size: bool = False
+
+    def target(self, name: str, tree: str, size: Size | None) -> tuple[Place, AnyFormat | None]:
+        """The result of the input `name`, which lay in the folders `tree`, and its format."""
+        stem, suffix = _stem_and_suffix(name, self.format)
+        height, width = size or (0, 0)
+        path = self.pattern.format(
+            name=stem + suffix, stem=stem, suffix=suffix, ext=suffix[1:], width=width, height=height
+        )
+        path = f"{tree}/{path}" if tree else path
+        # An object's key, unlike a file's name, can be anything.
+        if ".." in PurePath(path).parts or PurePath(path).anchor:
+            raise ImageFileError(
+                f"cannot write {name_of(path)}: it would lie outside {name_of(self.folder)}"
+            )
+        return under(self.folder, path), promised_format(path) or self.format
+
+
+Output = File | Template
+
+
+def template_of(output: str, format: AnyFormat | None) -> Template | None:
+    """The folder or template that `output` is on its face, if it is one."""
+    if not output:
+        raise ValueError("output must name a file or a folder, got ''")
     if output == "-":
-        return [Job(source, STANDARD_OUTPUT, format, raw=raw)]
-    if not output or _TEMPLATE_FIELD.search(output):
-        raise ValueError(f"output must be the plain name of a file or a folder, got {output!r}")
-    if len(inputs) > 1 or output.endswith(("/", os.sep)) or os.path.isdir(output):
-        if source is STANDARD_INPUT:
-            raise ValueError("standard input has no name to take into a folder; name a file")
-        sources = dict.fromkeys(map(Path, inputs))  # A file named twice is done once.
-        jobs = _into_folder(list(sources), Path(output), format or (PNG if raw else None))
-        return [replace(job, raw=raw) for job in jobs]
-    return [Job(source, Path(output), _format_of_file(output, format), raw=raw)]
+        return None
+    braces = [] if os.path.isdir(output) else list(_BRACES.finditer(output))
+    if not any(match[1] is not None for match in braces):
+        place = stored_at(output)
+        with file_errors("write", place):
+            is_one = output.endswith(_SEPARATORS) or is_folder(place)
+        return in_folder(output, format) if is_one else None
+
+    # The fixed folder may have braces in its own name, if it exists or they are doubled.
+    first = next(match.start() for match in braces if match[1] is not None)
+    ends = [end + 1 for end, char in enumerate(output) if char in _SEPARATORS]
+    start = max((end for end in ends if end <= first or os.path.isdir(output[:end])), default=0)
+    folder, pattern = output[:start], output[start:]
+    if not os.path.isdir(folder):
+        folder = folder.replace("{{", "{").replace("}}", "}")
+    if not _BRACES.search(pattern) and not pattern.endswith(_SEPARATORS):
+        return None
+    return _template(stored_at(folder), pattern, format, output)
 
 
-def output_format_named(name: str) -> AnyFormat:
-    """The format that a user means by "jpeg" or "npy"."""
-    if "." + name.lower().removeprefix(".") in NPY.suffixes:
-        return NPY
-    try:
-        return format_named(name)
-    except ValueError:
-        raise ValueError(wrong("format", f"one of {FORMAT_NAMES}, npy", name)) from None
+def _template(folder: Stored, pattern: str, format: AnyFormat | None, output: str) -> Template:
+    fields = {match[1].lower() for match in _BRACES.finditer(pattern) if match[1] is not None}
+    if fields.difference(_FIELDS) or re.search("[{}]", _BRACES.sub("", pattern)):
+        known = ", ".join(f"{{{field}}}" for field in _FIELDS)
+        raise ValueError(
+            f"the output {output!r} is no template: the fields are {known}, "
+            "and {{ and }} stand for braces"
+        )
+    if ".." in PurePath(pattern).parts:
+        raise ValueError(f"the output {output!r} must not have .. after a field")
+    pattern = _BRACES.sub(lambda match: match[0].lower(), pattern)
+    if pattern.endswith(_SEPARATORS):
+        pattern += "{name}"
+    if not pattern.endswith(("{name}", "{suffix}", "{ext}")):
+        _format_of_file(output, format)
+    return Template(folder, pattern, format, bool(fields & {"width", "height"}))
 
 
-def _promised_format(path: str | Path) -> AnyFormat | None:
-    return NPY if Path(path).suffix.lower() in NPY.suffixes else format_of_path(path)
+def in_folder(output: str, format: AnyFormat | None) -> Template:
+    return Template(stored_at(output), "{name}", format)
+
+
+def one_file(output: str, format: AnyFormat | None) -> File:
+    if output == "-":
+        return File(STANDARD_OUTPUT, format)
+    return File(stored_at(output), _format_of_file(output, format))
 
 
 def _format_of_file(output: str, requested: AnyFormat | None) -> AnyFormat:
-    promised = _promised_format(output)
+    promised = promised_format(output)
     if requested and promised and requested.label != promised.label:
         raise ValueError(f"the format is {requested.label}, but {output!r} is named as another")
     format = promised or requested
@@ -73,25 +120,8 @@ def _format_of_file(output: str, requested: AnyFormat | None) -> AnyFormat:
     return format
 
 
-def _into_folder(sources: Sequence[Path], folder: Path, format: AnyFormat | None) -> list[Job]:
-    targets = {source: folder / _output_name(source, format) for source in sources}
-    claimants = defaultdict(list)
-    for source, target in targets.items():
-        claimants[target].append(source)
-    return [
-        Job(
-            source,
-            target,
-            _promised_format(target),
-            rival=next((other for other in claimants[target] if other != source), None),
-        )
-        for source, target in targets.items()
-    ]
-
-
-def _output_name(source: Path, format: AnyFormat | None) -> str:
-    promised = _promised_format(source)
-    if format is None or format is promised:
-        return source.name
+def _stem_and_suffix(name: str, format: AnyFormat | None) -> tuple[str, str]:
+    promised = promised_format(name)
     # In "scan.001" the suffix is part of the name.
-    return (source.stem if promised else source.name) + format.suffixes[0]
+    stem, suffix = os.path.splitext(name) if promised else (name, "")
+    return stem, suffix if format is None or format is promised else format.suffixes[0]

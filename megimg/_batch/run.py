@@ -1,48 +1,136 @@
-"""Running jobs. A file that fails stops no other."""
+"""`run_batch`: a pipeline over files, from Python."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from typing import get_args
 
-from .._files.errors import ImageFileError, file_errors, name_of, printable
-from .._pipeline.job import FileOptions, Job, Written
+from .._arrays import checks
+from .._arrays.limits import MAX_THREADS
+from .._files import depth
+from .._files.colours import ColourLike, as_background
+from .._files.encode import Encoding
+from .._files.formats import output_format_named
+from .._files.reading import MAX_PIXELS
+from .._options import LAYOUT_NAMES, LayoutName
+from .._pipeline.job import FileOptions
 from .._pipeline.pipeline import Pipeline
-from .._pipeline.transform import transform_file
+from .batch import Batch
+from .inputs import Name
+from .results import BatchReport, FileResult, Status
+from .stages import Work
+from .workers import Workers
 
 
-@dataclass(frozen=True)
-class Failed:
-    """A job that left no output. Its reason is one printable line that names the file."""
+def run_batch(
+    steps: Pipeline,
+    inputs: Name | Iterable[Name],
+    output: Name,
+    *,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    recursive: bool = False,
+    overwrite: bool = False,
+    skip_existing: bool = False,
+    dry_run: bool = False,
+    report: Name | None = None,
+    progress: Callable[[FileResult], object] | None = None,
+    format: str | None = None,
+    quality: int | None = None,
+    background: ColourLike = "white",
+    value_range: depth.ValueRangeLike = None,
+    strip: bool = False,
+    layout: LayoutName | None = None,
+    max_pixels: int = MAX_PIXELS,
+    full_decode: bool = False,
+) -> BatchReport:
+    """Run a pipeline from files to files, as the commands do. A file that fails stops no other.
 
-    job: Job
-    reason: str
+    Parameters
+    ----------
+    steps : Pipeline
+    inputs : path, or iterable of them
+        Files, folders, globs and URLs.
+    output : path
+        A folder, a template such as ``"out/{stem}_{width}.webp"``, or for one input a file.
+    jobs : int, optional
+        The cores to use; by default all. With `executor`, the most chunks of files in flight.
+    executor : concurrent.futures.Executor, optional
+        Where to run, such as a Dask client's ``get_executor()``. It is left open.
+    recursive : bool
+        Look in the folders under an input folder too, and keep their tree in the output.
+    overwrite, skip_existing : bool
+        What to do where an output exists. By default it is kept, and the file has failed.
+    dry_run : bool
+        Read only headers, and write no picture.
+    report : path, optional
+        A file to which a line of JSON is added for each input.
+    progress : callable, optional
+        Called with each `FileResult` as it comes, in the calling thread.
+    format, quality, background, value_range
+        As for `write`. `format` may also be "npy".
+    strip : bool
+        Leave out EXIF, XMP and DPI.
+    layout
+        The axes of .npy files, read or written.
+    max_pixels : int
+        As for `read`.
+    full_decode : bool
+        Decode every pixel of a JPEG, even before a large shrink.
+
+    Returns
+    -------
+    BatchReport
+
+    See docs/batches.md.
+    """
+    if not isinstance(steps, Pipeline):
+        raise TypeError(checks.wrong("steps", "a Pipeline", steps))
+    if not isinstance(executor, Executor | None):
+        wanted = "a concurrent.futures executor, such as a Dask client's get_executor()"
+        raise TypeError(checks.wrong("executor", wanted, executor))
+    if progress is not None and not callable(progress):
+        raise TypeError(checks.wrong("progress", "a function of one FileResult", progress))
+    is_list = isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes)
+    names = [_name("inputs", name) for name in (inputs if is_list else [inputs])]  # type: ignore[union-attr]
+    options = FileOptions(
+        Encoding(
+            None if quality is None else checks.integer("quality", quality, 1, 100),
+            as_background(background),
+            depth.check_range(value_range),
+        ),
+        checks.flag("overwrite", overwrite),
+        None if layout is None else checks.choice("layout", layout, LAYOUT_NAMES),
+        checks.flag("strip", strip),
+        checks.integer("max_pixels", max_pixels, high=2**64),
+        checks.flag("full_decode", full_decode),
+    )
+    jobs = None if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
+    dry_run = checks.flag("dry_run", dry_run)
+    batch = Batch(
+        Work(steps, options, checks.flag("skip_existing", skip_existing)),
+        names,
+        _name("output", output),
+        format=None if format is None else output_format_named(format),
+        recursive=checks.flag("recursive", recursive),
+        report=None if report is None else _name("report", report),
+        is_list=is_list,
+    )
+
+    results: list[tuple[int, FileResult]] = []
+
+    def keep(number: int, result: FileResult) -> None:
+        results.append((number, result))
+        if progress is not None:
+            progress(result)
+
+    batch.run(Workers(jobs, executor), keep, dry_run=dry_run)
+    results.sort(key=lambda numbered: numbered[0])
+    lists = {status: [r for _, r in results if r.status == status] for status in get_args(Status)}
+    return BatchReport(**lists, passed_over=batch.passed_over)
 
 
-def run_jobs(
-    pipeline: Pipeline, jobs: Iterable[Job], options: FileOptions
-) -> Iterator[Written | Failed]:
-    """Do each job, yielding its outcome as soon as it has one."""
-    for job in jobs:
-        yield run_job(pipeline, job, options)
-
-
-def run_job(pipeline: Pipeline, job: Job, options: FileOptions) -> Written | Failed:
-    """Do one job. Whatever goes wrong with it is returned, not raised."""
-    source, target = name_of(job.source), name_of(job.target)
-    if job.rival is not None:
-        return Failed(job, f"{source} and {name_of(job.rival)} would both be written to {target}")
-    try:
-        # A missing input is the more useful thing to hear of, so it is looked for first.
-        if isinstance(job.source, Path):
-            with file_errors("read", job.source):
-                job.source.stat()
-        if isinstance(job.target, Path) and not options.overwrite and os.path.lexists(job.target):
-            return Failed(job, f"{target} already exists; give --overwrite to replace it")
-        return transform_file(pipeline, job, options)
-    except ImageFileError as error:
-        return Failed(job, str(error))
-    except MemoryError:
-        return Failed(job, f"cannot process {source}: not enough memory")
-    except Exception as error:
-        return Failed(job, f"cannot process {source}: {printable(str(error) or repr(error))}")
+def _name(argument: str, value: object) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(checks.wrong(argument, "a path or a URL", value))
+    return os.fsdecode(value)

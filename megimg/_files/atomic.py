@@ -2,11 +2,16 @@
 
 import errno
 import os
+import re
 import stat
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from zlib import crc32
 
 # With the dot and the tag, a name of four-byte characters stays under the usual 255 bytes.
 _NAME_CHARACTERS = 48
+_TEMPORARY = re.compile(r"(\..*)[0-9a-f]{8}\.megimg", re.DOTALL)
 # What `link` answers on FAT, exFAT and network file systems that have no hard links.
 _NO_HARD_LINKS = frozenset({errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS})
 
@@ -25,7 +30,7 @@ def write_atomically(path: Path, *parts: bytes | memoryview, overwrite: bool) ->
             permissions = stat.S_IMODE(path.stat().st_mode)
         path = Path(os.path.realpath(path))
 
-    temporary = path.with_name(f".{path.name[:_NAME_CHARACTERS]}.{os.urandom(6).hex()}.megimg")
+    temporary = path.with_name(f"{_stem_for(path)}{os.urandom(4).hex()}.megimg")
     try:
         with temporary.open("xb") as file:
             if permissions is not None:
@@ -37,6 +42,34 @@ def write_atomically(path: Path, *parts: bytes | memoryview, overwrite: bool) ->
             _claim(path, temporary)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def remove_leftovers(paths: Iterable[Path]) -> None:
+    """Remove the temporary files that a killed writer of these paths left.
+
+    Those of other paths stay, since another batch may be at work in the same folder.
+    """
+    leftovers: dict[Path, dict[str, list[str]]] = {}
+    for path in paths:
+        if path.parent not in leftovers:
+            leftovers[path.parent] = _temporaries_in(path.parent)
+        for name in leftovers[path.parent].pop(_stem_for(path), []):
+            with suppress(OSError):
+                path.with_name(name).unlink()
+
+
+def _stem_for(path: Path) -> str:
+    """How the name of each temporary file for `path` starts."""
+    return f".{path.name[:_NAME_CHARACTERS]}.{crc32(os.fsencode(path.name)):08x}"
+
+
+def _temporaries_in(folder: Path) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if match := _TEMPORARY.fullmatch(entry.name):
+                found.setdefault(match[1], []).append(entry.name)
+    return found
 
 
 def _claim(path: Path, temporary: Path) -> None:

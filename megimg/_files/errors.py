@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+from .urls import Url, is_url
+
 Notify = Callable[[str], None]
 """Takes one notice: a loss that did not stop the work, worded to follow a file's name."""
 
@@ -52,6 +54,7 @@ def _is_unsafe(char: str) -> bool:
 
 def name_of(file: object) -> str:
     """What to call a path, a file object or a block of bytes in a message."""
+    file = Url(file) if isinstance(file, str) and is_url(file) else file
     name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
     if isinstance(name, str | os.PathLike):
         return printable(os.fsdecode(name))

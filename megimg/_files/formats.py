@@ -137,6 +137,8 @@ class ArrayFormat:
 
 NPY = ArrayFormat("NPY", (".npy",))
 
+AnyFormat = Format | ArrayFormat
+
 _BY_SUFFIX = {suffix: format for format in (*FORMATS, *_PNM_KINDS) for suffix in format.suffixes}
 
 FORMAT_NAMES = ", ".join(format.label.lower() for format in FORMATS)
@@ -156,6 +158,21 @@ def format_named(name: object) -> Format:
 def format_of_path(path: str | os.PathLike[str]) -> Format | None:
     """The format that a path's suffix promises, if any."""
     return _BY_SUFFIX.get(PurePath(path).suffix.lower())
+
+
+def output_format_named(name: object) -> AnyFormat:
+    """As `format_named`, for a batch, which can also write "npy"."""
+    if isinstance(name, str) and "." + name.lower().removeprefix(".") in NPY.suffixes:
+        return NPY
+    try:
+        return format_named(name)
+    except ValueError:
+        raise ValueError(wrong("format", f"one of {FORMAT_NAMES}, npy", name)) from None
+
+
+def promised_format(path: str) -> AnyFormat | None:
+    """As `format_of_path`, for a batch, which can also read and write .npy files."""
+    return NPY if PurePath(path).suffix.lower() in NPY.suffixes else format_of_path(path)
 
 
 def format_of_content(start: bytes) -> Format:

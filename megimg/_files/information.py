@@ -49,7 +49,7 @@ def info(source: Source) -> ImageInfo:
 
     Parameters
     ----------
-    source : path, bytes or binary file object
+    source : path, URL, bytes or binary file object
 
     Raises
     ------

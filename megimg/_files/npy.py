@@ -1,9 +1,6 @@
 """NumPy's .npy files of numbers. A pickle is never loaded, and never written."""
 
 import math
-import os
-import stat
-import warnings
 from io import BufferedReader, BytesIO
 from typing import IO
 
@@ -11,7 +8,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from .._arrays.view import Array
-from .streams import Place, write_output
+from .streams import Place, length_of, write_output
 
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 
@@ -29,8 +26,8 @@ def read_npy(file: BufferedReader) -> Array:
         raise OSError(f"it is not a .npy file of numbers: it holds {contents}")
 
     # A header can claim any size, so memory is not taken for more than the file has.
-    size, status = math.prod(shape) * dtype.itemsize, os.fstat(file.fileno())
-    found = status.st_size - file.tell() if stat.S_ISREG(status.st_mode) else size
+    size, length = math.prod(shape) * dtype.itemsize, length_of(file)
+    found = size if length is None else length - file.tell()
     if found >= size:
         data = np.empty(size, np.uint8)
         found = file.readinto(data.data)
@@ -41,8 +38,7 @@ def read_npy(file: BufferedReader) -> Array:
 
 def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[np.generic]]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # of headers that Python 2 wrote
-            shape, fortran_order, dtype = _HEADER_READERS[npy.read_magic(file)](file)
+        shape, fortran_order, dtype = _HEADER_READERS[npy.read_magic(file)](file)
         if min(shape, default=0) < 0:
             raise ValueError(shape)
     except OSError:

@@ -1,7 +1,6 @@
 """Files of bare 8-bit samples, such as camera frames, whose shape the user has to give."""
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from .._arrays.layouts import Shape
 from .metadata import Metadata
 from .picture import Picture
-from .streams import Place, open_input
+from .streams import Place, length_of, open_input
 
 _CHUNK_BYTES = 1 << 24
 
@@ -28,6 +27,6 @@ def read_raw(source: Place, frame: RawFrame) -> Picture:
         while chunk := file.read(min(needed + 1 - len(data), _CHUNK_BYTES)):
             data += chunk
         if len(data) != needed:
-            length = len(data) if len(data) < needed else os.fstat(file.fileno()).st_size or "more"
+            length = len(data) if len(data) < needed else length_of(file) or "more"
             raise OSError(f"{frame.label} is {needed} bytes long, but the file has {length}")
     return Picture(np.frombuffer(data, np.uint8).reshape(frame.shape), Metadata())

@@ -1,4 +1,4 @@
-"""`read`: from a path, bytes or a file object to an array."""
+"""`read`: from a path, a URL, bytes or a file object to an array."""
 
 import os
 from io import BytesIO, TextIOBase
@@ -15,6 +15,7 @@ from .encode import alike_or_first
 from .errors import file_errors, warn_of
 from .formats import SIGNATURE_BYTES, format_of_content
 from .metadata import Metadata
+from .streams import open_stored, stored_at
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 Mode = Literal["L", "RGB", "RGBA", "index"]
@@ -73,7 +74,7 @@ def read(
 
     Parameters
     ----------
-    source : path, bytes or binary file object
+    source : path, URL, bytes or binary file object
         A file object is read from where it stands to its end, and left open.
     mode : {None, "L", "RGB", "RGBA", "index"}
         None gives the file's own values and channels, with a palette expanded and CMYK as sRGB.
@@ -136,7 +137,7 @@ def read(
 def open_image(source: Source) -> Decoder:
     """Take in an image file. Anything else, however long, is refused after a few bytes."""
     if isinstance(source, str | os.PathLike):
-        with open(source, "rb") as file:
+        with open_stored(stored_at(source)) as file:
             return open_image(file)
     if isinstance(source, bytes | bytearray | memoryview):
         return open_image(BytesIO(source))

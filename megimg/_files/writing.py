@@ -2,7 +2,6 @@
 
 import os
 from io import TextIOBase
-from pathlib import Path
 from typing import IO, cast
 
 import numpy as np
@@ -15,7 +14,6 @@ from .._arrays.view import Array, as_view
 from .._ops.layout import convert_layout
 from .._options import LayoutName
 from . import depth
-from .atomic import write_atomically
 from .codecs.pillow import Still
 from .colours import ColourLike, as_background
 from .decode import picture_of
@@ -24,6 +22,7 @@ from .errors import file_errors, name_of, warn_of
 from .formats import FORMAT_NAMES, USUAL_SUFFIXES, Format, format_named, format_of_path
 from .metadata import Metadata
 from .picture import Picture, Pixels
+from .streams import store, stored_at
 
 Target = str | os.PathLike[str] | IO[bytes]
 
@@ -43,7 +42,7 @@ def write(
 
     Parameters
     ----------
-    target : path or binary file object
+    target : path, URL or binary file object
     image : array_like
         Grey, grey and alpha, RGB, RGBA or more bands, of integers, floats or bool. A batch, named
         by `layout`, is the frames of an animation or the pages of a TIFF.
@@ -89,7 +88,7 @@ def write(
     with file_errors("write", target):
         data = encode(frames, chosen_format, encoding, notices.append)
         if isinstance(target, str | os.PathLike):
-            write_atomically(Path(target), data, overwrite=True)
+            store(stored_at(target), data, overwrite=True)
         else:
             target.write(data)
     warn_of(notices, target)

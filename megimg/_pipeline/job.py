@@ -1,16 +1,13 @@
 """One file's passage through a pipeline: what is asked, and what came of it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from .._files.encode import Encoding
-from .._files.formats import ArrayFormat, Format
+from .._files.formats import AnyFormat
 from .._files.raw import RawFrame
 from .._files.reading import MAX_PIXELS
 from .._files.streams import Place
 from .._options import LayoutName
-
-AnyFormat = Format | ArrayFormat
 
 
 @dataclass(frozen=True)
@@ -21,8 +18,6 @@ class Job:
     target: Place
     format: AnyFormat | None
     """None for the source's own."""
-    rival: Path | None = None
-    """Another source with the same target, which rules both out."""
     raw: RawFrame | None = None
     """What the source holds, if it is bare samples."""
 

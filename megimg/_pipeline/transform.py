@@ -10,14 +10,14 @@ from .._arrays.view import Array
 from .._files import convert, depth
 from .._files.encode import Encoding, encode, first_only
 from .._files.errors import Notify, file_errors
-from .._files.formats import NPY, PNG, Format
+from .._files.formats import NPY, PNG, AnyFormat, Format
 from .._files.npy import holds_npy, read_header, read_npy, write_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
 from .._files.reading import MAX_PIXELS, open_image
 from .._files.streams import open_input, write_output
 from .array_files import array_of, form_of, frames_of
-from .job import AnyFormat, FileOptions, Job, Written
+from .job import FileOptions, Job, Written
 from .pipeline import Pipeline
 from .reducing import decode_reduced
 from .step import Context, Form, Size, Step, first_pass, form_after, run_steps

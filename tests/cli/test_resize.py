@@ -121,7 +121,7 @@ def test_a_loss_is_noted_unless_quiet(megimg_command):
         ("-o out/ --width 5 --format pdf", "jpeg, png, webp"),
         ("-o out.png --width 5 --format webp", "named as another"),
         ("-o out.xyz --width 5", "cannot tell a format"),
-        ("-o {stem}.png --width 5", "plain name"),
+        ("-o {stme}.png --width 5", "the fields are"),
         ("--width 5", "--output"),
     ],
 )

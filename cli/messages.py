@@ -1,0 +1,69 @@
+"""What a command says as its files are done: lines, or on a terminal a progress bar."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from megimg._batch.results import FileResult, Status, summary
+from megimg._files.errors import printable
+from megimg._files.streams import STANDARD_INPUT, STANDARD_OUTPUT
+
+_ERASE_LINE = "\r\x1b[K"
+
+
+class Messages:
+    """Tells of each result, and counts them."""
+
+    def __init__(self, *, quiet: bool, dry_run: bool) -> None:
+        self.counts: Counter[Status] = Counter()
+        self._quiet, self._dry_run = quiet, dry_run
+        self._located = 0
+        self._advance: Callable[[int], None] | None = None
+
+    @contextmanager
+    def progress(self, total: int) -> Iterator[None]:
+        if total < 2 or self._quiet or self._dry_run or not (sys.stderr and sys.stderr.isatty()):
+            yield
+            return
+        try:
+            with click.progressbar(length=total, file=sys.stderr, show_pos=True) as bar:
+                self._advance = bar.update
+                yield
+        finally:
+            self._advance = None
+
+    def tell(self, _number: int, result: FileResult) -> None:
+        self.counts[result.status] += 1
+        self._located += result.has_location
+        source = STANDARD_INPUT.name if result.input == "-" else printable(result.input)
+        target = STANDARD_OUTPUT.name if result.output == "-" else printable(result.output or "")
+        if result.status == "failed":
+            self.say(f"megimg: {result.error}")
+        elif not self._quiet and self._advance is None:
+            is_skipped = result.status == "skipped"
+            detail = "exists, skipped" if is_skipped else f"{result.width}x{result.height}"
+            self.say(f"{source} -> {target} ({detail})")
+        for notice in result.notices:
+            self.note(f"{source}: {notice}")
+        if self._advance is not None:
+            self._advance(1)
+
+    def close(self, is_several: bool, passed_over: int) -> None:
+        counts = self.counts
+        if (is_several or self._dry_run) and not self._quiet:
+            done = counts["written"], counts["skipped"], counts["failed"], counts["planned"]
+            self.say(summary(*done, passed_over))
+        if self._located == 1:
+            self.note("1 written file holds a GPS location; --strip removes it")
+        elif self._located:
+            self.note(f"{self._located} written files hold a GPS location; --strip removes it")
+
+    def note(self, text: str) -> None:
+        if not self._quiet:
+            self.say(f"megimg: note: {text}")
+
+    def say(self, line: str) -> None:
+        click.echo(line if self._advance is None else _ERASE_LINE + line, err=True)

@@ -1,0 +1,197 @@
+"""The files that a list of files, folders, globs and URLs stands for."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from .._files.errors import ImageFileError, file_errors
+from .._files.streams import (
+    STANDARD_INPUT,
+    Place,
+    Stored,
+    Stream,
+    is_folder,
+    place_of,
+    stored_at,
+    text_of,
+    under,
+)
+from .._files.urls import Url
+from .results import FileResult
+
+Name = str | os.PathLike[str]
+
+_WILDCARD = re.compile(r"[*?[]")
+
+
+class Input(NamedTuple):
+    """One file. There may be millions, so those from one folder share their `root`."""
+
+    root: Place
+    path: str | None = None
+    """From `root`, with slashes, if the file was found there. Otherwise `root` is the file."""
+
+    @property
+    def place(self) -> Place:
+        if self.path is None or isinstance(self.root, Stream):
+            return self.root
+        return under(self.root, self.path)
+
+    @property
+    def name(self) -> str:
+        """The file's own name, without its folders."""
+        if self.path is not None:
+            return self.path.rpartition("/")[2]
+        if isinstance(self.root, Url):
+            name = self.root.name.partition("://")[2].partition("::")[0].rpartition("/")[2]
+            if self.root.is_web:
+                from urllib.parse import unquote
+
+                return unquote(name.partition("#")[0]).replace("/", "%2F")
+            return name
+        return self.root.name
+
+
+class Listing:
+    """The files to work on, and an account of the rest."""
+
+    def __init__(
+        self,
+        names: Iterable[Name],
+        *,
+        recursive: bool,
+        is_wanted: Callable[[str], object],
+        output_folder: Stored | None = None,
+    ) -> None:
+        self.files: list[Input] = []
+        self.failures: list[FileResult] = []
+        """For folders that could not be listed or held no image, and globs that matched none."""
+        self.passed_over = 0
+        self.has_folders = self.has_globs = False
+        self._recursive, self._is_wanted = recursive, is_wanted
+        self._output = None if output_folder is None else _folder_key(output_folder)
+        for name in names:
+            place = place_of(name, STANDARD_INPUT)
+            with self._reading(place):
+                self._add(place)
+
+    @contextmanager
+    def _reading(self, place: Place) -> Iterator[None]:
+        try:
+            with file_errors("read", place):
+                yield
+        except ImageFileError as error:
+            self.failures.append(FileResult(text_of(place), None, "failed", error=str(error)))
+
+    def _add(self, place: Place) -> None:
+        before = len(self.files), len(self.failures)
+        if not isinstance(place, Stream) and (glob := _as_glob(place)):
+            self.has_globs = True
+            self._add_matches(*glob)
+            problem = "No such file, and no image matches it as a pattern"
+        elif not isinstance(place, Stream) and is_folder(place):
+            self.has_folders = True
+            self._add_folder(place)
+            problem = "it holds no images"
+            if not self._recursive:
+                problem += " of its own; --recursive also looks in its folders"
+        else:
+            self.files.append(Input(place))
+            return
+        if (len(self.files), len(self.failures)) == before:
+            raise OSError(problem)
+
+    def _add_folder(self, folder: Stored) -> None:
+        if isinstance(folder, Url):
+            self._take(folder, folder.files(None if self._recursive else 1))
+        else:
+            self._take(folder, self._walk(folder, "", ()))
+
+    def _add_matches(self, folder: Stored, pattern: str) -> None:
+        if isinstance(folder, Url):
+            self._take(folder, folder.matches(pattern))
+            return
+        import glob
+
+        def files(match: str) -> Iterable[str]:
+            path = match.replace(os.sep, "/").rstrip("/")
+            if not os.path.isdir(folder / path):
+                return [path] if _is_plain(folder / path) else []
+            return self._walk(folder, path + "/", ()) if self._recursive else []
+
+        matches = sorted(glob.iglob(pattern, root_dir=folder, recursive=True))
+        self._take(folder, chain.from_iterable(map(files, matches)))
+
+    def _walk(self, root: Path, path: str, above: tuple[str, ...]) -> Iterator[str]:
+        """Links to folders are followed, except back to a folder above."""
+        here = os.path.realpath(root / path)
+        if here in above:
+            return
+        files: list[str] = []
+        folders: list[str] = []
+        with self._reading(root / path), os.scandir(here) as entries:
+            for entry in entries:
+                if os.path.isdir(entry):
+                    folders.append(entry.name)
+                elif _is_plain(entry):
+                    files.append(path + entry.name)
+                else:
+                    self.passed_over += 1
+        yield from sorted(files)
+        for name in sorted(folders) if self._recursive else []:
+            if not name.startswith("."):
+                yield from self._walk(root, f"{path}{name}/", (*above, here))
+
+    def _take(self, root: Stored, paths: Iterable[str]) -> None:
+        # An output folder that is the root, or above it, holds inputs too: see `clashes`.
+        output = None if _is_within(_folder_key(root), self._output) else self._output
+        last_folder, is_output = None, False
+        for path in paths:
+            folder, _, name = path.rpartition("/")
+            if folder != last_folder:
+                last_folder = folder
+                is_output = _is_within(_folder_key(under(root, folder)), output)
+            if is_output:
+                continue
+            # Among hidden files are macOS's "._photo.jpg", which are no pictures.
+            if not name.startswith(".") and self._is_wanted(name):
+                self.files.append(Input(root, path))
+            else:
+                self.passed_over += 1
+
+
+def _is_plain(path: os.PathLike[str]) -> bool:
+    """Not a pipe or a device, whose reading might never end. A broken link will be reported."""
+    return os.path.isfile(path) or not os.path.exists(path)
+
+
+def _as_glob(place: Stored) -> tuple[Stored, str] | None:
+    """The folder before the first wildcard, and the rest. A name that exists is no pattern."""
+    if isinstance(place, Url):
+        wildcard = None if place.is_web else _WILDCARD.search(place.root)
+        if wildcard is None or place.exists():
+            return None
+        start = place.root.rfind("/", 0, wildcard.start()) + 1
+        pattern, link, container = place.root[start:].partition("::")
+        return stored_at(place.root[:start] + link + container), pattern
+    if not _WILDCARD.search(str(place)) or os.path.lexists(place):
+        return None
+    folder = next(parent for parent in place.parents if _is_literal(parent))
+    return folder, str(place.relative_to(folder))
+
+
+def _is_literal(folder: Path) -> bool:
+    return not _WILDCARD.search(str(folder)) or os.path.isdir(folder)
+
+
+def _folder_key(folder: Stored) -> str:
+    name = folder.name if isinstance(folder, Url) else Path(os.path.realpath(folder)).as_posix()
+    return name.rstrip("/") + "/"
+
+
+def _is_within(key: str, other: str | None) -> bool:
+    return other is not None and key.startswith(other)

@@ -1,0 +1,83 @@
+"""What workers do with a job. Each stage says what came of it, or None to pass it on."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from .._files.errors import ImageFileError, file_errors, name_of, printable
+from .._files.streams import exists, text_of
+from .._pipeline.job import FileOptions, Job
+from .._pipeline.pipeline import Pipeline
+from .._pipeline.transform import result_size, transform_file
+from .._runtime.threads import num_threads
+from .results import FileResult
+
+Stage = Callable[[Job], FileResult | None]
+
+
+class Work(NamedTuple):
+    """What is the same for every file. Its methods are stages."""
+
+    pipeline: Pipeline
+    options: FileOptions
+    skip_existing: bool
+
+    def screen(self, job: Job) -> FileResult | None:
+        """Stop a job whose output is there already."""
+        # A missing input is the more useful thing to hear of, so it is looked for first.
+        if isinstance(job.source, Path):
+            with file_errors("read", job.source):
+                job.source.stat()
+        with file_errors("write", job.target):
+            if self.options.overwrite or not exists(job.target):
+                return None
+        if self.skip_existing:
+            return FileResult(*_names(job), "skipped")
+        return failed(
+            job,
+            f"{name_of(job.target)} already exists; "
+            "give --overwrite to replace it, or --skip-existing",
+        )
+
+    def plan(self, job: Job) -> FileResult:
+        """Work out the result's size from the input's headers."""
+        height, width = result_size(self.pipeline, job, self.options)
+        return FileResult(*_names(job), "planned", width, height)
+
+    def write(self, job: Job) -> FileResult:
+        done = transform_file(self.pipeline, job, self.options)
+        return FileResult(
+            *_names(job), "written", done.width, done.height, done.notices, done.has_location
+        )
+
+
+def failed(job: Job, error: str) -> FileResult:
+    return FileResult(*_names(job), "failed", error=error)
+
+
+def broke(job: Job, error: BaseException) -> FileResult:
+    """The result of a job that raised."""
+    if isinstance(error, ImageFileError):
+        return failed(job, str(error))
+    cause = "not enough memory" if isinstance(error, MemoryError) else str(error) or repr(error)
+    return failed(job, f"cannot process {name_of(job.source)}: {printable(cause)}")
+
+
+def advance(stages: Sequence[Stage], threads: int, jobs: Sequence[Job]) -> list[FileResult | None]:
+    """Take each job through the stages. None is for a job that all of them passed on."""
+    with num_threads(threads):
+        return [_advance(stages, job) for job in jobs]
+
+
+def _advance(stages: Sequence[Stage], job: Job) -> FileResult | None:
+    try:
+        for stage in stages:
+            if result := stage(job):
+                return result
+    except Exception as error:
+        return broke(job, error)
+    return None
+
+
+def _names(job: Job) -> tuple[str, str]:
+    return text_of(job.source), text_of(job.target)

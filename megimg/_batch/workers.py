@@ -1,0 +1,165 @@
+"""Taking jobs through their stages: in this thread, on a pool of threads, or on an executor.
+
+Only a few jobs are in flight at a time, so memory does not grow with their number. Results are
+told in the calling thread, as they come.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from .._files.streams import Place, text_of
+from .._pipeline.job import Job
+from .._runtime.cores import usable_cores
+from .._runtime.threads import get_num_threads
+from .results import FileResult
+from .stages import Stage, advance, broke
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Numbered = tuple[int, Job]
+Tell = Callable[[int, FileResult], None]
+
+# A Dask task costs about 2.5 ms, a tenth of one photograph.
+_LARGEST_CHUNK = 16
+_CHUNKS_IN_FLIGHT = 256
+
+
+class Workers(NamedTuple):
+    """Where jobs run."""
+
+    jobs: int | None
+    """Cores to use, or with an executor, chunks in flight."""
+    executor: Executor | None
+
+    @property
+    def may_repeat(self) -> bool:
+        """Whether a job might run twice, as on a cluster that loses a worker."""
+        if self.executor is None:
+            return False
+        from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+        return not isinstance(self.executor, ThreadPoolExecutor | ProcessPoolExecutor)
+
+    def run(
+        self, stages: Sequence[Stage], numbered: Iterable[Numbered], count: int, tell: Tell
+    ) -> None:
+        """Take about `count` jobs through the stages, the last of which passes none on."""
+        if self.executor is not None:
+            # A task of its own for each stage: one that is repeated must not screen the files
+            # that its first attempt wrote.
+            chunk = min(max(count // 64, 1), _LARGEST_CHUNK)
+            tasks = [[stage] for stage in stages]
+            flight = _Flight(self.executor, tasks, 1, tell, is_remote=True)
+            flight.run(numbered, chunk, self.jobs or _CHUNKS_IN_FLIGHT)
+            return
+
+        cores = self.jobs or usable_cores()
+        workers = max(min(cores, count), 1)
+        threads = min(cores // workers, get_num_threads())
+        if workers == 1:
+            for number, job in numbered:
+                [result] = advance(stages, threads, [job])
+                assert result is not None
+                tell(number, result)
+            return
+        # Threads, since processes would outlive a parent that is killed.
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(workers, "megimg") as pool:
+            _Flight(pool, [stages], threads, tell, is_remote=False).run(numbered, 1, 2 * workers)
+
+
+class _Flight:
+    """Chunks of jobs on an executor. Each chunk goes through `tasks`, one submission for each."""
+
+    def __init__(
+        self,
+        executor: Executor,
+        tasks: Sequence[Sequence[Stage]],
+        threads: int,
+        tell: Tell,
+        *,
+        is_remote: bool,
+    ) -> None:
+        from queue import SimpleQueue
+
+        self._executor, self._tasks, self._threads = executor, tasks, threads
+        self._tell, self._is_remote = tell, is_remote
+        self._pending: dict[Future[list[FileResult | None]], tuple[int, list[Numbered]]] = {}
+        self._done: SimpleQueue[Future[list[FileResult | None]]] = SimpleQueue()
+        self._is_stopping = False
+
+    def run(self, numbered: Iterable[Numbered], chunk_size: int, window: int) -> None:
+        waiting = iter(numbered)
+        try:
+            while chunk := list(islice(waiting, chunk_size)):
+                self._submit(0, chunk)
+                while len(self._pending) >= window:
+                    self._settle(self._done.get())
+            while self._pending:
+                self._settle(self._done.get())
+        except KeyboardInterrupt:
+            # Files that were begun are finished, so that they are told of too.
+            for future in self._stop():
+                self._settle(future)
+            raise
+        finally:
+            self._stop()
+
+    def _stop(self) -> list[Future[list[FileResult | None]]]:
+        self._is_stopping = True
+        return [future for future in self._pending if not future.cancel()]
+
+    def _submit(self, task: int, chunk: list[Numbered]) -> None:
+        if self._is_stopping or not chunk:
+            return
+        jobs = [_anchored(job) if self._is_remote else job for _, job in chunk]
+        try:
+            future = self._executor.submit(
+                _task, os.urandom(8), self._tasks[task], self._threads, jobs
+            )
+        except Exception as error:  # The executor is shut down or broken.
+            for number, job in chunk:
+                self._tell(number, broke(job, error))
+            return
+        self._pending[future] = task, chunk
+        future.add_done_callback(self._done.put)
+
+    def _settle(self, future: Future[list[FileResult | None]]) -> None:
+        task, chunk = self._pending.pop(future)
+        if error := OSError("its task was cancelled") if future.cancelled() else future.exception():
+            if len(chunk) == 1:
+                self._tell(chunk[0][0], broke(chunk[0][1], error))
+            else:  # One file may have killed its worker. The others are not to blame.
+                for one in chunk:
+                    self._submit(task, [one])
+            return
+        results = list(zip(chunk, future.result(), strict=True))
+        self._submit(task + 1, [one for one, result in results if result is None])
+        for (number, job), result in results:
+            if result is not None:
+                names = text_of(job.source), text_of(job.target)
+                self._tell(number, replace(result, input=names[0], output=names[1]))
+
+
+def _task(
+    _unique: bytes, stages: Sequence[Stage], threads: int, jobs: Sequence[Job]
+) -> list[FileResult | None]:
+    """Dask would take a call with the arguments of an earlier one for done."""
+    return advance(stages, threads, jobs)
+
+
+def _anchored(job: Job) -> Job:
+    """Other processes have other working folders."""
+    return replace(job, source=_absolute(job.source), target=_absolute(job.target))
+
+
+def _absolute(place: Place) -> Place:
+    return place.absolute() if isinstance(place, Path) else place
