@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image
 
 from .._ops.move import flip
-from .._ops.rotate import rotate
 from . import exif, profiles, xmp
 from .codecs.base import Header, Reader
 from .errors import Notify, RefusedError, codec_errors
@@ -144,6 +143,8 @@ def upright(picture: Picture, notify: Notify) -> Picture:
     *_, metadata = upright_form(pixels.shape[0], pixels.shape[1], picture.metadata, notify)
     degrees, mirrored = _TO_UPRIGHT.get(exif.orientation_of(picture.metadata.exif), (0, False))
     if degrees:
+        from .._ops.rotate import rotate
+
         pixels = cast(Pixels, rotate(pixels, degrees, layout="HWC"))
     if mirrored:
         pixels = cast(Pixels, flip(pixels, horizontal=True, layout="HWC"))

@@ -12,8 +12,8 @@ from PIL.JpegImagePlugin import JpegImageFile
 from .. import exif
 from ..errors import CutShortError, Notify
 from ..picture import Picture, Pixels
-from ..pillow_arrays import load_as_array, to_image
-from .pillow import Still, open_with, options_for
+from ..pillow_arrays import load_as_array
+from .pillow import Still, open_with, options_for, save_to
 
 # From here up, halving the resolution of colour would cost more than quantization does.
 _FULL_CHROMA_QUALITY = 90
@@ -125,7 +125,7 @@ def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
     if not picture.is_grey:
         options["subsampling"] = "4:4:4" if quality >= _FULL_CHROMA_QUALITY else "4:2:0"
     with _file_in_memory() as file:
-        to_image(picture.pixels).save(file, JpegImageFile.format, quality=quality, **options)
+        save_to(file, picture.pixels, JpegImageFile, quality=quality, **options)
         file.seek(0)
         return file.read()
 

@@ -66,10 +66,16 @@ def in_channels(image: Image.Image, channels: int) -> Pixels:
 
 
 def saved(pixels: Pixels, plugin: type[ImageFile], **options: Any) -> bytes:
-    """A file of these pixels. Taking the plugin spares Pillow from loading all to find it."""
+    """A file of these pixels."""
     stream = BytesIO()
-    to_image(pixels).save(stream, plugin.format, **options)
+    save_to(stream, pixels, plugin, **options)
     return stream.getvalue()
+
+
+def save_to(file: Any, pixels: Pixels, plugin: type[ImageFile], **options: Any) -> None:
+    """Write to a file in memory. From its name Pillow loads one plugin; from a format, five."""
+    getattr(file, "raw", file).name = f"picture.{plugin.format}"
+    to_image(pixels).save(file, **options)
 
 
 class Still(Reader):

@@ -4,7 +4,6 @@ import struct
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from itertools import count
 
 import numpy as np
@@ -147,6 +146,8 @@ class Reader(base.Reader):
 
 
 def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
+    from fractions import Fraction
+
     metadata = frames[0].metadata
     header, *data = _encode_still(frames[0].pixels)
     chunks = [header, *png_chunks.chunks_for(metadata)]
