@@ -1,17 +1,17 @@
 """The inputs, output and options that every transforming command shares."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import click
 
 from megimg._arrays.limits import MAX_THREADS
 from megimg._options import LAYOUT_NAMES, LayoutName
+from megimg._records import record
 
 from .params import check_background, parse_range
 
 
-@dataclass(frozen=True)
+@record()
 class Files:
     """What the user said about files, as typed."""
 

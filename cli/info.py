@@ -9,7 +9,7 @@ import click
 
 import megimg
 
-from . import collector
+from . import startup
 from .file_options import RECURSIVE
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
 
     from .runner import EXIT_SOME_FAILED, without_library_warnings
 
-    collector.resume()
+    startup.end()
     listing = Listing(inputs, recursive=recursive, is_wanted=format_of_path)
     failed = bool(listing.failures)
     for failure in listing.failures:

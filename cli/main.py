@@ -8,7 +8,7 @@ import click
 
 from megimg._pipeline.commands.catalogue import COMMAND_NAMES, command_named
 
-from . import collector
+from . import startup
 
 EXIT_BAD_USAGE = 2
 EXIT_INTERRUPTED = 130
@@ -39,11 +39,11 @@ class _OnDemand(Mapping[str, click.Command]):
 class _Commands(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run as the whole program."""
-        collector.pause()
+        startup.begin()
         try:
             return super().__call__(*args, **kwargs)
         finally:
-            collector.resume()
+            startup.end()
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

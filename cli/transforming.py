@@ -10,7 +10,7 @@ import click
 
 from megimg._pipeline.commands.definition import Command
 
-from . import collector
+from . import startup
 from .file_options import FILE_PARAMETERS, Files
 from .params import as_click_option
 
@@ -44,7 +44,7 @@ def transforming_command(
         if recipe.lacks_frame_size and any(n.lower().endswith(_RAW_SUFFIXES) for n in files.inputs):
             raise click.UsageError("a raw frame does not say its size: give --frame-size WxH")
         files = replace(files, background=files.background or recipe.background)
-        collector.resume()
+        startup.end()
         run_and_report(recipe.pipeline, files, recipe.frame_size)
 
     return click.Command(name, params=[*options, *SHARED_PARAMETERS], callback=run, help=help)

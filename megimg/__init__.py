@@ -14,15 +14,11 @@ _HOMES = {
     "_arrays.quantized": ["Quantized"],
     "_batch.results": ["BatchReport", "FileResult"],
     "_batch.run": ["run_batch"],
-    "_files": [
-        "ImageFileError",
-        "ImageFileWarning",
-        "ImageInfo",
-        "Metadata",
-        "info",
-        "read",
-        "write",
-    ],
+    "_files.errors": ["ImageFileError", "ImageFileWarning"],
+    "_files.information": ["ImageInfo", "info"],
+    "_files.metadata": ["Metadata"],
+    "_files.reading": ["read"],
+    "_files.writing": ["write"],
     "_ops.colour": ["cvt_color"],
     "_ops.blur": ["gaussian_blur"],
     "_ops.expand": ["repeat", "tile"],
@@ -46,13 +42,13 @@ if _TYPE_CHECKING:
     from ._batch.results import BatchReport as BatchReport
     from ._batch.results import FileResult as FileResult
     from ._batch.run import run_batch as run_batch
-    from ._files import ImageFileError as ImageFileError
-    from ._files import ImageFileWarning as ImageFileWarning
-    from ._files import ImageInfo as ImageInfo
-    from ._files import Metadata as Metadata
-    from ._files import info as info
-    from ._files import read as read
-    from ._files import write as write
+    from ._files.errors import ImageFileError as ImageFileError
+    from ._files.errors import ImageFileWarning as ImageFileWarning
+    from ._files.information import ImageInfo as ImageInfo
+    from ._files.information import info as info
+    from ._files.metadata import Metadata as Metadata
+    from ._files.reading import read as read
+    from ._files.writing import write as write
     from ._ops.blur import gaussian_blur as gaussian_blur
     from ._ops.colour import cvt_color as cvt_color
     from ._ops.expand import repeat as repeat

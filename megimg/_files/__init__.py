@@ -5,11 +5,3 @@ Reading is `decode` (bytes to `Picture`s) and then `convert`, if a mode was aske
 becomes a notice: `read` and `write` raise those as warnings, and the command line prints them.
 `formats` says what each format holds, and `codecs` has a module for each.
 """
-
-from .errors import ImageFileError, ImageFileWarning
-from .information import ImageInfo, info
-from .metadata import Metadata
-from .reading import read
-from .writing import write
-
-__all__ = ["ImageFileError", "ImageFileWarning", "ImageInfo", "Metadata", "info", "read", "write"]

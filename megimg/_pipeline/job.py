@@ -1,16 +1,15 @@
 """One file's passage through a pipeline: what is asked, and what came of it."""
 
-from dataclasses import dataclass
-
 from .._files.encode import Encoding
 from .._files.formats import AnyFormat
 from .._files.raw import RawFrame
 from .._files.reading import MAX_PIXELS
 from .._files.streams import Place
 from .._options import LayoutName
+from .._records import record
 
 
-@dataclass(frozen=True)
+@record()
 class Job:
     """One file to read and one to write."""
 
@@ -22,7 +21,7 @@ class Job:
     """What the source holds, if it is bare samples."""
 
 
-@dataclass(frozen=True)
+@record()
 class FileOptions:
     """How every file of a batch is read and written."""
 
@@ -36,7 +35,7 @@ class FileOptions:
     """Never decode a JPEG at a reduced size."""
 
 
-@dataclass(frozen=True)
+@record()
 class Written:
     """A job that was done, and what was lost on the way."""
 

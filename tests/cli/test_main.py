@@ -37,3 +37,17 @@ def test_every_command_and_option_is_in_the_manual():
         for parameter in command.params:
             if isinstance(parameter, click.Option):
                 assert f"`{parameter.opts[-1]}" in manual
+
+
+def test_a_command_on_one_file_loads_only_what_it_uses(photo, tmp_path):
+    code = """if True:
+        import gc, sys
+        from megimg.cli.main import main
+        main("resize in.png -o out.png --width 9".split(), standalone_mode=False)
+        print(gc.isenabled(), *sys.modules)
+    """
+    output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    collects, *loaded = output.split()
+    assert collects == "True"
+    unused = {"tomllib", "concurrent.futures", "megimg._ops.warp", "megimg._ops.colour_codes"}
+    assert not unused & set(loaded)

@@ -6,8 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from megimg import Metadata, info, read, write
-from megimg._files import ImageFileWarning
+from megimg import ImageFileWarning, Metadata, info, read, write
 
 # How a camera stores an upright picture under each orientation tag.
 STORED = {

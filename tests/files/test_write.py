@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from megimg import ImageFileError, read, write
-from megimg._files import ImageFileWarning
+from megimg import ImageFileError, ImageFileWarning, read, write
 
 
 @pytest.fixture
