@@ -135,7 +135,8 @@ def _storable_tags(picture: Picture, format: Format, notify: Notify) -> Picture:
         return upright(replace(picture, metadata=replace(metadata, dpi=dpi)), notify)
     tags = exif.for_size(metadata.exif, height, width, notify)
     tags = tags or exif.only_orientation(metadata.exif)
-    if dpi and (format.has_dpi_in_exif or exif.dpi_of(tags)):
+    stated = dpi and exif.dpi_of(tags)
+    if dpi and stated != dpi and (format.has_dpi_in_exif or stated):
         tags = exif.for_dpi(tags, dpi, notify)
     packet = xmp.for_size(metadata.xmp, height, width)
     return replace(picture, metadata=replace(metadata, exif=tags, xmp=packet, dpi=dpi))

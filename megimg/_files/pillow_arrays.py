@@ -37,11 +37,12 @@ def load_as_array(image: Image.Image) -> Pixels:
     from .._ops.colour import cvt_color
 
     mode = "RGBX" if image.mode == "RGB" else image.mode  # as Pillow holds it
-    pixels = np.zeros((image.height, image.width, len(mode)), np.uint8)
+    pixels = np.empty((image.height, image.width, len(mode)), np.uint8)
     image.im = memory = Image.frombuffer(mode, image.size, cast(Any, pixels), "raw", mode, 0, 1).im
     image.load()
     if image.im is not memory:  # Pillow does not promise to use what it is given
         return to_array(image)
+    image.close()  # or it would keep the four-channel array alive
     return cast(Pixels, cvt_color(pixels, "RGBA2RGB")) if mode == "RGBX" else pixels
 
 

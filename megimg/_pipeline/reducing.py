@@ -85,10 +85,11 @@ def _detail_of(pixels: Pixels) -> _Detail:
     for changes in lower - upper, np.diff(upper):
         values += _mean_square(changes)
         if len(changes) == 3:
-            chroma += _mean_square(changes[::2] - changes[1])
+            chroma += 4 * _mean_square((changes[::2] - changes[1]) >> 1)
     return _Detail(values, chroma)
 
 
 def _mean_square(numbers: Pixels) -> float:
-    """In integers, so that every machine makes the same choice."""
-    return int(np.square(numbers, dtype=np.int32).sum(dtype=np.int64)) / numbers.size
+    """Of int16 within ±255. In integers, so that every machine makes the same choice."""
+    squares = (numbers * numbers).view(np.uint16)  # a JPEG's row of them sums to under 2**32
+    return int(squares.sum(axis=-1, dtype=np.uint32).sum(dtype=np.uint64)) / numbers.size

@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import IO
 
 import numpy as np
+from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from .. import exif
@@ -26,21 +27,27 @@ _METADATA_MARKERS = frozenset(range(0xE0, 0xF0)) - {0xEE}
 _DCT_FRAME_MARKERS = frozenset({0xC0, 0xC1, 0xC2, 0xC9, 0xCA})
 
 
+class _JpegFile(JpegImageFile):
+    def _read_dpi_from_exif(self) -> None:
+        """`Reader` does so itself, without decoding every tag."""
+
+
 class Reader(Still):
     def __init__(self, data: bytes) -> None:
         try:
-            image = open_with(JpegImageFile, data)
+            image = open_with(_JpegFile, data)
         except CutShortError:
             raise
         except Exception:  # Pillow gives up on a whole file over one malformed segment.
             data = _without_bad_segments(data)
-            image = open_with(JpegImageFile, data)
+            image = open_with(_JpegFile, data)
         super().__init__(image)
         self._data, self._first_scan = data, image.fp.tell() if image.fp else 0
         if image.info.get("jfif_unit") not in (1, 2):  # Pillow makes up 72 where EXIF has none.
             metadata = self.first.metadata
             dpi = exif.dpi_of(metadata.exif)
             self.first = replace(self.first, metadata=replace(metadata, dpi=dpi))
+        self._unloaded: Image.Image | None = image  # each can be decoded at one size only
         markers = {segment[1] for segment in _segments(data)[0]}
         if markers & _DCT_FRAME_MARKERS and not self.first.is_cmyk:  # inks do not average as light
             self.reductions = (8, 4, 2)
@@ -60,7 +67,8 @@ class Reader(Still):
         # A download that stopped leaves zeros, which decode as if they were data.
         if self._data.endswith(bytes(16)) and self._data.rfind(_END_OF_IMAGE) < self._first_scan:
             raise CutShortError
-        pixels = _decoded(self._data, factor)
+        image, self._unloaded = self._unloaded or open_with(_JpegFile, self._data), None
+        pixels = _decoded(image, factor)
         if all(sample in _UNDECODED for sample in pixels[-1, -1].tolist()):
             self._check_whole(pixels, factor)
         return pixels
@@ -72,12 +80,11 @@ class Reader(Still):
         """
         end = self._data.find(_END_OF_IMAGE, self._first_scan)
         padded = self._data[:end] + bytes(256) + self._data[end:]
-        if not np.array_equal(_decoded(padded, factor), pixels):
+        if not np.array_equal(_decoded(open_with(_JpegFile, padded), factor), pixels):
             raise CutShortError
 
 
-def _decoded(data: bytes, factor: int) -> Pixels:
-    image = open_with(JpegImageFile, data)
+def _decoded(image: Image.Image, factor: int) -> Pixels:
     if factor > 1:
         image.draft(None, (image.width // factor, image.height // factor))
     return load_as_array(image)
@@ -105,7 +112,7 @@ def _without_bad_segments(data: bytes) -> bytes:
     for segment in segments:
         if segment[1] in _METADATA_MARKERS:
             try:
-                open_with(JpegImageFile, data[:2] + segment + tables + data[position:][:64])
+                open_with(_JpegFile, data[:2] + segment + tables + data[position:][:64])
             except Exception:
                 continue
             kept.append(segment)
