@@ -7,7 +7,10 @@ told in the calling thread, as they come.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -22,6 +25,8 @@ from .stages import Stage, advance, broke
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
+
+    _Task = Future[list[FileResult | None]]
 
 Numbered = tuple[int, Job]
 Tell = Callable[[int, FileResult], None]
@@ -92,19 +97,19 @@ class _Flight:
 
         self._executor, self._tasks, self._threads = executor, tasks, threads
         self._tell, self._is_remote = tell, is_remote
-        self._pending: dict[Future[list[FileResult | None]], tuple[int, list[Numbered]]] = {}
-        self._done: SimpleQueue[Future[list[FileResult | None]]] = SimpleQueue()
+        self._pending: dict[_Task, tuple[int, list[Numbered]]] = {}
+        self._done: SimpleQueue[_Task | None] = SimpleQueue()
         self._is_stopping = False
 
     def run(self, numbered: Iterable[Numbered], chunk_size: int, window: int) -> None:
         waiting = iter(numbered)
         try:
-            while chunk := list(islice(waiting, chunk_size)):
-                self._submit(0, chunk)
-                while len(self._pending) >= window:
-                    self._settle(self._done.get())
-            while self._pending:
-                self._settle(self._done.get())
+            with _interrupt_deferred(lambda: self._done.put(None)):
+                while chunk := list(islice(waiting, chunk_size)):
+                    self._submit(0, chunk)
+                    if not self._wait_until_fewer(window):
+                        return
+                self._wait_until_fewer(1)
         except KeyboardInterrupt:
             # Files that were begun are finished, so that they are told of too.
             for future in self._stop():
@@ -113,7 +118,15 @@ class _Flight:
         finally:
             self._stop()
 
-    def _stop(self) -> list[Future[list[FileResult | None]]]:
+    def _wait_until_fewer(self, chunks: int) -> bool:
+        """False if Ctrl-C came first."""
+        while len(self._pending) >= chunks:
+            if (future := self._done.get()) is None:
+                return False
+            self._settle(future)
+        return True
+
+    def _stop(self) -> list[_Task]:
         self._is_stopping = True
         return [future for future in self._pending if not future.cancel()]
 
@@ -132,7 +145,7 @@ class _Flight:
         self._pending[future] = task, chunk
         future.add_done_callback(self._done.put)
 
-    def _settle(self, future: Future[list[FileResult | None]]) -> None:
+    def _settle(self, future: _Task) -> None:
         task, chunk = self._pending.pop(future)
         if error := OSError("its task was cancelled") if future.cancelled() else future.exception():
             if len(chunk) == 1:
@@ -147,6 +160,28 @@ class _Flight:
             if result is not None:
                 names = text_of(job.source), text_of(job.target)
                 self._tell(number, replace(result, input=names[0], output=names[1]))
+
+
+@contextmanager
+def _interrupt_deferred(wake: Callable[[], None]) -> Iterator[None]:
+    """Hold one Ctrl-C until the block ends, lest it fall between a file's writing and its telling."""
+    usual, held = signal.getsignal(signal.SIGINT), []
+    if not callable(usual) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def hold(*_: object) -> None:
+        held.append(signal.signal(signal.SIGINT, usual))
+        wake()
+
+    signal.signal(signal.SIGINT, hold)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if held:
+        usual(signal.SIGINT, None)
+        raise KeyboardInterrupt
 
 
 def _task(
