@@ -93,8 +93,11 @@ def report(title: str, times: dict[str, list[float]]) -> None:
 
 def thumbnails(folder: Path, jobs: int, rounds: int) -> None:
     command = [str(Path(sys.executable).with_name("megimg")), "resize", "in", "-o", "out/"]
-    command += ["--fit", "400x400", "--quality", "85", "--overwrite", "--jobs", str(jobs)]
+    command += ["--fit", "400x400", "--quality", "85", "--jobs", str(jobs)]
     lines = {"pyvips": script(PYVIPS, jobs), "megimg": command}
+    # Each run gets an empty folder: some file systems flush a file that replaces another.
+    afresh = ["sh", "-c", 'mv out "$(mktemp -d old.XXXXXX)" && mkdir out && exec "$@"', "sh"]
+    lines = {name: afresh + line for name, line in lines.items()}
     report("Thumbnails", race(lines, folder, rounds))
 
 

@@ -1,5 +1,6 @@
 """Moving pixels between Pillow images and arrays."""
 
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -36,6 +37,7 @@ def load_as_array(image: Image.Image) -> Pixels:
         return to_array(image)
     from .._ops.colour import cvt_color
 
+    _keep_freed_memory()
     mode = "RGBX" if image.mode == "RGB" else image.mode  # as Pillow holds it
     pixels = np.empty((image.height, image.width, len(mode)), np.uint8)
     image.im = memory = Image.frombuffer(mode, image.size, cast(Any, pixels), "raw", mode, 0, 1).im
@@ -44,6 +46,16 @@ def load_as_array(image: Image.Image) -> Pixels:
         return to_array(image)
     image.close()  # or it would keep the four-channel array alive
     return cast(Pixels, cvt_color(pixels, "RGBA2RGB")) if mode == "RGBX" else pixels
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Have one file's buffers serve the next, as faulting in new pages costs a sixth of the time.
+
+    glibc returns freed memory to the system once there is twice as much as the largest block, up
+    to 32 MiB, that it has seen freed (see mallopt(3)). This block is never touched, so it is free.
+    """
+    np.empty(31 << 20, np.uint8)
 
 
 def with_colour_key(pixels: Pixels, key: ArrayLike) -> Pixels:
