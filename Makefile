@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: rclone build demo test lint test-wheel test-arm test-avx512 bench clean
+.PHONY: rclone build demo test lint test-oldest test-wheel test-arm test-avx512 bench clean
 
 # Where Python may not write bytecode, an editable install would compile its source at every start.
 build: .venv/.installed
@@ -13,7 +13,7 @@ build: .venv/.installed
 # Without isolation the install and `make build` use one Cython, and so share what they compile.
 .venv/.installed: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python tools/build_requirements.py > .venv/build-requirements.txt
+	$(BIN)/python tools/requirements.py build > .venv/build-requirements.txt
 	$(INSTALL) --requirement .venv/build-requirements.txt
 	@echo "Compiling the kernels; the first time takes a few minutes."
 	$(INSTALL) --no-build-isolation --editable ".[dev]"
@@ -37,6 +37,12 @@ lint: .venv/.installed
 	$(BIN)/ruff format --check .
 	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(find megimg -name '*.pyx' -o -name '*.px[di]')
 	$(BIN)/mypy
+
+# The tests again, with the least version of each dependency that pyproject.toml allows.
+test-oldest: build
+	$(BIN)/python tools/requirements.py oldest > build/oldest.txt
+	$(INSTALL) --upgrade --target build/oldest --requirement build/oldest.txt
+	PYTHONPATH=$(abspath build/oldest) $(BIN)/pytest -q $(ARGS)
 
 test-wheel: .venv/.installed
 	PYTHON=$(BIN)/python sh tools/check_wheel.sh

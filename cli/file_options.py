@@ -35,17 +35,22 @@ class Files:
     quiet: bool
 
 
+# A file that cannot be read is that file's failure, not bad usage: this type is for completion.
+PATH = click.Path(readable=False, allow_dash=True)
+_FORMATS = ("jpeg", "png", "webp", "tiff", "gif", "bmp", "pnm", "avif", "heic", "npy")
+
+INPUTS = click.argument("inputs", nargs=-1, type=PATH, required=True, metavar="INPUT...")
 RECURSIVE = click.option(
     "-r", "--recursive", is_flag=True, help="Look in the folders under an input folder too."
 )
 
 FILE_PARAMETERS = (
-    # Not click.Path: a file that cannot be read is that file's failure, not bad usage.
-    click.argument("inputs", nargs=-1, required=True, metavar="INPUT..."),
+    INPUTS,
     click.option(
         "-o",
         "--output",
         required=True,
+        type=PATH,
         metavar="PATH",
         help="A file; a folder if it ends in /, exists as one, or there are several inputs; or a "
         "template such as 'out/{stem}_{width}.webp'. - is standard output.",
@@ -53,8 +58,8 @@ FILE_PARAMETERS = (
     click.option(
         "--format",
         metavar="NAME",
-        help="One of jpeg, png, webp, tiff, gif, bmp, pnm, avif, heic, npy.  "
-        "[default: what the output's name says]",
+        shell_complete=click.Choice(_FORMATS).shell_complete,
+        help=f"One of {', '.join(_FORMATS)}.  [default: what the output's name says]",
     ),
     click.option(
         "--layout",
@@ -109,7 +114,9 @@ FILE_PARAMETERS = (
         help="Files to work on at once.  [default: one for each core]",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
-    click.option("--report", metavar="FILE", help="Write a line of JSON for each input."),
+    click.option(
+        "--report", type=PATH, metavar="FILE", help="Write a line of JSON for each input."
+    ),
     click.option("-n", "--dry-run", is_flag=True, help="Say what would be written, and stop."),
     click.option("-q", "--quiet", is_flag=True, help="Print only failures."),
 )

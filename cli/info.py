@@ -10,14 +10,14 @@ import click
 import megimg
 
 from . import startup
-from .file_options import RECURSIVE
+from .file_options import INPUTS, RECURSIVE
 
 if TYPE_CHECKING:
     from megimg import ImageInfo
 
 
 @click.command()
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@INPUTS
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each file.")
 @RECURSIVE
 def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:

@@ -13,6 +13,7 @@ from megimg._pipeline.commands.catalogue import command_named
 from megimg._pipeline.commands.definition import Command
 from megimg._pipeline.commands.sampling_options import BACKGROUND
 
+from .file_options import PATH
 from .params import as_click_option
 from .transforming import SHARED_PARAMETERS, transforming_command
 
@@ -87,7 +88,11 @@ def _values(command: Command, words: list[str]) -> dict[str, Any]:
 _OPTIONS = (
     # Multiple, or else a second would silently replace the first.
     click.Option(
-        ["--recipe", "recipes"], multiple=True, metavar="FILE", help="A TOML file of steps."
+        ["--recipe", "recipes"],
+        type=PATH,
+        multiple=True,
+        metavar="FILE",
+        help="A TOML file of steps.",
     ),
     click.Option(
         ["--step", "steps"],

@@ -4,8 +4,8 @@ The names in `__all__` are the public interface; everything else is private. Eac
 on first use, so that the command line can show its help without loading NumPy.
 """
 
+import typing as _typing
 from importlib import import_module as _import_module
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 __version__ = "0.1.0"
 
@@ -35,7 +35,7 @@ _HOMES = {
     "_runtime.threads": ["get_num_threads", "num_threads", "set_num_threads"],
 }
 
-if _TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from . import grad as grad
     from . import matrices as matrices
     from ._arrays.quantized import Quantized as Quantized

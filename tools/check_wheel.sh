@@ -2,16 +2,20 @@
 # Builds the sdist and a wheel from it, and uses that wheel in a new environment outside the checkout.
 set -eu
 checkout=$(pwd)
+python=$("${PYTHON:-python3}" -c "import sys; print(sys.executable)")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-"${PYTHON:-python3}" -m build --outdir "$work" > "$work/log" 2>&1 || { cat "$work/log"; exit 1; }
-"${PYTHON:-python3}" -m venv "$work/venv"
+"$python" -m build --outdir "$work" > "$work/log" 2>&1 || { cat "$work/log"; exit 1; }
+"$python" -m venv "$work/venv"
 cd "$work"
 venv/bin/pip install --quiet --disable-pip-version-check ./*.whl
 
 venv/bin/python "$checkout/samples/draw.py" .
 venv/bin/megimg resize scene.png -o small.jpg --width 640
+cp "$checkout/tests/user_script.py" .
+venv/bin/python user_script.py
+"$python" -m mypy --strict --python-executable venv/bin/python user_script.py
 venv/bin/python - <<'PYTHON'
 from importlib import import_module
 from importlib.util import find_spec

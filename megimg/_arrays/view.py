@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,10 +14,18 @@ from .limits import MAX_SIDE
 from .points import as_rectangular
 from .quantized import NIBBLE_KINDS, STORAGE, Quantized
 
+
+class HasArrayInterface(Protocol):
+    """A Pillow image, which `np.asarray` takes although `ArrayLike` leaves it out."""
+
+    @property
+    def __array_interface__(self) -> Any: ...
+
+
 Array = NDArray[Any]
-Image = ArrayLike | Quantized
-# What an operator returns: an array, or a Quantized if it was given one. Typed as Any because
-# overloads would state each operator's signature three times.
+PlainImage = ArrayLike | HasArrayInterface
+Image = PlainImage | Quantized
+# An array, or a Quantized if one was given. `signatures` tells users' type checkers which.
 Result = Any
 
 

@@ -164,7 +164,7 @@ class _Flight:
 
 @contextmanager
 def _interrupt_deferred(wake: Callable[[], None]) -> Iterator[None]:
-    """Hold one Ctrl-C until the block ends, lest it fall between a file's writing and its telling."""
+    """Hold one Ctrl-C until the block ends, so that every file written is also told of."""
     usual, held = signal.getsignal(signal.SIGINT), []
     if not callable(usual) or threading.current_thread() is not threading.main_thread():
         yield

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -145,7 +144,7 @@ def upright(picture: Picture, notify: Notify) -> Picture:
     if degrees:
         from .._ops.rotate import rotate
 
-        pixels = cast(Pixels, rotate(pixels, degrees, layout="HWC"))
+        pixels = rotate(pixels, degrees, layout="HWC")
     if mirrored:
-        pixels = cast(Pixels, flip(pixels, horizontal=True, layout="HWC"))
+        pixels = flip(pixels, horizontal=True, layout="HWC")
     return Picture(pixels, metadata)

@@ -5,12 +5,11 @@ from io import TextIOBase
 from typing import IO, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 from PIL import Image
 
 from .._arrays import checks
 from .._arrays.quantized import Quantized
-from .._arrays.view import Array, as_view
+from .._arrays.view import Array, PlainImage, as_view
 from .._ops.layout import convert_layout
 from .._options import LayoutName
 from . import depth
@@ -29,7 +28,7 @@ Target = str | os.PathLike[str] | IO[bytes]
 
 def write(
     target: Target,
-    image: ArrayLike,
+    image: PlainImage,
     *,
     format: str | None = None,
     quality: int | None = None,
@@ -109,7 +108,7 @@ def _format_for(target: Target, name: str | None) -> Format:
     return format
 
 
-def as_frames(image: ArrayLike, layout: LayoutName | None, metadata: Metadata) -> list[Picture]:
+def as_frames(image: PlainImage, layout: LayoutName | None, metadata: Metadata) -> list[Picture]:
     """An image, or each of a batch, as a picture file holds it."""
     if isinstance(image, Quantized):
         raise TypeError("image must not be a Quantized: write its .to_float() or its .data")
@@ -118,7 +117,7 @@ def as_frames(image: ArrayLike, layout: LayoutName | None, metadata: Metadata) -
     if view.layout.name == "HWC":
         stack = stack[None]
     else:
-        stack = cast(Array, convert_layout(stack, cast(LayoutName, view.layout.name), "NHWC"))
+        stack = convert_layout(stack, cast(LayoutName, view.layout.name), "NHWC")
     if len(stack) > 1:
         _check_timing(metadata, len(stack))
     return [Picture(pixels, metadata) for pixels in stack]

@@ -15,6 +15,7 @@ from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill
 from .._arrays.light import as_light, check_light, pixel_amounts
 from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
 from .._arrays.quantized import Quantized
+from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, as_view, finish, output_like
 from .._options import BLUR_BORDERS, BlurBorder, LayoutName
 from .._runtime.isa import kernels
@@ -35,6 +36,7 @@ class Gaussian(NamedTuple):
     ksize: int
 
 
+@image_operator
 def gaussian_blur(
     image: Image,
     sigma: Sigma = None,

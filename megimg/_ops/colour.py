@@ -6,6 +6,7 @@ import numpy as np
 
 from .._arrays.layouts import LAYOUTS
 from .._arrays.quantized import NIBBLE_KINDS, Quantized
+from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, View, allocate, as_view, finish, output
 from .._kernels.pixels import Sample
 from .._options import LayoutName
@@ -18,6 +19,7 @@ _FLOATS = (Sample.F16, Sample.BF16, Sample.F32, Sample.F64)
 _WIDEST_SAMPLE = 8  # bytes that the kernel can move as one
 
 
+@image_operator
 def cvt_color(
     image: Image,
     code: str,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -11,11 +11,15 @@ from .._arrays import checks
 from .._arrays.layouts import Shape
 from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
-from .._arrays.view import Array, Image, Result, allocate, like
+from .._arrays.view import Array, Image, PlainImage, Result, allocate, like
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 
 
+@overload
+def tile(array: PlainImage, times: Sequence[int]) -> Array: ...
+@overload
+def tile(array: Quantized, times: Sequence[int]) -> Quantized: ...
 def tile(array: Image, times: Sequence[int]) -> Result:
     """Lay copies of an array side by side: `times` has a count for each axis.
 
@@ -28,6 +32,10 @@ def tile(array: Image, times: Sequence[int]) -> Result:
     return _expand(array, times, tiled=True)
 
 
+@overload
+def repeat(array: PlainImage, times: Sequence[int]) -> Array: ...
+@overload
+def repeat(array: Quantized, times: Sequence[int]) -> Quantized: ...
 def repeat(array: Image, times: Sequence[int]) -> Result:
     """Follow each element by its copies: `times` has a count for each axis.
 

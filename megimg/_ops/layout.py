@@ -10,11 +10,13 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.dtypes import sample_of
 from .._arrays.layouts import LAYOUTS, Layout, Shape, resolve_layout
+from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, allocate, as_array, like
 from .._options import LAYOUT_NAMES, LayoutName
 from .transpose import copy_transposed
 
 
+@image_operator
 def convert_layout(image: Image, source: LayoutName, target: LayoutName) -> Result:
     """Copy an image or a batch from the layout `source` into a contiguous one in `target`.
 

@@ -13,6 +13,7 @@ from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill
 from .._arrays.checks import IntPair
 from .._arrays.limits import MAX_SIDE
 from .._arrays.quantized import Quantized
+from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
 from .._kernels.pixels import fill_border_indices
 from .._options import BORDERS, Border, LayoutName
@@ -23,6 +24,7 @@ Padding = IntPair | Sequence[Sequence[int]]
 Margins = tuple[int, int]
 
 
+@image_operator
 def flip(
     image: Image,
     *,
@@ -45,6 +47,7 @@ def flip(
     return finish(src, dst)
 
 
+@image_operator
 def crop(
     image: Image,
     box: Sequence[int],
@@ -67,6 +70,7 @@ def crop(
     return finish(src, dst)
 
 
+@image_operator
 def pad(
     image: Image,
     padding: Padding,

@@ -10,6 +10,7 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.checks import IntPair
 from .._arrays.quantized import Quantized
+from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
 from .._kernels.pixels import Sample
 from .._options import POOL_MODES, WINDOW_KINDS, LayoutName, PoolMode, WindowKind
@@ -29,6 +30,7 @@ class Pooling(NamedTuple):
     padding: Pair
 
 
+@image_operator
 def pool(
     image: Image,
     window: IntPair,
@@ -62,6 +64,7 @@ def pool(
     return _pool(src, size, down, across, pooling.mode, out)
 
 
+@image_operator
 def adaptive_pool(
     image: Image,
     shape: IntPair,

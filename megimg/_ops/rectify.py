@@ -14,6 +14,7 @@ from .._arrays.limits import MAX_SIDE
 from .._arrays.matrix import Matrices
 from .._arrays.points import Floats, as_points
 from .._arrays.quantized import Quantized
+from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, as_view
 from .._options import Border, LayoutName, Sampler
 from .fitting import FLAT
@@ -35,6 +36,7 @@ _LENS_RARITY = np.log1p((_LENSES / 0.1) ** 2) + 2 * _LENSES**2
 _CORNER_ERROR = 0.002
 
 
+@image_operator
 def rectify(
     image: Image,
     corners_xy: ArrayLike,

@@ -15,6 +15,7 @@ from .._arrays.checks import FloatPair, IntPair
 from .._arrays.light import Light, as_light, check_light
 from .._arrays.limits import MAX_SIDE
 from .._arrays.quantized import Quantized
+from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
 from .._kernels import taps
 from .._options import INTERPOLATIONS, Interpolation, LayoutName
@@ -38,6 +39,7 @@ class Axis(NamedTuple):
     align_corners: bool
 
 
+@image_operator
 def resize(
     image: Image,
     shape: IntPair | None = None,

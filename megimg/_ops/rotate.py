@@ -9,6 +9,7 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.borders import BorderValue, fill_pixel
 from .._arrays.quantized import Quantized
+from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
 from .._kernels.pixels import has_packed_rows
 from .._options import Border, LayoutName, Sampler
@@ -20,6 +21,7 @@ from .sampling import Geometry, check_sampling, each_image, sample
 _ALL, _REVERSED = slice(None), slice(None, None, -1)
 
 
+@image_operator
 def rotate(
     image: Image,
     degrees: float,

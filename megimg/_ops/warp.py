@@ -15,12 +15,14 @@ from .._arrays.limits import MAX_SIDE
 from .._arrays.matrix import Matrices, as_matrices, inverted
 from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
+from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, View, as_view
 from .._options import DIRECTIONS, Border, Direction, LayoutName, Sampler
 from .sampling import Geometry, Sampling, each_image, sample
 from .sampling import check_sampling as check_sampling
 
 
+@image_operator
 def warp_affine(
     image: Image,
     matrix: ArrayLike,
@@ -69,6 +71,7 @@ def warp_affine(
     return _warp(src, matrices, shape, direction, sampling, antialias, image_index, out)
 
 
+@image_operator
 def warp_perspective(
     image: Image,
     matrix: ArrayLike,
@@ -94,6 +97,7 @@ def warp_perspective(
     return _warp(src, matrices, shape, direction, sampling, antialias, image_index, out)
 
 
+@image_operator
 def remap(
     image: Image,
     map_xy: ArrayLike,

@@ -1,7 +1,6 @@
 """Where a job crosses between a picture file and a bare array in a .npy file."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 
@@ -25,8 +24,8 @@ def array_of(frames: Sequence[Picture], layout: LayoutName | None, notify: Notif
     if layout is None:
         return first.pixels[..., 0] if first.pixels.shape[2] == 1 else first.pixels
     if rest:
-        return cast(Array, convert_layout(np.stack([f.pixels for f in frames]), "NHWC", layout))
-    return cast(Array, convert_layout(first.pixels, "HWC", layout))
+        return convert_layout(np.stack([f.pixels for f in frames]), "NHWC", layout)
+    return convert_layout(first.pixels, "HWC", layout)
 
 
 def frames_of(array: Array, form: Form) -> list[Picture]:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
 from .._arrays.layouts import Shape
-from .._arrays.view import Array, Image, Result
+from .._arrays.quantized import Quantized
+from .._arrays.view import Array, Image, PlainImage, Result
 from .._files.errors import warn_of
 from .._files.reading import MAX_PIXELS, Mode, Source
 from .._options import (
@@ -67,6 +68,10 @@ class Pipeline:
 
         return read_recipe(path).pipeline
 
+    @overload
+    def __call__(self, image: PlainImage, layout: LayoutName | None = None) -> Array: ...
+    @overload
+    def __call__(self, image: Quantized, layout: LayoutName | None = None) -> Quantized: ...
     def __call__(self, image: Image, layout: LayoutName | None = None) -> Result:
         """Run the steps on one image or a batch. The result never shares its memory."""
         return run_steps(self._steps, image, layout, Context())

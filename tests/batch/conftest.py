@@ -1,5 +1,6 @@
 import os
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -34,7 +35,10 @@ def start():
         started.append(subprocess.Popen(command, start_new_session=True, **options))
         return started[-1]
 
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield begin
+    signal.signal(signal.SIGINT, inherited)
     for process in started:
         with process:
             process.kill()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 from megimg.cli.main import main
 
 from megimg._files.formats import FORMAT_NAMES
@@ -24,6 +25,25 @@ def test_help_imports_neither_numpy_nor_pillow(arguments):
 
 def test_version(megimg_command):
     assert megimg_command("--version").stdout == f"megimg {version('megimg')}\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("res", ["plain,resize"]),
+        ("resize ph", ["file,ph"]),
+        ("info ph", ["file,ph"]),
+        ("resize a.png -o o", ["file,o"]),
+        ("run a.png --recipe t", ["file,t"]),
+        ("resize a.png --skip", ["plain,--skip-existing"]),
+        ("resize a.png --format we", ["plain,webp"]),
+        ("resize a.png --interpolation lan", ["plain,lanczos3", "plain,lanczos4"]),
+    ],
+)
+def test_shell_completion(typed, offered):
+    words = {"COMP_WORDS": f"megimg {typed}", "COMP_CWORD": str(len(typed.split()))}
+    result = CliRunner().invoke(main, env={"_MEGIMG_COMPLETE": "bash_complete", **words})
+    assert result.stdout.split() == offered
 
 
 def test_help_lists_every_format(megimg_command):

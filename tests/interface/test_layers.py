@@ -1,0 +1,34 @@
+"""Imports point down the table in docs/architecture.md, and never up."""
+
+import ast
+import re
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+TABLE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+LAYERS = re.findall(r"^\| `(?:megimg/)?(\w+)/`", TABLE, re.MULTILINE)
+
+
+def imports_of(path):
+    package = ".".join(path.relative_to(ROOT).parent.parts)
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def test_the_table_has_every_package():
+    packages = {path.parent.name for path in ROOT.glob("megimg/*/__init__.py")}
+    assert set(LAYERS) == {"cli", *packages}
+
+
+@pytest.mark.parametrize("layer", LAYERS[1:])
+def test_a_layer_imports_none_above_it(layer):
+    above = tuple(f"megimg.{name}." for name in LAYERS[: LAYERS.index(layer)])
+    paths = (ROOT / "megimg" / layer).rglob("*.py")
+    assert [(p.name, name) for p in paths for name in imports_of(p) if name.startswith(above)] == []
