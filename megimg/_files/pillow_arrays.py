@@ -45,7 +45,7 @@ def load_as_array(image: Image.Image) -> Pixels:
     if image.im is not memory:  # Pillow does not promise to use what it is given
         return to_array(image)
     image.close()  # or it would keep the four-channel array alive
-    return cast(Pixels, cvt_color(pixels, "RGBA2RGB")) if mode == "RGBX" else pixels
+    return cvt_color(pixels, "RGBA2RGB") if mode == "RGBX" else pixels
 
 
 @cache
