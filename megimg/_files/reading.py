@@ -79,7 +79,7 @@ def read(
     mode : {None, "L", "RGB", "RGBA", "index"}
         None gives the file's own values and channels, with a palette expanded and CMYK as sRGB.
         "L", "RGB" and "RGBA" give 8-bit sRGB, through the file's colour profile. "index" gives
-        a palette file's indices.
+        a mask's labels: a palette file's indices, or the numbers stored in a grey PNG or TIFF.
     frame : int or None
         Which frame or page, counted from the end if negative. None gives all of them, as NHWC.
     orient : bool

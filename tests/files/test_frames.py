@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageSequence
 
@@ -100,3 +101,19 @@ def test_a_cut_file_never_loses_frames_silently(format, noise, written):
     for length in range(1, len(data) - 20, 23):
         with pytest.raises(ImageFileError):
             read(data[:length], frame=None)
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+def test_an_imagej_stack_with_one_page_of_tags_is_read_whole(byteorder, rng):
+    stack = rng.integers(0, 2**16, (5, 20, 30), np.uint16)
+    stream = io.BytesIO()
+    tifffile.imwrite(stream, stack, imagej=True, truncate=True, byteorder=byteorder)
+    data = stream.getvalue()
+    assert_array_equal(read(data, frame=None), stack[..., None], strict=True)
+    with pytest.raises(ImageFileError, match="cut short"):
+        read(data[:-100], frame=None)
+
+
+def test_a_page_that_kept_its_imagej_stacks_description_is_one_page(noise, encoded):
+    data = encoded(noise(20, 30), "TIFF", description="ImageJ=1.54\nimages=5\nslices=5\n")
+    assert info(data).frames == 1

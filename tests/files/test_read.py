@@ -52,6 +52,15 @@ def test_palettes_are_expanded_unless_indices_are_asked_for(encoded):
     assert read(clear, mode="index").tolist() == [[2, 0, 1]]
 
 
+@pytest.mark.parametrize("format", ["PNG", "TIFF"])
+@pytest.mark.parametrize(("dtype", "label"), [(bool, 1), (np.uint8, 21), (np.uint16, 1000)])
+def test_a_grey_mask_gives_its_labels_unscaled(format, dtype, label, encoded):
+    mask = Image.fromarray(np.array([[label, 0, 1]], dtype))
+    labels = read(encoded(mask, format), mode="index")
+    assert labels.tolist() == [[label, 0, 1]]
+    assert labels.dtype.kind == "u"
+
+
 @pytest.mark.parametrize(
     ("bits", "colour_type", "row", "key", "expected"),
     [

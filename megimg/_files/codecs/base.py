@@ -59,5 +59,5 @@ class Reader(ABC):
         raise NotImplementedError
 
     def indices(self, index: int) -> Pixels:
-        """A frame's palette indices."""
-        raise RefusedError("it has no palette, which mode='index' needs")
+        """A frame's palette indices, or its grey levels as they are stored."""
+        raise RefusedError("it has no palette and is no grey PNG or TIFF, as mode='index' needs")

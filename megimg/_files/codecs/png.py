@@ -100,6 +100,9 @@ class Reader(base.Reader):
         is_whole = (frame.height, frame.width) == (self.first.height, self.first.width)
         if self._kind == _PALETTE and is_whole:
             return to_array(self._open(frame))
+        if self._kind == _GREY and is_whole:
+            levels = self._decode(frame)[..., :1]
+            return levels // (np.iinfo(levels.dtype).max // (2**self.first.bits - 1))
         return super().indices(index)
 
     def _as_still(self, frame: _Frame) -> bytes:

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from io import BytesIO
@@ -45,6 +46,8 @@ class Reader(base.Reader):
         # tifffile only logs a broken chain of pages, and fills missing strips with zeros.
         if not pages or not _ends_chain(data, file.tiff, pages[-1].offset):
             raise CutShortError
+        if len(pages) == 1 and pages[0].is_imagej:
+            pages = _imagej_stack(pages[0], (file.imagej_metadata or {}).get("images"), len(data))
         self._pages = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
         for page in self._pages:
             if not page.dataoffsets or len(page.dataoffsets) != len(page.databytecounts):
@@ -107,7 +110,8 @@ class Reader(base.Reader):
 
     def indices(self, index: int) -> Pixels:
         page = self._pages[index]
-        if page.photometric != PHOTOMETRIC.PALETTE:
+        is_grey = page.photometric == PHOTOMETRIC.MINISBLACK and page.samplesperpixel == 1
+        if page.photometric != PHOTOMETRIC.PALETTE and not is_grey:
             return super().indices(index)
         return _samples(page)[..., :1]
 
@@ -145,6 +149,21 @@ def _ends_chain(data: bytes, format: tifffile.TiffFormat, offset: int) -> bool:
     [tags] = struct.unpack_from(format.tagnoformat, data, offset)
     link = offset + format.tagnosize + tags * format.tagsize
     return data[link : link + format.offsetsize] == bytes(format.offsetsize)
+
+
+def _imagej_stack(first: Any, count: object, file_bytes: int) -> list[Any]:
+    """Past 4 GiB, ImageJ writes the first page's tags alone, and then every page's pixels."""
+    if not (isinstance(count, int) and count > 1 and first.is_final and first.nbytes):
+        return [first]
+    room = (file_bytes - first.dataoffsets[0]) // first.nbytes
+    if room < 2 or first.offset > first.dataoffsets[0]:  # One page, with its stack's description.
+        return [first]
+    if room < count:
+        raise CutShortError
+    pages = [copy(first) for _ in range(count)]
+    for index, page in enumerate(pages):
+        page.dataoffsets = tuple(offset + index * first.nbytes for offset in first.dataoffsets)
+    return pages
 
 
 def _samples(page: Any) -> Pixels:
