@@ -102,7 +102,8 @@ class Reader(base.Reader):
             return to_array(self._open(frame))
         if self._kind == _GREY and is_whole:
             levels = self._decode(frame)[..., :1]
-            return levels // (np.iinfo(levels.dtype).max // (2**self.first.bits - 1))
+            levels //= np.iinfo(levels.dtype).max // (2**self.first.bits - 1)
+            return levels
         return super().indices(index)
 
     def _as_still(self, frame: _Frame) -> bytes:
