@@ -5,7 +5,7 @@ import pytest
 
 from megimg import cvt_color
 
-cv2 = pytest.importorskip("cv2", reason="OpenCV is not installed; `make bench` installs it")
+cv2 = pytest.importorskip("cv2", reason="OpenCV is not installed")
 
 LARGEST_DIFFERENCES = {
     "RGB2GRAY": 1,

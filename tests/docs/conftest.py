@@ -1,0 +1,63 @@
+"""The files that the manual's examples name."""
+
+import shutil
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import ExifTags, Image, ImageCms
+
+import megimg
+
+
+def draw_files(folder):
+    y, x = np.mgrid[:600, :800]
+    pixels = np.dstack([x // 4, y // 3, (x + y) // 6]).astype(np.uint8)
+    large = Image.fromarray(pixels)
+    small = large.reduce(8)
+    mask = Image.fromarray(pixels[::8, ::8, 0] // 64)
+    for name in ("photos/2025", "frames", "data/images", "data/masks"):
+        (folder / name).mkdir(parents=True)
+
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (48.0, 51.0, 30.0)
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    large.save(folder / "photo.jpg", dpi=(72, 72), exif=exif, icc_profile=profile)
+    for name in [
+        *("in.png", "scan.png", "tile.png", "frame.png", "pattern.png", "sprite.png"),
+        *("selfie.jpg", "photo.avif", "frames/0.png", "frames/1.png"),
+        *("photos/beach.jpg", "photos/city.jpg", "photos/chart.png", "photos/2025/snow.tif"),
+        *("data/images/a.jpg", "data/images/b.jpg"),
+    ]:
+        small.save(folder / name)
+    megimg.write(folder / "photo.heic", small)
+    small.convert("RGBA").save(folder / "logo.png")
+    small.save(folder / "spinner.gif", append_images=[small.rotate(180)], duration=50)
+    mask.save(folder / "mask.png")
+    mask.save(folder / "data/masks/a.png")
+    mask.convert("P").save(folder / "data/masks/b.png")
+
+    tifffile.imwrite(folder / "elevation.tif", (5 * y + x)[::8, ::8].astype(np.float32))
+    stack = np.stack([(60 * y + 1000 * page)[::8, ::8] for page in range(5)])
+    tifffile.imwrite(folder / "stack.tif", stack.astype(np.uint16))
+    np.save(folder / "lens.npy", np.dstack([x, y])[:60, :80].astype(np.float32))
+    np.save(folder / "mask.npy", np.asarray(mask))
+    for name in ("layer.npy", "batch.npy"):
+        np.save(folder / name, np.ones((2, 8, 30, 30), np.float32))
+    (folder / "shot.nv21").write_bytes(bytes(1920 * 1080 * 3 // 2))
+    (folder / "h.txt").write_text("1 0 5\n0 1 5\n0.001 0 1\n")
+    (folder / "corners.csv").write_text("x,y\n80,40\n410,65\n390,520\n30,490\n")
+
+
+@pytest.fixture(scope="session")
+def sample_files(tmp_path_factory):
+    pytest.importorskip("pillow_heif", reason="the examples read HEIC, which needs megimg[heic]")
+    folder = tmp_path_factory.mktemp("samples")
+    draw_files(folder)
+    return folder
+
+
+@pytest.fixture
+def among_samples(sample_files, tmp_path, monkeypatch):
+    """Runs the test in a copy of the sample files."""
+    monkeypatch.chdir(shutil.copytree(sample_files, tmp_path / "work"))
