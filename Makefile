@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: rclone build demo test lint test-oldest test-wheel test-arm test-avx512 bench clean
+.PHONY: rclone build demo test test-slow lint test-oldest test-wheel test-arm test-avx512 bench clean
 
 # Where Python may not write bytecode, an editable install would compile its source at every start.
 build: .venv/.installed
@@ -26,6 +26,9 @@ demo: build
 
 test: build
 	$(BIN)/pytest -q $(ARGS)
+
+test-slow: build
+	$(BIN)/pytest -q -m slow $(ARGS)
 
 # The S3 server for the tests of URLs.
 rclone: build/rclone/bin/rclone

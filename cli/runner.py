@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
+from megimg._arrays.limits import MAX_PIXELS
 from megimg._batch.batch import Batch
 from megimg._batch.stages import Work
 from megimg._batch.workers import Workers
@@ -15,7 +16,6 @@ from megimg._files.colours import as_background
 from megimg._files.encode import Encoding
 from megimg._files.errors import ImageFileError, printable
 from megimg._files.formats import output_format_named
-from megimg._files.reading import MAX_PIXELS
 from megimg._pipeline.job import FileOptions
 from megimg._pipeline.pipeline import Pipeline
 

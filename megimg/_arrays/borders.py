@@ -14,7 +14,7 @@ from .._options import BORDERS
 from . import checks
 from .dtypes import round_half_away
 from .quantized import STORAGE, Quantized
-from .view import Array, View
+from .view import Array, View, allocate
 
 BorderValue = float | Sequence[float]
 BORDER_TAGS = {name: Border[name.upper()] for name in BORDERS}
@@ -37,7 +37,7 @@ def fill_pixel(values: tuple[float, ...], src: View) -> Array:
             f"got {len(values)}"
         )
     dtype = src.array.dtype
-    pixel = np.zeros((groups, lanes), dtype)
+    pixel = allocate((groups, lanes), dtype, zeroed=True)
     if any(values):
         if dtype.kind in "iu":
             values = tuple(_stored_integer(value, src) for value in values)

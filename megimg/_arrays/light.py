@@ -11,7 +11,7 @@ from .._kernels.pixels import Sample, convert
 from . import checks
 from .layouts import PLANES
 from .quantized import Quantized
-from .view import Array, View
+from .view import Array, View, allocate, copied
 
 Light = tuple[bool, bool]
 
@@ -45,7 +45,7 @@ def as_light(src: View, dst: View, light: Light) -> Iterator[tuple[View, View]]:
 def _together(view: View, light: Light) -> View:
     planes = view.planes()
     if view.folded or planes.shape[1] > 1:
-        pixels = np.array(np.moveaxis(planes, 1, 3), order="C")
+        pixels = copied(np.moveaxis(planes, 1, 3))
         planes = pixels.reshape(len(pixels), 1, view.height, view.width, -1)
     together = View(planes, PLANES, None)
     together.light = light
@@ -54,8 +54,8 @@ def _together(view: View, light: Light) -> View:
 
 def amounts(view: View) -> View:
     """A float copy of a view that is seen as light."""
-    single = view.sample <= Sample.F32
-    floats = View(np.empty(view.array.shape, "f4" if single else "f8"), view.layout, None)
+    dtype = np.dtype("f4" if view.sample <= Sample.F32 else "f8")
+    floats = View(allocate(view.array.shape, dtype), view.layout, None)
     convert(view, floats)
     return floats
 

@@ -8,3 +8,12 @@ MAX_SIGMA = 10**6
 MAX_KSIZE = 8 * MAX_SIGMA + 1
 
 MAX_THREADS = 1024
+
+# In all the frames that are read from a file or written to one, unless `max_pixels` says more.
+MAX_PIXELS = 2**30
+# In an array that a command makes, for each pixel that it may have.
+MAX_VALUES_PER_PIXEL = 4
+# Of one compressed chunk of a PNG's metadata, once it is unpacked.
+MAX_METADATA_BYTES = 2**26
+
+MAX_RECIPE_CHARACTERS = 10**6

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._machine import require_memory
 from .._options import QUANTIZED_KINDS, QuantizedKind
 from . import checks
 from .dtypes import round_half_away
@@ -86,6 +87,7 @@ class Quantized:
     ) -> Quantized:
         """Quantize `array`: divide by `scale`, round halves away from zero, shift and clamp."""
         kind, scale, zero_point = _parameters(kind, scale, zero_point)
+        require_memory(40 * np.size(array), "quantizing, in float64,")
         values = np.asarray(array, np.float64)
         if np.isnan(values).any():
             raise ValueError("array holds NaN, which has no quantized value")
@@ -96,7 +98,11 @@ class Quantized:
 
     def to_float(self) -> NDArray[np.float32]:
         """The values that the integers stand for."""
-        return ((self.data.astype(np.float64) - self.zero_point) * self.scale).astype(np.float32)
+        require_memory(12 * self.data.size, "a Quantized image as floats")
+        values = self.data.astype(np.float64)
+        values -= self.zero_point
+        values *= self.scale
+        return values.astype(np.float32)
 
     @property
     def shape(self) -> tuple[int, ...]:

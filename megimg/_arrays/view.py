@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .._kernels.pixels import Sample, has_packed_rows
+from .._machine import LARGE_BYTES, promise, require_memory
 from .dtypes import COMPUTABLE, sample_of
 from .layouts import Layout, Shape, resolve_layout
 from .limits import MAX_SIDE
@@ -45,7 +47,7 @@ class View:
         shape, dtype = array.shape, array.dtype
         self.folded = layout.name == "CHWN4"
         if self.folded and shape[3] > 1 and array.strides[3] != 4 * array.strides[4]:
-            array = np.ascontiguousarray(array)
+            array = copied(array)
         self.array = array
         self.layout = layout
         self.origin: Any = origin
@@ -128,14 +130,25 @@ def output(
     dst = View(array, layout, out)
     if array.dtype == dtype and has_packed_rows(dst) and not np.may_share_memory(array, src.array):
         return dst
-    return View(array.astype(dtype, order="C") if keep else allocate(shape, dtype), layout, out)
+    return View(copied(array, dtype) if keep else allocate(shape, dtype), layout, out)
 
 
-def allocate(shape: Shape, dtype: np.dtype[Any]) -> Array:
-    try:
-        return np.empty(shape, dtype)
-    except ValueError:  # NumPy's word for a size past the address space
-        raise MemoryError(f"a {dtype} result of shape {shape} cannot fit in memory") from None
+def allocate(shape: Shape, dtype: np.dtype[Any], *, zeroed: bool = False) -> Array:
+    """A new array, or a MemoryError if writing all of it would exhaust the memory."""
+    size, make = math.prod(shape) * dtype.itemsize, np.zeros if zeroed else np.empty
+    if size < LARGE_BYTES:
+        return make(shape, dtype)
+    require_memory(size, f"an array of {dtype} and shape {shape}")
+    array = make(shape, dtype)
+    promise(array)
+    return array
+
+
+def copied(array: Array, dtype: DTypeLike | None = None) -> Array:
+    """A contiguous copy, converted to `dtype` if there is one, and refused as `allocate` is."""
+    copy = allocate(array.shape, array.dtype if dtype is None else np.dtype(dtype))
+    copy[...] = array
+    return copy
 
 
 def _unwrapped(out: object, src: View) -> object:

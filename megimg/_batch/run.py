@@ -6,12 +6,11 @@ from concurrent.futures import Executor
 from typing import get_args
 
 from .._arrays import checks
-from .._arrays.limits import MAX_THREADS
+from .._arrays.limits import MAX_PIXELS, MAX_THREADS
 from .._files import depth
 from .._files.colours import ColourLike, as_background
 from .._files.encode import Encoding
 from .._files.formats import output_format_named
-from .._files.reading import MAX_PIXELS
 from .._options import LAYOUT_NAMES, LayoutName
 from .._pipeline.job import FileOptions
 from .._pipeline.pipeline import Pipeline

@@ -59,7 +59,7 @@ def broke(job: Job, error: BaseException) -> FileResult:
     """The result of a job that raised."""
     if isinstance(error, ImageFileError):
         return failed(job, str(error))
-    cause = "not enough memory" if isinstance(error, MemoryError) else str(error) or repr(error)
+    cause = str(error) or ("not enough memory" if isinstance(error, MemoryError) else repr(error))
     return failed(job, f"cannot process {name_of(job.source)}: {printable(cause)}")
 
 

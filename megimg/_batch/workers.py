@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._files.streams import Place, text_of
+from .._machine import usable_cores
 from .._pipeline.job import Job
-from .._runtime.cores import usable_cores
 from .._runtime.threads import get_num_threads
 from .results import FileResult
 from .stages import Stage, advance, broke

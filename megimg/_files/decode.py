@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from .._machine import require_memory
 from .._ops.move import flip
 from . import exif, profiles, xmp
 from .codecs.base import Header, Reader
@@ -69,7 +70,7 @@ class Decoder:
             raise RefusedError(f"it has no frame {frame}: its last is {self.frames - 1}")
         wanted = range(self.frames) if frame is None else [frame % self.frames]
         headers = [self.header(index) for index in wanted]
-        _check_size(headers, max_pixels)
+        _check_size(headers, self.format, max_pixels, reduction)
 
         pictures = []
         for index, header in zip(wanted, headers, strict=True):
@@ -90,11 +91,13 @@ class Decoder:
         return pictures
 
 
-def _check_size(headers: Sequence[Header], max_pixels: int) -> None:
+def _check_size(headers: Sequence[Header], format: Format, max_pixels: int, reduction: int) -> None:
+    size = f"{headers[0].width}x{headers[0].height}"
+    size += f" in {len(headers)} frames" if len(headers) > 1 else ""
     if sum(header.height * header.width for header in headers) > max_pixels:
-        size = f"{headers[0].width}x{headers[0].height}"
-        size += f" in {len(headers)} frames" if len(headers) > 1 else ""
         raise RefusedError(f"at {size} it has more pixels than max_pixels={max_pixels}")
+    frames = [h.height * h.width * h.channels * h.dtype.itemsize for h in headers]
+    require_memory(format.memory_for(frames) // reduction**2, f"a decoded picture of {size}")
 
 
 def picture_of(pixels: Pixels, metadata: Metadata, is_cmyk: bool, notify: Notify) -> Picture:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._machine import require_memory
 from .._records import record
 from . import convert, depth, exif, profiles, xmp
 from .colours import Colour
@@ -31,6 +32,8 @@ def encode(frames: Sequence[Picture], format: Format, encoding: Encoding, notify
     frames = _storable_frames(frames, format, notify)
     for frame in frames:
         format.check_size(*frame.pixels.shape[:2])
+    needed = format.memory_for([frame.pixels.nbytes for frame in frames])
+    require_memory(needed, f"encoding the picture as {format.label}")
     if not format.holds_any_samples:
         frames = [convert.without_bands(frame, notify) for frame in frames]
     frames = _storable_depth(frames, format, encoding.value_range, notify)

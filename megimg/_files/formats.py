@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
@@ -47,6 +48,11 @@ class Format:
     def holds(self, dtype: np.dtype[Any]) -> bool:
         """Whether samples deeper than uint8 keep their values."""
         return self.holds_any_samples or (self.holds_16_bits and dtype == np.uint16)
+
+    def memory_for(self, frame_bytes: Sequence[int]) -> int:
+        """About the bytes that it takes to decode such frames, or at most to encode them."""
+        # Codecs other than TIFF's hold a frame of their own, and Pillow's has a fourth channel.
+        return sum(frame_bytes) + (0 if self.holds_any_samples else max(frame_bytes) * 4 // 3)
 
     def check_size(self, height: int, width: int) -> None:
         """Raise `OSError` unless a picture of this size can be stored."""

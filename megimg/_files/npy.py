@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from .._arrays.view import Array
+from .._machine import require_memory
 from .streams import Place, length_of, write_output
 
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
@@ -29,6 +30,7 @@ def read_npy(file: BufferedReader) -> Array:
     size, length = math.prod(shape) * dtype.itemsize, length_of(file)
     found = size if length is None else length - file.tell()
     if found >= size:
+        require_memory(size, f"its array of {dtype} and shape {shape}")
         data = np.empty(size, np.uint8)
         found = file.readinto(data.data)
     if found < size:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
+from .._arrays.limits import MAX_PIXELS
 from . import convert, depth
 from .colours import ColourLike, as_background
 from .decode import Decoder
@@ -19,8 +20,6 @@ from .streams import open_stored, stored_at
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 Mode = Literal["L", "RGB", "RGBA", "index"]
-
-MAX_PIXELS = 2**30
 
 
 @overload

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays.view import Array, Image, View, allocate
+from .._arrays.view import Array, Image, View
 from .._ops.colour import unfolded
 from .._ops.colour_codes import Code, code_named
 from .._ops.colour_plans import Method, Plan, plan_for
 from .._options import LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
-from .common import Gradients, Wrt, answer, check_grad_output, source_view
+from .common import Gradients, Wrt, answer, blank_gradient, check_grad_output, source_view
 
 
 def cvt_color(
@@ -44,7 +44,7 @@ def cvt_color(
     dy = View(check_grad_output(grad_output, shape), result_layout, None)
 
     def by_image() -> Array:
-        dx = View(allocate(src.array.shape, dy.array.dtype), src.layout, None)
+        dx = blank_gradient(dy, src)
         plan = _transposed_plan(conversion, dy.array.dtype)
         kernels.colour.convert(unfolded(dy), unfolded(dx), None, plan, get_num_threads())
         return dx.array

@@ -12,7 +12,7 @@ from .._arrays import checks
 from .._arrays.dtypes import sample_of
 from .._arrays.layouts import Shape
 from .._arrays.quantized import Quantized
-from .._arrays.view import Array, Image, View, allocate, as_view
+from .._arrays.view import Array, Image, View, allocate, as_view, copied
 from .._kernels import taps
 from .._kernels.pixels import Sample
 from .._runtime.isa import kernels
@@ -25,9 +25,13 @@ Gradients = Any
 _FLOATS = (Sample.F16, Sample.BF16, Sample.F32, Sample.F64)
 
 
+def refuse_quantized(name: str, value: Image) -> None:
+    if isinstance(value, Quantized):
+        raise TypeError(f"a Quantized {name} has no gradient; use its to_float()")
+
+
 def source_view(image: Image, layout: object) -> View:
-    if isinstance(image, Quantized):
-        raise TypeError("a Quantized image has no gradient; use its to_float()")
+    refuse_quantized("image", image)
     return as_view(image, layout)
 
 
@@ -58,7 +62,7 @@ def work_dtype(*arrays: Array) -> np.dtype[Any]:
 def narrowed(sums: Array, dtype: np.dtype[Any]) -> Array:
     """Sums in a gradient's own dtype. Too large a one becomes infinite, as it does in a kernel."""
     with np.errstate(over="ignore"):
-        return sums.astype(dtype, copy=False)
+        return sums if sums.dtype == dtype else copied(sums, dtype)
 
 
 def refuse_transparent(border: object) -> None:
@@ -80,9 +84,13 @@ def answer(wrt: Wrt, **gradients: Callable[[], Array]) -> Gradients:
     return gradients[checks.choice("wrt", wrt, gradients)]()
 
 
-def through_transposes(dy: View, src: View, down: taps.Taps, across: taps.Taps) -> Array:
+def blank_gradient(dy: View, src: View) -> View:
+    """Room for the gradient of `src`."""
+    return View(allocate(src.array.shape, dy.array.dtype), src.layout, None)
+
+
+def through_transposes(dy: View, dx: View, down: taps.Taps, across: taps.Taps) -> Array:
     """The gradient of a separable filter: the same engine, over the transposed taps."""
-    dx = View(allocate(src.array.shape, dy.array.dtype), src.layout, None)
-    down, across = taps.transposed(down, src.height), taps.transposed(across, src.width)
+    down, across = taps.transposed(down, dx.height), taps.transposed(across, dx.width)
     kernels.resample.resample(dy, dx, down, across, get_num_threads())
     return dx.array

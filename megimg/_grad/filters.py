@@ -22,6 +22,7 @@ from .common import (
     Gradients,
     Wrt,
     answer,
+    blank_gradient,
     narrowed,
     output_view,
     refuse_light,
@@ -55,7 +56,11 @@ def resize(
     src, sizing = source_view(image, layout), (shape, width, height, scale)
     down, across = resize_axes(src, sizing, interpolation, antialias, box, align_corners)
     dy = output_view(grad_output, src, down.m, across.m)
-    return answer(wrt, image=lambda: through_transposes(dy, src, _taps(down), _taps(across)))
+
+    def of_image() -> Array:
+        return through_transposes(dy, blank_gradient(dy, src), _taps(down), _taps(across))
+
+    return answer(wrt, image=of_image)
 
 
 def _taps(axis: Axis) -> taps.Taps:
@@ -97,7 +102,7 @@ def gaussian_blur(
         if border in ("constant", "reflect", "wrap"):  # the blur is then its own transpose
             return blurred(dy, border).array
         top, left = len(down) - 1, len(across) - 1
-        values = dy.array.astype(work_dtype(dy.array), copy=False)
+        values = narrowed(dy.array, work_dtype(dy.array))
         padded = View(pad(values, (top, left), layout=layout), dy.layout, None)
         dx = fold_margins(blurred(padded, "constant"), src, top, left, border)
         return narrowed(dx, dy.array.dtype)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import checks
 from .._arrays.borders import BorderValue, check_border_value, fill_pixel
-from .._arrays.view import Array, Image, View
+from .._arrays.view import Array, Image, View, copied
 from .._ops import move
 from .._options import BORDERS, Border, LayoutName
 from .common import (
@@ -79,7 +79,7 @@ def pad(
         if border == "constant":
             box = left, top, left + src.width, top + src.height
             return np.asarray(move.crop(dy.array, box, layout=layout))
-        sums = View(dy.array.astype(work_dtype(dy.array), order="C"), dy.layout, None)
+        sums = View(copied(dy.array, work_dtype(dy.array)), dy.layout, None)
         return narrowed(fold_margins(sums, src, top, left, border), dy.array.dtype)
 
     return answer(wrt, image=of_image)
@@ -100,7 +100,7 @@ def fold_margins(padded: View, src: View, top: int, left: int, border: Border) -
         _fold(inside, lines[:first], -first, border)
         _fold(inside, lines[first + n :], n, border)
         values = np.moveaxis(inside, 0, axis)
-    return values.copy()
+    return copied(values)
 
 
 def _fold(inside: Array, margin: Array, start: int, border: Border) -> None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays.view import Array, Image, View, allocate
+from .._arrays.view import Array, Image
 from .._ops.normalize import PerChannel, check_channels, check_statistics, coefficients
 from .._options import LayoutName
-from .common import Gradients, Wrt, answer, output_view, source_view, work_dtype
+from .common import Gradients, Wrt, answer, blank_gradient, output_view, source_view, work_dtype
 
 
 def normalize(
@@ -33,7 +33,7 @@ def normalize(
     dy = output_view(grad_output, src, src.height, src.width)
 
     def by_image() -> Array:
-        dx = View(allocate(src.array.shape, dy.array.dtype), src.layout, None)
+        dx = blank_gradient(dy, src)
         _, groups, _, width, lanes = src.layout.extents(src.array.shape)
         _, gains = coefficients(*statistics, src.array.dtype, groups, lanes)
         with np.errstate(over="ignore", invalid="ignore"):

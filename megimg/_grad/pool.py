@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays.checks import IntPair
-from .._arrays.view import Array, Image, View, allocate
+from .._arrays.view import Array, Image, View, allocate, copied
 from .._kernels import taps
 from .._kernels.pixels import has_packed_rows
 from .._ops.pool import Axis, adaptive_axes, check_adaptive, check_pooling, pooled_size
@@ -17,6 +17,7 @@ from .common import (
     Gradients,
     Wrt,
     answer,
+    blank_gradient,
     narrowed,
     output_view,
     source_view,
@@ -63,15 +64,16 @@ def adaptive_pool(
 
 def _of_image(dy: View, src: View, down: Axis, across: Axis, mode: PoolMode) -> Array:
     if mode != "max":
+        dx = blank_gradient(dy, src)
         rows = _mean_taps(down, src.height, dy.height, mode)
-        return through_transposes(dy, src, rows, _mean_taps(across, src.width, dy.width, mode))
+        return through_transposes(dy, dx, rows, _mean_taps(across, src.width, dy.width, mode))
 
     src.require_computable("")
     dtype, threads = work_dtype(dy.array, src.array), get_num_threads()
     pixels, given = (
         view
         if view.array.dtype == dtype and has_packed_rows(view)
-        else View(view.array.astype(dtype, order="C"), view.layout, None)
+        else View(copied(view.array, dtype), view.layout, None)
         for view in (src, dy)
     )
     maxima, dx = (View(allocate(view.array.shape, dtype), src.layout, None) for view in (dy, src))

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays.quantized import Quantized
-from .._arrays.view import Array, Image
+from .._arrays.view import Array, Image, copied
+from .._machine import require_memory
 from .._ops.expand import check_expansion
-from .common import Gradients, Wrt, answer, check_grad_output, work_dtype
+from .common import Gradients, Wrt, answer, check_grad_output, refuse_quantized, work_dtype
 
 _FEW_COPIES = 16
 
@@ -44,8 +44,7 @@ def repeat(
 def _gradient(
     grad_output: ArrayLike, array: Image, times: object, wrt: Wrt, *, tiled: bool
 ) -> Gradients:
-    if isinstance(array, Quantized):
-        raise TypeError("a Quantized array has no gradient; use its to_float()")
+    refuse_quantized("array", array)
     _, counts, shape = check_expansion(array, times)
     dy = check_grad_output(grad_output, shape)
 
@@ -56,7 +55,8 @@ def _gradient(
             for axis, count in enumerate(counts):
                 if count > 1:
                     total = _sum(_copies(total, axis, count, tiled))
-            return total.astype(dy.dtype, order="C", copy=total is dy)
+            is_ready = total is not dy and total.dtype == dy.dtype and total.flags.c_contiguous
+            return total if is_ready else copied(total, dy.dtype)
 
     return answer(wrt, image=by_image)
 
@@ -69,10 +69,13 @@ def _copies(array: Array, axis: int, count: int, tiled: bool) -> Array:
 
 
 def _sum(copies: Array) -> Array:
-    if len(copies) > _FEW_COPIES:  # a long sum in float32 would lose its later terms
-        return np.asarray(copies.sum(axis=0, dtype=np.float64))
+    is_long = len(copies) > _FEW_COPIES  # a long sum in float32 would lose its later terms
+    dtype = np.dtype(np.float64) if is_long else work_dtype(copies)
+    require_memory(copies[0].size * dtype.itemsize, "the sum of the copies")
+    if is_long:
+        return np.asarray(copies.sum(axis=0, dtype=dtype))
     # NumPy's reductions are slow over a short inner axis.
-    total: Array = np.add(copies[0], copies[1], dtype=work_dtype(copies))
+    total: Array = np.add(copies[0], copies[1], dtype=dtype)
     for copy in copies[2:]:
         total += copy
     return total

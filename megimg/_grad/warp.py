@@ -12,7 +12,7 @@ from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, BorderValue, fill_pixel
 from .._arrays.checks import IntPair
 from .._arrays.matrix import as_matrices
-from .._arrays.view import Array, Image, View
+from .._arrays.view import Array, Image, View, allocate
 from .._ops import rotate as rotation
 from .._ops.filters import FILTERS
 from .._ops.sampling import Geometry, Sampling, check_sampling, unfolded
@@ -168,7 +168,7 @@ class _Backward:
 
     def of_image(self) -> Array:
         dtype, (coordinates, _, images) = work_dtype(self.dy.array), self.geometry
-        dx = View(np.zeros(self.src.array.shape, dtype), self.src.layout, None)
+        dx = View(allocate(self.src.array.shape, dtype, zeroed=True), self.src.layout, None)
         sums, dy = unfolded(dx, dtype), unfolded(self.dy, dtype)
         kernels.warp.scatter(
             sums, dy, coordinates, images, self.filter, self.border, get_num_threads()
@@ -180,7 +180,7 @@ class _Backward:
     def of_coordinates(self, shape: tuple[int, ...]) -> Array:
         """An array of `shape` for each result, as the kernel lays it out."""
         coordinates, _, images = self.geometry
-        result = np.zeros((len(images), *shape))
+        result = allocate((len(images), *shape), np.dtype(np.float64), zeroed=True)
         if self.filter is not None:
             self.src.require_computable("")
             dtype = work_dtype(self.dy.array, self.src.array)
@@ -208,4 +208,4 @@ def _like(argument: ArrayLike, gradients: Array, count: int) -> Array:
     dtype: Any = np.float64 if given.dtype.kind in "iu" else given.dtype
     if count < len(gradients):
         gradients = gradients.sum(axis=0)
-    return gradients.reshape(given.shape).astype(dtype, copy=False)
+    return narrowed(gradients.reshape(given.shape), np.dtype(dtype))

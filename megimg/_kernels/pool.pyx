@@ -24,6 +24,8 @@ from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_f32, add_f64, at_lea
                     truncate_f32_to_i32, unzip, vec, where_equal, where_negative_i32)
 from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
 
+from .._machine import require_memory
+
 
 cpdef enum Reduction:
     MAXIMUM
@@ -113,9 +115,14 @@ def pool(src, dst, down, across, Reduction reduction, double zero_point, bint tr
     del plans
 
 
+cdef bytearray _table(Py_ssize_t size):
+    require_memory(size, "the table of windows")
+    return bytearray(size)
+
+
 cdef bytearray _plan_axis(Axis* axis, object given, Py_ssize_t n, Py_ssize_t m):
     """Returns the memory that holds its windows."""
-    cdef bytearray memory = bytearray(m * sizeof(Window))
+    cdef bytearray memory = _table(m * sizeof(Window))
     cdef Window* windows = <Window*><char*>memory
     cdef Py_ssize_t i, start
     axis.windows, axis.regular = windows, given is not None
@@ -146,7 +153,7 @@ cdef Sample _work_type(const Job* job) noexcept:
 
 
 cdef bytearray _plan_widths(Job* job):
-    cdef bytearray memory = bytearray(job.dst.width * job.pixel_bytes + VEC_BYTES)
+    cdef bytearray memory = _table(job.dst.width * job.pixel_bytes + VEC_BYTES)
     cdef char* widths = memory
     cdef Py_ssize_t x, i, width, lanes = job.src.lanes
     for x in range(job.dst.width):

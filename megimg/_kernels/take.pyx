@@ -13,6 +13,8 @@ from .pixels cimport Pixels, data_of, describe, plane_at
 from .simd cimport BLOCK_BYTES, shuffle_block
 from .tasks cimport ceil_div, run_tasks, threads_worth_waking
 
+from .._machine import require_memory
+
 cdef enum:
     LONG_RUN = 64  # bytes from which a copy beats shuffles
     TASK_BYTES = 1 << 16
@@ -143,6 +145,8 @@ cdef int _add_copy(Job* job, Pending* pending, Py_ssize_t start, Py_ssize_t leng
 cdef void* _with_room(void* items, Py_ssize_t count, Py_ssize_t size) except NULL:
     """The list, with room for one more. It holds 64 at first, and doubles."""
     if count == 0 or (count >= 64 and count & (count - 1) == 0):
+        if count:
+            require_memory(count * size, "the plan of a row")
         items = PyMem_RawRealloc(items, max(2 * count, 64) * size)
         if items == NULL:
             raise MemoryError("cannot allocate the plan of a row")

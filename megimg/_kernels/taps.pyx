@@ -11,6 +11,8 @@ from libc.string cimport memcpy
 
 from .pixels cimport data_of
 
+from .._machine import require_memory
+
 cdef Py_ssize_t SHORT_SPAN = 64  # the longest window for which 16-bit sums are ever precise enough
 cdef int MAX_SHIFT = 22  # 255 * gain * 2**22 fits int32
 
@@ -197,6 +199,7 @@ cdef Taps _allocate(Py_ssize_t outputs, Py_ssize_t span):
     table.pitch = span + 1  # kernels that take taps in pairs may read one more
     cdef Py_ssize_t cells = outputs * table.pitch, twice = cells if span <= SHORT_SPAN else 0
     cdef Py_ssize_t size = cells * 14 + twice * 4 + 2 * outputs * sizeof(Window)
+    require_memory(size, "the table of filter weights")
     table.f64 = <double*>PyMem_RawCalloc(size, 1)
     if table.f64 == NULL:
         raise MemoryError(f"cannot allocate {size} bytes of filter weights")

@@ -3,33 +3,41 @@
 A kernel describes its job as numbered tasks that write apart from each other and whose results do
 not depend on which thread runs them. This module finds their scratch memory, releases the GIL
 and deals them out. It is the only one linked to OpenMP.
+
+OpenMP gives each calling thread a team of its own, so callers that overlap would crowd the cores.
+They are counted here, under the GIL, and each gets a share.
 """
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from cython.parallel cimport prange, threadid
 
-cdef extern from *:
-    """
-    #ifdef _OPENMP
-    #include <omp.h>
-    #define HAS_OPENMP 1
-    #else
-    #define HAS_OPENMP 0
-    #endif
+from .._machine import LARGE_BYTES, require_memory
 
-    /* Other runtimes than libgomp see to forks themselves. */
-    #if defined(_OPENMP) && defined(_LIBGOMP_OMP_LOCK_DEFINED) && __GNUC__ >= 9
-    #define end_team() omp_pause_resource_all(omp_pause_soft)
-    #else
-    #define end_team() ((void)0)
-    #endif
-    """
+cdef extern from "team.h":
     bint HAS_OPENMP
+    double seconds_now()
+    int team_that_starts(int threads)
     void end_team() nogil
+
+cdef Py_ssize_t large_bytes = LARGE_BYTES
+# Callers spend time outside kernels too, so a crowd is remembered for this long.
+cdef double CROWD_SECONDS = 0.25
+
+cdef int cores = 1
+cdef int busy = 0  # threads now in kernels
+cdef int callers = 0  # running calls that wanted a team
+cdef int crowd = 0  # the most of those lately, and when that was
+cdef double crowd_seen = 0
 
 
 def has_openmp():
     return HAS_OPENMP
+
+
+def share_out(int count):
+    """Start sharing `count` cores among callers, of which none may be running."""
+    global cores, busy, callers, crowd
+    cores, busy, callers, crowd = count, 0, 0, 0
 
 
 def dismiss_workers():
@@ -37,17 +45,34 @@ def dismiss_workers():
     end_team()
 
 
+cdef int _fair_share(int threads) noexcept:
+    """Of the `threads` that one more caller wants. One that is alone gets them all."""
+    global crowd, crowd_seen
+    cdef int budget = max(cores, threads)
+    cdef double now = seconds_now()
+    if callers + 1 >= crowd or now - crowd_seen > CROWD_SECONDS:
+        crowd, crowd_seen = callers + 1, now
+    return max(1, min(threads, budget // crowd, budget - busy))
+
+
 cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Py_ssize_t scratch_bytes,
                    int threads) except -1:
     """Call `task` for every index under `count`, on up to `threads` threads."""
-    threads = <int>max(1, min(<Py_ssize_t>threads, count))
+    global busy, callers, crowd_seen
+    cdef bint wants_team = threads > 1 and count > 1
+    threads = _fair_share(<int>min(<Py_ssize_t>threads, count)) if wants_team else 1
     cdef Py_ssize_t index, share = round_up(scratch_bytes, 128)  # prefetchers pair cache lines
-    cdef Py_ssize_t run = max(count // (12 * threads), 1)
+    if share >= large_bytes // threads:
+        require_memory(<object>share * threads, "the operator's working space")
     cdef char* memory = <char*>PyMem_RawMalloc(share * threads + 128)
     if memory == NULL:
         raise MemoryError(f"cannot allocate {share * threads} bytes of working memory")
     cdef char* scratch = memory + (-<size_t>memory & 127)
+    if threads > 1:
+        threads = team_that_starts(threads)
+    cdef Py_ssize_t run = max(count // (12 * threads), 1)
 
+    busy, callers = busy + threads, callers + wants_team
     with nogil:
         if threads == 1:  # even a team of one takes a microsecond to enter
             for index in range(count):
@@ -57,5 +82,8 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Py_ssize_t scra
             # short enough to make up for a thread that starts late or whose core is slower.
             for index in prange(count, schedule="dynamic", chunksize=run, num_threads=threads):
                 task(job, index, scratch + threadid() * share)
+    if wants_team and callers >= crowd:  # however long the calls took
+        crowd_seen = seconds_now()
+    busy, callers = busy - threads, callers - wants_team
     PyMem_RawFree(memory)
     return 0

@@ -12,6 +12,7 @@ from .._arrays.layouts import Shape
 from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
 from .._arrays.view import Array, Image, PlainImage, Result, allocate, like
+from .._machine import require_memory
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 
@@ -67,6 +68,7 @@ def _expand(array: Image, times: object, *, tiled: bool) -> Result:
     src, counts, shape = check_expansion(array, times)
     dst = allocate(shape, src.dtype)
     if src.dtype.hasobject:  # references are counted, so they cannot be copied as bytes
+        require_memory(dst.nbytes + 8 * sum(shape), "repeating objects")
         spread = np.tile if tiled else np.repeat
         indices = (spread(np.arange(n), t) for n, t in zip(src.shape, counts, strict=True))
         dst[...] = src[np.ix_(*indices)] if counts else src

@@ -16,6 +16,7 @@ from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
 from .._kernels.pixels import fill_border_indices
+from .._machine import require_memory
 from .._options import BORDERS, Border, LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
@@ -107,6 +108,7 @@ def pad(
     take_flipped(src, dst.part(slice(top, bottom), slice(left, right)))
     if border == "constant":
         # From a whole row, as NumPy is slow to repeat a short pixel.
+        require_memory(fill.nbytes * width, "a row of the border")
         planes, row = dst.planes(), fill[:, None, None].repeat(width, axis=2)
         planes[:, :, :top] = planes[:, :, bottom:] = row
         planes[:, :, top:bottom, :left] = row[:, :, :left]

@@ -11,8 +11,19 @@ from .._arrays import checks
 from .._arrays.checks import IntPair
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
+from .._arrays.view import (
+    Array,
+    Image,
+    Result,
+    View,
+    allocate,
+    as_view,
+    copied,
+    finish,
+    output_like,
+)
 from .._kernels.pixels import Sample
+from .._machine import require_memory
 from .._options import POOL_MODES, WINDOW_KINDS, LayoutName, PoolMode, WindowKind
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
@@ -191,7 +202,7 @@ _REDUCTIONS = {
 
 def _pooled(array: Array, dst: View, dtype: type, down: Axis, across: Axis, mode: str) -> Array:
     """`array` pooled into a new array of `dtype`, which is laid out as `dst` is."""
-    result = View(np.empty(dst.array.shape, dtype), dst.layout, None)
+    result = View(allocate(dst.array.shape, np.dtype(dtype)), dst.layout, None)
     _run(View(array, dst.layout, None), result, down, across, mode)
     return result.array
 
@@ -201,9 +212,12 @@ def _maximum_by_stand_ins(src: View, dst: View, down: Axis, across: Axis) -> Non
     values = src.array
     if values.dtype.kind == "b":
         dst.array[...] = _pooled(values.view(np.uint8), dst, np.uint8, down, across, "max")
-    elif values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) <= 2**53:
-        dst.array[...] = _pooled(values.astype(np.float64), dst, np.float64, down, across, "max")
+        return
+    require_memory(8 * values.size, "the image as float64")  # before the search for its range
+    if values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) <= 2**53:
+        dst.array[...] = _pooled(copied(values, np.float64), dst, np.float64, down, across, "max")
     else:
+        require_memory(values.size * (3 * values.itemsize + 25), "ranking the image's values")
         distinct, ranks = np.unique(values, return_inverse=True)  # NaN sorts last, and so wins
         ranks = ranks.reshape(values.shape).astype(np.float64)
         dst.array[...] = distinct[
@@ -223,6 +237,7 @@ def _mean_by_halves(src: View, dst: View, down: Axis, across: Axis, mode: PoolMo
         return _pooled(part, dst, np.float64, down, across, "sum").astype(np.int64)
 
     values = src.array
+    require_memory(values.nbytes + 64 * dst.array.size, "exact means of such large windows")
     high, low = sums(values >> 16), sums(values & 0xFFFF)
     counts: Array | int
     if mode == "average" and down and across:

@@ -10,7 +10,7 @@ from .._arrays import checks
 from .._arrays.borders import BorderValue, fill_pixel
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
+from .._arrays.view import Array, Image, Result, View, as_view, copied, finish, output_like
 from .._kernels.pixels import has_packed_rows
 from .._options import Border, LayoutName, Sampler
 from .._runtime.isa import kernels
@@ -96,7 +96,7 @@ def _turn(src: View, dst: View, quarters: int) -> None:
         take_flipped(src, dst, horizontal=quarters == 2, vertical=quarters == 2)
         return
     if not has_packed_rows(src):
-        src = View(src.array.copy(), src.layout, None)
+        src = View(copied(src.array), src.layout, None)
     if quarters == 1:
         dst = dst.part(_REVERSED, _ALL)
     else:

@@ -10,9 +10,10 @@ from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
 from .._arrays.layouts import PLANES, Shape
 from .._arrays.light import amounts, as_light, check_light, pixel_amounts
-from .._arrays.view import Array, Result, View, allocate, finish, output
+from .._arrays.view import Array, Result, View, allocate, copied, finish, output
 from .._kernels import taps
 from .._kernels.pixels import Sample, has_packed_rows
+from .._machine import require_memory
 from .._options import BORDERS, SAMPLERS, Border, Sampler
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
@@ -47,7 +48,9 @@ class Geometry(NamedTuple):
 
 
 def each_image(src: View) -> Array:
-    return np.arange(src.array.shape[src.axes[0]] if src.axes[0] >= 0 else 1)
+    count = src.array.shape[src.axes[0]] if src.axes[0] >= 0 else 1
+    require_memory(8 * count, "the list of the batch's images")
+    return np.arange(count)
 
 
 def check_sampling(
@@ -74,7 +77,7 @@ def sample(
     transparent = sampling.border == "transparent"
     dst = output(src, geometry.result_shape(src), src.layout, out, keep=transparent)
     if np.may_share_memory(coordinates, dst.array):
-        coordinates = coordinates.copy()
+        coordinates = copied(coordinates)
 
     def run(source: View, target: View, fill: Array) -> None:
         antialias = filter is not None and shrink > 0
@@ -104,7 +107,7 @@ def unfolded(view: View, dtype: np.dtype[np.generic]) -> View:
     """`view`, or a copy if need be, with packed rows of `dtype` and its images apart."""
     if view.array.dtype == dtype and not view.folded and has_packed_rows(view):
         return view
-    return View(view.planes().astype(dtype, order="C"), PLANES, None)
+    return View(copied(view.planes(), dtype), PLANES, None)
 
 
 def _pyramid(source: View, shrink: float) -> list[View]:

@@ -16,7 +16,7 @@ from .._arrays.matrix import Matrices, as_matrices, inverted
 from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, View, as_view
+from .._arrays.view import Array, Image, Result, View, as_view, copied
 from .._options import DIRECTIONS, Border, Direction, LayoutName, Sampler
 from .sampling import Geometry, Sampling, each_image, sample
 from .sampling import check_sampling as check_sampling
@@ -143,7 +143,9 @@ def check_map(map_xy: ArrayLike) -> Array:
     if max(maps.shape[-3:]) > MAX_SIDE:
         raise ValueError(f"map_xy's sides must be at most {MAX_SIDE}, got shape {maps.shape}")
     single = maps.itemsize <= (4 if maps.dtype.kind == "f" else 2)
-    return np.require(maps, np.float32 if single else np.float64, ["C", "ALIGNED"])
+    dtype = np.float32 if single else np.float64
+    is_ready = maps.dtype == dtype and maps.flags.c_contiguous and maps.flags.aligned
+    return maps if is_ready else copied(maps, dtype)
 
 
 def _warp(

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.light import amounts
-from .._arrays.view import Array, Image, View, as_array, as_view
+from .._arrays.view import Array, Image, View, allocate, as_array, as_view
 from .._kernels.pixels import convert
 from .step import Context
 
@@ -42,7 +42,7 @@ def filter_by_alpha(linear_filter: Callable[[Array], Array], pixels: Image) -> A
     src, light = as_view(pixels, "HWC"), (True, False)
     src.light = light
     filtered = View(linear_filter(amounts(src).array), src.layout, None)
-    dst = View(np.empty(filtered.array.shape, src.array.dtype), src.layout, None)
+    dst = View(allocate(filtered.array.shape, src.array.dtype), src.layout, None)
     dst.light = light
     convert(filtered, dst)
     return dst.array

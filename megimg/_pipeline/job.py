@@ -1,9 +1,9 @@
 """One file's passage through a pipeline: what is asked, and what came of it."""
 
+from .._arrays.limits import MAX_PIXELS
 from .._files.encode import Encoding
 from .._files.formats import AnyFormat
 from .._files.raw import RawFrame
-from .._files.reading import MAX_PIXELS
 from .._files.streams import Place
 from .._options import LayoutName
 from .._records import record

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .._arrays.limits import MAX_RECIPE_CHARACTERS
 from .._files.errors import name_of, printable
 from .commands.catalogue import COMMAND_NAMES, command_named
 from .commands.definition import Command, Option, named, spelling
@@ -16,7 +17,6 @@ from .commands.sampling_options import BACKGROUND
 from .recipe import Recipe
 
 VERSION = 1
-MAX_CHARACTERS = 1_000_000
 
 # The shared options that people most often expect a recipe to hold.
 _ABOUT_FILES = ("output", "format", "quality", "layout", "range", "strip", "overwrite")
@@ -51,13 +51,13 @@ def _document(path: str) -> dict[str, Any]:
     not_text = "it is not UTF-8 text; save it as UTF-8, not as UTF-16 (Unicode) or ANSI"
     try:
         with open(path, encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
+            text = file.read(MAX_RECIPE_CHARACTERS + 1)
     except UnicodeDecodeError:
         raise ValueError(not_text) from None
     if "\0" in text:
         raise ValueError(not_text)
-    if len(text) > MAX_CHARACTERS:
-        raise ValueError(f"it is longer than a recipe may be: {MAX_CHARACTERS:,} characters")
+    if len(text) > MAX_RECIPE_CHARACTERS:
+        raise ValueError(f"it is longer than a recipe may be: {MAX_RECIPE_CHARACTERS:,} characters")
     try:
         return tomllib.loads(text)
     except RecursionError:

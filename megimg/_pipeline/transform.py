@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from .._arrays.layouts import Shape
+from .._arrays.limits import MAX_PIXELS, MAX_VALUES_PER_PIXEL
 from .._arrays.view import Array
 from .._files import convert, depth
 from .._files.encode import Encoding, encode, first_only
@@ -14,7 +15,7 @@ from .._files.formats import NPY, PNG, AnyFormat, Format
 from .._files.npy import holds_npy, read_header, read_npy, write_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
-from .._files.reading import MAX_PIXELS, open_image
+from .._files.reading import open_image
 from .._files.streams import open_input, write_output
 from .array_files import array_of, form_of, frames_of
 from .job import FileOptions, Job, Written
@@ -22,8 +23,6 @@ from .pipeline import Pipeline
 from .reducing import decode_reduced
 from .step import Context, Form, Size, Step, first_pass, form_after, run_steps
 
-# As many values as a picture of that many pixels has.
-_VALUES_PER_PIXEL = 4
 # How far past black and white a filter can ring.
 _OVERSHOOT = 0.5
 
@@ -122,7 +121,7 @@ def _check_size(forms: Sequence[Form], format: AnyFormat, limit: int) -> None:
     if sum(math.prod(form.size) for form in forms) > limit:
         size = f"{width}x{height}" + (f" in {len(forms)} frames" if len(forms) > 1 else "")
         raise OSError(f"{size} is more than the limit of {limit} pixels; see --max-pixels")
-    limit *= _VALUES_PER_PIXEL
+    limit *= MAX_VALUES_PER_PIXEL
     if sum(math.prod(form.shape) for form in forms) > limit:
         raise OSError(f"shape {forms[0].shape} is more than the limit of {limit} values")
 

@@ -11,7 +11,7 @@ _users_choice = "GOMP_SPINCOUNT" in os.environ or "OMP_WAIT_POLICY" in os.enviro
 if not _users_choice:
     os.environ["GOMP_SPINCOUNT"] = _SPIN_COUNT
 try:
-    from .._kernels import tasks
+    from .._kernels import tasks as tasks
 finally:
     if not _users_choice:
         del os.environ["GOMP_SPINCOUNT"]

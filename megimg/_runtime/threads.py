@@ -10,8 +10,8 @@ from contextvars import ContextVar
 
 from .._arrays.checks import integer, wrong
 from .._arrays.limits import MAX_THREADS
-from .cores import usable_cores
-from .openmp import OPENMP
+from .._machine import usable_cores
+from .openmp import OPENMP, tasks
 
 
 def _from_environment() -> int | None:
@@ -32,9 +32,11 @@ def _default() -> int:
 def _note_fork() -> None:
     global _forked
     _forked = True
+    tasks.share_out(_cores)  # the parent's other callers are not here
 
 
 _cores = min(usable_cores(), MAX_THREADS)
+tasks.share_out(_cores)
 _forked = False
 _process_setting = _from_environment()
 _context_setting: ContextVar[int | None] = ContextVar("megimg_num_threads", default=None)

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -16,10 +17,11 @@ def command(tmp_path):
 
     def run(*arguments, **variables):
         kept = {name: text for name, text in os.environ.items() if not name.startswith(SETTINGS)}
+        paths = str(Path(__file__).parents[1]), kept.get("PYTHONPATH")
         with subprocess.Popen(
             [sys.executable, *arguments],
             cwd=tmp_path,
-            env=kept | variables,
+            env=kept | {"PYTHONPATH": os.pathsep.join(filter(None, paths))} | variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

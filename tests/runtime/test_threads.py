@@ -6,8 +6,8 @@ import pytest
 from support import noise
 
 import megimg
+from megimg._machine import usable_cores
 from megimg._runtime import threads
-from megimg._runtime.cores import usable_cores
 
 needs_openmp = pytest.mark.skipif(not megimg.runtime_info().openmp, reason="built without OpenMP")
 needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="asks Linux about the process")

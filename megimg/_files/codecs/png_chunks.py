@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from ..._arrays.limits import MAX_METADATA_BYTES
 from ..errors import CutShortError
 from ..exif import PREFIX
 from ..metadata import Metadata, as_dpi
@@ -15,7 +16,6 @@ Chunk = tuple[bytes, bytes | memoryview]
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _XMP_KEY = b"XML:com.adobe.xmp"
 _INCHES_PER_METRE = 1 / 0.0254
-_LONGEST_METADATA = 1 << 26
 PIXEL_KINDS = frozenset({b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT"})
 
 
@@ -88,7 +88,7 @@ def _text(kind: bytes, rest: bytes) -> bytes:
 
 
 def _inflated(data: bytes) -> bytes:
-    return zlib.decompressobj().decompress(data, _LONGEST_METADATA)
+    return zlib.decompressobj().decompress(data, MAX_METADATA_BYTES)
 
 
 def chunks_for(metadata: Metadata) -> Iterator[Chunk]:

@@ -1,0 +1,146 @@
+"""What the machine has to give this process: cores and memory.
+
+Linux grants more memory than it has, and kills the process that then writes to it. So whatever
+takes a large block asks `require_memory` first.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+# Smaller blocks are taken unasked. Asking takes a hundredth as long as first writing to this much.
+LARGE_BYTES = 1 << 26
+
+_ROOT = Path("/")
+_SAMPLED_PAGES = 64
+# Large arrays that are still to be written, and that the system so counts as free.
+_promised: WeakValueDictionary[int, Any] = WeakValueDictionary()
+
+
+def usable_cores() -> int:
+    """The cores in the affinity mask, or fewer if a container's CPU quota says so."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *(math.ceil(quota) for quota in cpu_quotas(_ROOT))])
+
+
+def cpu_quotas(root: Path) -> Iterator[float]:
+    """The quota, in cores, of each Linux control group that this process is in or under."""
+    for version, group in _control_groups(root, "cpu"):
+        files = ["cpu.max"] if version == 2 else ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        words = " ".join(_text(group / file) for file in files).split()
+        if len(words) == 2 and all(word.isdigit() and int(word) for word in words):  # not "max"
+            yield int(words[0]) / int(words[1])
+
+
+def require_memory(size: int, what: str) -> None:
+    """Raise MemoryError, naming `what`, unless a further `size` bytes can be had and written."""
+    if size < LARGE_BYTES:
+        return
+    rooms = list(memory_rooms(_ROOT))
+    unwritten = _unwritten_bytes() if rooms else 0
+    rooms = [(room - unwritten, cause) for room, cause in rooms]
+    room, cause = min([*rooms, *address_rooms(_ROOT), (sys.maxsize, "the address space has")])
+    if size > room:
+        raise MemoryError(
+            f"{what} cannot fit in memory: it needs {_in_units(size)}, "
+            f"and {cause} {_in_units(max(room, 0))} left"
+        )
+
+
+def promise(array: Any) -> None:
+    """Count a new, large array as taken, although it has not been written."""
+    _promised[id(array)] = array
+
+
+def memory_rooms(root: Path) -> Iterator[tuple[float, str]]:
+    """The bytes that may be written before each thing that would kill the process, and its name."""
+    system = _table(root / "proc/meminfo")
+    swap = system.get("SwapFree", 0) * 1024
+    if "MemAvailable" in system:
+        yield system["MemAvailable"] * 1024 + swap, "the machine has"
+    for version, group in _control_groups(root, "memory"):
+        if version == 2:
+            room = _left(group, "memory.max", "memory.current")
+            room += min(swap, _left(group, "memory.swap.max", "memory.swap.current"))
+        else:
+            room = _left(group, "memory.limit_in_bytes", "memory.usage_in_bytes") + swap
+            if swap:
+                both = _left(group, "memory.memsw.limit_in_bytes", "memory.memsw.usage_in_bytes")
+                room = min(room, both)
+        if room < math.inf:  # Cached files count as used, but make way.
+            used, prefix = _table(group / "memory.stat"), "" if version == 2 else "total_"
+            kinds = "active_file", "inactive_file", "slab_reclaimable"
+            yield room + sum(used.get(prefix + kind, 0) for kind in kinds), "its container has"
+
+
+def address_rooms(root: Path) -> Iterator[tuple[float, str]]:
+    """The same for limits that count memory as soon as it is granted."""
+    limits = _text(root / "proc/self/limits")
+    for name, used, flag in ("address space", "VmSize", "-v"), ("data size", "VmData", "-d"):
+        words = limits.partition(f"Max {name}")[2].split()
+        if words and words[0].isdigit():
+            taken = _table(root / "proc/self/status").get(used, 0) * 1024
+            yield int(words[0]) - taken, f"the process's limit (ulimit {flag}) has"
+
+
+def _unwritten_bytes() -> int:
+    import ctypes
+
+    mincore, state, total = ctypes.PyDLL(None).mincore, ctypes.create_string_buffer(1), 0
+    page_bytes = os.sysconf("SC_PAGE_SIZE")
+    for reference in _promised.valuerefs():
+        if (array := reference()) is None:
+            continue
+        share, absent = array.nbytes // _SAMPLED_PAGES, 0
+        start = array.ctypes.data + share // 2
+        for address in range(start, start + share * _SAMPLED_PAGES, share):
+            page = ctypes.c_void_p(address - address % page_bytes)
+            absent += mincore(page, ctypes.c_size_t(1), state) == 0 and not state.raw[0] & 1
+        if not absent:
+            _promised.pop(id(array), None)
+        total += absent * share
+    return total
+
+
+def _control_groups(root: Path, controller: str) -> Iterator[tuple[int, Path]]:
+    """The version and the folder of each one that this process is in or under."""
+    mount = root / "sys/fs/cgroup"
+    for line in _text(root / "proc/self/cgroup").splitlines():
+        controllers, _, path = line.partition(":")[2].partition(":")
+        if path and (not controllers or controller in controllers.split(",")):
+            version, top = (1, mount / controller) if controllers else (2, mount)
+            group = Path(path.lstrip("/"))
+            yield from ((version, top / folder) for folder in (group, *group.parents))
+
+
+def _left(group: Path, limit_file: str, used_file: str) -> float:
+    limit = _text(group / limit_file).strip()
+    if not limit.isdigit() or int(limit) >= 2**62:  # "max", or version 1's number for it
+        return math.inf
+    return max(int(limit) - int(_text(group / used_file) or 0), 0)
+
+
+def _table(path: Path) -> dict[str, int]:
+    """The lines that are a name and a number."""
+    lines = (line.split() for line in _text(path).splitlines())
+    return {w[0].rstrip(":"): int(w[1]) for w in lines if len(w) > 1 and w[1].isdecimal()}
+
+
+def _text(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes())
+    except OSError:
+        return ""
+
+
+def _in_units(size: float) -> str:
+    for power, unit in enumerate(("MiB", "GiB", "TiB", "PiB"), 2):
+        if size < 1024 ** (power + 1):
+            return f"{size / 1024**power:.1f} {unit}"
+    return "an exbibyte or more"
