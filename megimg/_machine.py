@@ -19,6 +19,7 @@ LARGE_BYTES = 1 << 26
 
 _ROOT = Path("/")
 _SAMPLED_PAGES = 64
+_THREAD_BYTES = (8 + 64) << 20  # a stack, and the arena that glibc reserves for its heap
 # Large arrays that are still to be written, and that the system so counts as free.
 _promised: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
@@ -51,6 +52,12 @@ def require_memory(size: int, what: str) -> None:
             f"{what} cannot fit in memory: it needs {_in_units(size)}, "
             f"and {cause} {_in_units(max(room, 0))} left"
         )
+
+
+def threads_that_fit(count: int) -> int:
+    """`count` Python threads, or as few as leave half of a limited address space for the work."""
+    rooms = address_rooms(_ROOT) if count > 1 else ()
+    return max(1, min([count, *(int(room) // 2 // _THREAD_BYTES for room, _ in rooms)]))
 
 
 def promise(array: Any) -> None:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._files.streams import Place, text_of
-from .._machine import usable_cores
+from .._machine import threads_that_fit, usable_cores
 from .._pipeline.job import Job
 from .._runtime.threads import get_num_threads
 from .results import FileResult
@@ -66,7 +66,7 @@ class Workers(NamedTuple):
             return
 
         cores = self.jobs or usable_cores()
-        workers = max(min(cores, count), 1)
+        workers = threads_that_fit(min(cores, count))
         threads = min(cores // workers, get_num_threads())
         if workers == 1:
             for number, job in numbered:

@@ -90,18 +90,23 @@ def gaussian_blur(
     fill_pixel(check_border_value(border_value), src)  # only checked: it passes no gradient
     dy = output_view(grad_output, src, src.height, src.width)
     gaussians = check_gaussians(sigma, ksize)
-    down = half_kernel(gaussians[0], src.height, border)
-    across = half_kernel(gaussians[1], src.width, border)
+
+    def weights() -> list[Array]:
+        return [
+            half_kernel(g, n, border)
+            for g, n in zip(gaussians, (src.height, src.width), strict=True)
+        ]
 
     def blurred(view: View, outside: BlurBorder) -> View:
         dst, zeros = output_like(view, view.height, view.width, None), fill_lanes((0,), view)
+        down, across = weights()
         kernels.blur.blur(view, dst, down, across, BORDER_TAGS[outside], zeros, get_num_threads())
         return dst
 
     def of_image() -> Array:
         if border in ("constant", "reflect", "wrap"):  # the blur is then its own transpose
             return blurred(dy, border).array
-        top, left = len(down) - 1, len(across) - 1
+        top, left = (len(half) - 1 for half in weights())
         values = narrowed(dy.array, work_dtype(dy.array))
         padded = View(pad(values, (top, left), layout=layout), dy.layout, None)
         dx = fold_margins(blurred(padded, "constant"), src, top, left, border)

@@ -17,6 +17,7 @@ from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import Array, Image, Result, as_view, finish, output_like
+from .._machine import require_memory
 from .._options import BLUR_BORDERS, BlurBorder, LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
@@ -119,6 +120,7 @@ def half_kernel(gaussian: Gaussian, n: int, border: str) -> NDArray[np.float64]:
     sigma, ksize = gaussian
     if sigma:
         radius = min(ksize // 2, int(_REACH * sigma))
+        require_memory(40 * radius, "working out the Gaussian's weights")
         weights = np.exp(-0.5 * (np.arange(radius + 1) / sigma) ** 2)
     else:
         weights = np.array(_FIXED[ksize], np.float64)

@@ -14,6 +14,7 @@ from .._files import convert, depth
 from .._files.colours import Colour, ColourLike, as_background
 from .._files.errors import Notify, file_errors, name_of
 from .._files.reading import Mode, Source, open_image
+from .._machine import threads_that_fit
 from .._ops.layout import convert_layout, converted_shape
 from .._ops.normalize import FLOAT32
 from .._options import LAYOUT_NAMES, LayoutName
@@ -72,7 +73,7 @@ def load(
     sources = _check_paths(paths)
     threads = wanted_threads() if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
     batch = _Batch(steps, sources, checks.choice("layout", layout, _BATCH_LAYOUTS), reading, out)
-    _for_each(batch.fill, len(sources), threads)
+    _for_each(batch.fill, len(sources), threads_that_fit(threads))
     return batch.array.result(), list(zip(sources, batch.notices, strict=True))
 
 

@@ -138,7 +138,7 @@ def test_so_do_loading_and_batches(script, tmp_path):
         ("resize --size 60000x60000", "limit of 1073741824 pixels"),
         ("pad --padding 15000", "cannot fit in memory"),
         ("tile --times 3000x3000", "cannot fit in memory"),
-        ("repeat --times 99999999999x1", "limit of|at most"),
+        ("repeat --times 99999999999x1", "to 67108864"),
         ("blur --sigma 1e9", "1000000"),
         ("pool --window 99999999999", "67108864"),
     ],
