@@ -24,11 +24,12 @@ JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.
 # Compiled once, with baseline flags. Every other .pyx is vector code.
 BASELINE = {"cpu", "pixels", "taps", "tasks"}
 
+AVX512_PARTS = "f", "bw", "dq", "vl", "vbmi", "vnni"  # Ice Lake, Zen 4 and later
 ISA_FLAGS = {
     "portable": [],
     "neon": [],
     "avx2": ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"],
-    "avx512": ["/arch:AVX512"] if MSVC else [f"-mavx512{part}" for part in ("f", "bw", "dq", "vl")],
+    "avx512": ["/arch:AVX512"] if MSVC else [f"-mavx512{part}" for part in AVX512_PARTS],
 }
 # No contraction: a multiply-add that is fused on one CPU alone would change results' bits.
 FLAGS = (

@@ -68,5 +68,6 @@ def test_runtime_info(isa):
 )
 def test_detection_agrees_with_the_operating_system():
     flags = set(Path("/proc/cpuinfo").read_text().split())
-    needs = {"avx2": {"avx2", "fma"}, "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"}}
+    avx512 = {f"avx512{part}" for part in ("f", "bw", "dq", "vl", "vbmi", "_vnni")}
+    needs = {"avx2": {"avx2", "fma"}, "avx512": avx512}
     assert cpu.instruction_sets() == ["portable", *(isa for isa in needs if needs[isa] <= flags)]

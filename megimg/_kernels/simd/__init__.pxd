@@ -2,8 +2,9 @@
 #
 # A `vec` is VEC_BYTES of untyped bits, made of 16-byte blocks; a name's suffix says how an
 # operation reads them. Whatever moves lanes about does so inside each block, which every
-# instruction set does cheaply. No pointer needs alignment. portable.h is the definition that
-# the other headers are tested against.
+# instruction set does cheaply; `lookup` alone reaches across a *table*, which is a block too,
+# except on AVX-512, where it is the whole vector. No pointer needs alignment. portable.h is the
+# definition that the other headers are tested against.
 
 from libc.stdint cimport int16_t, int32_t, uint8_t
 
@@ -16,6 +17,8 @@ cdef extern from "<simd/simd.h>" nogil:
         VEC_BYTES
         VEC_BLOCKS
         BLOCK_BYTES
+        VEC_TABLES
+        TABLE_BYTES
 
     void prefetch(const void* address)
 
@@ -24,6 +27,11 @@ cdef extern from "<simd/simd.h>" nogil:
     # Block b is at b * stride bytes.
     vec load_blocks(const void* src, Py_ssize_t stride)
     void store_blocks(void* dst, Py_ssize_t stride, vec v)
+    vec load_tables(const void* src, Py_ssize_t stride)
+    void store_tables(void* dst, Py_ssize_t stride, vec v)
+    # Only the first `count` bytes, up to VEC_BYTES; the rest load as zero. For the ends of rows.
+    vec load_first(const void* src, Py_ssize_t count)
+    void store_first(void* dst, Py_ssize_t count, vec v)
     # As many small integers as a vector has 32-bit lanes, in order.
     vec load_u8_as_i32(const void* src)
     vec load_u16_as_i32(const void* src)
@@ -53,6 +61,9 @@ cdef extern from "<simd/simd.h>" nogil:
 
     # Byte i of a block is byte order[i] of that block of v, or zero where order[i] is 255.
     vec shuffle_bytes(vec v, vec order)
+    # Byte i of a table is byte order[i] of that table of v; or of a's followed by b's.
+    vec lookup(vec v, vec order)
+    vec lookup_pair(vec a, vec b, vec order)
     # a0 b0 a1 b1 ... from the low or high half of each block, in lanes of `size` bytes.
     vec zip_low(vec a, vec b, int size)
     vec zip_high(vec a, vec b, int size)
@@ -74,6 +85,7 @@ cdef extern from "<simd/simd.h>" nogil:
     vec mul_high_u16(vec a, vec b)  # a * b >> 16
     # The sum of the two int16 products in each 32-bit lane.
     vec dot_i16(vec a, vec b)
+    vec add_dot_i16(vec sums, vec a, vec b)
     # These round down.
     vec shift_right_i16(vec v, int bits)
     vec shift_right_i32(vec v, int bits)

@@ -43,6 +43,9 @@ PRIMITIVE vec bit_and(vec a, vec b) { return _mm256_and_si256(a, b); }
 PRIMITIVE vec bit_or(vec a, vec b) { return _mm256_or_si256(a, b); }
 PRIMITIVE vec bit_xor(vec a, vec b) { return _mm256_xor_si256(a, b); }
 PRIMITIVE vec select_bytes(vec mask, vec yes, vec no) { return _mm256_blendv_epi8(no, yes, mask); }
+PRIMITIVE vec lookup_pair(vec a, vec b, vec order) {
+    return select_bytes(shift_left_i16(order, 3), shuffle_bytes(b, order), shuffle_bytes(a, order));
+}
 PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm256_srai_epi32(signs, 31));
 }

@@ -1,8 +1,9 @@
-/* AVX-512 F, BW, DQ and VL: vectors of four blocks. */
+/* AVX-512 F, BW, DQ, VL, VBMI and VNNI: vectors of four blocks. */
 
 #include <immintrin.h>
 
 #define VEC_BYTES 64
+#define TABLE_BYTES 64
 typedef __m512i vec;
 
 #define OP(name) _mm512_##name
@@ -30,6 +31,20 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
     store_block(at + 2 * stride, _mm512_extracti32x4_epi32(v, 2));
     store_block(at + 3 * stride, _mm512_extracti32x4_epi32(v, 3));
 }
+
+PRIMITIVE vec load_tables(const void* src, ptrdiff_t stride) { return load(src); }
+PRIMITIVE void store_tables(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
+
+PRIMITIVE __mmask64 first_bytes(ptrdiff_t count) { return count < 64 ? (1ull << count) - 1 : ~0ull; }
+PRIMITIVE vec load_first(const void* src, ptrdiff_t count) {
+    return _mm512_maskz_loadu_epi8(first_bytes(count), src);
+}
+PRIMITIVE void store_first(void* dst, ptrdiff_t count, vec v) {
+    _mm512_mask_storeu_epi8(dst, first_bytes(count), v);
+}
+
+PRIMITIVE vec lookup(vec v, vec order) { return _mm512_permutexvar_epi8(order, v); }
+PRIMITIVE vec lookup_pair(vec a, vec b, vec order) { return _mm512_permutex2var_epi8(a, order, b); }
 
 PRIMITIVE vec load_u8_as_i32(const void* src) { return _mm512_cvtepu8_epi32(load_block(src)); }
 PRIMITIVE vec load_u8_as_i16(const void* src) {

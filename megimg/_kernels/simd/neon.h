@@ -65,6 +65,10 @@ PRIMITIVE vec field32(vec v, int place, int size) {
 }
 
 PRIMITIVE vec shuffle_bytes(vec v, vec order) { return vqtbl1q_u8(v, order); }
+PRIMITIVE vec lookup_pair(vec a, vec b, vec order) {
+    uint8x16x2_t both = {{a, b}};
+    return vqtbl2q_u8(both, order);
+}
 PRIMITIVE vec zip_low(vec a, vec b, int size) {
     return size == 1   ? vzip1q_u8(a, b)
            : size == 2 ? BINARY(vzip1q, u16)
@@ -129,6 +133,7 @@ PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weight
 }
 
 PRIMITIVE vec add_i32(vec a, vec b) { return BINARY(vaddq, u32); }
+PRIMITIVE vec add_dot_i16(vec sums, vec a, vec b) { return add_i32(sums, dot_i16(a, b)); }
 PRIMITIVE vec sub_i32(vec a, vec b) { return BINARY(vsubq, u32); }
 PRIMITIVE vec mul_i32(vec a, vec b) { return BINARY(vmulq, u32); }
 PRIMITIVE vec max_i32(vec a, vec b) { return BINARY(vmaxq, s32); }

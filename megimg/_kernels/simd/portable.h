@@ -85,6 +85,10 @@ static inline vec shuffle_bytes(vec v, vec order) {
     LANES(u8, order.u8[i] < 16 ? v.u8[order.u8[i]] : 0);
 }
 
+static inline vec lookup_pair(vec a, vec b, vec order) {
+    LANES(u8, (order.u8[i] & 16 ? b : a).u8[order.u8[i] & 15]);
+}
+
 /* Both halves at once, the form in which compilers recognise an interleave. */
 #define ZIP(type, count)                                                      \
     for (int i = 0; i < (count); i++) {                                       \
@@ -139,6 +143,7 @@ PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weight
 }
 
 PRIMITIVE vec add_i32(vec a, vec b) { LANES(u32, a.u32[i] + b.u32[i]); }
+PRIMITIVE vec add_dot_i16(vec sums, vec a, vec b) { return add_i32(sums, dot_i16(a, b)); }
 PRIMITIVE vec sub_i32(vec a, vec b) { LANES(u32, a.u32[i] - b.u32[i]); }
 PRIMITIVE vec mul_i32(vec a, vec b) { LANES(u32, a.u32[i] * b.u32[i]); }
 PRIMITIVE vec max_i32(vec a, vec b) { LANES(i32, a.i32[i] > b.i32[i] ? a.i32[i] : b.i32[i]); }

@@ -16,6 +16,7 @@
 
 #define BLOCK_BYTES 16
 #define VEC_BLOCKS (VEC_BYTES / BLOCK_BYTES)
+#define VEC_TABLES (VEC_BYTES / TABLE_BYTES)
 
 /* field32 as a byte shuffle: the four 32-bit parts of its order. */
 #define FIELD_LANE(byte, size) ((size) == 1 ? 0xffffff00u + (byte) : 0xffff0100u + 0x101 * (byte))
@@ -31,6 +32,21 @@
 #include "neon.h"
 #else
 #include "portable.h"
+#endif
+
+/* What the other sets make up from their primitives, for want of AVX-512's instructions. */
+#ifndef MEGIMG_AVX512
+#define TABLE_BYTES BLOCK_BYTES
+#define load_tables load_blocks
+#define store_tables store_blocks
+#define lookup shuffle_bytes
+
+PRIMITIVE vec load_first(const void* src, ptrdiff_t count) {
+    char bytes[VEC_BYTES] = {0};
+    memcpy(bytes, src, count);
+    return load(bytes);
+}
+PRIMITIVE void store_first(void* dst, ptrdiff_t count, vec v) { memcpy(dst, &v, count); }
 #endif
 
 #endif

@@ -10,10 +10,14 @@
 /* Left to itself, gcc keeps a running sum twice, as a vec and as its lanes' type, and copies or
  * spills it on every round. Saying that the sum stays in its register is a fifth faster. */
 #if defined(__GNUC__) && !defined(__clang__) && !defined(SIMDE_VERSION)
+#define IN_PLACE(instruction, intrinsic, sum, a, b)                           \
+    __asm__(instruction " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));          \
+    return sum
 #define ADD_IN_PLACE(instruction, intrinsic)                                  \
     __asm__(instruction " %1, %0, %0" : "+v"(a) : "v"(b));                    \
     return a
 #else
+#define IN_PLACE(instruction, intrinsic, sum, a, b) return OP(intrinsic)(sum, a, b)
 #define ADD_IN_PLACE(instruction, intrinsic) return OP(intrinsic)(a, b)
 #endif
 
@@ -97,6 +101,13 @@ PRIMITIVE vec mul_q15(vec a, vec b) { return OP(mulhrs_epi16)(a, b); }
 PRIMITIVE vec add_saturating_i16(vec a, vec b) { return OP(adds_epi16)(a, b); }
 PRIMITIVE vec mul_high_u16(vec a, vec b) { return OP(mulhi_epu16)(a, b); }
 PRIMITIVE vec dot_i16(vec a, vec b) { return OP(madd_epi16)(a, b); }
+PRIMITIVE vec add_dot_i16(vec sums, vec a, vec b) {
+#if VEC_BYTES == 64
+    IN_PLACE("vpdpwssd", dpwssd_epi32, sums, a, b);
+#else
+    return accumulate_i32(sums, dot_i16(a, b));
+#endif
+}
 PRIMITIVE vec shift_right_i16(vec v, int bits) { return OP(srai_epi16)(v, bits); }
 PRIMITIVE vec shift_right_i32(vec v, int bits) { return OP(srai_epi32)(v, bits); }
 
@@ -105,10 +116,10 @@ PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weight
     memcpy(&both, weights, sizeof both);
     vec pair = splat_i32(both), zero = splat_i32(0);
     vec low = zip_low(a, b, 1), high = zip_high(a, b, 1);
-    sums[0] = accumulate_i32(sums[0], OP(madd_epi16)(zip_low(low, zero, 1), pair));
-    sums[1] = accumulate_i32(sums[1], OP(madd_epi16)(zip_high(low, zero, 1), pair));
-    sums[2] = accumulate_i32(sums[2], OP(madd_epi16)(zip_low(high, zero, 1), pair));
-    sums[3] = accumulate_i32(sums[3], OP(madd_epi16)(zip_high(high, zero, 1), pair));
+    sums[0] = add_dot_i16(sums[0], zip_low(low, zero, 1), pair);
+    sums[1] = add_dot_i16(sums[1], zip_high(low, zero, 1), pair);
+    sums[2] = add_dot_i16(sums[2], zip_low(high, zero, 1), pair);
+    sums[3] = add_dot_i16(sums[3], zip_high(high, zero, 1), pair);
 }
 
 PRIMITIVE vec add_f32(vec a, vec b) { return FROM_PS(OP(add_ps)(AS_PS(a), AS_PS(b))); }
