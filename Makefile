@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: rclone build demo test test-slow lint test-oldest test-wheel test-arm test-avx512 bench clean
+.PHONY: rclone build demo test test-slow lint test-sanitized test-oldest test-wheel test-arm test-avx512 bench clean
 
 # Where Python may not write bytecode, an editable install would compile its source at every start.
 build: .venv/.installed
@@ -46,6 +46,9 @@ test-oldest: build
 	$(BIN)/python tools/requirements.py oldest > build/oldest.txt
 	$(INSTALL) --upgrade --target build/oldest --requirement build/oldest.txt
 	PYTHONPATH=$(abspath build/oldest) $(BIN)/pytest -q $(ARGS)
+
+test-sanitized: build
+	$(BIN)/python tools/sanitize.py $(ARGS)
 
 test-wheel: .venv/.installed
 	PYTHON=$(BIN)/python sh tools/check_wheel.sh

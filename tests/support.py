@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+from functools import cache
 
 import ml_dtypes
 import numpy as np
@@ -31,7 +32,7 @@ def harsh(rng, shape, dtype="uint8"):
     return np.where(rng.random(shape) < 0.5, info.min, info.max).astype(dtype)
 
 
-def assert_close(result, exact, dtype, float32_error=2e-6):
+def assert_close(result, exact, dtype, float32_error=2e-6, unbiased=True):
     """Integers are under a level from the exact values, without bias; floats lose little."""
     assert (result.shape, result.dtype) == (exact.shape, np.dtype(dtype))
     if result.dtype.kind in "iu":
@@ -39,7 +40,7 @@ def assert_close(result, exact, dtype, float32_error=2e-6):
         error = result - exact.clip(info.min, info.max)
         assert np.abs(error).max() < (1 if result.itemsize < 4 else 0.501)
         ties = np.abs(exact % 1 - 0.5) < 1e-6  # round one way by definition
-        if (~ties).sum() > 1000:
+        if unbiased and (~ties).sum() > 1000:
             assert abs(error[~ties].mean()) < 0.2
         return
     name = result.dtype.name
@@ -73,26 +74,76 @@ def from_nchw(batch, layout):
     return np.ascontiguousarray(blocked.transpose(order))
 
 
-def awkward_copies(image):
-    """The same values in each kind of memory that kernels cannot simply walk through."""
+def from_nhwc(batch, layout):
+    """Any layout; one that lacks an axis takes the first along it."""
+    if layout in BATCH_LAYOUTS:
+        return from_nchw(batch.transpose(0, 3, 1, 2), layout)
+    image = batch[0]
+    return {"HW": image[..., 0], "HWC": image, "CHW": image.transpose(2, 0, 1)}[layout].copy()
+
+
+def to_nhwc(array, layout):
+    if layout in BLOCKS:
+        order = {"CHWN4": (3, 1, 2, 0, 4), "NHWCD4": (0, 1, 3, 2, 4)}.get(layout, (0, 2, 3, 1, 4))
+        blocked = array.transpose(order)
+        return blocked.reshape(*blocked.shape[:3], -1)
+    array = array.transpose([layout.index(axis) for axis in "NHWC" if axis in layout])
+    return array[tuple(slice(None) if axis in layout else None for axis in "NHWC")]
+
+
+def _spaced(image):
     spaced = np.zeros([2 * side for side in image.shape], image.dtype)
     spaced = spaced[tuple(slice(None, None, 2) for _ in image.shape)]
     spaced[...] = image
+    return spaced
+
+
+def _unaligned(image):
     unaligned = np.ndarray(image.shape, image.dtype, bytearray(image.nbytes + 1), offset=1)
     unaligned[...] = image
+    return unaligned
+
+
+def _odd_pitch(image):
+    """The first row is aligned and the second is not, as in a field of a packed record."""
+    rows = np.zeros(len(image), [("row", image.dtype, image.shape[1:]), ("tag", "u1")])["row"]
+    rows[...] = image
+    return rows
+
+
+def _read_only(image):
     read_only = image.copy()
     read_only.flags.writeable = False
-    return {
-        "spaced": spaced,
-        "unaligned": unaligned,
-        "read-only": read_only,
-        "fortran": np.asfortranarray(image),
-        "reversed": np.flip(np.flip(image).copy()),
-        "upside down": image[::-1].copy()[::-1],
-        "channels reversed": image[..., ::-1].copy()[..., ::-1],
-        "cropped": np.concatenate([image, image], axis=1)[:, : image.shape[1]],
-        "swapped": image.astype(image.dtype.newbyteorder()),
-    }
+    return read_only
+
+
+def _cropped(image):
+    doubled = np.concatenate([image, image], axis=min(image.ndim - 1, 1))
+    return doubled[tuple(map(slice, image.shape))]
+
+
+# Each copies an array into a kind of memory that kernels cannot simply walk through.
+AWKWARD = {
+    "spaced": _spaced,
+    "unaligned": _unaligned,
+    "odd pitch": _odd_pitch,
+    "read-only": _read_only,
+    "fortran": lambda image: image.copy(order="F"),
+    "reversed": lambda image: np.flip(np.flip(image).copy()),
+    "upside down": lambda image: image[::-1].copy()[::-1],
+    "channels reversed": lambda image: image[..., ::-1].copy()[..., ::-1],
+    "cropped": _cropped,
+    "swapped": lambda image: image.astype(image.dtype.newbyteorder()),
+}
+
+
+def awkward_copies(image):
+    return {name: copy(image) for name, copy in AWKWARD.items()}
+
+
+@cache
+def _libc():
+    return ctypes.CDLL(None)
 
 
 def against_guard(image, side):
@@ -102,7 +153,7 @@ def against_guard(image, side):
     memory = np.frombuffer(mmap.mmap(-1, size + 2 * page), np.uint8)
     for offset in (0, page + size):
         address = ctypes.c_void_p(memory.ctypes.data + offset)
-        assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(page), 0) == 0
+        assert _libc().mprotect(address, ctypes.c_size_t(page), 0) == 0
     start = page if side == "start" else page + size - image.nbytes
     copy = memory[start : start + image.nbytes].view(image.dtype).reshape(image.shape)
     copy[...] = image

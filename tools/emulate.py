@@ -2,11 +2,10 @@
 
     emulate.py arm|avx512 [PYTEST ARGUMENTS]
 
-Each target builds a copy of the checkout in build/TARGET/tree. Its tools are unpacked beside
-that on first use; nothing is installed on the system, and root is not needed.
+Each target's tools are unpacked in build/TARGET on first use; nothing is installed on the system,
+and root is not needed.
 """
 
-import filecmp
 import os
 import shutil
 import subprocess
@@ -14,32 +13,9 @@ import sys
 import zlib
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-SOURCES = ["setup.py", "pyproject.toml", "README.md", "megimg", "cli", "tests"]
-KERNEL_TESTS = "tests/operators tests/conformance"
-ARM_WHEELS = ["numpy", "pillow", "click", "pytest", "ml_dtypes"]
+from side_build import ROOT, build_copy, prepended, run, run_kernel_tests
 
-
-def run(*command, env=None, cwd=None):
-    if status := subprocess.call(command, env=os.environ | (env or {}), cwd=cwd):
-        sys.exit(status)
-
-
-def sources_in(root):
-    paths = (path for name in SOURCES for path in (root / name, *(root / name).rglob("*")))
-    files = (path for path in paths if path.is_file() and path.suffix not in (".so", ".pyc"))
-    return {path.relative_to(root) for path in files}
-
-
-def mirror(tree):
-    """Bring the copy up to date. Only the files that differ get a new time, and are rebuilt."""
-    wanted, present = sources_in(ROOT), sources_in(tree)
-    for name in present - wanted:
-        (tree / name).unlink()
-    for name in wanted:
-        if name not in present or not filecmp.cmp(ROOT / name, tree / name, shallow=False):
-            (tree / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(ROOT / name, tree / name)
+ARM_WHEELS = "numpy pillow click pytest hypothesis ml_dtypes"
 
 
 def unpack(folder, packages, architecture=None):
@@ -63,10 +39,6 @@ def unpack(folder, packages, architecture=None):
     done.write_text(packages)
 
 
-def prepended(variable, *folders):
-    return os.pathsep.join([*map(str, folders), *filter(None, [os.environ.get(variable)])])
-
-
 def arm(home):
     """A cross compiler, and an Arm Python under qemu."""
     host, guest, wheels = home / "host", home / "guest", home / "wheels"
@@ -74,13 +46,16 @@ def arm(home):
     unpack(guest, "python3-minimal libpython3-dev libgomp1 libstdc++6", "arm64")
     python = (guest / "usr/bin/python3").resolve()
     version = python.name.removeprefix("python")
-    if not wheels.exists():
+    done = wheels / "installed"
+    if not done.exists() or done.read_text() != ARM_WHEELS:
+        shutil.rmtree(wheels, ignore_errors=True)
         run(
             *(sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"),
             *("--target", wheels, "--python-version", version, "--only-binary", ":all:"),
             *("--platform", "manylinux_2_28_aarch64", "--platform", "manylinux2014_aarch64"),
-            *ARM_WHEELS,
+            *ARM_WHEELS.split(),
         )
+        done.write_text(ARM_WHEELS)
     path = {"PATH": prepended("PATH", host / "usr/bin")}
     sysroot = f"--sysroot={host}" if (host / "usr/aarch64-linux-gnu/lib/libc.so").exists() else ""
     build = path | {
@@ -116,13 +91,8 @@ def main():
         sys.exit(__doc__)
     home = ROOT / "build" / sys.argv[1]
     build, test, python = targets[sys.argv[1]](home)
-    tree = home / "tree"
-    mirror(tree)
-    run(sys.executable, "setup.py", "--quiet", "build_ext", "--inplace", env=build, cwd=tree)
     # MEGIMG_ISA makes the import fail, and no test pass, if that set was not built or found.
-    pytest = ["-m", "pytest", "-q", "-o", f"testpaths={KERNEL_TESTS}", *sys.argv[2:]]
-    lean = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OPENBLAS_NUM_THREADS": "1"}
-    run(*python, *pytest, env=test | lean, cwd=tree)
+    run_kernel_tests(build_copy(home, build), python, test, sys.argv[2:])
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ from .pixels cimport (F32, F64, I16, I32, U8, U16, U32, Border, Pixels, as_light
 from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, average_u16, load, load_u8_as_i16,
                     mul_q15, narrow_i16_to_u8, narrowed_in_order, prefetch, shift_left_i16,
                     splat_i32, store, vec)
-from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
+from .tasks cimport (
+    Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
+)
 from .weigh cimport plus_times, times
 
 # The sums' type. With int16, values are Q7, and mirrored taps are averaged rather than added.
@@ -99,7 +101,8 @@ def blur(src, dst, down, across, Border border, fill, int threads):
     job.band = max(ceil_div(job.src.height, job.bands), 8 * job.down.radius)  # bands overlap
     job.bands = ceil_div(job.src.height, job.band)
 
-    cdef Py_ssize_t used = 0, row_bytes = round_up(job.panel * lanes * job.size, STEP)
+    cdef Scratch used = scratch_of(0)
+    cdef Py_ssize_t row_bytes = round_up(job.panel * lanes * job.size, STEP)
     job.pitch = row_bytes | 64  # an odd number of cache lines spreads the rows over all sets
     cdef Py_ssize_t margin = job.across.radius * lanes * job.size
     job.line = reserve(&used, row_bytes + 2 * margin + 64) + (-margin & 63)  # its centre is aligned

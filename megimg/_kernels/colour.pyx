@@ -19,7 +19,7 @@ from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_f32, add_f64, add_i1
                     shift_right_i16, shift_right_i32, shuffle_bytes, splat_f32, splat_f64,
                     splat_i32, store, store_blocks, sub_f32, sub_f64, sub_i16, sub_i32,
                     truncate_f32_to_i32, vec, zip_high, zip_low)
-from .tasks cimport ceil_div, reserve, run_tasks, threads_worth_waking
+from .tasks cimport Scratch, ceil_div, reserve, run_tasks, scratch_of, threads_worth_waking
 
 # In the order of _ops/colour_plans.py's Method.
 cdef enum Method:
@@ -68,7 +68,8 @@ def convert(src, dst, chroma, plan, int threads):
     `chroma` is a View of two channels; otherwise it is None.
     """
     cdef Job job
-    cdef Py_ssize_t scratch = 0, row
+    cdef Scratch scratch = scratch_of(0)
+    cdef Py_ssize_t row
     cdef const uint8_t* opaque = plan.opaque
     _read_plan(&job, plan)
     _describe_side(&job.src, src, plan.src_reversed, job.method)

@@ -12,7 +12,7 @@ from libc.string cimport memcpy
 
 from .pixels cimport data_of
 from .simd cimport BLOCK_BYTES, VEC_BYTES, load, load_blocks, shuffle_bytes, store, vec
-from .tasks cimport ceil_div, round_up, run_tasks, threads_worth_waking
+from .tasks cimport ceil_div, round_up, run_tasks, scratch_of, threads_worth_waking
 
 cdef enum:
     MAX_AXES = 132  # two for each of NumPy's 64, and a row's
@@ -69,8 +69,8 @@ def expand(src, dst, tuple times, bint tiled, int threads):
     cdef Axis split = job.axes[job.split]
     job.piece = TASK_BYTES // split.dst_stride
     job.pieces = ceil_div(split.extent, job.piece)
-    run_tasks(_expand_piece, &job, total // (split.extent * split.dst_stride) * job.pieces, 0,
-              threads_worth_waking(threads, total / 32.0))
+    run_tasks(_expand_piece, &job, total // (split.extent * split.dst_stride) * job.pieces,
+              scratch_of(0), threads_worth_waking(threads, total / 32.0))
 
 
 cdef void _append(Job* job, Py_ssize_t extent, Py_ssize_t stride) noexcept:

@@ -20,7 +20,7 @@ from .pixels cimport (F32, F64, U8, U16, Pixels, Sample, bytes_of, data_of, desc
                       plane_at, read_samples)
 from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, i32_to_f32, load, load_blocks, mul_f32,
                     mul_f64, narrow_f64_to_f32, shuffle_bytes, store, sub_f32, sub_f64, vec)
-from .tasks cimport ceil_div, run_tasks, threads_worth_waking
+from .tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_waking
 
 cdef enum:
     PIECE = 4096  # samples in a task
@@ -68,7 +68,8 @@ def normalize(src, dst, tables, int threads):
 
     cdef Py_ssize_t planes = job.src.batch * job.src.groups
     threads = threads_worth_waking(threads, <double>planes * job.src.height * job.length / 4)
-    run_tasks(_normalize_piece, &job, planes * job.bands * job.pieces, PIECE * 8, threads)
+    run_tasks(_normalize_piece, &job, planes * job.bands * job.pieces, scratch_of(PIECE * 8),
+              threads)
 
 
 cdef bint _rows_abut(const Pixels* pixels) noexcept:

@@ -22,7 +22,9 @@ from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_f32, add_f64, at_lea
                     mul_f32, mul_f64, mul_i32, narrow_i16_to_u8, narrow_i32_to_u16,
                     narrowed_in_order, splat_f32, splat_f64, splat_i32, store, sub_f32, sub_f64,
                     truncate_f32_to_i32, unzip, vec, where_equal, where_negative_i32)
-from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
+from .tasks cimport (
+    Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
+)
 
 from .._machine import require_memory
 
@@ -90,7 +92,8 @@ def pool(src, dst, down, across, Reduction reduction, double zero_point, bint tr
     if reduction in (MEAN, MEAN_OF_PIXELS):
         plans.append(_plan_widths(&job))
 
-    cdef Py_ssize_t planes = job.src.batch * job.src.groups, used = 0
+    cdef Py_ssize_t planes = job.src.batch * job.src.groups
+    cdef Scratch used = scratch_of(0)
     cdef Py_ssize_t padded = (job.src.width + 2 * job.across.padding) * job.pixel_bytes
     job.pitch = round_up(job.src.width * job.pixel_bytes, 64) | 64
     job.line = reserve(&used, padded + 4 * VEC_BYTES)

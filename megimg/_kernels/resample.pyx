@@ -22,7 +22,9 @@ from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_i16, gather64, load,
                     mul_q15, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, prefetch,
                     shuffle_bytes, store, store_blocks, vec)
 from .taps cimport Taps, TapTable, Window, weights_at
-from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
+from .tasks cimport (
+    Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
+)
 from .transpose cimport riffle, transpose
 from .weigh cimport (DOUBLE, FLOAT, FLOAT_U16, LONG_U8, SHORT_U8, Route, bytes_from_q6,
                      flip_sign_bits, plus_times, round_unsigned, row_sample, step_samples,
@@ -92,11 +94,11 @@ def resample(src, dst, Taps down not None, Taps across not None, int threads):
         _run_unturned(&job, threads)
         return
     job.strips = ceil_div(job.dst.height, VEC_BYTES // sum_bytes(job.route))
-    cdef Py_ssize_t scratch_bytes = _lay_out_tiles(&job)
+    cdef Scratch scratch = _lay_out_tiles(&job)
     job.pieces = ceil_div(4 * threads, planes * job.strips) if threads > 1 else 1
     job.piece = round_up(ceil_div(job.dst.width, job.pieces), job.tile)
     job.pieces = ceil_div(job.dst.width, job.piece)
-    run_tasks(_resample_piece, &job, planes * job.strips * job.pieces, scratch_bytes, threads)
+    run_tasks(_resample_piece, &job, planes * job.strips * job.pieces, scratch, threads)
 
 
 cdef Route _choose_route(const Job* job) noexcept:
@@ -131,11 +133,12 @@ cdef bint _picking_pays(const Job* job) noexcept:
     return (reach / job.dst.width - 1.25 * job.across.span) * job.src.lanes > 8
 
 
-cdef Py_ssize_t _lay_out_tiles(Job* job) noexcept:
-    """Choose the tile and the chunk, and place the buffers; returns the bytes that they take."""
+cdef Scratch _lay_out_tiles(Job* job) noexcept:
+    """Choose the tile and the chunk, and place the buffers."""
     cdef Py_ssize_t size = sum_bytes(job.route), row_bytes = bytes_of(row_sample(job.route))
     cdef Py_ssize_t lanes = job.src.lanes, advance = max(job.across.advance, 1)
-    cdef Py_ssize_t step = step_samples(job.route), strip_rows = VEC_BYTES // size, used = 0
+    cdef Py_ssize_t step = step_samples(job.route), strip_rows = VEC_BYTES // size
+    cdef Scratch used = scratch_of(0)
     cdef Py_ssize_t source_rows = min(strip_rows * job.down.advance + job.down.span, job.src.height)
 
     job.tile = max((4 * TILE if job.picks else TILE) // (advance * lanes), 1)

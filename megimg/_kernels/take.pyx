@@ -11,7 +11,7 @@ from libc.string cimport memcpy
 
 from .pixels cimport Pixels, data_of, describe, plane_at
 from .simd cimport BLOCK_BYTES, shuffle_block
-from .tasks cimport ceil_div, run_tasks, threads_worth_waking
+from .tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_waking
 
 from .._machine import require_memory
 
@@ -65,7 +65,7 @@ def take(src, dst, rows, columns, int threads):
         _compile(&job, <const Py_ssize_t*>data_of(columns))
         threads = threads_worth_waking(
             threads, <double>planes * job.dst.height * (row_bytes / 32.0 + job.shuffle_count / 2.0))
-        run_tasks(_take_band, &job, planes * job.bands, 0, threads)
+        run_tasks(_take_band, &job, planes * job.bands, scratch_of(0), threads)
     finally:
         PyMem_RawFree(job.shuffles)
         PyMem_RawFree(job.copies)

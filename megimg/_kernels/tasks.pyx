@@ -10,6 +10,11 @@ They are counted here, under the GIL, and each gets a share.
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
 from cython.parallel cimport prange, threadid
+from libc.string cimport memset
+
+cdef extern from "sanitizer.h":
+    void forbid(void* address, size_t size)
+    void allow(void* address, size_t size)
 
 from .._machine import LARGE_BYTES, require_memory
 
@@ -55,13 +60,13 @@ cdef int _fair_share(int threads) noexcept:
     return max(1, min(threads, budget // crowd, budget - busy))
 
 
-cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Py_ssize_t scratch_bytes,
+cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
                    int threads) except -1:
     """Call `task` for every index under `count`, on up to `threads` threads."""
     global busy, callers, crowd_seen
     cdef bint wants_team = threads > 1 and count > 1
     threads = _fair_share(<int>min(<Py_ssize_t>threads, count)) if wants_team else 1
-    cdef Py_ssize_t index, share = round_up(scratch_bytes, 128)  # prefetchers pair cache lines
+    cdef Py_ssize_t index, share = round_up(layout.size, 128)  # prefetchers pair cache lines
     if share >= large_bytes // threads:
         require_memory(<object>share * threads, "the operator's working space")
     cdef char* memory = <char*>PyMem_RawMalloc(share * threads + 128)
@@ -71,6 +76,8 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Py_ssize_t scra
     if threads > 1:
         threads = team_that_starts(threads)
     cdef Py_ssize_t run = max(count // (12 * threads), 1)
+    if RED_ZONE:
+        _fence(memory, scratch, share, threads, &layout)
 
     busy, callers = busy + threads, callers + wants_team
     with nogil:
@@ -87,3 +94,22 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Py_ssize_t scra
     busy, callers = busy - threads, callers - wants_team
     PyMem_RawFree(memory)
     return 0
+
+
+cdef unsigned char _litter = 0
+
+
+cdef void _fence(char* memory, char* scratch, Py_ssize_t share, int threads,
+                 const Scratch* layout) noexcept:
+    """Have AddressSanitizer report any access to the memory that is outside its buffers.
+
+    They start with other bytes in each job, so a result that rests on unwritten scratch varies.
+    """
+    global _litter
+    _litter += 85
+    memset(scratch, _litter, share * threads)
+    forbid(memory, share * threads + 128)
+    cdef Py_ssize_t thread, i
+    for thread in range(threads):
+        for i in range(layout.buffers):
+            allow(scratch + thread * share + layout.starts[i], layout.sizes[i])

@@ -10,7 +10,7 @@ from libc.string cimport memcpy
 from .pixels cimport Pixels, describe, plane_at
 from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, load_blocks, shuffle_bytes, store,
                     store_blocks, vec)
-from .tasks cimport ceil_div, run_tasks, threads_worth_waking
+from .tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_waking
 from .transpose cimport transpose
 
 cdef enum:
@@ -35,7 +35,7 @@ def transpose_pixels(src, dst, int threads):
     cdef Py_ssize_t planes = job.dst.batch * job.dst.groups
     threads = threads_worth_waking(
         threads, <double>planes * job.dst.height * job.dst.width * job.dst.pixel_stride / 10)
-    run_tasks(_transpose_band, &job, planes * job.bands, 0, threads)
+    run_tasks(_transpose_band, &job, planes * job.bands, scratch_of(0), threads)
 
 
 cdef struct Band:

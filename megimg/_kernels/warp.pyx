@@ -30,7 +30,9 @@ from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, add_i32, any_negative_
                     truncate_f32_to_i32, unzip, vec, where_negative_i32, where_nonzero_f32,
                     zip_high, zip_low)
 from .taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
-from .tasks cimport ceil_div, reserve, round_up, run_tasks, threads_worth_waking
+from .tasks cimport (
+    Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
+)
 from .transpose cimport transpose
 
 cdef enum:
@@ -162,9 +164,8 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     _prepare(&job, levels[0], dst, coordinates, images, filter, border)
     job.fill, job.antialias = <const char*>data_of(fill), antialias
 
-    cdef Py_ssize_t used = 0
     cdef Py_ssize_t line_bytes = min(round_up(job.dst.width, LANES), SPAN) * job.pixel_bytes
-    reserve(&used, sizeof(Span))
+    cdef Scratch used = scratch_of(sizeof(Span))
     job.patch = reserve(&used, PATCH_BYTES)
     job.line = reserve(&used, line_bytes + 64)
     job.under = reserve(&used, line_bytes if border == TRANSPARENT else 0)

@@ -14,7 +14,7 @@ from libc.string cimport memset
 from .pixels cimport Pixels, describe, plane_at
 from .simd cimport (BLOCK_BYTES, VEC_BYTES, bit_or, load, load_blocks, shuffle_bytes, store,
                     store_blocks, vec)
-from .tasks cimport ceil_div, run_tasks, threads_worth_waking
+from .tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_waking
 from .transpose cimport riffle
 
 cdef enum:
@@ -44,7 +44,7 @@ def weave(woven, strands, bint weaving, int threads):
     _plan_shuffles(&job, job.woven.width, job.woven.pixel_stride)
     cdef Py_ssize_t planes = job.woven.batch * job.woven.groups
     threads = threads_worth_waking(threads, <double>planes * job.length * job.woven.width / 20)
-    run_tasks(_weave_piece, &job, planes * job.pieces, 0, threads)
+    run_tasks(_weave_piece, &job, planes * job.pieces, scratch_of(0), threads)
 
 
 cdef void _plan_shuffles(Job* job, int count, int size) noexcept:

@@ -125,6 +125,14 @@ def pack_frame(y, u, v, packing):
     return np.vstack([y, chroma.reshape(-1, y.shape[1])])
 
 
+def unpack_frame(frame, packing):
+    y, chroma = np.split(frame, [len(frame) // 3 * 2])
+    shape = len(y) // 2, y.shape[1] // 2
+    woven = packing.startswith("NV")
+    planes = split(chroma.reshape(*shape, 2)) if woven else chroma.reshape(2, *shape)
+    return y, *(planes[::-1] if packing in ("NV21", "YV12") else planes)
+
+
 def to_frame(rgb, standard, packing):
     matrix, offsets = video_matrix(standard)
     y, u, v = split(rgb @ matrix.T + offsets)

@@ -33,7 +33,7 @@ def route_to_maxima(src, maxima, grad_output, grad_image, down, across, int thre
     job.band = max((1 << 17) // row_bytes, 4 * job.down.size, 16)
     job.bands = ceil_div(job.src.height, job.band)
     threads = threads_worth_waking(threads, <double>planes * job.src.height * row_bytes / 8)
-    run_tasks(_route_band, &job, planes * job.bands, 2 * job.pitch, threads)
+    run_tasks(_route_band, &job, planes * job.bands, scratch_of(2 * job.pitch), threads)
     del plans
 
 

@@ -53,8 +53,8 @@ cdef int _run_sparse(Job* job, int threads) except -1:
     job.strips = ceil_div(job.dst.height, BAND)
     threads = threads_worth_waking(threads, 1.5 * planes * job.dst.height * job.dst.width)
     try:
-        return run_tasks(_sample_band, &sparse, planes * job.strips, (groups + 1) * VEC_BYTES,
-                         threads)
+        return run_tasks(_sample_band, &sparse, planes * job.strips,
+                         scratch_of((groups + 1) * VEC_BYTES), threads)
     finally:
         PyMem_RawFree(halves)
 

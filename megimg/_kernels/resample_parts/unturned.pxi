@@ -19,7 +19,7 @@ cdef int _run_unturned(Job* job, int threads) except -1:
         ((job.tile * advance + job.across.span) * lanes + 2 * step_samples(FLOAT)) * 4, 128) + 64
     job.strips = max(job.dst.height // BAND, 1)  # the last takes the rows left over
     return run_tasks(_resample_band, job, job.src.batch * job.src.groups * job.strips,
-                     VEC_BLOCKS * job.rows_pitch, threads)
+                     scratch_of(VEC_BLOCKS * job.rows_pitch), threads)
 
 
 cdef void _resample_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:

@@ -30,8 +30,7 @@ def scatter(grad_image, grad_output, coordinates, images, filter, Border border,
     threads = threads_worth_waking(threads, <double>grad_output.array.size * job.taps * job.taps)
     backward.together = GROUPS_TOGETHER if job.src.batch * job.bundles >= threads else 1
     job.bundles = ceil_div(job.src.groups, backward.together)
-    cdef Py_ssize_t used = 0
-    reserve(&used, sizeof(Span))
+    cdef Scratch used = scratch_of(sizeof(Span))
     job.line = reserve(&used, job.pixel_bytes)  # where taps on the constant are dropped
     run_tasks(_scatter_task, &backward, job.src.batch * job.bundles, used, threads)
 
@@ -209,7 +208,8 @@ def slopes(src, grad_output, coordinates, images, filter, Border border, fill, r
     _prepare(job, src, grad_output, coordinates, images, filter, border)
     job.fill, backward.result = <const char*>data_of(fill), <double*>data_of(result)
     threads = threads_worth_waking(threads, <double>grad_output.array.size * job.taps * job.taps)
-    run_tasks(_slopes_task, &backward, job.dst.batch * job.dst.height, sizeof(Span), threads)
+    run_tasks(_slopes_task, &backward, job.dst.batch * job.dst.height, scratch_of(sizeof(Span)),
+              threads)
 
 
 cdef void _slopes_task(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:

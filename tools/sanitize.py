@@ -1,0 +1,42 @@
+"""Runs the kernel tests under AddressSanitizer and UndefinedBehaviorSanitizer, with gcc on Linux.
+
+sanitize.py [PYTEST ARGUMENTS]
+"""
+
+import subprocess
+import sys
+import zlib
+
+from side_build import ROOT, build_copy, run_kernel_tests
+
+from megimg._kernels import cpu
+
+TOOLS = ROOT / "tools/sanitizer"
+
+
+def library(name):
+    return subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+
+
+def main():
+    flags = zlib.crc32((TOOLS / "cc").read_bytes())
+    build = {
+        "CC": f"sh {TOOLS}/cc gcc -DFLAGS_CHECKSUM={flags}",  # so that a change to them rebuilds
+        "MEGIMG_ISAS": ",".join(cpu.instruction_sets()),
+    }
+    test = {
+        # Python is not sanitized, so the runtime has to be loaded ahead of it. It looks for the
+        # C++ library as it starts, and NumPy's exceptions would crash without that.
+        "LD_PRELOAD": f"{library('libasan.so')} {library('libstdc++.so.6')}",
+        "PYTHONMALLOC": "malloc",  # Python's own pools have no red zones
+        # Python frees little at exit. Aborting has pytest say which test was running.
+        "ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1:allocator_may_return_null=1:redzone=128",
+        "UBSAN_OPTIONS": "print_stacktrace=1:abort_on_error=1",
+    }
+    tree = build_copy(ROOT / "build/sanitized", build)
+    # A report goes to descriptor 2, and would die with the process if pytest captured that.
+    run_kernel_tests(tree, [sys.executable], test, ["--capture=sys", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()
