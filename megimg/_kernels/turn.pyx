@@ -1,41 +1,58 @@
 """Transposes pixels: dst[y, x] = src[x, y]. With either's rows reversed, that is a quarter turn.
 
-Blocks of pixels are transposed in registers, and taken in an order that fills whole cache lines of
-both images before leaving them.
+Blocks of pixels are transposed in registers; pixels of 3, 6 and 12 bytes are spread out to lanes of
+4, 8 and 16 on the way. The destination is written from left to right in *strips* of rows, each of
+which takes about a cache line from every source row.
 """
 
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
 from .pixels cimport Pixels, describe, plane_at
-from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, load_blocks, shuffle_bytes, store,
-                    store_blocks, vec)
+from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, load_blocks, load_tables,
+                    lookup, prefetch, shuffle_bytes, store, store_first, store_tables, vec)
 from .tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_waking
 from .transpose cimport transpose
 
 cdef enum:
-    TILE = 64  # pixels on a side
-
-# Four pixels of three bytes, to lanes of four and back.
-cdef uint8_t[16] SPREAD = [0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0]
-cdef uint8_t[16] CLOSE_UP = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0]
+    BAND = 64  # rows: a whole number of strips
+    CACHED_BYTES = 3 << 20  # prefetching only slows an image that is smaller
 
 
 cdef struct Job:
     Pixels src, dst
     Py_ssize_t bands  # a task is a band of the destination's rows
+    bint prefetches
+    # For pixels that fill three quarters of a lane: a block of them to lanes, and a table back.
+    uint8_t[16] spread
+    uint8_t[64] close_up
 
 
-def transpose_pixels(src, dst, int threads):
-    """Fill the View `dst` from `src`. Both have packed rows."""
+def transpose_pixels(src, dst, int quarters, int threads):
+    """Fill the View `dst` from `src`, which both have packed rows.
+
+    With `quarters` of 1 or 3 rather than 0, the result is turned so far counter-clockwise.
+    """
     cdef Job job
     describe(src, &job.src)
     describe(dst, &job.dst)
-    job.bands = ceil_div(job.dst.height, TILE)
-    cdef Py_ssize_t planes = job.dst.batch * job.dst.groups
-    threads = threads_worth_waking(
-        threads, <double>planes * job.dst.height * job.dst.width * job.dst.pixel_stride / 10)
-    run_tasks(_transpose_band, &job, planes * job.bands, scratch_of(0), threads)
+    if quarters:
+        _reverse_rows(&job.dst if quarters == 1 else &job.src)
+    cdef Py_ssize_t i, size = job.dst.pixel_stride, planes = job.dst.batch * job.dst.groups
+    if size in (3, 6, 12):
+        for i in range(BLOCK_BYTES):
+            job.spread[i] = i - i // (size // 3 * 4) * (size // 3)
+        for i in range(TABLE_BYTES):
+            job.close_up[i] = (i + i // size * (size // 3)) % TABLE_BYTES
+    cdef double work = <double>planes * job.dst.height * job.dst.width * size
+    job.bands, job.prefetches = ceil_div(job.dst.height, BAND), work > CACHED_BYTES
+    run_tasks(_transpose_band, &job, planes * job.bands, scratch_of(0),
+              threads_worth_waking(threads, work / 20))
+
+
+cdef void _reverse_rows(Pixels* pixels) noexcept:
+    pixels.data += (pixels.height - 1) * pixels.row_stride
+    pixels.row_stride = -pixels.row_stride
 
 
 cdef struct Band:
@@ -46,65 +63,84 @@ cdef struct Band:
 
 cdef void _transpose_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
-    cdef Py_ssize_t size = job.dst.pixel_stride, top = task % job.bands * TILE
+    cdef Py_ssize_t size = job.dst.pixel_stride, top = task % job.bands * BAND
     cdef Py_ssize_t plane = task // job.bands
     cdef Band band = Band(plane_at(&job.src, plane), plane_at(&job.dst, plane),
                           job.src.row_stride, job.dst.row_stride, top,
-                          min(top + TILE, job.dst.height), job.dst.height, job.dst.width)
+                          min(top + BAND, job.dst.height), job.dst.height, job.dst.width)
     if size == 1:
-        _in_blocks(band, 1)
+        _in_blocks(job, band, 1)
     elif size == 2:
-        _in_blocks(band, 2)
+        _in_blocks(job, band, 2)
     elif size == 3:
-        _in_blocks(band, 3)
+        _in_blocks(job, band, 3)
     elif size == 4:
-        _in_blocks(band, 4)
-    elif size == 8:
-        _in_blocks(band, 8)
+        _in_blocks(job, band, 4)
     elif size == 6:
-        _one_by_one(band, band.top, 0, 6)
+        _in_blocks(job, band, 6)
+    elif size == 8:
+        _in_blocks(job, band, 8)
     elif size == 12:
-        _one_by_one(band, band.top, 0, 12)
+        _in_blocks(job, band, 12)
     elif size == 16:
-        _one_by_one(band, band.top, 0, 16)
+        _in_blocks(job, band, 16)
     else:
         _one_by_one(band, band.top, 0, size)
 
 
-cdef inline void _in_blocks(Band band, int size) noexcept nogil:
-    cdef int lane = 4 if size == 3 else size, side = BLOCK_BYTES // lane, i
-    cdef int across = side * VEC_BLOCKS
-    cdef int spare = 2 if size == 3 else 0  # pixels that 16 bytes reach into, after four of three
-    cdef Py_ssize_t right = band.width - spare if band.width - spare >= across else 0
-    cdef Py_ssize_t blocks = max(min(band.bottom, band.height - spare) - band.top, 0) // side
-    cdef Py_ssize_t tile, block, step, x, y
-    cdef vec[16] v
-    cdef vec spread = load_blocks(SPREAD, 0), close_up = load_blocks(CLOSE_UP, 0)
-    cdef const char* src
-    cdef char* dst
-    for tile in range(ceil_div(right, TILE)):
-        for block in range(blocks):
-            y = band.top + block * side
-            for step in range(tile * TILE // across,
-                              ceil_div(min((tile + 1) * TILE, right), across)):
-                x = min(step * across, right - across)
-                src = band.src + x * band.src_stride + y * size
-                dst = band.dst + y * band.dst_stride + x * size
-                for i in range(side):
-                    v[i] = load_blocks(src, side * band.src_stride)
-                    src += band.src_stride
-                    if size == 3:
-                        v[i] = shuffle_bytes(v[i], spread)
-                transpose(v, lane)
-                for i in range(side):
-                    if size == 3:
-                        store_blocks(dst, 12, shuffle_bytes(v[i], close_up))
-                    else:
-                        store(dst, v[i])
-                    dst += band.dst_stride
-    _one_by_one(band, band.top + blocks * side, 0, size)
-    band.bottom = band.top + blocks * side
+cdef inline void _in_blocks(const Job* job, Band band, int size) noexcept nogil:
+    cdef int lane = size if size % 3 else size // 3 * 4, side = BLOCK_BYTES // lane, i
+    cdef int across = side * VEC_BLOCKS, strip = 64 // lane
+    cdef int spare = 0 if lane == size else ceil_div(4, size)  # pixels that a block reaches into
+    cdef Py_ssize_t right = band.width - (spare if TABLE_BYTES == BLOCK_BYTES else 0)
+    cdef Py_ssize_t bottom = min(band.bottom, band.height - spare), top = band.top, step, x, y, end
+    cdef bint prefetches = job.prefetches
+    cdef vec spread, close_up
+    if right < across or bottom - top < side:
+        _one_by_one(band, top, 0, size)
+        return
+    if spare:
+        spread, close_up = load_blocks(job.spread, 0), load_tables(job.close_up, 0)
+    while top < bottom:
+        end = min(top + strip, bottom)
+        for step in range(ceil_div(right, across)):
+            x, y = min(step * across, right - across), top
+            for i in range(across if prefetches else 0):
+                prefetch(band.src + (x + i) * band.src_stride + top * size + 160)
+            while y < end:
+                y = min(y, end - side)
+                for i in range(side if prefetches else 0):
+                    prefetch(band.dst + (y + i) * band.dst_stride + x * size + 192)
+                _move_block(band.src + x * band.src_stride + y * size, band.src_stride,
+                            band.dst + y * band.dst_stride + x * size, band.dst_stride,
+                            size, lane, &spread, &close_up)
+                y += side
+        top = end
+    _one_by_one(band, bottom, 0, size)
+    band.bottom = bottom
     _one_by_one(band, band.top, right, size)
+
+
+cdef inline void _move_block(const char* src, Py_ssize_t src_stride, char* dst,
+                             Py_ssize_t dst_stride, int size, int lane, const vec* spread,
+                             const vec* close_up) noexcept nogil:
+    cdef int side = BLOCK_BYTES // lane, i
+    cdef vec[16] v
+    for i in range(side):
+        v[i] = load_blocks(src, side * src_stride)
+        src += src_stride
+        if size < lane < BLOCK_BYTES:
+            v[i] = shuffle_bytes(v[i], spread[0])
+    if side > 1:
+        transpose(v, lane)
+    for i in range(side):
+        if size == lane:
+            store(dst, v[i])
+        elif TABLE_BYTES > BLOCK_BYTES:
+            store_first(dst, VEC_BYTES // 4 * 3, lookup(v[i], close_up[0]))
+        else:
+            store_tables(dst, 12, lookup(v[i], close_up[0]) if side > 1 else v[i])
+        dst += dst_stride
 
 
 cdef inline void _one_by_one(Band band, Py_ssize_t top, Py_ssize_t left,

@@ -18,8 +18,6 @@ from .._runtime.threads import get_num_threads
 from .move import take_flipped
 from .sampling import Geometry, check_sampling, each_image, sample
 
-_ALL, _REVERSED = slice(None), slice(None, None, -1)
-
 
 @image_operator
 def rotate(
@@ -50,7 +48,8 @@ def rotate(
     sampling = check_sampling(interpolation, border, border_value, premultiply)
     size = rotated_size(src.height, src.width, degrees, checks.flag("expand", expand))
     if only_turns(src, degrees, size):
-        fill_pixel(sampling.border_value, src)  # unused, but checked as at any other angle
+        if sampling.border_value != (0,):
+            fill_pixel(sampling.border_value, src)  # unused, but checked as at any other angle
         dst = output_like(src, *size, out, keep=sampling.border == "transparent")
         _turn(src, dst, int(degrees % 360) // 90)
         return finish(src, dst)
@@ -86,6 +85,8 @@ def cos_sin(degrees: float) -> tuple[float, float]:
 def rotated_size(height: int, width: int, degrees: float, expand: bool) -> tuple[int, int]:
     if not expand:
         return height, width
+    if degrees % 90 == 0:
+        return (width, height) if degrees % 180 else (height, width)
     cos, sin = (abs(part) for part in cos_sin(degrees))
     sides = (height * cos + width * sin, width * cos + height * sin)
     return checks.pair("the result's sides", [math.ceil(s - 1e-6) for s in sides], checks.integer)
@@ -97,8 +98,4 @@ def _turn(src: View, dst: View, quarters: int) -> None:
         return
     if not has_packed_rows(src):
         src = View(copied(src.array), src.layout, None)
-    if quarters == 1:
-        dst = dst.part(_REVERSED, _ALL)
-    else:
-        src = src.part(_REVERSED, _ALL)
-    kernels.turn.transpose_pixels(src, dst, get_num_threads())
+    kernels.turn.transpose_pixels(src, dst, quarters, get_num_threads())

@@ -78,7 +78,7 @@ def _transpose(src: View, dst: View, pixel_bytes: int) -> None:
     elif _is_woven(src, pixel_bytes):
         kernels.weave.weave(src, dst, False, get_num_threads())
     else:
-        kernels.turn.transpose_pixels(src, dst, get_num_threads())
+        kernels.turn.transpose_pixels(src, dst, 0, get_num_threads())
 
 
 def _is_woven(view: View, pixel_bytes: int) -> bool:
