@@ -77,6 +77,8 @@ cdef extern from "<simd/simd.h>" nogil:
 
     vec add_i16(vec a, vec b)
     vec average_u16(vec a, vec b)  # halves upwards
+    # 64 * (a + b) as int16, for the uint8 in the low or the high half of each block.
+    vec average_u8_as_q7(vec a, vec b, bint high)
     vec sub_i16(vec a, vec b)
     vec shift_left_i16(vec v, int bits)
     # (a * b + 2**14) >> 15. The two must not both be -32768.

@@ -97,6 +97,10 @@ PRIMITIVE vec narrowed_in_order(vec v) { return v; }
 
 PRIMITIVE vec add_i16(vec a, vec b) { return BINARY(vaddq, u16); }
 PRIMITIVE vec average_u16(vec a, vec b) { return BINARY(vrhaddq, u16); }
+PRIMITIVE vec average_u8_as_q7(vec a, vec b, int high) {
+    uint16x8_t sum = high ? vaddl_high_u8(a, b) : vaddl_u8(vget_low_u8(a), vget_low_u8(b));
+    return FROM(u16, vshlq_n_u16(sum, 6));
+}
 PRIMITIVE vec sub_i16(vec a, vec b) { return BINARY(vsubq, u16); }
 PRIMITIVE vec shift_left_i16(vec v, int bits) {
     return FROM(u16, vshlq_u16(AS(u16, v), vdupq_n_s16((int16_t)bits)));
