@@ -23,6 +23,8 @@ cdef extern from "<simd/simd.h>" nogil:
     void prefetch(const void* address)
 
     vec load(const void* src)
+    # For a vector that is used several times, which gcc would otherwise load as often.
+    vec load_once(const void* src)
     void store(void* dst, vec v)
     # Block b is at b * stride bytes.
     vec load_blocks(const void* src, Py_ssize_t stride)

@@ -34,6 +34,14 @@
 #include "portable.h"
 #endif
 
+PRIMITIVE vec load_once(const void* src) {
+    vec v = load(src);
+#if VEC_BYTES > 16 && defined(__GNUC__) && !defined(__clang__) && !defined(SIMDE_VERSION)
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
 /* What the other sets make up from their primitives, for want of AVX-512's instructions. */
 #ifndef MEGIMG_AVX512
 #define TABLE_BYTES BLOCK_BYTES
