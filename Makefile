@@ -71,4 +71,4 @@ bench: build .venv/.peers
 	touch $@
 
 clean:
-	rm -rf build megimg/_kernels/*.so
+	rm -rf build megimg/*/*.so

@@ -22,7 +22,7 @@ MSVC = sys.platform == "win32"
 JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
 # Compiled once, with baseline flags. Every other .pyx is vector code.
-BASELINE = {"cpu", "pixels", "taps", "tasks"}
+BASELINE = {"cpu", "pixels", "taps", "tasks", "view"}
 
 AVX512_PARTS = "f", "bw", "dq", "vl", "vbmi", "vnni"  # Ice Lake, Zen 4 and later
 ISA_FLAGS = {
@@ -96,7 +96,7 @@ def included(source, isa):
 
 def extension(name, source, isa):
     return Extension(
-        f"megimg._kernels.{name}",
+        name,
         [source.as_posix()],
         include_dirs=[str(KERNELS)],
         extra_compile_args=FLAGS + ISA_FLAGS[isa],
@@ -110,7 +110,7 @@ def cythonized():
         shutil.rmtree(GENERATED, ignore_errors=True)
         keep(settings, repr(DIRECTIVES))
     return cythonize(
-        [path.as_posix() for path in sorted(KERNELS.glob("*.pyx"))],
+        [path.as_posix() for path in sorted(KERNELS.parent.glob("*/*.pyx"))],
         build_dir=str(GENERATED),
         compiler_directives=DIRECTIVES,
         nthreads=JOBS if sys.platform == "linux" else 0,
@@ -121,10 +121,10 @@ def extensions():
     for module in cythonized():
         kernel, generated = module.name.rpartition(".")[2], Path(module.sources[0])
         if kernel in BASELINE:
-            yield extension(kernel, generated, "portable")
+            yield extension(module.name, generated, "portable")
             continue
         for isa in instruction_sets():
-            yield extension(f"{kernel}_{isa}", variant(generated, kernel, isa), isa)
+            yield extension(f"{module.name}_{isa}", variant(generated, kernel, isa), isa)
 
 
 class BuildKernels(build_ext):

@@ -41,12 +41,9 @@ def _is_bool(value: object) -> bool:
 
 
 def flag(name: str, value: Any) -> bool:
-    if (
-        value is True
-        or value is False
-        or _is_bool(value)
-        or (type(value) is int and value in (0, 1))
-    ):
+    if value is False or value is True:
+        return value
+    if _is_bool(value) or (type(value) is int and value in (0, 1)):
         return bool(value)
     raise TypeError(wrong(name, "True or False", value))
 

@@ -10,7 +10,7 @@ from .checks import choice
 Shape = tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Layout:
     """Channel c of a pixel is lane c % lanes of group c // lanes."""
 

@@ -35,7 +35,13 @@ cdef struct Pixels:
     bint premultiply, linear_light
 
 
+# The part of a View that kernels read.
+cdef class Described:
+    cdef Pixels pixels
+
+
 cdef void* data_of(object array) except NULL
+cdef int describe_array(object array, tuple axes, bint folded, Pixels* pixels) except -1
 cdef int describe(object view, Pixels* pixels) except -1
 
 cdef void read_samples(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,

@@ -44,19 +44,26 @@ cdef void* data_of(object array) except NULL:
     return data
 
 
+cdef class Described:
+    pass
+
+
 cdef int describe(object view, Pixels* pixels) except -1:
-    """Fill `pixels` from a View, whose array the caller keeps alive."""
+    """Fill `pixels` from a View, which the caller keeps alive."""
+    if not isinstance(view, Described):
+        raise TypeError(f"a kernel needs a View, got {type(view).__name__}")
+    pixels[0] = (<Described>view).pixels
+    if pixels.linear_light:
+        _make_curves()
+    return 0
+
+
+cdef int describe_array(object array, tuple axes, bint folded, Pixels* pixels) except -1:
+    """Fill in where the pixels lie. `axes` are the array's batch, group, y, x and lane, or -1."""
     cdef Py_buffer buffer
     cdef Py_ssize_t[5] extents, strides
     cdef Py_ssize_t axis, place, offsets
-    cdef tuple axes = view.axes
-    pixels.sample = view.sample
-    pixels.swapped = view.swapped
-    pixels.premultiply, pixels.linear_light = view.light
-    if pixels.linear_light:
-        _make_curves()
-
-    PyObject_GetBuffer(view.array, &buffer, PyBUF_STRIDES)  # no format: bfloat16 has none
+    PyObject_GetBuffer(array, &buffer, PyBUF_STRIDES)  # no format: bfloat16 has none
     pixels.data = <char*>buffer.buf
     pixels.sample_bytes = buffer.itemsize
     offsets = <Py_ssize_t>buffer.buf
@@ -66,7 +73,7 @@ cdef int describe(object view, Pixels* pixels) except -1:
         strides[place] = buffer.strides[axis] if extents[place] > 1 else 0
         offsets |= strides[place]
     PyBuffer_Release(&buffer)
-    if view.folded:  # the batch lies just outside the lanes, and counts as more of them
+    if folded:  # the batch lies just outside the lanes, and counts as more of them
         extents[0], extents[4] = 1, extents[0] * extents[4]
 
     pixels.batch, pixels.batch_stride = extents[0], strides[0]
@@ -82,10 +89,8 @@ cdef int describe(object view, Pixels* pixels) except -1:
     return 0
 
 
-def has_packed_rows(view):
-    cdef Pixels pixels
-    describe(view, &pixels)
-    return pixels.packed
+def has_packed_rows(Described view not None):
+    return view.pixels.packed
 
 
 def convert(src, dst):

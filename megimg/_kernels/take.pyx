@@ -1,52 +1,35 @@
 """Moves pixels of any type: dst[y, x] = src[rows[y], columns[x]].
 
 Every row is rearranged alike, so the rearrangement is compiled once into a *program*: byte
-shuffles wherever the bytes of an output block lie within one block of the source, and plain
+shuffles wherever the bytes of a piece of output lie close together in the source, and plain
 copies for long runs. Source strides, even negative ones, are folded into its offsets.
+
+Rows that are copied or mirrored whole need no program.
 """
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from libc.stdint cimport uint8_t
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 from .pixels cimport Pixels, data_of, describe, plane_at
-from .simd cimport BLOCK_BYTES, shuffle_block
-from .tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_waking
+from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BYTES, load, load_tables, lookup, lookup_pair,
+                    prefetch, shuffle_block, store, store_first, vec)
+from .tasks cimport Task, ceil_div, run_tasks, scratch_of, threads_worth_waking
 
 from .._machine import require_memory
 
+include "take_parts/program.pxi"
+
 cdef enum:
-    LONG_RUN = 64  # bytes from which a copy beats shuffles
     TASK_BYTES = 1 << 16
-
-
-# Offsets are in bytes from the start of a row.
-cdef struct Shuffle:
-    Py_ssize_t src, dst
-    uint8_t[16] order
-
-
-cdef struct Copy:
-    Py_ssize_t src, dst, size
+    ROWS_TOGETHER = 4  # they share the loads of the program
 
 
 cdef struct Job:
     Pixels src, dst
-    const Py_ssize_t* rows
-    # A shuffle writes a whole block, spoiling bytes after its own. So shuffles run first, from
-    # left to right, and then the copies.
-    Shuffle* shuffles
-    Copy* copies
-    Py_ssize_t shuffle_count, copy_count
+    const Py_ssize_t* rows  # or NULL, for all in order
+    Code code
     Py_ssize_t band, bands  # a task is `band` rows of a plane
-
-
-# The state of the compiler: the bytes that wait for the next shuffle.
-cdef struct Pending:
-    Py_ssize_t[16] offsets
-    Py_ssize_t count, low, high
-    Py_ssize_t written  # bytes of the output row before them
-    Py_ssize_t row_low, row_high  # the bytes that a source row spans
 
 
 def take(src, dst, rows, columns, int threads):
@@ -55,146 +38,193 @@ def take(src, dst, rows, columns, int threads):
     describe(src, &job.src)
     describe(dst, &job.dst)
     job.rows = <const Py_ssize_t*>data_of(rows)
-    job.shuffles, job.copies, job.shuffle_count, job.copy_count = NULL, NULL, 0, 0
+    _start(&job, <const Py_ssize_t*>data_of(columns), threads)
 
-    cdef Py_ssize_t row_bytes = job.dst.width * job.dst.pixel_stride
+
+def flip(src, dst, bint horizontal, bint vertical, int threads):
+    """Fill the View `dst` from `src`, which has its size."""
+    cdef Job job
+    describe(src, &job.src)
+    describe(dst, &job.dst)
+    if horizontal and job.src.width > 1:
+        job.src.data += (job.src.width - 1) * job.src.pixel_stride
+        job.src.pixel_stride *= -1
+    if vertical:
+        job.src.data += (job.src.height - 1) * job.src.row_stride
+        job.src.row_stride *= -1
+    job.rows = NULL
+    _start(&job, NULL, threads)
+
+
+cdef int _start(Job* job, const Py_ssize_t* columns, int threads) except -1:
+    cdef Py_ssize_t size = job.dst.pixel_stride, row_bytes = job.dst.width * size
     cdef Py_ssize_t planes = job.dst.batch * job.dst.groups
+    cdef bint whole = columns == NULL and job.src.lane_stride == job.src.sample_bytes
+    cdef double each = row_bytes / 40.0
+    cdef Task task = _take_band
+    cdef Program program
+    if whole and job.src.pixel_stride == size:
+        task = _copy_band
+    elif (whole and job.src.pixel_stride == -size and BLOCK_BYTES % size == 0
+          and row_bytes >= VEC_BYTES):
+        task = _mirror_band
+    else:
+        program = _program_for(&job.src, columns, job.dst.width)
+        job.code = program.code
+        each += job.code.shuffle_count / 2.0
     job.band = max(TASK_BYTES // row_bytes, 8)
     job.bands = ceil_div(job.dst.height, job.band)
-    try:
-        _compile(&job, <const Py_ssize_t*>data_of(columns))
-        threads = threads_worth_waking(
-            threads, <double>planes * job.dst.height * (row_bytes / 32.0 + job.shuffle_count / 2.0))
-        run_tasks(_take_band, &job, planes * job.bands, scratch_of(0), threads)
-    finally:
-        PyMem_RawFree(job.shuffles)
-        PyMem_RawFree(job.copies)
+    return run_tasks(task, job, planes * job.bands, scratch_of(0),
+                     threads_worth_waking(threads, each * planes * job.dst.height))
 
 
-cdef int _compile(Job* job, const Py_ssize_t* columns) except -1:
-    cdef const Pixels* src = &job.src
-    cdef Py_ssize_t across = (src.width - 1) * src.pixel_stride
-    cdef Py_ssize_t through = (src.lanes - 1) * src.lane_stride
-    cdef Pending pending
-    pending.count = pending.written = 0
-    pending.row_low = min(across, 0) + min(through, 0)
-    pending.row_high = max(across, 0) + max(through, 0) + src.sample_bytes
-
-    # Whole pixels if their samples lie together, else sample by sample; joined into runs.
-    cdef Py_ssize_t parts = 1 if src.lane_stride == src.sample_bytes else src.lanes
-    cdef Py_ssize_t size = job.dst.pixel_stride // parts, x, part, offset, start = 0, length = 0
-    for x in range(job.dst.width):
-        for part in range(parts):
-            offset = columns[x] * src.pixel_stride + part * src.lane_stride
-            if offset != start + length:
-                _add_run(job, &pending, start, length)
-                start, length = offset, 0
-            length += size
-    _add_run(job, &pending, start, length)
-    return _flush(job, &pending)
+cdef struct Band:
+    const char* src
+    char* dst
+    const Py_ssize_t* rows
+    Py_ssize_t src_stride, dst_stride, row_bytes, top, bottom, last
 
 
-cdef inline int _add_run(Job* job, Pending* pending, Py_ssize_t start,
-                         Py_ssize_t length) except -1:
-    cdef Py_ssize_t offset
-    if length >= LONG_RUN:
-        _flush(job, pending)
-        return _add_copy(job, pending, start, length)
-    for offset in range(start, start + length):
-        if pending.count and (pending.count == BLOCK_BYTES or
-                              max(pending.high, offset) - min(pending.low, offset) >= BLOCK_BYTES):
-            _flush(job, pending)
-        pending.low = min(pending.low, offset) if pending.count else offset
-        pending.high = max(pending.high, offset) if pending.count else offset
-        pending.offsets[pending.count] = offset
-        pending.count += 1
-    return 0
+cdef inline Band _band(const Job* job, Py_ssize_t task) noexcept nogil:
+    cdef Py_ssize_t plane = task // job.bands, top = task % job.bands * job.band
+    return Band(plane_at(&job.src, plane), plane_at(&job.dst, plane), job.rows,
+                job.src.row_stride, job.dst.row_stride, job.dst.width * job.dst.pixel_stride,
+                top, min(top + job.band, job.dst.height), job.dst.height - 1)
 
 
-cdef int _flush(Job* job, Pending* pending) except -1:
-    """Turn the pending bytes into a shuffle, or into copies where a block would not fit."""
-    cdef Py_ssize_t i, count = pending.count
-    pending.count = 0
-    if not count:
-        return 0
-    if (pending.row_high - pending.row_low < BLOCK_BYTES
-            or pending.written + BLOCK_BYTES > job.dst.width * job.dst.pixel_stride):
-        for i in range(count):
-            _add_copy(job, pending, pending.offsets[i], 1)
-        return 0
-
-    job.shuffles = <Shuffle*>_with_room(job.shuffles, job.shuffle_count, sizeof(Shuffle))
-    cdef Shuffle* shuffle = job.shuffles + job.shuffle_count
-    shuffle.src = min(pending.low, pending.row_high - BLOCK_BYTES)
-    shuffle.dst = pending.written
-    for i in range(BLOCK_BYTES):
-        shuffle.order[i] = <uint8_t>(pending.offsets[i] - shuffle.src) if i < count else 0
-    job.shuffle_count += 1
-    pending.written += count
-    return 0
+cdef inline const char* _source(const Band* band, Py_ssize_t y) noexcept nogil:
+    """The source of a row. Past the last it is the last's, so that it is safe to look ahead."""
+    y = min(y, band.last)
+    return band.src + (band.rows[y] if band.rows else y) * band.src_stride
 
 
-cdef int _add_copy(Job* job, Pending* pending, Py_ssize_t start, Py_ssize_t length) except -1:
-    job.copies = <Copy*>_with_room(job.copies, job.copy_count, sizeof(Copy))
-    job.copies[job.copy_count] = Copy(start, pending.written, length)
-    job.copy_count += 1
-    pending.written += length
-    return 0
+cdef inline bint _repeats(const Band* band, Py_ssize_t y) noexcept nogil:
+    return band.rows != NULL and band.rows[y] == band.rows[y - 1]
 
 
-cdef void* _with_room(void* items, Py_ssize_t count, Py_ssize_t size) except NULL:
-    """The list, with room for one more. It holds 64 at first, and doubles."""
-    if count == 0 or (count >= 64 and count & (count - 1) == 0):
-        if count:
-            require_memory(count * size, "the plan of a row")
-        items = PyMem_RawRealloc(items, max(2 * count, 64) * size)
-        if items == NULL:
-            raise MemoryError("cannot allocate the plan of a row")
-    return items
+cdef void _copy_band(const void* job, Py_ssize_t task, char* scratch) noexcept nogil:
+    cdef Band band = _band(<const Job*>job, task)
+    cdef Py_ssize_t y
+    for y in range(band.top, band.bottom):
+        _stream(band.dst + y * band.dst_stride, _source(&band, y), band.row_bytes,
+                _source(&band, y + 1), NULL, 1)
+
+
+cdef void _mirror_band(const void* job, Py_ssize_t task, char* scratch) noexcept nogil:
+    cdef Band band = _band(<const Job*>job, task)
+    cdef Py_ssize_t y, size = (<const Job*>job).dst.pixel_stride, start = size - band.row_bytes
+    cdef uint8_t[TABLE_BYTES] places
+    cdef int i
+    for i in range(<int>TABLE_BYTES):
+        places[i] = i ^ (TABLE_BYTES - size)
+    cdef vec order = load_tables(places, 0)
+    for y in range(band.top, band.bottom):
+        _stream(band.dst + y * band.dst_stride, _source(&band, y) + start, band.row_bytes,
+                _source(&band, y + 1) + start, &order, size)
+
+
+cdef inline void _stream(char* dst, const char* src, Py_ssize_t length, const char* following,
+                         const vec* mirror, Py_ssize_t size) noexcept nogil:
+    """Copy a row of pixels of `size` bytes, or mirror it.
+
+    Aligning the stores and fetching the `following` row meanwhile beats memcpy by a quarter.
+    """
+    cdef Py_ssize_t at = (VEC_BYTES - <Py_ssize_t>(<size_t>dst % VEC_BYTES)) & -size
+    cdef Py_ssize_t last = length - VEC_BYTES
+    if last < 0:
+        memcpy(dst, src, length)
+        return
+    store(dst, _streamed(src, 0, length, mirror))
+    while at < last:
+        prefetch(following + at)
+        store(dst + at, _streamed(src, at, length, mirror))
+        at += VEC_BYTES
+    store(dst + last, _streamed(src, last, length, mirror))
+
+
+cdef inline vec _streamed(const char* src, Py_ssize_t at, Py_ssize_t length,
+                          const vec* mirror) noexcept nogil:
+    if mirror == NULL:
+        return load(src + at)
+    return lookup(load_tables(src + length - at - TABLE_BYTES, -TABLE_BYTES), mirror[0])
 
 
 cdef void _take_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
-    cdef const char* src = plane_at(&job.src, task // job.bands)
-    cdef char* dst = plane_at(&job.dst, task // job.bands)
-    cdef Py_ssize_t y, top = task % job.bands * job.band, count = 0
-    cdef Py_ssize_t bottom = min(top + job.band, job.dst.height)
-    cdef const char* sources[4]
-    cdef char* targets[4]
-
-    for y in range(top, bottom):
-        if y == top or job.rows[y] != job.rows[y - 1]:
-            sources[count] = src + job.rows[y] * job.src.row_stride
-            targets[count] = dst + y * job.dst.row_stride
-            count += 1
-            if count == 4:
-                _run_program(job, sources, targets, 4)
-                count = 0
-    for y in range(count):
-        _run_program(job, sources + y, targets + y, 1)
-
-    for y in range(top + 1, bottom):
-        if job.rows[y] == job.rows[y - 1]:
-            memcpy(dst + y * job.dst.row_stride, dst + (y - 1) * job.dst.row_stride,
-                   job.dst.width * job.dst.pixel_stride)
+    if TABLE_BYTES == BLOCK_BYTES or job.code.reach == BLOCK_BYTES:
+        _take_rows(job.code, _band(job, task), BLOCK_BYTES)
+    elif job.code.reach == TABLE_BYTES:
+        _take_rows(job.code, _band(job, task), TABLE_BYTES)
+    else:
+        _take_rows(job.code, _band(job, task), 2 * TABLE_BYTES)
 
 
-cdef inline void _run_program(const Job* job, const char** sources, char** targets,
-                              int rows) noexcept nogil:
-    """A few rows together, which share the loads of the program."""
-    cdef const Shuffle* shuffles = job.shuffles
-    cdef Shuffle shuffle
-    cdef Copy copy
-    cdef Py_ssize_t i
+cdef inline void _take_rows(Code code, Band band, int reach) noexcept nogil:
+    cdef Py_ssize_t y = band.top, first, i, ahead
+    cdef const char* sources[ROWS_TOGETHER]
+    cdef char* targets[ROWS_TOGETHER]
+    cdef char* dst
+    cdef int count, row, together = ROWS_TOGETHER if reach == BLOCK_BYTES else 2
+    while y < band.bottom:
+        first, count = y, 0
+        while y < band.bottom and count < together:
+            sources[count], targets[count] = _source(&band, y), band.dst + y * band.dst_stride
+            count, y = count + 1, y + 1
+            while y < band.bottom and _repeats(&band, y):
+                y += 1
+        ahead = _source(&band, y) - _source(&band, first)
+        if count == together:
+            _run(code, sources, targets, together, reach, ahead)
+        else:
+            for row in range(count):
+                _run(code, sources + row, targets + row, 1, reach, ahead)
+        for i in range(first + 1, y if y - first > count else 0):
+            if _repeats(&band, i):  # copied while it is in the cache
+                dst = band.dst + i * band.dst_stride
+                _stream(dst, dst - band.dst_stride, band.row_bytes, dst, NULL, 1)
+
+
+cdef inline void _run(Code code, const char** sources, char** targets, int rows,
+                      int reach, Py_ssize_t ahead) noexcept nogil:
+    cdef const char* src[ROWS_TOGETHER]
+    cdef char* dst[ROWS_TOGETHER]
+    cdef uint8_t[BLOCK_BYTES] order, block
+    cdef Py_ssize_t i, width = _width(reach)
+    cdef Piece piece
+    cdef vec wide
     cdef int row
-    for i in range(job.shuffle_count):
-        shuffle = shuffles[i]
-        for row in range(rows):
-            shuffle_block(targets[row] + shuffle.dst, sources[row] + shuffle.src, shuffle.order)
     for row in range(rows):
-        for i in range(job.copy_count):
-            copy = job.copies[i]
-            if copy.size == 1:
-                targets[row][copy.dst] = sources[row][copy.src]
+        src[row], dst[row] = sources[row], targets[row]
+    for i in range(code.whole_count):
+        piece = code.shuffles[i]
+        if reach == BLOCK_BYTES:
+            memcpy(order, code.orders + i * width, BLOCK_BYTES)
+            for row in range(rows):
+                shuffle_block(dst[row] + piece.dst, src[row] + piece.src, order)
+        else:
+            wide = load(code.orders + i * width)
+            for row in range(rows):
+                prefetch(src[row] + piece.src + ahead)
+                store(dst[row] + piece.dst, _looked_up(src[row] + piece.src, wide, reach))
+    for i in range(code.whole_count, code.shuffle_count):
+        piece = code.shuffles[i]
+        for row in range(rows):
+            if reach == BLOCK_BYTES:
+                shuffle_block(block, src[row] + piece.src, code.orders + i * width)
+                memcpy(dst[row] + piece.dst, block, piece.size)
             else:
-                memcpy(targets[row] + copy.dst, sources[row] + copy.src, copy.size)
+                wide = _looked_up(src[row] + piece.src, load(code.orders + i * width), reach)
+                store_first(dst[row] + piece.dst, piece.size, wide)
+    for row in range(rows):
+        for i in range(code.copy_count):
+            piece = code.copies[i]
+            if piece.size == 1:
+                dst[row][piece.dst] = src[row][piece.src]
+            else:
+                memcpy(dst[row] + piece.dst, src[row] + piece.src, piece.size)
+
+
+cdef inline vec _looked_up(const char* src, vec order, int reach) noexcept nogil:
+    if reach == TABLE_BYTES:
+        return lookup(load(src), order)
+    return lookup_pair(load(src), load(src + TABLE_BYTES), order)

@@ -44,7 +44,7 @@ def flip(
     src = as_view(image, layout)
     horizontal, vertical = checks.flag("horizontal", horizontal), checks.flag("vertical", vertical)
     dst = output_like(src, src.height, src.width, out)
-    take_flipped(src, dst, horizontal=horizontal, vertical=vertical)
+    kernels.take.flip(src, dst, horizontal, vertical, get_num_threads())
     return finish(src, dst)
 
 
@@ -67,7 +67,7 @@ def crop(
     left, top, right, bottom = edges = check_crop_box(box)
     checks.box_inside(edges, src.height, src.width)
     dst = output_like(src, bottom - top, right - left, out)
-    _take(src, dst, np.arange(top, bottom), np.arange(left, right))
+    take_flipped(src.part(slice(top, bottom), slice(left, right)), dst)
     return finish(src, dst)
 
 
@@ -101,7 +101,7 @@ def pad(
         rows, columns = np.empty(height, np.intp), np.empty(width, np.intp)
         fill_border_indices(rows, -top, src.height, BORDER_TAGS[border])
         fill_border_indices(columns, -left, src.width, BORDER_TAGS[border])
-        _take(src, dst, rows, columns)
+        kernels.take.take(src, dst, rows, columns, get_num_threads())
         return finish(src, dst)
 
     bottom, right = top + src.height, left + src.width
@@ -132,12 +132,4 @@ def check_padding(padding: object) -> tuple[Margins, Margins]:
 
 
 def take_flipped(src: View, dst: View, *, horizontal: bool = False, vertical: bool = False) -> None:
-    _take(src, dst, _in_order(src.height, vertical), _in_order(src.width, horizontal))
-
-
-def _in_order(n: int, reverse: bool) -> Array:
-    return np.arange(n - 1, -1, -1) if reverse else np.arange(n)
-
-
-def _take(src: View, dst: View, rows: Array, columns: Array) -> None:
-    kernels.take.take(src, dst, rows, columns, get_num_threads())
+    kernels.take.flip(src, dst, horizontal, vertical, get_num_threads())

@@ -1,0 +1,45 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .._kernels.pixels import Described, Sample
+from .images import Array as Array
+from .images import Image as Image
+from .images import PlainImage as PlainImage
+from .images import Result as Result
+from .images import as_array as as_array
+from .images import checked_out as checked_out
+from .images import like as like
+from .layouts import Layout, Shape
+
+class View(Described):
+    array: Array
+    layout: Layout
+    origin: Any
+    sample: Sample
+    folded: bool
+    axes: tuple[int, ...]
+    height: int
+    width: int
+    channels: int
+    light: tuple[bool, bool]
+
+    def __init__(self, array: Array, layout: Layout, origin: object) -> None: ...
+    def planes(self) -> Array: ...
+    def part(self, rows: slice, columns: slice) -> View: ...
+    def require_computable(self, advice: str) -> None: ...
+
+def as_view(image: Image, layout: object) -> View: ...
+def output_like(src: View, height: int, width: int, out: object, keep: bool = ...) -> View: ...
+def output(
+    src: View,
+    shape: Shape,
+    layout: Layout,
+    out: object,
+    keep: bool = ...,
+    dtype: np.dtype[Any] | None = ...,
+) -> View: ...
+def allocate(shape: Shape, dtype: np.dtype[Any], *, zeroed: bool = ...) -> Array: ...
+def copied(array: Array, dtype: DTypeLike | None = ...) -> Array: ...
+def finish(src: View, dst: View) -> Result: ...

@@ -1,0 +1,196 @@
+"""The view of an image that kernels see, and the making and handing back of results.
+
+Every call passes through here. It is compiled because a kernel can finish a small image in less
+time than Python takes over these few steps.
+"""
+
+cimport cython
+
+from .._kernels.pixels cimport OPAQUE, Described, describe_array
+
+import math
+
+import numpy as np
+
+from .._machine import LARGE_BYTES, promise, require_memory
+from .dtypes import COMPUTABLE, sample_of
+from .images import (Array, HasArrayInterface, Image, PlainImage, Result,  # no-cython-lint
+                     as_array, checked_out, like, unwrapped)
+from .layouts import LAYOUTS, resolve_layout
+from .limits import MAX_SIDE
+from .quantized import NIBBLE_KINDS, STORAGE, Quantized
+
+cdef object ndarray = np.ndarray, empty = np.empty, HW = LAYOUTS["HW"], HWC = LAYOUTS["HWC"]
+cdef object CHWN4 = LAYOUTS["CHWN4"]
+cdef double large_bytes = LARGE_BYTES
+cdef Py_ssize_t max_side = MAX_SIDE
+
+
+@cython.final
+@cython.no_gc
+cdef class View(Described):
+    """An array with its layout. `origin` is what the caller passed.
+
+    In CHWN4 the images of a batch are interleaved pixel by pixel. Such a view is `folded`: kernels
+    see one image with the lanes of all, and so need those to lie together.
+    """
+
+    cdef readonly object array, layout, origin, sample
+    cdef readonly bint folded
+    cdef object dtype
+
+    def __init__(self, array, layout, origin):
+        self.see(array, layout, origin)
+
+    cdef View see(self, array, layout, origin):
+        self.folded = layout is CHWN4
+        if self.folded and array.shape[3] > 1 and array.strides[3] != 4 * array.strides[4]:
+            array = copied(array)
+        self.array, self.layout, self.origin, self.dtype = array, layout, origin, array.dtype
+        if self.dtype is not latest.dtype:
+            _learn(self.dtype)
+        self.sample, self.pixels.sample = latest.sample, latest.pixels.sample
+        self.pixels.swapped = latest.pixels.swapped
+        describe_array(array, layout.axes, self.folded, &self.pixels)
+        return self
+
+    @property
+    def axes(self):
+        return self.layout.axes
+
+    @property
+    def height(self):
+        return self.pixels.height
+
+    @property
+    def width(self):
+        return self.pixels.width
+
+    @property
+    def channels(self):
+        return 4 * self.pixels.groups if self.folded else self.pixels.groups * self.pixels.lanes
+
+    @property
+    def light(self):
+        """premultiply and linear_light; see light.py."""
+        return self.pixels.premultiply, self.pixels.linear_light
+
+    @light.setter
+    def light(self, light):
+        self.pixels.premultiply, self.pixels.linear_light = light
+
+    def planes(self):
+        """The same memory as (batch, groups, height, width, lanes)."""
+        array = self.array.transpose([axis for axis in self.axes if axis >= 0])
+        return array[tuple([slice(None) if axis >= 0 else None for axis in self.axes])]
+
+    def part(self, rows, columns):
+        index = [slice(None)] * self.layout.rank
+        index[self.layout.y_axis], index[self.layout.x_axis] = rows, columns
+        return _view(self.array[tuple(index)], self.layout, None)
+
+    def require_computable(self, advice):
+        """Refuse values that cannot be blended; `advice` names what would work on them."""
+        if self.pixels.sample == OPAQUE:
+            raise TypeError(
+                f"image of dtype {self.dtype} cannot be filtered: "
+                f"convert it to one of {COMPUTABLE}{advice}"
+            )
+        if self.origin is not self.array and getattr(self.origin, "mode", None) in ("P", "PA"):
+            raise ValueError(
+                f"image holds palette indices, which cannot be blended: convert it to RGB{advice}"
+            )
+
+
+# What is known of the last dtype seen, which is nearly always the next one.
+cdef View latest = View.__new__(View)
+
+
+cdef int _learn(dtype) except -1:
+    sample, swapped = sample_of(dtype), not dtype.isnative
+    latest.sample, latest.pixels.sample, latest.pixels.swapped = sample, sample, swapped
+    latest.dtype, latest.pixels.sample_bytes = dtype, dtype.itemsize
+    return 0
+
+
+cdef inline View _view(array, layout, origin):
+    return (<View>View.__new__(View)).see(array, layout, origin)
+
+
+def as_view(image, layout):
+    is_plain = type(image) is ndarray and image.dtype is latest.dtype and image.size
+    array = image if is_plain else as_array(image)
+    cdef tuple shape = array.shape
+    if layout is not None or not (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)):
+        layout = resolve_layout(shape, layout)
+    else:
+        layout = HW if len(shape) == 2 else HWC
+    cdef View view = _view(array, layout, image)
+    if view.pixels.height > max_side or view.pixels.width > max_side:
+        raise ValueError(f"image sides must be at most {MAX_SIDE}, got shape {shape}")
+    return view
+
+
+def output_like(View src not None, height, width, out, keep=False):
+    """Where a kernel writes a result like `src` but of another size."""
+    if src.layout is HW:
+        shape = height, width
+    elif src.layout is HWC:
+        shape = height, width, src.pixels.lanes
+    else:
+        shape = src.layout.resized(src.array.shape, height, width)
+    return output(src, shape, src.layout, out, keep)
+
+
+cpdef View output(View src, shape, layout, out, keep=False, dtype=None):
+    """Where a kernel writes its result; `finish` hands it to the caller.
+
+    Kernels need packed rows apart from their input. An `out` that has none is stood in for by a
+    fresh array, which `finish` copies into it. With `keep`, the stand-in starts as its copy.
+    """
+    dtype = src.dtype if dtype is None else dtype
+    if out is None:
+        if keep:
+            raise ValueError("border transparent needs out, the picture to draw over")
+        return _view(allocate(shape, dtype), layout, None)
+    array = checked_out(unwrapped(out, src.origin), shape, dtype)
+    cdef View dst = _view(array, layout, out)
+    if dst.dtype == dtype and dst.pixels.packed and not np.may_share_memory(array, src.array):
+        return dst
+    return _view(copied(array, dtype) if keep else allocate(shape, dtype), layout, out)
+
+
+cpdef allocate(shape, dtype, bint zeroed=False):
+    """A new array, or a MemoryError if writing all of it would exhaust the memory."""
+    cdef double size = latest.pixels.sample_bytes if dtype is latest.dtype else dtype.itemsize
+    for side in tuple(shape):
+        size *= <double><Py_ssize_t>side
+    make = np.zeros if zeroed else empty
+    if size < large_bytes:
+        return make(shape, dtype)
+    require_memory(math.prod(shape) * dtype.itemsize, f"an array of {dtype} and shape {shape}")
+    array = make(shape, dtype)
+    promise(array)
+    return array
+
+
+cpdef copied(array, dtype=None):
+    """A contiguous copy, converted to `dtype` if there is one, and refused as `allocate` is."""
+    copy = allocate(array.shape, array.dtype if dtype is None else np.dtype(dtype))
+    copy[...] = array
+    return copy
+
+
+def finish(View src not None, View dst not None):
+    """The result in the caller's terms: in `out` if there is one, and quantized as `src` is."""
+    image, out, array = src.origin, dst.origin, dst.array
+    if type(image) is ndarray and out is None:
+        return array
+    if isinstance(image, Quantized) and image.kind in NIBBLE_KINDS:
+        array.clip(*STORAGE[image.kind][1:], out=array)  # kernels clamp to the dtype's range only
+    if out is None:
+        return like(image, array)
+    target = out.data if isinstance(out, Quantized) else np.asarray(out)
+    if target is not array:
+        target[...] = array
+    return out
