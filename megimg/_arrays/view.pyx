@@ -163,8 +163,11 @@ cpdef View output(View src, shape, layout, out, keep=False, dtype=None):
 cpdef allocate(shape, dtype, bint zeroed=False):
     """A new array, or a MemoryError if writing all of it would exhaust the memory."""
     cdef double size = latest.pixels.sample_bytes if dtype is latest.dtype else dtype.itemsize
-    for side in tuple(shape):
-        size *= <double><Py_ssize_t>side
+    try:
+        for side in tuple(shape):
+            size *= <double><Py_ssize_t>side
+    except OverflowError:
+        size = large_bytes
     make = np.zeros if zeroed else empty
     if size < large_bytes:
         return make(shape, dtype)

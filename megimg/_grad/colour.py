@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -60,8 +59,7 @@ def _transposed_plan(code: Code, dtype: np.dtype[Any]) -> Plan:
     matrix[:, :3], matrix[:, 3] = matrix[:, :3].T.copy(), 0
     if code.source == "GRAY":  # copies add up
         method, matrix[0, :3] = Method.GREY, 1
-    return replace(
-        forward,
+    return forward._replace(
         method=method,
         reals=reals,
         opaque=bytes(8),  # a dropped alpha gets zero, in whatever type the kernel works

@@ -1,17 +1,9 @@
-from typing import Protocol
-
 import numpy as np
 from numpy.typing import NDArray
 
 from .pixels import _View
 
-class _Plan(Protocol):
-    method: int
-    integers: NDArray[np.int32]
-    reals: NDArray[np.float64]
-    opaque: bytes
-    src_reversed: bool
-    dst_reversed: bool
-    chroma_reversed: bool
+# The fields of _ops/colour_plans.py's Plan.
+_Plan = tuple[int, NDArray[np.int32], NDArray[np.float64], bytes, bool, bool, bool]
 
 def convert(src: _View, dst: _View, chroma: _View | None, plan: _Plan, threads: int) -> None: ...

@@ -10,15 +10,16 @@ from libc.string cimport memcpy, memset
 
 from .pixels cimport (F32, F64, U8, U16, Pixels, Sample, bytes_of, data_of, describe, holds,
                       read_samples, write_samples)
-from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_f32, add_f64, add_i16, add_i32,
-                    add_saturating_i16, at_least_f32, at_least_f64, at_most_f32, at_most_f64,
-                    bit_and, bit_or, bit_xor, div_f32, div_f64, dot_i16, floor_f32, floor_f64,
-                    i32_to_f32, less_f32, less_f64, load, load_blocks, mul_add_f32, mul_f32,
-                    mul_f64, mul_high_u16, mul_q15, narrow_i16_to_i8, narrow_i16_to_u8,
-                    narrow_i32_to_i16, narrow_i32_to_u16, prefetch, select_bytes, shift_left_i16,
-                    shift_right_i16, shift_right_i32, shuffle_bytes, splat_f32, splat_f64,
-                    splat_i32, store, store_blocks, sub_f32, sub_f64, sub_i16, sub_i32,
-                    truncate_f32_to_i32, vec, zip_high, zip_low)
+from .simd cimport (TABLE_BYTES, VEC_BYTES, add_dot_i16, add_f32, add_f64,
+                    add_i16, add_saturating_i16, add_u8, at_least_f32, at_least_f64, at_most_f32,
+                    at_most_f64, bit_and, bit_xor, div_f32, div_f64, equal_u8, floor_f32, floor_f64,
+                    i32_to_f32, less_f32, less_f64, load, load_blocks, load_tables, lookup,
+                    lookup_pair, max_u8, min_u8, mul_add_f32, mul_f32, mul_f64, mul_high_u16,
+                    mul_q15, narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16,
+                    narrow_i32_to_u16, narrowed_in_order, ready_to_zip, select_bytes,
+                    shift_left_i16, shift_right_i16, shift_right_i32, splat_f32, splat_f64,
+                    splat_i32, store, store_tables, sub_f32, sub_f64, sub_i16, sub_i32, sub_u8,
+                    truncate_f32_to_i32, vec, where_nonzero_f32, zip_high, zip_low)
 from .tasks cimport Scratch, ceil_div, reserve, run_tasks, scratch_of, threads_worth_waking
 
 # In the order of _ops/colour_plans.py's Method.
@@ -36,6 +37,7 @@ cdef enum Method:
     TO_LAB
     FROM_LAB
 
+include "colour_parts/registers.pxi"
 include "colour_parts/runs.pxi"
 include "colour_parts/moves.pxi"
 include "colour_parts/levels.pxi"
@@ -44,6 +46,7 @@ include "colour_parts/spaces.pxi"
 
 cdef enum:
     LONGEST_SPAN = 65536  # pixels in a task, when none are staged
+    WORTH_ALIGNING = 4096  # pixels
 
 
 ctypedef void (*Routine)(const Job* job, const Run* src, const Run* dst,
@@ -55,8 +58,10 @@ cdef struct Job:
     Routine routine  # unless it is 4:2:0
     Integers integers
     Reals reals
+    const Moves* moves
     Side src, dst, chroma
-    Py_ssize_t rows, width, span, spans  # a task is one span of a row, or of two in 4:2:0
+    # A task is one span of each row in a band. In 4:2:0 a row is two of luma.
+    Py_ssize_t rows, width, span, spans, band, bands
     Py_ssize_t[2] src_staging, dst_staging
     Py_ssize_t chroma_staging
 
@@ -70,15 +75,16 @@ def convert(src, dst, chroma, plan, int threads):
     cdef Job job
     cdef Scratch scratch = scratch_of(0)
     cdef Py_ssize_t row
-    cdef const uint8_t* opaque = plan.opaque
-    _read_plan(&job, plan)
-    _describe_side(&job.src, src, plan.src_reversed, job.method)
-    _describe_side(&job.dst, dst, plan.dst_reversed, job.method)
-    if job.method == MOVE:
-        _plan_shuffle(&job.src.shuffle, job.src.stored, job.dst.stored, job.src.size, opaque)
-    else:
-        _plan_side(&job.src, True, opaque)
-        _plan_side(&job.dst, False, opaque)
+    cdef vec opaque
+    method, integers, reals, alpha, src_reversed, dst_reversed, chroma_reversed = plan[:]
+    job.method = <Method><int>method
+    if job.method != MOVE:
+        _read_numbers(&job, integers, reals)
+    _describe_side(&job.src, src, src_reversed, job.method, True, &opaque)
+    _describe_side(&job.dst, dst, dst_reversed, job.method, False, &opaque)
+    opaque = _repeated(alpha, len(alpha))
+    if job.method == MOVE and not job.dst.stored.planar:
+        job.moves = _moves_for(job.src.stored, job.dst.stored, job.src.size)
     job.routine = _choose_routine(&job)
 
     job.rows, job.width = job.src.pixels.height, job.src.pixels.width
@@ -86,8 +92,8 @@ def convert(src, dst, chroma, plan, int threads):
     cdef bint in_place = (holds(&job.src.pixels, job.src.working)
                           and holds(&job.dst.pixels, job.dst.working))
     if chroma is not None:
-        _describe_side(&job.chroma, chroma, plan.chroma_reversed, job.method)
-        _plan_side(&job.chroma, job.method == FROM_420, opaque)
+        _describe_side(&job.chroma, chroma, chroma_reversed, job.method,
+                       job.method == FROM_420, &opaque)
         in_place &= job.chroma.pixels.packed
         job.chroma_staging = reserve(&scratch, _staging_bytes(&job.chroma))
         job.rows //= 2
@@ -98,25 +104,34 @@ def convert(src, dst, chroma, plan, int threads):
         job.dst_staging[row] = reserve(&scratch, _staging_bytes(&job.dst))
     job.span = <Py_ssize_t>LONGEST_SPAN if in_place else <Py_ssize_t>STAGED_PIXELS
     job.spans = ceil_div(job.width, job.span)
+    job.band = max(job.span // job.width, 1)
+    job.bands = ceil_div(job.rows, job.band)
 
-    cdef double each = 2 if job.method >= TO_LAB else 0.5 if job.method >= TO_HSV else 0.12
+    cdef double each = 2 if job.method >= TO_LAB else 0.3 if job.method >= TO_HSV else 0.08
     run_tasks(_convert_span if chroma is None else _convert_420_span, &job,
-              job.src.pixels.batch * job.rows * job.spans, scratch,
+              job.src.pixels.batch * job.bands * job.spans, scratch,
               threads_worth_waking(threads, samples * (each if in_place else each + 1)))
 
 
-cdef int _read_plan(Job* job, object plan) except -1:
-    cdef const double* numbers = <const double*>data_of(plan.reals)
-    cdef Real* reals = <Real*>&job.reals
+cdef int _read_numbers(Job* job, integers, reals) except -1:
+    cdef const double* numbers = <const double*>data_of(reals)
     cdef size_t i
-    job.method = <Method><int>plan.method
-    memcpy(&job.integers, data_of(plan.integers), sizeof(Integers))
+    memcpy(&job.integers, data_of(integers), sizeof(Integers))
     for i in range(sizeof(Reals) // sizeof(Real)):
-        reals[i] = Real(<float>numbers[i], numbers[i])
+        (<Real*>&job.reals)[i] = Real(<float>numbers[i], numbers[i])
     return 0
 
 
-cdef int _describe_side(Side* side, object view, bint reversed, Method method) except -1:
+cdef inline vec _repeated(const char* sample, int size) noexcept:
+    cdef uint8_t[16] block
+    cdef int i
+    for i in range(16):
+        block[i] = sample[i & (size - 1)]
+    return load_blocks(block, 0)
+
+
+cdef int _describe_side(Side* side, object view, bint reversed, Method method, bint reading,
+                        const vec* opaque) except -1:
     describe(view, &side.pixels)
     cdef Sample sample = side.pixels.sample
     side.stored = Arrangement(side.pixels.groups * side.pixels.lanes, side.pixels.lanes == 1,
@@ -126,58 +141,81 @@ cdef int _describe_side(Side* side, object view, bint reversed, Method method) e
     else:
         side.working = sample if sample in (U8, U16, F64) else F32
         side.size = bytes_of(side.working)
+    side.orders, side.opaque = _orders_for(side.size, reversed, reading), opaque
     return 0
-
-
-cdef void _plan_side(Side* side, bint reading, const uint8_t* opaque) noexcept nogil:
-    cdef Arrangement registers = Arrangement(min(side.stored.channels, 3), True, False)
-    if side.stored.channels == 3 and not side.stored.planar:
-        _plan_triples(&side.triples, side.stored, side.size, reading)
-    elif reading:
-        _plan_shuffle(&side.shuffle, side.stored, registers, side.size, opaque)
-    else:
-        _plan_shuffle(&side.shuffle, registers, side.stored, side.size, opaque)
 
 
 cdef inline bint _is_one_row(const Pixels* pixels) noexcept nogil:
     return pixels.row_stride == pixels.width * pixels.pixel_stride
 
 
-cdef inline Span _span_of(const Job* job, Py_ssize_t task, Py_ssize_t least) noexcept nogil:
-    cdef Py_ssize_t row = task // job.spans, x = task % job.spans * job.span
+cdef inline Span _first_span(const Job* job, Py_ssize_t task, Py_ssize_t least) noexcept nogil:
+    cdef Py_ssize_t band = task // job.spans, x = task % job.spans * job.span
     cdef Py_ssize_t count = min(job.span, job.width - x)
-    return Span(row // job.rows, row % job.rows, x, count, count < least)
+    return Span(band // job.bands, band % job.bands * job.band, x, count, count < least)
 
 
 cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
-    cdef Span span = _span_of(job, task, VEC_BYTES)
-    cdef Run src = _open(&job.src, span, True, scratch + job.src_staging[0])
-    cdef Run dst = _open(&job.dst, span, False, scratch + job.dst_staging[0])
-    job.routine(job, &src, &dst, span.count * job.src.size)
-    _close(&job.dst, span, scratch + job.dst_staging[0])
+    cdef Span span = _first_span(job, task, VEC_BYTES)
+    cdef Run src = _new_run(&job.src), dst = _new_run(&job.dst)
+    cdef Py_ssize_t y, head = 0, bottom = min(span.y + job.band, job.rows)
+    if _is_staged(&job.src, span) or _is_staged(&job.dst, span):
+        for span.y in range(span.y, bottom):
+            _open(&job.src, span, True, scratch + job.src_staging[0], &src)
+            _open(&job.dst, span, False, scratch + job.dst_staging[0], &dst)
+            job.routine(job, &src, &dst, span.count * job.src.size)
+            _close(&job.dst, span, scratch + job.dst_staging[0])
+        return
+    _open(&job.src, span, True, NULL, &src)
+    _open(&job.dst, span, False, NULL, &dst)
+    for y in range(span.y, bottom):
+        if y > span.y:
+            _shift(&job.src, 1, -head, &src)
+            _shift(&job.dst, 1, -head, &dst)
+        head = _pixels_to_align(job, &src, &dst) if span.count >= WORTH_ALIGNING else 0
+        if head:
+            job.routine(job, &src, &dst, VEC_BYTES * job.src.size)
+            _shift(&job.src, 0, head, &src)
+            _shift(&job.dst, 0, head, &dst)
+        job.routine(job, &src, &dst, (span.count - head) * job.src.size)
+
+
+cdef inline Py_ssize_t _pixels_to_align(const Job* job, const Run* src,
+                                        const Run* dst) noexcept nogil:
+    """After so many, the stores stop crossing cache lines; or for grey, the loads."""
+    cdef bint loads = dst.channels == 1
+    cdef size_t x, place = <size_t>(src.planes[0] if loads else dst.planes[0])
+    cdef size_t step = job.src.pixels.pixel_stride if loads else job.dst.pixels.pixel_stride
+    for x in range(<size_t>VEC_BYTES):
+        if (place + x * step) % VEC_BYTES == 0:
+            return x
+    return 0
 
 
 cdef void _convert_420_span(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
-    cdef Span span = _span_of(job, task, 2 * VEC_BYTES)
+    cdef Span span = _first_span(job, task, 2 * VEC_BYTES)
     cdef Span halved = Span(span.image, span.y, span.x // 2, span.count // 2, span.is_short)
-    cdef Run chroma = _open(&job.chroma, halved, job.method == FROM_420,
-                            scratch + job.chroma_staging)
+    cdef Run chroma = _new_run(&job.chroma)
     cdef Run[2] src, dst
     cdef int row
     for row in range(2):
-        span.y = 2 * halved.y + row
-        src[row] = _open(&job.src, span, True, scratch + job.src_staging[row])
-        dst[row] = _open(&job.dst, span, False, scratch + job.dst_staging[row])
-    if job.method == FROM_420:
-        _from_420(job.integers, src, chroma, dst, halved.count)
-    else:
-        _to_420(job.integers, src, dst, chroma, halved.count)
-        _close(&job.chroma, halved, scratch + job.chroma_staging)
-    for row in range(2):
-        span.y = 2 * halved.y + row
-        _close(&job.dst, span, scratch + job.dst_staging[row])
+        src[row], dst[row] = _new_run(&job.src), _new_run(&job.dst)
+    for halved.y in range(halved.y, min(halved.y + job.band, job.rows)):
+        _open(&job.chroma, halved, job.method == FROM_420, scratch + job.chroma_staging, &chroma)
+        for row in range(2):
+            span.y = 2 * halved.y + row
+            _open(&job.src, span, True, scratch + job.src_staging[row], &src[row])
+            _open(&job.dst, span, False, scratch + job.dst_staging[row], &dst[row])
+        if job.method == FROM_420:
+            _from_420(job.integers, src, chroma, dst, halved.count)
+        else:
+            _to_420(job.integers, src, dst, chroma, halved.count)
+            _close(&job.chroma, halved, scratch + job.chroma_staging)
+        for row in range(2):
+            span.y = 2 * halved.y + row
+            _close(&job.dst, span, scratch + job.dst_staging[row])
 
 
 cdef Routine _choose_routine(const Job* job) noexcept:
@@ -186,6 +224,8 @@ cdef Routine _choose_routine(const Job* job) noexcept:
         return _moving
     if job.src.stored.channels == 1:
         return _spreading_f64 if sample == F64 else _spreading_f32
+    if job.method == TO_HSV and sample == U8:
+        return _hsv_u8
     if job.method >= TO_HSV:
         return _curving_u8 if sample == U8 else _curving_f32 if sample == F32 else _curving_f64
     if sample == U8 or sample == F32:
@@ -195,7 +235,7 @@ cdef Routine _choose_routine(const Job* job) noexcept:
 
 cdef void _moving(const Job* job, const Run* src, const Run* dst,
                   Py_ssize_t length) noexcept nogil:
-    _move(src[0], dst[0], length, job.src.size)
+    _move(job.moves, src, dst, length, job.src.size)
 
 
 cdef void _spreading_f32(const Job* job, const Run* src, const Run* dst,
@@ -208,6 +248,14 @@ cdef void _spreading_f64(const Job* job, const Run* src, const Run* dst,
     _apply_column(&job.reals, src[0], dst[0], length, True)
 
 
+cdef void _hsv_u8(const Job* job, const Run* src, const Run* dst,
+                  Py_ssize_t length) noexcept nogil:
+    if _is_triples(src):
+        _levels_to_hsv(_known_as(src[0], 3, False), _known_as(dst[0], 3, False), length)
+    else:
+        _levels_to_hsv(_known_as(src[0], 3, True), _known_as(dst[0], 3, True), length)
+
+
 cdef void _curving_u8(const Job* job, const Run* src, const Run* dst,
                       Py_ssize_t length) noexcept nogil:
     _curve_levels(&job.reals, job.method, src[0], dst[0], length)
@@ -215,12 +263,18 @@ cdef void _curving_u8(const Job* job, const Run* src, const Run* dst,
 
 cdef void _curving_f32(const Job* job, const Run* src, const Run* dst,
                        Py_ssize_t length) noexcept nogil:
-    _curve_reals(&job.reals, job.method, src[0], dst[0], length, False)
+    cdef Reals numbers
+    if job.method == TO_HSV and _is_triples(src):
+        numbers = job.reals  # a copy, which can stay in registers
+        _curve_reals(&numbers, TO_HSV, _known_as(src[0], 3, False), _known_as(dst[0], 3, False),
+                     length, 1, False)
+    else:
+        _curve_reals(&job.reals, job.method, src[0], dst[0], length, GROUPS, False)
 
 
 cdef void _curving_f64(const Job* job, const Run* src, const Run* dst,
                        Py_ssize_t length) noexcept nogil:
-    _curve_reals(&job.reals, job.method, src[0], dst[0], length, True)
+    _curve_reals(&job.reals, job.method, src[0], dst[0], length, GROUPS, True)
 
 
 cdef void _weighing_u8(const Job* job, const Run* src, const Run* dst,
@@ -235,7 +289,7 @@ cdef void _weighing_f32(const Job* job, const Run* src, const Run* dst,
 
 cdef void _weighing_u16(const Job* job, const Run* src, const Run* dst,
                         Py_ssize_t length) noexcept nogil:
-    _apply_matrix(&job.reals, src[0], dst[0], length, U16)
+    _weigh_tuned(job, src[0], dst[0], length, U16)
 
 
 cdef void _weighing_f64(const Job* job, const Run* src, const Run* dst,
@@ -245,9 +299,11 @@ cdef void _weighing_f64(const Job* job, const Run* src, const Run* dst,
 
 cdef inline void _weigh_tuned(const Job* job, Run src, Run dst, Py_ssize_t length,
                               Sample sample) noexcept nogil:
-    """With loops of their own for three interleaved channels, the usual case."""
-    if not _is_triples(&src):
-        _weigh_run(job, src, dst, length, sample)
+    """With loops of their own for interleaved channels, the usual case."""
+    if src.planar:
+        _weigh_run(job, _known_as(src, 3, True), _known_as(dst, dst.channels, True), length, sample)
+    elif src.channels == 4:
+        _weigh_run(job, _known_as(src, 4, False), _known_as(dst, 1, True), length, sample)
     elif dst.channels == 1:
         _weigh_run(job, _known_as(src, 3, False), _known_as(dst, 1, True), length, sample)
     else:

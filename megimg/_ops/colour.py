@@ -15,6 +15,7 @@ from .._runtime.threads import get_num_threads
 from .colour_codes import FRAMES, Code, code_named
 from .colour_plans import plan_for
 
+_U8 = Sample.U8  # an enum is slow to look in
 _FLOATS = (Sample.F16, Sample.BF16, Sample.F32, Sample.F64)
 _WIDEST_SAMPLE = 8  # bytes that the kernel can move as one
 
@@ -54,18 +55,22 @@ def cvt_color(
     array([[[ 15, 255, 255]]], dtype=uint8)
     """
     src, conversion = as_view(image, layout), code_named(code)
-    shape, result_layout = conversion.output_form(src.array.shape, src.layout)
-    _check_values(src, conversion)
+    array = src.array
+    shape, result_layout = conversion.output_form(array.shape, src.layout)
+    if src.origin is not array or src.sample is not _U8:
+        _check_values(src, conversion)
     dst = output(src, shape, result_layout, out)
     if conversion.source in FRAMES:
         luma, chroma = _parts_of_frame(_frames(src), conversion.source)
         _convert(luma, dst, None if conversion.only_moves else chroma, conversion)
     elif conversion.target in FRAMES:
         _encode(src, _frames(dst), conversion)
-    elif src.array.itemsize > _WIDEST_SAMPLE:
+    elif array.itemsize > _WIDEST_SAMPLE:
         _move_wide_samples(src, dst, conversion)
-    else:
+    elif src.folded:
         _convert(unfolded(src), unfolded(dst), None, conversion)
+    else:
+        kernels.colour.convert(src, dst, None, plan_for(conversion, array.dtype), get_num_threads())
     return finish(src, dst)
 
 
@@ -73,7 +78,7 @@ def _check_values(src: View, code: Code) -> None:
     if src.origin is not src.array and getattr(src.origin, "mode", None) in ("P", "PA"):
         raise ValueError("image holds palette indices, which are not colours: convert it to RGB")
     has_nibbles = isinstance(src.origin, Quantized) and src.origin.kind in NIBBLE_KINDS
-    if src.sample is Sample.U8 and not has_nibbles:
+    if src.sample is _U8 and not has_nibbles:
         return
     got = src.origin.kind if has_nibbles else src.array.dtype
     if code.standard is not None:

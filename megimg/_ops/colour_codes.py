@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import permutations, product
 
 from .._arrays import checks
@@ -25,13 +25,13 @@ class Code:
     target: str
     standard: str | None = None  # of a 4:2:0 frame
 
-    @property
+    @cached_property
     def only_moves(self) -> bool:
         if self.source in FRAMES:
             return self.target == "GRAY"
         return self.source in ("GRAY", *ORDERS) and self.target in ORDERS
 
-    @property
+    @cached_property
     def is_linear(self) -> bool:
         """Whether each pixel's result is a matrix times that pixel, plus an offset."""
         return not {"HSV", "HLS", "Lab", *FRAMES} & {self.source, self.target}
@@ -112,7 +112,7 @@ CODES = {code.name.upper(): code for code in _codes()}
 def code_named(name: object) -> Code:
     if not isinstance(name, str):
         raise TypeError(checks.wrong("code", "a name such as 'RGB2GRAY'", name))
-    if code := CODES.get(name.upper()):
+    if code := CODES.get(name) or CODES.get(name.upper()):
         return code
 
     from difflib import get_close_matches

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,8 +62,7 @@ _FROM_FRAME_LEVELS: dict[str | None, Integers] = {
 }
 
 
-@dataclass
-class Plan:
+class Plan(NamedTuple):
     """What the kernel reads. `integers` and `reals` are laid out as its structs of those names."""
 
     method: int

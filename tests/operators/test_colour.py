@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -243,3 +244,31 @@ def test_refusals_of_layouts_and_kinds():
         cvt_color(Image.new("P", (4, 4)), "GRAY2RGB")
     with pytest.raises(TypeError, match="got quint4"):
         cvt_color(Quantized(np.zeros((4, 4, 3), np.uint8), "quint4", 1), "RGB2YUV")
+
+
+@pytest.mark.parametrize(("code", "dtype"), [c for c in KINDS_AND_DTYPES if "_" not in c[0]])
+def test_long_rows_at_any_alignment(isa, rng, code, dtype):
+    """They take a first step to align themselves, which short ones do not."""
+    image = noise(rng, (3, 4210, channels(CODES[code.upper()].source)), dtype)[:, 7:-3]
+    expected = np.hstack([cvt_color(part, code) for part in np.split(image, 4, axis=1)])
+    for shift in (0, 1, 22):
+        out = np.zeros((3, 4231, *expected.shape[2:]), dtype)[:, shift : shift + 4200]
+        np.testing.assert_array_equal(cvt_color(image, code, out=out), expected)
+    planes = np.ascontiguousarray(image.transpose(2, 0, 1))
+    result = cvt_color(planes, code, layout="CHW").transpose(1, 2, 0)
+    np.testing.assert_array_equal(result.reshape(expected.shape), expected)
+
+
+def test_hsv_levels_are_exactly_rounded(isa):
+    """Every ratio that a hue or a saturation can be, in every sixth of the turn."""
+    top, other = np.tril_indices(256)
+    rows = [
+        np.stack(p, -1) for floor in (0 * top, other) for p in permutations([top, other, floor])
+    ]
+    r, g, b = np.moveaxis(image := np.array(rows), -1, 0)
+    value, chroma = image.max(-1), np.ptp(image, -1)
+    way = np.select([r == value, g == value], [g - b, b - r + 2 * chroma], r - g + 4 * chroma)
+    hue = (60 * way + chroma) // np.maximum(2 * chroma, 1) % 180
+    saturation = (510 * chroma + value) // np.maximum(2 * value, 1)
+    result = cvt_color(image.astype(np.uint8), "RGB2HSV")
+    np.testing.assert_array_equal(result, np.dstack([hue, saturation, value]))

@@ -114,3 +114,13 @@ def test_a_quarter_turn_in_place_moves_labels_when_centres_meet():
 def test_bad_arguments(call, error, message):
     with pytest.raises(error, match=message):
         call(np.zeros((4, 4), np.uint8))
+
+
+def test_a_remembered_row_plan_serves_only_rows_like_its_own(isa, rng):
+    whole = noise(rng, (3, 200, 6))
+    alike = [whole[:, :100, :3], whole[:, ::2, :3], whole[:, :100, ::2], whole[:, ::-2, 3:]]
+    for image in [*alike, whole[:, :100].view("u2"), whole[:, :100, :3].copy()] * 2:
+        np.testing.assert_array_equal(flip(image, horizontal=True), image[:, ::-1])
+        for border, mode in [("wrap", "wrap"), ("reflect", "symmetric")]:
+            expected = np.pad(image, [(0, 0), (9, 9), (0, 0)], mode)
+            np.testing.assert_array_equal(pad(image, (0, 9), border=border), expected)

@@ -30,10 +30,10 @@ cdef inline vec _weigh(const Weights* row, vec ab_low, vec ab_high, vec c,
     cdef vec[2] sums
     cdef int half
     for half in range(2):
-        sums[half] = add_i32(dot_i16(ab_high if half else ab_low, splat_i32(row.k0_k1)),
-                             splat_i32(row.bias))
+        sums[half] = add_dot_i16(splat_i32(row.bias), ab_high if half else ab_low,
+                                 splat_i32(row.k0_k1))
         if has_c:
-            sums[half] = add_i32(sums[half], dot_i16(_widen(c, 2, half), splat_i32(row.k2)))
+            sums[half] = add_dot_i16(sums[half], _widen(c, 2, half), splat_i32(row.k2))
         sums[half] = shift_right_i32(sums[half], row.shift)
     return narrow_i32_to_i16(sums[0], sums[1])
 
@@ -65,7 +65,7 @@ cdef inline void _levels_to_grey(Integers plan, Run src, Run dst, Py_ssize_t len
     cdef vec[3] v
     cdef Py_ssize_t at = 0
     while at >= 0:
-        _load_channels(&src, at, 1, 3, v)
+        _load_channels(&src, at, 3, v)
         store(dst.planes[0] + at, _weigh_bytes(&plan.rows[0], v))
         at = _advance(at, VEC_BYTES, length)
 
@@ -73,10 +73,10 @@ cdef inline void _levels_to_grey(Integers plan, Run src, Run dst, Py_ssize_t len
 cdef inline void _levels_to_colour(Integers plan, bint differences, Run src, Run dst,
                                    Py_ssize_t length) noexcept nogil:
     cdef vec[3] v
-    cdef vec[4] result
+    cdef vec[3] result
     cdef Py_ssize_t at = 0
     while at >= 0:
-        _load_channels(&src, at, 1, 3, v)
+        _load_channels(&src, at, 3, v)
         result[0] = _weigh_bytes(&plan.rows[0], v)
         if differences:
             result[1] = _difference(v[2], result[0], plan.gains[0])
@@ -84,30 +84,75 @@ cdef inline void _levels_to_colour(Integers plan, bint differences, Run src, Run
         else:
             result[1] = _weigh_bytes(&plan.rows[1], v)
             result[2] = _weigh_bytes(&plan.rows[2], v)
-        _store_channels(&dst, at, 1, 3, False, result)
+        _store_channels(&dst, at, 3, False, result)
         at = _advance(at, VEC_BYTES, length)
 
 
-# A block of 4:2:0 chroma serves two blocks in each of two rows: its left and its right `side`.
+cdef inline vec _scaled_ratios(const vec* words, vec bytes, float gain, float offset) noexcept nogil:
+    """gain * words / bytes + offset, rounded down to bytes. `words` are a low and a high half."""
+    cdef vec[2] halves, quarters
+    cdef vec divisors = max_u8(bytes, _splat_i16(0x0101)), above, below
+    cdef int half, i
+    for half in range(2):
+        for i in range(2):
+            above = i32_to_f32(_zip(splat_i32(0), words[half], 2, i))  # 65536 times as much
+            below = i32_to_f32(_widen(_widen(divisors, 1, half), 2, i))
+            quarters[i] = truncate_f32_to_i32(
+                mul_add_f32(div_f32(above, below), splat_f32(gain / 65536), splat_f32(offset)))
+        halves[half] = narrow_i32_to_i16(quarters[0], quarters[1])
+    return narrow_i16_to_u8(halves[0], halves[1])
+
+
+cdef inline void _levels_to_hsv(Run src, Run dst, Py_ssize_t length) noexcept nogil:
+    """Exact, and in bytes but for two divisions."""
+    # A ratio that is not a half lies 1/510 or more from one, so this settles ties alone.
+    cdef float half_up = 0.501
+    cdef vec[3] v, result
+    cdef vec[2] ways, chromas
+    cdef vec top, chroma, is_red, is_green, ahead, behind, hue
+    cdef Py_ssize_t at = 0
+    cdef int half
+    while at >= 0:
+        _load_channels(&src, at, 3, v)
+        top = max_u8(max_u8(v[0], v[1]), v[2])
+        chroma = sub_u8(top, min_u8(min_u8(v[0], v[1]), v[2]))
+        is_red, is_green = equal_u8(v[0], top), equal_u8(v[1], top)
+        ahead = select_bytes(is_red, v[1], select_bytes(is_green, v[2], v[0]))
+        behind = select_bytes(is_red, v[2], select_bytes(is_green, v[0], v[1]))
+        for half in range(2):
+            ways[half] = sub_i16(_widen(ahead, 1, half), _widen(behind, 1, half))
+            chromas[half] = _widen(chroma, 1, half)
+        # The top channel's third of the turn starts at 150, 30 or 90, of 180.
+        hue = select_bytes(is_green, _splat_i16(30 * 257), _splat_i16(90 * 257))
+        hue = add_u8(select_bytes(is_red, _splat_i16(150 * 257), hue),
+                     _scaled_ratios(ways, chroma, 30, 30 + half_up))
+        result[0] = min_u8(hue, sub_u8(hue, _splat_i16(180 * 257)))
+        result[1], result[2] = _scaled_ratios(chromas, top, 255, half_up), top
+        _store_channels(&dst, at, 3, False, result)
+        at = _advance(at, VEC_BYTES, length)
+
+
+# A vector of 4:2:0 chroma serves two vectors in each of two rows: its left and its right `side`.
 # `length` counts chroma samples.
 
 cdef void _from_420(Integers plan, const Run* luma, Run chroma, const Run* dst,
                     Py_ssize_t length) noexcept nogil:
     cdef vec[2] uv, halves
     cdef vec[2][3] terms
-    cdef vec[4] rgb
+    cdef vec[3] rgb
     cdef vec y, level
     cdef Py_ssize_t at = 0, x
     cdef int side, part, channel, half
     while at >= 0:
-        _load_channels(&chroma, at, 1, 2, uv)
+        _load_channels(&chroma, at, 2, uv)
+        uv[0], uv[1] = ready_to_zip(uv[0]), ready_to_zip(uv[1])
         for side in range(2):
             for channel in range(3):
                 terms[side][channel] = _weigh_half(&plan.rows[channel], uv, 2, side)
         for part in range(4):
             side = part & 1
-            x = 2 * at + side * BLOCK_BYTES
-            _load_channels(&luma[part >> 1], x, 2, 1, &y)
+            x = 2 * at + side * VEC_BYTES
+            _load_channels(&luma[part >> 1], x, 1, &y)
             for channel in range(3):
                 for half in range(2):
                     level = add_saturating_i16(
@@ -115,7 +160,7 @@ cdef void _from_420(Integers plan, const Run* luma, Run chroma, const Run* dst,
                         _zip(terms[side][channel], terms[side][channel], 2, half))
                     halves[half] = shift_right_i16(level, plan.gains[1])
                 rgb[channel] = narrow_i16_to_u8(halves[0], halves[1])
-            _store_channels(&dst[part >> 1], x, 2, 3, dst.channels == 4, rgb)
+            _store_channels(&dst[part >> 1], x, 3, dst.channels == 4, rgb)
         at = _advance(at, VEC_BYTES, length)
 
 
@@ -123,18 +168,18 @@ cdef void _to_420(Integers plan, const Run* src, const Run* luma, Run chroma,
                   Py_ssize_t length) noexcept nogil:
     cdef vec[3] rgb, sums
     cdef vec[2][2] sides
-    cdef vec[4] uv
+    cdef vec[2] uv
     cdef vec y, low_bytes = _splat_i16(255)
     cdef Py_ssize_t at = 0, x
     cdef int side, row, channel
     while at >= 0:
         for side in range(2):
-            x = 2 * at + side * BLOCK_BYTES
+            x = 2 * at + side * VEC_BYTES
             sums[0] = sums[1] = sums[2] = splat_i32(0)
             for row in range(2):
-                _load_channels(&src[row], x, 2, 3, rgb)
+                _load_channels(&src[row], x, 3, rgb)
                 y = _weigh_bytes(&plan.rows[0], rgb)
-                _store_as_stored(&luma[row], x, 2, 1, True, &y)
+                store(luma[row].planes[0] + x, y)
                 for channel in range(3):
                     sums[channel] = add_i16(sums[channel], add_i16(
                         bit_and(rgb[channel], low_bytes),
@@ -143,6 +188,6 @@ cdef void _to_420(Integers plan, const Run* src, const Run* luma, Run chroma,
                 sides[channel][side] = _weigh(&plan.rows[1 + channel], zip_low(sums[0], sums[1], 2),
                                               zip_high(sums[0], sums[1], 2), sums[2], True)
         for channel in range(2):
-            uv[channel] = narrow_i16_to_u8(sides[channel][0], sides[channel][1])
-        _store_channels(&chroma, at, 1, 2, False, uv)
+            uv[channel] = narrowed_in_order(narrow_i16_to_u8(sides[channel][0], sides[channel][1]))
+        _store_channels(&chroma, at, 2, False, uv)
         at = _advance(at, VEC_BYTES, length)

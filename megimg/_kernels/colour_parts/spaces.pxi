@@ -30,7 +30,9 @@ cdef inline vec _ratio(vec a, vec b, bint levels, bint wide) noexcept nogil:
     """a / b, or 0 where b is 0. Among whole `levels`, a is then 0 too."""
     if levels:
         return div_f32(a, at_least_f32(b, splat_f32(1)))
-    return bit_and(_div(a, b, wide), _less(_number(0, wide), _abs(b, wide), wide))
+    if not wide:
+        return where_nonzero_f32(div_f32(a, b), b)
+    return bit_and(div_f64(a, b), less_f64(splat_f64(0), _abs(b, True)))
 
 
 cdef inline void _to_hue(const Reals* plan, bint lightness, vec* v, bint levels,
@@ -136,18 +138,18 @@ cdef void _narrow_lab(const Reals* plan, bint forward, vec* v) noexcept nogil:
         _from_lab(plan, v, False)
 
 
-cdef inline void _convert_batch(const Reals* plan, Method method, vec* v, bint levels,
-                                bint wide) noexcept nogil:
-    """Any of the conversions that are not linear."""
+cdef inline void _convert_batch(const Reals* plan, Method method, vec* v, int groups,
+                                bint levels, bint wide) noexcept nogil:
+    """Any of the conversions that are not linear. Lab needs all the GROUPS."""
     cdef int i
-    if method == TO_HSV:
-        for i in range(GROUPS):
+    if method == TO_HSV and not levels:  # those have a way of their own
+        for i in range(groups):
             _to_hue(plan, False, v + 3 * i, levels, wide)
     elif method == TO_HLS:
-        for i in range(GROUPS):
+        for i in range(groups):
             _to_hue(plan, True, v + 3 * i, levels, wide)
     elif method == FROM_HSV or method == FROM_HLS:
-        for i in range(GROUPS):
+        for i in range(groups):
             _from_hue(plan, method == FROM_HLS, v + 3 * i, wide)
     elif not wide:
         _narrow_lab(plan, method == TO_LAB, v)
@@ -164,44 +166,44 @@ cdef inline vec _rounded(vec v) noexcept nogil:
 
 cdef void _curve_levels(const Reals* plan, Method method, Run src, Run dst,
                         Py_ssize_t length) noexcept nogil:
-    cdef vec[4] v
+    cdef vec[3] v
     cdef vec[BATCH] reals
     cdef Py_ssize_t at = 0
     cdef int i, j
     while at >= 0:
-        _load_channels(&src, at, 1, 3, v)
+        _load_channels(&src, at, 3, v)
         for i in range(3):
             for j in range(GROUPS):
                 reals[3 * j + i] = i32_to_f32(_widen(_widen(v[i], 1, j >> 1), 2, j & 1))
-        _convert_batch(plan, method, reals, True, False)
+        _convert_batch(plan, method, reals, GROUPS, True, False)
         for i in range(3):
             v[i] = narrow_i16_to_u8(
                 narrow_i32_to_i16(_rounded(reals[i]), _rounded(reals[3 + i])),
                 narrow_i32_to_i16(_rounded(reals[6 + i]), _rounded(reals[9 + i])))
-        _store_channels(&dst, at, 1, 3, False, v)
+        _store_channels(&dst, at, 3, False, v)
         at = _advance(at, VEC_BYTES, length)
 
 
 cdef inline void _curve_reals(const Reals* plan, Method method, Run src, Run dst,
-                              Py_ssize_t length, bint wide) noexcept nogil:
+                              Py_ssize_t length, int groups, bint wide) noexcept nogil:
     cdef vec[BATCH] reals
     cdef vec[GROUPS] poisons
-    cdef vec[4] v
+    cdef vec[3] v
     cdef vec total
     cdef Py_ssize_t at = 0
     cdef int i, j
     while at >= 0:
-        for j in range(GROUPS):
-            _load_channels(&src, at + j * VEC_BYTES, 1, 3, &reals[3 * j])
+        for j in range(groups):
+            _load_channels(&src, at + j * VEC_BYTES, 3, &reals[3 * j])
             # Comparisons would lose a NaN. The poison is 0 if the pixel is finite, and else NaN.
             total = _add(_add(reals[3 * j], reals[3 * j + 1], wide), reals[3 * j + 2], wide)
             poisons[j] = _sub(total, total, wide)
-        _convert_batch(plan, method, reals, False, wide)
-        for j in range(GROUPS):
+        _convert_batch(plan, method, reals, groups, False, wide)
+        for j in range(groups):
             for i in range(3):
                 v[i] = _add(reals[3 * j + i], poisons[j], wide)
-            _store_channels(&dst, at + j * VEC_BYTES, 1, 3, False, v)
-        at = _advance(at, GROUPS * VEC_BYTES, length)
+            _store_channels(&dst, at + j * VEC_BYTES, 3, False, v)
+        at = _advance(at, groups * VEC_BYTES, length)
 
 
 cdef inline vec _weigh_reals(const Real* row, const vec* v, Sample sample) noexcept nogil:
@@ -220,30 +222,30 @@ cdef inline vec _weigh_reals(const Real* row, const vec* v, Sample sample) noexc
 cdef inline void _apply_matrix(const Reals* plan, Run src, Run dst, Py_ssize_t length,
                                Sample sample) noexcept nogil:
     cdef Real[3][4] rows = plan.matrices[0]  # a copy, which can stay in registers
-    cdef vec[4] v, result
+    cdef vec[3] v, result
     cdef Py_ssize_t at = 0
     while at >= 0:
-        _load_channels(&src, at, 1, 3, v)
+        _load_channels(&src, at, 3, v)
         result[0] = _weigh_reals(rows[0], v, sample)
         if dst.channels == 1:
-            _store_channels(&dst, at, 1, 1, False, result)
+            _store_channels(&dst, at, 1, False, result)
         else:
             result[1] = _weigh_reals(rows[1], v, sample)
             result[2] = _weigh_reals(rows[2], v, sample)
-            _store_channels(&dst, at, 1, 3, False, result)
+            _store_channels(&dst, at, 3, False, result)
         at = _advance(at, VEC_BYTES, length)
 
 
 cdef inline void _apply_column(const Reals* plan, Run src, Run dst, Py_ssize_t length,
                                bint wide) noexcept nogil:
     """One channel times the matrix's first column, which is grey's gradient."""
-    cdef vec[4] result
+    cdef vec[3] result
     cdef vec grey
     cdef Py_ssize_t at = 0
     cdef int i
     while at >= 0:
-        _load_channels(&src, at, 1, 1, &grey)
+        _load_channels(&src, at, 1, &grey)
         for i in range(3):
             result[i] = _mul(grey, _splat(&plan.matrices[0][i][0], wide), wide)
-        _store_channels(&dst, at, 1, 3, dst.channels == 4, result)
+        _store_channels(&dst, at, 3, dst.channels == 4, result)
         at = _advance(at, VEC_BYTES, length)

@@ -76,6 +76,13 @@ cdef extern from "<simd/simd.h>" nogil:
     vec narrow_i32_to_u16(vec a, vec b)
     # Rearranges what those give to all of a's values and then all of b's.
     vec narrowed_in_order(vec v)
+    # Its inverse: after it, zip_low takes the first half of the whole vector, in order.
+    vec ready_to_zip(vec v)
+
+    vec add_u8(vec a, vec b)
+    vec sub_u8(vec a, vec b)
+    vec min_u8(vec a, vec b)
+    vec equal_u8(vec a, vec b)  # all ones or zero
 
     vec add_i16(vec a, vec b)
     vec average_u16(vec a, vec b)  # halves upwards

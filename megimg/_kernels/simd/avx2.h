@@ -44,12 +44,15 @@ PRIMITIVE vec bit_or(vec a, vec b) { return _mm256_or_si256(a, b); }
 PRIMITIVE vec bit_xor(vec a, vec b) { return _mm256_xor_si256(a, b); }
 PRIMITIVE vec select_bytes(vec mask, vec yes, vec no) { return _mm256_blendv_epi8(no, yes, mask); }
 PRIMITIVE vec lookup_pair(vec a, vec b, vec order) {
-    return select_bytes(shift_left_i16(order, 3), shuffle_bytes(b, order), shuffle_bytes(a, order));
+    /* A shuffle gives zero where an index has its top bit set. */
+    return bit_or(shuffle_bytes(a, add_u8(order, _mm256_set1_epi8(112))),
+                  shuffle_bytes(b, sub_u8(order, _mm256_set1_epi8(16))));
 }
 PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm256_srai_epi32(signs, 31));
 }
 PRIMITIVE int any_negative_i32(vec v) { return _mm256_movemask_ps(AS_PS(v)) != 0; }
+PRIMITIVE vec equal_u8(vec a, vec b) { return _mm256_cmpeq_epi8(a, b); }
 PRIMITIVE vec less_f32(vec a, vec b) { return FROM_PS(OP(cmp_ps)(AS_PS(a), AS_PS(b), _CMP_LT_OQ)); }
 PRIMITIVE vec less_f64(vec a, vec b) { return FROM_PD(OP(cmp_pd)(AS_PD(a), AS_PD(b), _CMP_LT_OQ)); }
 PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
@@ -86,6 +89,7 @@ PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) {
     return joined(_mm256_cvttpd_epi32(AS_PD(a)), _mm256_cvttpd_epi32(AS_PD(b)));
 }
 PRIMITIVE vec narrowed_in_order(vec v) { return _mm256_permute4x64_epi64(v, 0xd8); }
+PRIMITIVE vec ready_to_zip(vec v) { return narrowed_in_order(v); }
 PRIMITIVE vec unzip(vec a, vec b, int size, int odd) {
     vec blocks = size == 8 ? (odd ? zip_high(a, b, 8) : zip_low(a, b, 8))
                  : odd     ? FROM_PS(_mm256_shuffle_ps(AS_PS(a), AS_PS(b), 0xdd))

@@ -32,7 +32,13 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
     store_block(at + 3 * stride, _mm512_extracti32x4_epi32(v, 3));
 }
 
-PRIMITIVE vec load_tables(const void* src, ptrdiff_t stride) { return load(src); }
+PRIMITIVE vec load_tables(const void* src, ptrdiff_t stride) {
+    vec v = load(src);
+#if defined(__GNUC__) && !defined(SIMDE_VERSION)
+    __asm__("" : "+v"(v)); /* or gcc loads it again for each use, across two cache lines */
+#endif
+    return v;
+}
 PRIMITIVE void store_tables(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
 
 PRIMITIVE __mmask64 first_bytes(ptrdiff_t count) { return count < 64 ? (1ull << count) - 1 : ~0ull; }
@@ -77,6 +83,7 @@ PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm512_srai_epi32(signs, 31));
 }
 PRIMITIVE int any_negative_i32(vec v) { return _mm512_movepi32_mask(v) != 0; }
+PRIMITIVE vec equal_u8(vec a, vec b) { return _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b)); }
 PRIMITIVE vec less_f32(vec a, vec b) {
     return _mm512_movm_epi32(_mm512_cmp_ps_mask(AS_PS(a), AS_PS(b), _CMP_LT_OQ));
 }
@@ -115,6 +122,9 @@ PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) {
 }
 PRIMITIVE vec narrowed_in_order(vec v) {
     return _mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), v);
+}
+PRIMITIVE vec ready_to_zip(vec v) {
+    return _mm512_permutexvar_epi64(_mm512_set_epi64(7, 3, 6, 2, 5, 1, 4, 0), v);
 }
 PRIMITIVE vec unzip(vec a, vec b, int size, int odd) {
     vec evens64 = _mm512_set_epi64(14, 12, 10, 8, 6, 4, 2, 0);

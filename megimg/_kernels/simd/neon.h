@@ -93,6 +93,7 @@ PRIMITIVE vec narrow_i32_to_i16(vec a, vec b) {
 PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) {
     return FROM(u16, vqmovun_high_s32(vqmovun_s32(AS(s32, a)), AS(s32, b)));
 }
+PRIMITIVE vec ready_to_zip(vec v) { return v; }
 PRIMITIVE vec narrowed_in_order(vec v) { return v; }
 
 PRIMITIVE vec add_i16(vec a, vec b) { return BINARY(vaddq, u16); }
@@ -166,6 +167,10 @@ PRIMITIVE vec where_equal(vec v, vec a, vec b, int size) {
     return bit_and(v, size == 4 ? FROM(u32, vceqq_f32(AS(f32, a), AS(f32, b)))
                                 : FROM(u64, vceqq_f64(AS(f64, a), AS(f64, b))));
 }
+PRIMITIVE vec add_u8(vec a, vec b) { return vaddq_u8(a, b); }
+PRIMITIVE vec sub_u8(vec a, vec b) { return vsubq_u8(a, b); }
+PRIMITIVE vec min_u8(vec a, vec b) { return vminq_u8(a, b); }
+PRIMITIVE vec equal_u8(vec a, vec b) { return vceqq_u8(a, b); }
 PRIMITIVE vec max_u8(vec a, vec b) { return vmaxq_u8(a, b); }
 PRIMITIVE vec max_i8(vec a, vec b) { return BINARY(vmaxq, s8); }
 PRIMITIVE vec max_u16(vec a, vec b) { return BINARY(vmaxq, u16); }

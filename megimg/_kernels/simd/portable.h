@@ -120,6 +120,7 @@ PRIMITIVE vec narrow_i16_to_i8(vec a, vec b) { NARROW(int16_t, i8, -128, 127); }
 PRIMITIVE vec narrow_i16_to_u8(vec a, vec b) { NARROW(int16_t, u8, 0, 255); }
 PRIMITIVE vec narrow_i32_to_i16(vec a, vec b) { NARROW(int32_t, i16, -32768, 32767); }
 PRIMITIVE vec narrow_i32_to_u16(vec a, vec b) { NARROW(int32_t, u16, 0, 65535); }
+PRIMITIVE vec ready_to_zip(vec v) { return v; }
 PRIMITIVE vec narrowed_in_order(vec v) { return v; }
 
 PRIMITIVE vec add_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] + b.u16[i])); }
@@ -193,6 +194,10 @@ PRIMITIVE vec where_equal(vec v, vec a, vec b, int size) {
 }
 
 #define UNORDERED(type) (a.type[i] != a.type[i] || b.type[i] != b.type[i])
+PRIMITIVE vec add_u8(vec a, vec b) { LANES(u8, (uint8_t)(a.u8[i] + b.u8[i])); }
+PRIMITIVE vec sub_u8(vec a, vec b) { LANES(u8, (uint8_t)(a.u8[i] - b.u8[i])); }
+PRIMITIVE vec min_u8(vec a, vec b) { LANES(u8, a.u8[i] < b.u8[i] ? a.u8[i] : b.u8[i]); }
+PRIMITIVE vec equal_u8(vec a, vec b) { LANES(u8, a.u8[i] == b.u8[i] ? 255 : 0); }
 PRIMITIVE vec max_u8(vec a, vec b) { LANES(u8, a.u8[i] > b.u8[i] ? a.u8[i] : b.u8[i]); }
 PRIMITIVE vec max_i8(vec a, vec b) { LANES(i8, a.i8[i] > b.i8[i] ? a.i8[i] : b.i8[i]); }
 PRIMITIVE vec max_u16(vec a, vec b) { LANES(u16, a.u16[i] > b.u16[i] ? a.u16[i] : b.u16[i]); }
