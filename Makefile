@@ -3,7 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: rclone build demo test test-slow lint test-sanitized test-oldest test-wheel test-arm test-avx512 bench clean
+.PHONY: rclone build demo test test-slow lint test-sanitized test-oldest test-wheel test-arm
+.PHONY: test-avx512 bench bench-more clean
 
 # Where Python may not write bytecode, an editable install would compile its source at every start.
 build: .venv/.installed
@@ -58,11 +59,12 @@ test-arm test-avx512: test-%: .venv/.installed
 
 # Pillow-SIMD replaces Pillow, so it has a folder of its own that only the benchmarks see.
 bench: build .venv/.peers
-	PYTHONPATH=.venv/pillow-simd $(BIN)/python benchmarks/compare.py $(ARGS)
-	$(BIN)/python benchmarks/startup.py
-	$(BIN)/python benchmarks/calls.py
-	$(BIN)/python benchmarks/arrays.py
-	$(BIN)/python benchmarks/files.py
+	PYTHONPATH=.venv/pillow-simd $(BIN)/python benchmarks/report.py build/bench
+
+bench-more: build .venv/.peers
+	for name in sweep calls arrays startup files memory scaling; do \
+		$(BIN)/python benchmarks/$$name.py || exit; \
+	done
 
 .venv/.peers: benchmarks/requirements.txt | .venv/.installed
 	$(INSTALL) --requirement $<

@@ -9,8 +9,8 @@
 #define allow(address, size) __asan_unpoison_memory_region(address, size)
 #else
 #define RED_ZONE 0
-#define forbid(address, size) ((void)0)
-#define allow(address, size) ((void)0)
+#define forbid(address, size) ((void)(address), (void)(size))
+#define allow(address, size) ((void)(address), (void)(size))
 #endif
 
 #endif

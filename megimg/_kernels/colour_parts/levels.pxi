@@ -88,7 +88,8 @@ cdef inline void _levels_to_colour(Integers plan, bint differences, Run src, Run
         at = _advance(at, VEC_BYTES, length)
 
 
-cdef inline vec _scaled_ratios(const vec* words, vec bytes, float gain, float offset) noexcept nogil:
+cdef inline vec _scaled_ratios(const vec* words, vec bytes, float gain,
+                               float offset) noexcept nogil:
     """gain * words / bytes + offset, rounded down to bytes. `words` are a low and a high half."""
     cdef vec[2] halves, quarters
     cdef vec divisors = max_u8(bytes, _splat_i16(0x0101)), above, below
