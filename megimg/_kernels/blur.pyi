@@ -14,3 +14,6 @@ def blur(
     fill: NDArray[Any],
     threads: int,
 ) -> None: ...
+def blur_coarsely(
+    src: _View, dst: _View, plan: object, border: Border, fill: NDArray[Any], threads: int
+) -> None: ...

@@ -16,11 +16,13 @@ from .._arrays.light import as_light, check_light, pixel_amounts
 from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, as_view, finish, output_like
+from .._arrays.view import Array, Image, Result, View, as_view, copied, finish, output_like
+from .._kernels.pixels import Sample, has_packed_rows
 from .._machine import require_memory
 from .._options import BLUR_BORDERS, BlurBorder, LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
+from .coarse_blur import CoarsePlan, plan_coarsely
 
 Sigma = float | Sequence[float | None] | None
 KernelSize = int | Sequence[int | None] | None
@@ -28,6 +30,9 @@ KernelSize = int | Sequence[int | None] | None
 # Without σ, MegEngine and OpenCV take these for short kernels. From the centre outwards.
 _FIXED = {1: [1], 3: [2, 1], 5: [6, 4, 1], 7: [18, 14, 7, 2]}
 _REACH = 9.6  # σ, beyond which a weight is under 1e-20 of the centre's
+# The coarse method's range. Pairs of taps are counted on both axes together.
+_FEW_PAIRS, _WORTH_PLANNING, _LONGEST_COARSE = 28, 2**23, 2048
+_INT16_PAIRS = 100  # about as many as the plain method can sum in int16
 
 
 class Gaussian(NamedTuple):
@@ -75,8 +80,14 @@ def gaussian_blur(
     down, across = check_gaussians(sigma, ksize)
     values, light = check_border_value(border_value), check_light(src, premultiply, linear_light)
     dst = output_like(src, src.height, src.width, out)
-    plan = half_kernel(down, src.height, border), half_kernel(across, src.width, border)
     tag, threads = BORDER_TAGS[border], get_num_threads()
+    if src.sample is Sample.U8 and not light:
+        coarse = _coarse_plan(down, across, src.height, src.width, border)
+        if coarse:
+            packed = src if has_packed_rows(src) else View(copied(src.array), src.layout, None)
+            kernels.blur.blur_coarsely(packed, dst, coarse, tag, fill_lanes(values, src), threads)
+            return finish(src, dst)
+    plan = half_kernel(down, src.height, border), half_kernel(across, src.width, border)
     if light:
         fill = pixel_amounts(fill_pixel(values, src), light).astype(np.float64)
         with as_light(src, dst, light) as views:
@@ -112,6 +123,22 @@ def _derived(sigma: float, ksize: int) -> Gaussian:
     if not sigma and ksize not in _FIXED:
         sigma = 0.3 * ((ksize - 1) / 2 - 1) + 0.8
     return Gaussian(sigma, ksize or math.floor(8 * sigma + 1.5) | 1)
+
+
+@lru_cache(maxsize=16)
+def _coarse_plan(
+    down: Gaussian, across: Gaussian, height: int, width: int, border: str
+) -> CoarsePlan | None:
+    """None unless the coarse method is precise enough, and saves more than planning it costs."""
+    axes = (down, height), (across, width)
+    pairs = sum(len(half_kernel(gaussian, n, border)) for gaussian, n in axes)
+    plain = pairs if pairs < _INT16_PAIRS else 3 * pairs
+    if pairs < _FEW_PAIRS or plain * height * width < _WORTH_PLANNING:
+        return None
+    # Folding would leave a jump at the kernel's end, which splines fit badly.
+    halves = [half_kernel(gaussian, 2 * n, border) for gaussian, n in axes]
+    plan = plan_coarsely(*halves) if max(map(len, halves)) <= _LONGEST_COARSE else None
+    return plan if plan and plan.cost() * (1 + 2 * len(halves[0]) / height) < plain else None
 
 
 @lru_cache(maxsize=16)

@@ -1,9 +1,21 @@
 import numpy as np
 import pytest
 from reference.blur import gaussian_blur as exact_blur
-from support import DTYPES, INTEGERS, TUNED, assert_close, everywhere, from_nchw, harsh, noise
+from support import (
+    DTYPES,
+    INTEGERS,
+    TUNED,
+    against_guard,
+    assert_close,
+    awkward_copies,
+    everywhere,
+    from_nchw,
+    harsh,
+    noise,
+)
 
 from megimg import gaussian_blur
+from megimg._ops import blur
 from megimg._options import BLUR_BORDERS
 
 
@@ -30,6 +42,84 @@ def test_random_sizes_channels_and_kernels(rng, dtype, border):
         ksize = [int(rng.choice([1, 3, 5, 7, 9, 41, 0][: 7 if s else 6])) for s in sigma]
         value = noise(rng, image.shape[2], dtype).astype(float)
         check(image, sigma=sigma, ksize=ksize, border=border, border_value=value)
+
+
+@pytest.mark.parametrize("border", BLUR_BORDERS)
+@pytest.mark.parametrize("ksize", [3, 5, 7, 9, 11])
+@pytest.mark.parametrize("dtype", TUNED)
+def test_short_kernels(rng, dtype, ksize, border):
+    for shape in (2, 3, 1), (21, 192, 1), (37, 101, 3), (19, 700, 37):
+        image = against_guard(noise(rng, shape, dtype), rng.choice(["start", "end"]))
+        check(image, sigma=(1.1, 1.7), ksize=ksize, border=border, border_value=7)
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """Has every blur that can take the coarse method do so, and lists their plans."""
+    made = []
+
+    def plan(down, across, height, width, border):
+        halves = blur.half_kernel(down, 10**6, border), blur.half_kernel(across, 10**6, border)
+        made.append(blur.plan_coarsely(*halves))
+        return made[-1]
+
+    monkeypatch.setattr(blur, "_coarse_plan", plan)
+    return made
+
+
+@pytest.mark.parametrize("border", BLUR_BORDERS)
+@pytest.mark.parametrize(
+    ("sigma", "ksize"),
+    [(4, 0), (10, 61), (20, 121), (60, 0), ((0, 30), (1, 0)), ((30, 1), 0), (90, 151)],
+)
+def test_the_coarse_method(rng, plans, sigma, ksize, border):
+    for shape in (1, 1, 1), (3, 17, 2), (150, 131, 3), (20, 900, 19):
+        image = against_guard(noise(rng, shape), rng.choice(["start", "end"]))
+        check(image, sigma=sigma, ksize=ksize, border=border, border_value=200)
+    assert all(plans)
+
+
+@pytest.mark.parametrize(("sigma", "ksize"), [(5, 31), (14, 85), (20, 121), (20, 161)])
+def test_the_coarse_method_on_the_images_that_suit_it_worst(plans, sigma, ksize):
+    """Such an image is white just where the method weighs a pixel more than it should."""
+    gaussian_blur(np.zeros((1, 1), np.uint8), sigma, ksize=ksize)
+    down, across, blends = plans[0]
+    side, centre = 2 * 96 + 1, 96
+
+    def kernel(weights, step=1):
+        half = np.zeros(centre + 1)
+        half[: len(weights) * step : step] = weights / 65536
+        return np.concatenate([half[:0:-1], [2 * half[0]], half[1:]])
+
+    def fitted(axis):
+        return np.convolve(kernel(axis.spline), kernel(axis.taps, axis.step), "same")
+
+    exact = kernel(65536 * blur.half_kernel(blur.Gaussian(sigma, ksize), side, "constant"))
+    exact[centre] /= 2
+    for row in range(down.step):
+        shares = [32768 - blends[row, ::2].sum(), *blends[row, ::2]]
+        rows = sum(
+            s / 32768 * np.roll(fitted(down), (i - 1) * down.step) for i, s in enumerate(shares)
+        )
+        excess = np.outer(rows, fitted(across)) - np.outer(np.roll(exact, row), exact)
+        assert 255 * excess.clip(0).sum() <= (down.error + across.error) / 128 + 0.002 < 0.47
+        for white in excess > 0, excess < 0:
+            check(255 * white[..., None].astype(np.uint8), sigma=sigma, ksize=ksize)
+
+
+def test_large_images_take_the_coarse_method_from_any_memory(rng):
+    image, wide = noise(rng, (300, 400, 3)), blur.Gaussian(12, 97)
+    assert blur._coarse_plan(wide, wide, 300, 400, "reflect_101")
+    check(image, sigma=12)
+    for awkward in awkward_copies(image).values():
+        np.testing.assert_array_equal(gaussian_blur(awkward, 12), gaussian_blur(image, 12))
+
+
+@pytest.mark.parametrize("sigma", [4, 11, 20, 70])
+def test_flat_stays_flat_by_the_coarse_method(plans, sigma):
+    image = np.broadcast_to(np.arange(256, dtype=np.uint8), (40, 9, 256))
+    np.testing.assert_array_equal(gaussian_blur(image, sigma, layout="HWC"), image)
+    assert all(plans)
 
 
 @pytest.mark.parametrize("sigma", [0.5, 2, 8, 12.7, 19, 60, 99])

@@ -1,6 +1,6 @@
 # Which arithmetic is precise enough, and the weights in it.
 
-cdef int _sum_bytes(const Job* job) noexcept:
+cdef int _sample_bytes(const Job* job) noexcept:
     cdef Py_ssize_t pairs = job.down.radius + job.across.radius
     # Each float32 addition may lose 1/500 of a 16-bit level, and in flat areas all lose alike.
     cdef Py_ssize_t float_pairs = 160 if job.src.sample in (U16, I16) else 16384
@@ -9,17 +9,13 @@ cdef int _sum_bytes(const Job* job) noexcept:
     # Each pass's averages may lose half a unit more, and the final rounding adds half a level.
     if (job.src.sample == U8 and not as_light(&job.src)
             and _q7_error(&job.down) + _q7_error(&job.across) + 1 < 63):
-        return 2
+        return 1
     return 4
-
-
-cdef int _boost(const Kernel* kernel) noexcept:
-    return BOOST if kernel.radius > 32 and (<const double*>kernel.weights)[0] * BOOST < 0.25 else 1
 
 
 cdef inline double _in_q15(const Kernel* kernel, Py_ssize_t k) noexcept:
     """The weight of the mean of tap k and its mirror image."""
-    return (<const double*>kernel.weights)[k] * (65536 if k else 32768) * _boost(kernel)
+    return (<const double*>kernel.weights)[k] * (65536 if k else 32768)
 
 
 cdef inline uint16_t _q15_weight(const Kernel* kernel, Py_ssize_t k) noexcept:
@@ -33,28 +29,19 @@ cdef double _q7_error(const Kernel* kernel) noexcept:
     for k in range(kernel.radius + 1):
         error = _q15_weight(kernel, k) - _in_q15(kernel, k)
         over, under = over + max(error, 0.0), under - min(error, 0.0)
-    error = max(over, under) + 0.5 * (kernel.radius + 1)
-    # Any two chunks in a row weigh over 1 / BOOST, and each is rounded once more.
-    return error if _boost(kernel) == 1 else error / BOOST + 0.5 * (2 * BOOST + 2)
+    return max(over, under) + 0.5 * (kernel.radius + 1)
 
 
 cdef bytearray _convert(Kernel* kernel, int size):
-    """Point a float64 kernel at weights for sums of `size` bytes, which the result holds."""
-    cdef bytearray memory = bytearray(8 * (kernel.radius + 2))
+    """Point a float64 kernel at weights for samples of `size` bytes, which the result holds."""
+    cdef bytearray memory = bytearray(4 * (kernel.radius + 1))
     cdef char* weights = memory
-    cdef int32_t* ends = <int32_t*>weights + kernel.radius + 1
-    cdef Py_ssize_t k, chunk = 0
+    cdef Py_ssize_t k
     for k in range(kernel.radius + 1):
-        if size == 2:
+        if size == 1:
             (<int32_t*>weights)[k] = _q15_weight(kernel, k) * 0x10001
         else:
             (<float*>weights)[k] = (<const double*>kernel.weights)[k]
-    if size == 2 and _boost(kernel) > 1:
-        kernel.chunk_ends = ends
-        for k in range(kernel.radius + 1):
-            if chunk and chunk + _q15_weight(kernel, k) + 1 > 32700:  # it might overflow
-                ends, chunk = ends + 1, 0
-            ends[0], chunk = <int32_t>(k + 1), chunk + _q15_weight(kernel, k) + 1
     if size < 8:
         kernel.weights = weights
     return memory
