@@ -17,10 +17,12 @@ from .simd cimport (TABLE_BYTES, VEC_BYTES, add_dot_i16, add_f32, add_f64,
                     lookup_pair, max_u8, min_u8, mul_add_f32, mul_f32, mul_f64, mul_high_u16,
                     mul_q15, narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16,
                     narrow_i32_to_u16, narrowed_in_order, ready_to_zip, select_bytes,
-                    shift_left_i16, shift_right_i16, shift_right_i32, splat_f32, splat_f64,
+                    shift_right_i16, shift_right_i32, splat_f32, splat_f64,
                     splat_i32, store, store_tables, sub_f32, sub_f64, sub_i16, sub_i32, sub_u8,
                     truncate_f32_to_i32, vec, where_nonzero_f32, zip_high, zip_low)
-from .tasks cimport Scratch, ceil_div, reserve, run_tasks, scratch_of, threads_worth_waking
+from .tasks cimport (
+    Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
+)
 
 # In the order of _ops/colour_plans.py's Method.
 cdef enum Method:
@@ -45,7 +47,7 @@ include "colour_parts/reals.pxi"
 include "colour_parts/spaces.pxi"
 
 cdef enum:
-    LONGEST_SPAN = 65536  # pixels in a task, when none are staged
+    TASKS_PER_THREAD = 8
     WORTH_ALIGNING = 4096  # pixels
 
 
@@ -102,15 +104,19 @@ def convert(src, dst, chroma, plan, int threads):
     for row in range(1 + (chroma is not None)):
         job.src_staging[row] = reserve(&scratch, _staging_bytes(&job.src))
         job.dst_staging[row] = reserve(&scratch, _staging_bytes(&job.dst))
-    job.span = <Py_ssize_t>LONGEST_SPAN if in_place else <Py_ssize_t>STAGED_PIXELS
+
+    cdef double each = 2 if job.method >= TO_LAB else 0.3 if job.method >= TO_HSV else 0.08
+    threads = threads_worth_waking(threads, samples * (each if in_place else each + 1))
+    if not in_place:
+        job.span = STAGED_PIXELS
+    else:  # an unbroken stream through memory is 5% faster than short ones
+        job.span = job.rows * job.width // (1 if threads == 1 else TASKS_PER_THREAD * threads)
+        job.span = round_up(max(job.span, <Py_ssize_t>WORTH_ALIGNING), 2 * VEC_BYTES)
     job.spans = ceil_div(job.width, job.span)
     job.band = max(job.span // job.width, 1)
     job.bands = ceil_div(job.rows, job.band)
-
-    cdef double each = 2 if job.method >= TO_LAB else 0.3 if job.method >= TO_HSV else 0.08
     run_tasks(_convert_span if chroma is None else _convert_420_span, &job,
-              job.src.pixels.batch * job.bands * job.spans, scratch,
-              threads_worth_waking(threads, samples * (each if in_place else each + 1)))
+              job.src.pixels.batch * job.bands * job.spans, scratch, threads)
 
 
 cdef int _read_numbers(Job* job, integers, reals) except -1:
@@ -314,7 +320,12 @@ cdef inline void _weigh_run(const Job* job, Run src, Run dst, Py_ssize_t length,
                             Sample sample) noexcept nogil:
     if sample != U8:
         _apply_matrix(&job.reals, src, dst, length, sample)
+    elif dst.channels == 1 and src.planar:
+        _planes_to_grey(job.integers, src, dst, length)
     elif dst.channels == 1:
-        _levels_to_grey(job.integers, src, dst, length)
+        _pixels_to_grey(job.integers.rows[0], job.src.stored.reversed, src.planes[0], src.channels,
+                        dst.planes[0], length)
+    elif job.method == RGB_TO_YUV:
+        _levels_to_colour(job.integers, True, src, dst, length)
     else:
-        _levels_to_colour(job.integers, job.method == RGB_TO_YUV, src, dst, length)
+        _levels_to_colour(job.integers, False, src, dst, length)

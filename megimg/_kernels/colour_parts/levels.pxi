@@ -50,18 +50,16 @@ cdef inline vec _weigh_bytes(const Weights* row, const vec* v) noexcept nogil:
     return narrow_i16_to_u8(_weigh_half(row, v, 3, 0), _weigh_half(row, v, 3, 1))
 
 
-cdef inline vec _difference(vec colour, vec luma, int32_t gain) noexcept nogil:
-    """U or V."""
+cdef inline vec _difference(vec colour, const vec* luma, int32_t gain) noexcept nogil:
+    """U or V, from the two halves of the luma."""
     cdef vec[2] halves
-    cdef vec twice
     cdef int half
     for half in range(2):
-        twice = shift_left_i16(sub_i16(_widen(colour, 1, half), _widen(luma, 1, half)), 1)
-        halves[half] = mul_q15(twice, _splat_i16(gain))
+        halves[half] = mul_q15(sub_i16(_widen(colour, 1, half), luma[half]), _splat_i16(2 * gain))
     return bit_xor(narrow_i16_to_i8(halves[0], halves[1]), _splat_i16(0x8080))  # adds 128
 
 
-cdef inline void _levels_to_grey(Integers plan, Run src, Run dst, Py_ssize_t length) noexcept nogil:
+cdef inline void _planes_to_grey(Integers plan, Run src, Run dst, Py_ssize_t length) noexcept nogil:
     cdef vec[3] v
     cdef Py_ssize_t at = 0
     while at >= 0:
@@ -70,17 +68,57 @@ cdef inline void _levels_to_grey(Integers plan, Run src, Run dst, Py_ssize_t len
         at = _advance(at, VEC_BYTES, length)
 
 
+# The first spreads pixels of three bytes over lanes of four. The second undoes the interleaving of
+# a table's blocks that narrowing four vectors into one makes.
+cdef uint8_t[TABLE_BYTES] SPREAD, UNWEAVE
+cdef int _byte, _lane
+for _byte in range(<int>TABLE_BYTES):
+    SPREAD[_byte] = _byte // 4 * 3 + min(_byte % 4, 2)
+    _lane = _byte % (TABLE_BYTES // 4) // 4 * 4 + _byte // (TABLE_BYTES // 4)
+    UNWEAVE[_byte] = 4 * _lane + _byte % 4
+
+
+cdef inline void _pixels_to_grey(Weights row, bint reversed, const char* src, int channels,
+                                 char* dst, Py_ssize_t length) noexcept nogil:
+    """A pixel is weighed in a lane of its own, so its channels need not be parted."""
+    cdef uint32_t red = row.k0_k1 & 0xFFFF, blue = row.k2
+    cdef vec outer = splat_i32(blue | red << 16 if reversed else red | blue << 16)
+    cdef vec green = splat_i32(row.k0_k1 >> 16), unweave = load_tables(UNWEAVE, 0), v, total
+    cdef vec[2] spreads
+    cdef vec[4] sums
+    cdef Py_ssize_t at = 0, offset
+    cdef int i
+    spreads[0] = load_tables(SPREAD, 0)
+    spreads[1] = add_u8(spreads[0], _splat_i16(TABLE_BYTES // 4 * 257))  # ends with the step
+    while at >= 0:
+        for i in range(4):
+            offset = min(i * channels, 4 * channels - 4) * (TABLE_BYTES // 4)
+            v = load_tables(src + channels * at + offset, channels * TABLE_BYTES)
+            if channels == 3:
+                v = lookup(v, spreads[i == 3])
+            total = add_dot_i16(splat_i32(row.bias), bit_and(v, _splat_i16(255)), outer)
+            total = add_dot_i16(total, mul_high_u16(v, _splat_i16(256)), green)
+            sums[i] = shift_right_i32(total, row.shift)
+        v = narrow_i16_to_u8(narrow_i32_to_i16(sums[0], sums[1]),
+                             narrow_i32_to_i16(sums[2], sums[3]))
+        store(dst + at, v if TABLE_BYTES == 16 else lookup(v, unweave))
+        at = _advance(at, VEC_BYTES, length)
+
+
 cdef inline void _levels_to_colour(Integers plan, bint differences, Run src, Run dst,
                                    Py_ssize_t length) noexcept nogil:
-    cdef vec[3] v
-    cdef vec[3] result
+    cdef vec[3] v, result
+    cdef vec[2] first
     cdef Py_ssize_t at = 0
+    cdef int half
     while at >= 0:
         _load_channels(&src, at, 3, v)
-        result[0] = _weigh_bytes(&plan.rows[0], v)
+        for half in range(2):
+            first[half] = _weigh_half(&plan.rows[0], v, 3, half)
+        result[0] = narrow_i16_to_u8(first[0], first[1])
         if differences:
-            result[1] = _difference(v[2], result[0], plan.gains[0])
-            result[2] = _difference(v[0], result[0], plan.gains[1])
+            result[1] = _difference(v[2], first, plan.gains[0])
+            result[2] = _difference(v[0], first, plan.gains[1])
         else:
             result[1] = _weigh_bytes(&plan.rows[1], v)
             result[2] = _weigh_bytes(&plan.rows[2], v)

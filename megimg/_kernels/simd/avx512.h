@@ -32,13 +32,8 @@ PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
     store_block(at + 3 * stride, _mm512_extracti32x4_epi32(v, 3));
 }
 
-PRIMITIVE vec load_tables(const void* src, ptrdiff_t stride) {
-    vec v = load(src);
-#if defined(__GNUC__) && !defined(SIMDE_VERSION)
-    __asm__("" : "+v"(v)); /* or gcc loads it again for each use, across two cache lines */
-#endif
-    return v;
-}
+PRIMITIVE vec load_once(const void* src);
+PRIMITIVE vec load_tables(const void* src, ptrdiff_t stride) { return load_once(src); }
 PRIMITIVE void store_tables(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
 
 PRIMITIVE __mmask64 first_bytes(ptrdiff_t count) { return count < 64 ? (1ull << count) - 1 : ~0ull; }
