@@ -1,34 +1,44 @@
 """The sampler: every warp, remap and rotation is this, fed by other coordinates.
 
-The output is made in *spans* of one row, in panels narrow enough for steep maps to stay cached.
-A span goes through three short loops:
+The output is made in *tiles*, small enough that what one reads stays cached at any angle. A tile
+goes through a few short loops:
 
-locate   Source positions, folded by the border, and split into offsets and float32 weights. The
-         pixels are sorted into runs that lie inside the source, on its edge, or beyond it.
-blend    A vector holds one channel of several output pixels. Neighbouring taps come in one load.
-edges    Windows that cross an edge are first copied, tap by tap through the border, into a patch
-         that `blend` then reads. So there is one arithmetic, and the same bits, for both.
+survey   A box round all that it reads. Most tiles lie wholly inside the source, or wholly beyond a
+         constant border, and then no pixel is tested.
+locate   Source positions, split into the offsets of windows and the fractions that weigh them.
+settle   In the other tiles, positions are folded by the border. Pixels that see nothing of the
+         source (*voids*) and those whose windows cross its boundary (*edges*) are listed.
+blend    The weighted sums, for a vector of pixels at a time. Neighbouring taps come in one load.
+edges    Their windows are copied, tap by tap through the border, for `blend` to read. So there is
+         one arithmetic, and the same bits, for both.
 
-float64 images and the pixels that antialiasing widens go one by one through `precise`.
+An `apron` spares some tiles the settling, and `tables` locate and blend in one step.
+
+Which way a pixel goes depends on the geometry alone, so every instruction set and layout rounds
+alike. float64 images and the pixels that antialiasing widens go one by one through `precise`.
 """
 
-from libc.math cimport M_PI, ceil, cos, fabs, floor, isfinite, rint, sin, sqrt
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t
+from libc.math cimport INFINITY, M_PI, cos, fabs, floor, isfinite, rint, sin, sqrt
+from libc.stdint cimport (INT16_MAX, INT32_MAX, INT64_MAX, int32_t, int64_t, uint8_t, uint16_t,
+                          uint32_t)
 from libc.string cimport memcmp, memcpy, memset
 
 from .pixels cimport (CONSTANT, F32, F64, I16, REFLECT, REPLICATE, TRANSPARENT, U8, U16, WRAP,
                       Border, Pixels, border_index, data_of, describe, holds, plane_at,
                       read_samples, write_samples)
-from .simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, add_i32, any_negative_i32, at_least_f32,
-                    at_least_f64, at_most_f32, at_most_f64, bit_and, bit_or, div_f32, div_f64,
-                    field32, floor_f32, floor_f64, gather32, gather32x2, gather64, i32_to_f32, load,
-                    load_blocks, load_f32_as_f64, load_u16_as_i32, load_u8_as_i32, max_i32, min_i32,
-                    mul_add_f32, mul_f32, mul_f64, mul_i32, mul_q15, narrow_f64_to_f32,
+from .simd cimport (TABLE_BYTES, VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i32,
+                    any_negative_i32, at_least_f32, at_least_f64, at_most_f32, at_most_f64, bit_and,
+                    bit_or, bit_xor, div_f32, div_f64, dot_i16, field32, floor_f32, floor_f64,
+                    gather32, gather32x2, gather64, gather_blocks, i32_to_f32, load, load_blocks,
+                    load_f32_as_f64, load_halves, load_spread32, load_u16_as_i32, load_u8_as_i32,
+                    lookup_pair, lookup_quad, lowest_bit, max_i16, max_i32, min_i32, mul_add_f32,
+                    mul_f32, mul_f64, mul_high_u16, mul_i32, mul_q15, narrow_f64_to_f32,
                     narrow_f64_to_i32, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
-                    prefetch, round_f32, round_f64, shift_left_i16, shuffle_bytes, splat_f32,
-                    splat_f64, splat_i32, store, store_blocks, sub_f32, sub_f64, sub_i16, sub_i32,
-                    truncate_f32_to_i32, unzip, vec, where_negative_i32, where_nonzero_f32,
-                    zip_high, zip_low)
+                    negative_lanes_i32, prefetch, round_f32, round_f64, select_bytes,
+                    shift_right_i16, shift_right_i32, shuffle_bytes, splat_block, splat_f32,
+                    splat_f64, splat_i32, store, store_block_starts, store_blocks, store_first,
+                    sub_f32, sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, unzip, vec,
+                    where_negative_i32, where_nonzero_f32, zip_high, zip_low)
 from .taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
@@ -37,11 +47,19 @@ from .transpose cimport transpose
 
 cdef enum:
     LANES = VEC_BYTES // 4  # pixels in a vector
-    SPAN = 256
-    GROUPS_TOGETHER = 4  # planes that share a span's coordinates; more would crowd the cache
+    WIDEST = 16  # pixels in the widest vector; tiles are worked on in multiples of it
+    TILE_WIDTH = 64
+    TILE_HEIGHT = 16
+    AREA = TILE_WIDTH * TILE_HEIGHT
+    VECTORS = AREA // LANES
+    PITCH = AREA + 2 * WIDEST  # of the weights: a tile's, a vector of edges', and a margin
+    GROUPS_TOGETHER = 4  # planes that share a tile's coordinates; more would crowd the cache
+    PATCH_WIDTH = 8  # of the pixels that share a table; see tables.pxi
+    PATCH_HEIGHT = 4
+    PATCHES_ACROSS = TILE_WIDTH // PATCH_WIDTH
     MAX_TAPS = 8
     MAX_LEVELS = 28
-    PANEL = 8 * SPAN
+    PANEL = 32 * TILE_WIDTH  # what so many columns read stays cached for the tiles below
 
 cdef enum Source:
     AFFINE
@@ -50,12 +68,26 @@ cdef enum Source:
     MAP_F64
 
 
-# How positions along one axis are brought near the image; see _tame.
+# How the fractions of positions are kept.
+cdef enum Form:
+    WHOLE  # not at all, for nearest
+    PACKED  # for linear on uint8: both in one word of across[1], in Q15
+    FLOATS  # in across[1] and down[1]
+
+
+cdef enum Place:
+    INSIDE  # every window lies in the source
+    VOID  # every window lies beyond a constant border
+    MIXED
+
+
+# What the border does to the cells along one axis. A cell is the pixel that holds a position.
 cdef struct Axis:
-    double period, per_period, centre, mirror
-    double low, high
-    int32_t first_cell, last_cell  # windows are moved to lie between these; see _settle
-    int32_t void_before, void_after  # windows beyond these cells touch no pixel
+    int32_t first, last  # the cells whose windows lie inside
+    int32_t moved_first, moved_last  # those whose windows lie inside, or may be moved there
+    int32_t seen_first, seen_last  # those whose windows touch a pixel
+    int32_t period, mirror  # a cell shows the same as `mirror` minus it
+    float centre, per_period
 
 
 cdef struct Job:
@@ -66,84 +98,100 @@ cdef struct Job:
     Py_ssize_t coordinates_stride  # from one result's matrix or map to the next
     Source source
     const Py_ssize_t* images  # the source image of each result
-    bint nearest, antialias
-    int overread  # bytes that a load may reach past a window's row
-    bint huge  # 32-bit offsets cannot reach all of a plane
+    Form form
+    bint antialias
     Filter filter
-    int taps, before  # a window's side, and its taps before the cell that holds the position
+    int taps, before  # a window's side, and its taps before the cell
     Border border
+    bint moves  # windows that stick out can be moved inside
+    bint has_apron
     const char* fill  # a pixel for each group, in the source's type
     Axis across, down
-    Py_ssize_t pixel_bytes, band, bands, bundles  # a task is `band` rows of a bundle of groups
-    Py_ssize_t patch, line, under, sums  # offsets in scratch, after the Span
+    Py_ssize_t pixel_bytes, tile_height, canvas_stride
+    Py_ssize_t band, bands, bundles  # a task is `band` rows of a bundle of groups
+    Py_ssize_t spare, apron, canvas, under, sums, map  # offsets in scratch, after the Tile
 
 
-# The cells whose windows can be read in place, and the last offset from which loads that are
-# wider than a window's row stay inside the plane.
-cdef struct Reach:
-    int32_t left, right, top, bottom, last_offset
+# The steps of an affine map along a tile's row: whole cells, and fractions in Q31 and packed.
+cdef struct Steps:
+    int32_t x[TILE_WIDTH]
+    int32_t y[TILE_WIDTH]
+    int32_t u[TILE_WIDTH]
+    int32_t v[TILE_WIDTH]
+    int32_t packed[TILE_WIDTH]
 
 
-cdef enum Place:
-    INSIDE  # within reach
-    EDGE
-    CORNER  # all at the very last window, from which wide loads would leave the plane
-    VOID  # beyond a constant border, or not finite
+# How the pixels of a patch lie in its table: for the upper two rows, and for the lower two.
+cdef struct Patches:
+    int32_t places[2][WIDEST]  # in bytes
+    int32_t u[2][WIDEST]  # fractions; for linear, both axes' packed
+    int32_t v[2][WIDEST]
+    # From a strip's first pixel to the corner of each of its tables: the upper ones, then the lower.
+    int32_t corner_x[WIDEST]
+    int32_t corner_y[WIDEST]
+    int32_t corner_u[WIDEST]
+    int32_t corner_v[WIDEST]
+    bint fit, shared  # whether there is a table at all, and one for all four rows
 
 
-# Whole vectors of pixels.
-cdef struct Run:
+# Part of the output, and where it reads. Its pixels are numbered along its vectors.
+cdef struct Tile:
+    int32_t offsets[PITCH]  # of each pixel's cell, from `origin`
+    int32_t x[PITCH]  # unless the tile is inside: that cell
+    int32_t y[PITCH]
+    float across[MAX_TAPS][PITCH]  # weights
+    float down[MAX_TAPS][PITCH]
+    Steps steps
+    Patches patches
+    Py_ssize_t every_start[VECTORS]  # bytes from the tile's corner to each vector's results
+    Py_ssize_t kept_starts[VECTORS]  # the same, less the vectors that are all void
+    uint16_t voids[AREA]
+    uint16_t edges[AREA]
+    const Py_ssize_t* starts
+    Py_ssize_t vectors, void_count, edge_count
+    Py_ssize_t left, top, width, height, padded_width
+    Py_ssize_t stride, stride_of_starts, width_of_starts  # of the results
     Place place
-    int32_t end
-
-
-# Where the parts of an output row end: void, edge, inside and edge. The rest is void.
-cdef struct Stretches:
-    Py_ssize_t ends[4]
-
-
-# Part of an output row, and where it reads.
-cdef struct Span:
-    int32_t offsets[SPAN]  # inside: of the cell that holds each position, from the row `origin`
-    int32_t x[SPAN]  # on an edge: that cell
-    int32_t y[SPAN]
-    float across[MAX_TAPS][SPAN]  # weights
-    float down[MAX_TAPS][SPAN]
-    int32_t step_offsets[SPAN]  # see _plan_steps
-    int32_t step_x[SPAN]
-    int32_t step_y[SPAN]
-    int32_t step_u[SPAN]
-    int32_t step_v[SPAN]
-    double map_tail[2 * LANES]
-    Run runs[SPAN]
-    int run_count
-    bint has_steps
-    Reach reach
-    Py_ssize_t left, row, count, origin
-    Py_ssize_t ahead  # bytes from what the span reads to what it will read some rows further down
+    bint has_steps, bounded
+    bint in_reach  # windows can be read in place; else all pixels are edges or voids
+    bint near_end  # a wide load of one pixel might leave the plane
+    bint has_gaps  # vectors were left out
+    double low[2]  # if bounded, a box round its positions
+    double high[2]
+    double doubt  # the most by which rounding in float64 may move them
+    Py_ssize_t first[2]  # and the first and last cells that it reads in place
+    Py_ssize_t last[2]
+    bint on_apron, located
+    Py_ssize_t origin, row_stride  # of its offsets
+    Py_ssize_t ahead  # bytes from what it reads to what the tile two below it will
     Source source
     const char* coordinates  # of this result
     const double* matrix
-    const char* map_row
+    const char* map  # at the tile's corner
+    Py_ssize_t map_stride
 
 
-# The span's pixels of one group.
+# The tile's pixels of one group.
 cdef struct Plane:
     const char* src
+    const char* windows  # the first tap of the window at offset 0
     const char* fill
     const char* under  # for transparent, what the destination held
-    char* line  # the results; these three are in the source's type
+    char* results  # these three are in the source's type
     Py_ssize_t index
 
 
 include "warp_parts/weights.pxi"
-include "warp_parts/runs.pxi"
+include "warp_parts/survey.pxi"
+include "warp_parts/apron.pxi"
 include "warp_parts/locate.pxi"
 include "warp_parts/shortcuts.pxi"
+include "warp_parts/settle.pxi"
 include "warp_parts/blend.pxi"
-include "warp_parts/linear_bytes.pxi"
-include "warp_parts/edges.pxi"
+include "warp_parts/bytes.pxi"
 include "warp_parts/nearest.pxi"
+include "warp_parts/tables.pxi"
+include "warp_parts/edges.pxi"
 include "warp_parts/precise.pxi"
 include "warp_parts/backward.pxi"
 
@@ -158,29 +206,27 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     constant, as (groups, lanes).
     """
     cdef Job job
-    job.level_count = len(levels)
-    for level in range(job.level_count):
+    for level in range(1, len(levels)):
         describe(levels[level], &job.levels[level])
-    _prepare(&job, levels[0], dst, coordinates, images, filter, border)
+    cdef Scratch used = _prepare(&job, levels[0], dst, coordinates, images, filter, border)
+    job.levels[0], job.level_count = job.src, len(levels)
     job.fill, job.antialias = <const char*>data_of(fill), antialias
 
-    cdef Py_ssize_t line_bytes = min(round_up(job.dst.width, LANES), SPAN) * job.pixel_bytes
-    cdef Scratch used = scratch_of(sizeof(Span))
-    job.patch = reserve(&used, PATCH_BYTES)
-    job.line = reserve(&used, line_bytes + 64)
-    job.under = reserve(&used, line_bytes if border == TRANSPARENT else 0)
-    job.sums = reserve(&used, job.src.lanes * sizeof(double))
+    job.has_apron = _may_have_apron(&job)
+    job.spare = reserve(&used, SPARE_BYTES)
+    job.apron = reserve(&used, APRON_PIXELS * job.pixel_bytes if job.has_apron else 0)
+    job.under = reserve(&used, _canvas_bytes(&job) if border == TRANSPARENT else 0)
     threads = threads_worth_waking(threads, (
         <double>job.dst.batch * job.dst.groups * job.dst.height * job.dst.width
-        * (30 if antialias else 1) * (1 + job.src.lanes * job.taps * job.taps / 8.0)))
+        * (60 if antialias else 1) * (0.3 + job.pixel_bytes * job.taps * job.taps / 32.0)))
     # Tall bands, as each plans its steps and starts with a cold cache.
     job.bands = ceil_div(8 * threads, job.dst.batch * job.bundles) if threads > 1 else 1
-    job.band = min(max(ceil_div(job.dst.height, job.bands), 8), 256)
+    job.band = round_up(min(ceil_div(job.dst.height, job.bands), 256), job.tile_height)
     job.bands = ceil_div(job.dst.height, job.band)
     run_tasks(_warp_band, &job, job.dst.batch * job.bundles * job.bands, used, threads)
 
 
-cdef int _prepare(Job* job, src, dst, coordinates, images, filter, Border border) except -1:
+cdef Scratch _prepare(Job* job, src, dst, coordinates, images, filter, Border border) except *:
     describe(src, &job.src)
     describe(dst, &job.dst)
     job.coordinates = <const char*>data_of(coordinates)
@@ -188,153 +234,119 @@ cdef int _prepare(Job* job, src, dst, coordinates, images, filter, Border border
     job.source = (PERSPECTIVE if coordinates.ndim == 3
                   else MAP_F32 if coordinates.itemsize == 4 else MAP_F64)
     job.images = <const Py_ssize_t*>data_of(images)
-    job.nearest, job.antialias, job.border = filter is None, False, border
-    job.filter = LINEAR if job.nearest else <Filter>filter
-    job.taps = 1 if job.nearest else 2 * radius_of(job.filter)
+    job.antialias = job.has_apron = False
+    job.border, job.pixel_bytes = border, job.src.pixel_stride
+    job.filter = LINEAR if filter is None else <Filter>filter
+    job.taps = 1 if filter is None else 2 * radius_of(job.filter)
     job.before = (job.taps - 1) // 2
-    job.pixel_bytes = job.src.pixel_stride
-    job.overread = _overread(job)
-    job.across, job.down = _plan_axis(job, job.src.width), _plan_axis(job, job.src.height)
-    job.huge = job.src.height * abs(job.src.row_stride) + job.src.width * job.pixel_bytes > 1 << 30
+    job.form = (WHOLE if filter is None
+                else PACKED if job.taps == 2 and job.src.sample == U8 else FLOATS)
+    _plan_border(job)
     job.bundles = ceil_div(job.dst.groups, GROUPS_TOGETHER)
-    return 0
+    job.tile_height = TILE_HEIGHT if job.taps <= 2 else TILE_HEIGHT // 2  # so that weights fit
+    job.canvas_stride = min(round_up(job.dst.width, WIDEST), TILE_WIDTH) * job.pixel_bytes
+
+    cdef Scratch used = scratch_of(sizeof(Tile))
+    job.canvas = reserve(&used, _canvas_bytes(job))
+    job.sums = reserve(&used, max(job.src.lanes * <Py_ssize_t>sizeof(double), job.pixel_bytes))
+    job.map = reserve(&used, AREA * _point_bytes(job.source) if job.source >= MAP_F32 else 0)
+    return used
 
 
-cdef int _overread(const Job* job) noexcept:
-    cdef Py_ssize_t size = job.pixel_bytes
-    if job.nearest:
-        return 4 - size if size <= 4 else MAX_OVERREAD if size < 16 else 0
-    if job.src.lanes > 4 or job.src.sample != U8:
-        return 0
-    return 8 - 2 * size if job.taps == 2 and size > 1 else -2 * size & 3
+cdef inline Py_ssize_t _canvas_bytes(const Job* job) noexcept:
+    """A canvas holds a tile's results where they cannot be written in place."""
+    return job.canvas_stride * min(job.dst.height, job.tile_height)
 
 
 cdef void _warp_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
     cdef Py_ssize_t result = task // job.bands // job.bundles
     cdef Py_ssize_t first_group = task // job.bands % job.bundles * GROUPS_TOGETHER
-    cdef Py_ssize_t top = task % job.bands * job.band, panel, right, y
-    cdef Span* span = <Span*>scratch
-    cdef Stretches stretches
-    _enter_result(job, span, result)
-
+    cdef Py_ssize_t top = task % job.bands * job.band, panel, row, column
+    cdef Py_ssize_t rows = ceil_div(min(job.band, job.dst.height - top), job.tile_height)
+    cdef Tile* tile = <Tile*>scratch
+    _enter_result(job, tile, result)
     for panel in range(ceil_div(job.dst.width, PANEL)):
-        right = min((panel + 1) * PANEL, job.dst.width)
-        for y in range(top, min(top + job.band, job.dst.height)):
-            span.left = panel * PANEL
-            _enter_row(job, span, y, (span.left + right) // 2)
-            stretches = _plan_row(job, span)
-            while span.left < right:
-                span.count = min(right - span.left, SPAN)
-                _warp_span(job, span, &stretches, result, first_group, scratch)
-                span.left += SPAN
+        for row in range(rows):
+            for column in range(ceil_div(min(job.dst.width - panel * PANEL, PANEL), TILE_WIDTH)):
+                _enter_tile(job, tile, panel * PANEL + column * TILE_WIDTH,
+                            top + row * job.tile_height, scratch + job.map)
+                _warp_tile(job, tile, result, first_group, scratch)
 
 
-cdef inline void _enter_coordinates(const Job* job, Span* span, Py_ssize_t result) noexcept nogil:
-    span.coordinates = job.coordinates + result * job.coordinates_stride
-    span.source, span.matrix = job.source, <const double*>span.coordinates
-    if job.source == PERSPECTIVE and span.matrix[6] == span.matrix[7] == 0 and span.matrix[8] == 1:
-        span.source = AFFINE
-
-
-cdef void _enter_result(const Job* job, Span* span, Py_ssize_t result) noexcept nogil:
-    _enter_coordinates(job, span, result)
-    _plan_reach(job, span, 0)
-    _plan_steps(job, span)
-
-
-cdef inline void _enter_row(const Job* job, Span* span, Py_ssize_t y, Py_ssize_t x) noexcept nogil:
-    """Move the span to row `y`, and see from column `x` how far ahead to prefetch."""
-    cdef double[2] u, v
-    cdef int i
-    for i in range(2):
-        span.row = y if i else min(y + max(4, 32 // job.pixel_bytes), job.dst.height - 1)
-        if job.source >= MAP_F32:
-            span.map_row = span.coordinates + span.row * job.dst.width * _point_bytes(job.source)
-        _position(span, x, u + i, v + i)
-    span.ahead = 0
-    if fabs(u[0] - u[1]) + fabs(v[0] - v[1]) < 1000:
-        span.ahead = (<Py_ssize_t>(u[0] - u[1]) * job.pixel_bytes
-                      + <Py_ssize_t>(v[0] - v[1]) * job.src.row_stride)
-
-
-cdef inline void _warp_span(const Job* job, Span* span, const Stretches* stretches,
-                            Py_ssize_t result, Py_ssize_t first_group,
+cdef inline void _warp_tile(const Job* job, Tile* tile, Py_ssize_t result, Py_ssize_t first_group,
                             char* scratch) noexcept nogil:
-    cdef Py_ssize_t group, first = span.left * job.src.lanes, count = span.count * job.src.lanes
-    cdef bint in_vectors = job.nearest or not (
-        job.src.sample == F64 or (job.antialias and _shrinks_everywhere(span)))
-    cdef bint same_type = job.nearest or holds(&job.dst, job.src.sample)
-    # Stores may spoil 16 bytes after a span, which the next one overwrites.
-    cdef bint in_place = (same_type and job.border != TRANSPARENT
-                          and (job.dst.width - span.left - span.count) * job.pixel_bytes >= 16)
+    cdef bint in_vectors = job.form == WHOLE or not (
+        job.src.sample == F64 or (job.antialias and _shrinks_everywhere(tile)))
+    cdef bint same_type = job.form == WHOLE or holds(&job.dst, job.src.sample)
+    cdef bint in_place = same_type and job.border != TRANSPARENT and tile.width == tile.padded_width
+    cdef Py_ssize_t group
     cdef Plane plane
-    cdef char* row
-    plane.under = scratch + job.under
+    cdef char* corner
+    tile.stride, plane.under = job.dst.row_stride if in_place else job.canvas_stride, NULL
     if in_vectors:
-        _locate(job, span, stretches)
+        _survey(job, tile)
+        if tile.place == VOID and job.border == TRANSPARENT and not job.antialias:
+            return
 
     for group in range(first_group, min(first_group + GROUPS_TOGETHER, job.dst.groups)):
-        row = (job.dst.data + result * job.dst.batch_stride + group * job.dst.group_stride
-               + span.row * job.dst.row_stride)
+        corner = (job.dst.data + result * job.dst.batch_stride + group * job.dst.group_stride
+                  + tile.top * job.dst.row_stride + tile.left * job.dst.pixel_stride)
         plane.index = job.images[result] * job.src.groups + group
         plane.src = (job.src.data + job.images[result] * job.src.batch_stride
                      + group * job.src.group_stride)
         plane.fill = job.fill + group * job.pixel_bytes
-        plane.line = row + span.left * job.pixel_bytes if in_place else scratch + job.line
-        if job.border == TRANSPARENT and same_type:
-            memcpy(scratch + job.under, row + span.left * job.pixel_bytes,
-                   span.count * job.pixel_bytes)
-        elif job.border == TRANSPARENT:
-            read_samples(&job.dst, row, first, count, job.src.sample, scratch + job.under)
-
+        plane.results = corner if in_place else scratch + job.canvas
+        if job.border == TRANSPARENT:
+            plane.under = scratch + job.under
+            _move_canvas(job, tile, corner, scratch + job.under, same_type, False)
         if in_vectors:
-            _sample_runs(job, span, &plane, scratch + job.patch)
+            _sample_tile(job, tile, &plane, scratch)
         if job.antialias or not in_vectors:
-            _sample_precisely(job, span, &plane, <double*>(scratch + job.sums))
-
-        if not same_type:
-            write_samples(&job.dst, row, first, count, job.src.sample, plane.line)
-        elif not in_place:
-            memcpy(row + span.left * job.pixel_bytes, plane.line, span.count * job.pixel_bytes)
+            _sample_precisely(job, tile, &plane, <double*>(scratch + job.sums))
+        if not in_place:
+            _move_canvas(job, tile, corner, plane.results, same_type, True)
 
 
-cdef inline void _sample_runs(const Job* job, Span* span, const Plane* plane,
-                              char* patch) noexcept nogil:
-    cdef Py_ssize_t vector, index, i, first = 0, lanes = job.src.lanes
-    cdef Run run
-    for index in range(span.run_count):
-        run = span.runs[index]
-        if run.place == INSIDE and job.pixel_bytes * job.taps > 3:  # else it gains nothing
-            _fetch_ahead(job, span, plane, first, run.end)
-        if run.place == VOID and job.border == TRANSPARENT:
-            memcpy(plane.line + first * job.pixel_bytes, _backdrop(job, plane, first),
-                   (run.end - first) * job.pixel_bytes)
-        elif run.place == VOID:
-            _repeat_pixel(job, plane, plane.fill, first, run.end)
-        elif run.place == CORNER:
-            _sample_corner(job, span, plane, first, run.end, patch)
-        elif job.nearest:
-            _copy_nearest(job, span, plane, first, run)
-        elif lanes > 4 and lanes >= LANES:
-            _blend_wide_pixels(job, span, plane, first, run)
-        elif lanes > 4 or run.place == EDGE:
-            for vector in range(first // LANES, ceil_div(run.end, LANES)):
-                i = vector * LANES
-                _blend_through_patch(job, span, plane, i, run.place, patch)
+cdef void _move_canvas(const Job* job, const Tile* tile, char* corner, char* canvas, bint same_type,
+                       bint outwards) noexcept nogil:
+    """To the destination, or from it."""
+    cdef Py_ssize_t count = tile.width * job.src.lanes, size = tile.width * job.pixel_bytes
+    for _ in range(tile.height):
+        if same_type:
+            memcpy(corner if outwards else canvas, canvas if outwards else corner, size)
+        elif outwards:
+            write_samples(&job.dst, corner, 0, count, job.src.sample, canvas)
         else:
-            _blend(job, span, _window_base(job, span, plane), job.src.row_stride,
-                   span.offsets + first, first, run.end - first, lanes,
-                   plane.line + first * job.pixel_bytes)
-        first = run.end
+            read_samples(&job.dst, corner, 0, count, job.src.sample, canvas)
+        if not outwards:
+            memset(canvas + size, 0, tile.padded_width * job.pixel_bytes - size)
+        corner, canvas = corner + job.dst.row_stride, canvas + job.canvas_stride
 
 
-cdef inline void _fetch_ahead(const Job* job, const Span* span, const Plane* plane,
-                              Py_ssize_t first, Py_ssize_t end) noexcept nogil:
-    """A cache line of the source serves several rows, so each asks for a different few pixels."""
-    cdef const char* src = plane.src + span.origin * job.src.row_stride + span.ahead
-    cdef int step = 15 if job.pixel_bytes <= 4 else 3
-    first += span.row & step
-    while first < end:
-        prefetch(src + span.offsets[first])
-        first += step
+cdef inline void _sample_tile(const Job* job, Tile* tile, Plane* plane,
+                              char* scratch) noexcept nogil:
+    if tile.place == VOID:
+        _clear_tile(job, tile, plane)
+        return
+    plane.windows = _first_window(job, tile, plane)
+    if tile.on_apron:
+        plane.windows = scratch + job.apron
+        _fill_apron(job, tile, plane, scratch + job.apron)
+    if not tile.located:
+        if _sample_by_tables(job, tile, plane):
+            return
+        _locate(job, tile)
+    if tile.has_gaps:
+        _clear_tile(job, tile, plane)
+    if tile.in_reach and tile.vectors:
+        if job.form == WHOLE:
+            _copy_nearest(job, _windows(tile, plane), tile.near_end)
+        elif job.src.lanes <= 4:
+            _blend(job, _windows(tile, plane), job.src.lanes)
+        else:
+            _blend_many_lanes(job, tile, plane, scratch + job.spare)
+    if tile.edge_count:
+        _sample_edges(job, tile, plane, scratch + job.spare)
+    if tile.void_count:
+        _clear_voids(job, tile, plane)

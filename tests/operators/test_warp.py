@@ -89,6 +89,58 @@ def test_mostly_outside_the_source(rng, dtype, channels, interpolation, border):
     check(rng, image, [[1, 0, -99.5], [0, 1, 17.5]], (5, 300), **options)  # all ties
 
 
+def turned(degrees, scale, shift):
+    c, s = scale * np.cos(np.radians(degrees)), scale * np.sin(np.radians(degrees))
+    return [[c, -s, shift[0] - 75 * c + 18 * s], [s, c, shift[1] - 75 * s - 18 * c]]
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("interpolation", ["nearest", "linear"])
+def test_patches_at_every_angle_and_up_to_the_limits_of_their_tables(rng, interpolation, channels):
+    image = against_guard(noise(rng, (170, 190, channels)), "end")
+    for degrees in 0, 5, 17, 29, 44, 90, 163, 180, 215, 340:
+        for scale in 0.13, 0.85, 1, 1.13, 1.9:
+            matrix = turned(degrees, scale, rng.uniform(70, 110, 2))
+            border = str(rng.choice(["constant", "wrap", "replicate"]))
+            view = image[::-1] if rng.integers(2) else image
+            check(rng, view, matrix, (36, 150), interpolation=interpolation, border=border)
+
+
+@pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "lanczos3"])
+@pytest.mark.parametrize("dtype", TUNED)
+def test_tiles_that_end_at_the_corners_of_the_source(rng, dtype, interpolation, side):
+    for channels in 1, 2, 3, 4:
+        image = against_guard(noise(rng, (26, 74, channels), dtype), side)
+        for x, y in (0.3, 0.3), (2.3, 2.3), (7.6, 7.6), (8.6, 8.6), (9.6, 9.6), (10.3, 10.3):
+            for view in image, image[::-1]:
+                check(rng, view, [[1, 0, x], [0, 1, y]], (16, 64), interpolation=interpolation)
+
+
+@pytest.mark.parametrize("near", [0, 1e-12, -1e-12, 1e-8, -1e-8, 1e-5, -1e-5, 5e-5, -5e-5])
+def test_nearest_decides_ties_and_near_ties_exactly(rng, near):
+    image = noise(rng, (80, 200, 1))
+    for step in 1, 0.75, 2.25:
+        matrix = [[step, 0.25, 9.5 + near], [0.125, step, 7.5 - near]]
+        for rows in matrix, [*matrix, [0, 0, 1 + 2**-30]], [*matrix, [0, 2**-7, 1]]:
+            check(rng, image, rows, (20, 128), interpolation="nearest")
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "cubic"])
+@pytest.mark.parametrize("value", [0, 0.1, np.inf])
+def test_what_lies_beyond_a_constant_border_is_exactly_its_value(isa, rng, interpolation, value):
+    image, options = noise(rng, (9, 9), "f4"), {"border": "constant", "border_value": value}
+    matrix = turned(10, 0.9, (4, 4))
+    result = warp_affine(image, matrix, (36, 150), interpolation=interpolation, **options)
+    assert (result[:, :60] == np.float32(value)).all()
+
+
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic"])
+def test_rows_that_are_one_and_the_same(rng, interpolation):
+    row = against_guard(noise(rng, (1, 90, 3)), "end")
+    check(rng, np.broadcast_to(row, (60, 90, 3)), TURNED, (41, 130), interpolation=interpolation)
+
+
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])
 @pytest.mark.parametrize("interpolation", RADII)
 def test_overshoot_is_clamped(rng, dtype, interpolation):
@@ -217,6 +269,7 @@ def test_stacks_and_values_for_each_channel(rng, layout):
     np.testing.assert_array_equal(result, from_nchw(expected, layout))
 
     maps = np.array([exact.positions(m, (8, 11)) for m in matrices])
+    expected = remap(batch[index], maps, layout="NCHW", **options)
     result = remap(from_nchw(batch[index], layout), maps, layout=layout, **options)
     np.testing.assert_array_equal(result, from_nchw(expected, layout))
 

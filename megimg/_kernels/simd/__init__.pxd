@@ -21,6 +21,7 @@ cdef extern from "<simd/simd.h>" nogil:
         TABLE_BYTES
 
     void prefetch(const void* address)
+    int lowest_bit(unsigned bits)  # its number; there must be one
 
     vec load(const void* src)
     # For a vector that is used several times, which gcc would otherwise load as often.
@@ -29,14 +30,22 @@ cdef extern from "<simd/simd.h>" nogil:
     # Block b is at b * stride bytes.
     vec load_blocks(const void* src, Py_ssize_t stride)
     void store_blocks(void* dst, Py_ssize_t stride, vec v)
+    vec load_halves(const void* low, const void* high)
+    vec splat_block(const void* src)
     vec load_tables(const void* src, Py_ssize_t stride)
     void store_tables(void* dst, Py_ssize_t stride, vec v)
     # Only the first `count` bytes, up to VEC_BYTES; the rest load as zero. For the ends of rows.
     vec load_first(const void* src, Py_ssize_t count)
     void store_first(void* dst, Py_ssize_t count, vec v)
+    # The first `size` bytes (4, 8 or 12) of each block, side by side.
+    void store_block_starts(void* dst, int size, vec v)
+    # Every 32-bit lane of block b is word gap * b of `src`. Reads up to half a vector.
+    vec load_spread32(const void* src, int gap)
     # As many small integers as a vector has 32-bit lanes, in order.
     vec load_u8_as_i32(const void* src)
     vec load_u16_as_i32(const void* src)
+    # Block b is at base + offsets[gap * b].
+    vec gather_blocks(const void* base, const int32_t* offsets, int gap)
     # The two 64-bit lanes of block b are at base + offsets[gap * b] and offsets[gap * b + 1].
     vec gather64(const void* base, const int32_t* offsets, int gap)
     # 32-bit lane i is at base + offsets[i]. gather32x2 also reads the four bytes after each.
@@ -66,6 +75,7 @@ cdef extern from "<simd/simd.h>" nogil:
     # Byte i of a table is byte order[i] of that table of v; or of a's followed by b's.
     vec lookup(vec v, vec order)
     vec lookup_pair(vec a, vec b, vec order)
+    vec lookup_quad(const vec* four, vec order)
     # a0 b0 a1 b1 ... from the low or high half of each block, in lanes of `size` bytes.
     vec zip_low(vec a, vec b, int size)
     vec zip_high(vec a, vec b, int size)
@@ -113,6 +123,8 @@ cdef extern from "<simd/simd.h>" nogil:
     # v, or zero in the lanes where `signs` is not negative.
     vec where_negative_i32(vec v, vec signs)
     bint any_negative_i32(vec v)
+    # Bit i is set if lane i is negative.
+    unsigned negative_lanes_i32(vec v)
 
     vec add_f32(vec a, vec b)
     vec sub_f32(vec a, vec b)

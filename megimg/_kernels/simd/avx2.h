@@ -20,9 +20,22 @@ PRIMITIVE vec load_blocks(const void* src, ptrdiff_t stride) {
     vec v = _mm256_castsi128_si256(load_block(src));
     return _mm256_inserti128_si256(v, load_block((const char*)src + stride), 1);
 }
+PRIMITIVE vec splat_block(const void* src) { return _mm256_broadcastsi128_si256(load_block(src)); }
 PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
     store_block(dst, _mm256_castsi256_si128(v));
     store_block((char*)dst + stride, _mm256_extracti128_si256(v, 1));
+}
+
+PRIMITIVE void store_block_starts(void* dst, int size, vec v) {
+    v = _mm256_permutevar8x32_epi32(v, size == 4   ? _mm256_setr_epi32(0, 4, 0, 0, 0, 0, 0, 0)
+                                       : size == 8 ? _mm256_setr_epi32(0, 1, 4, 5, 0, 0, 0, 0)
+                                                   : _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
+    if (size == 4) _mm_storel_epi64((__m128i*)dst, _mm256_castsi256_si128(v));
+    else store_block(dst, _mm256_castsi256_si128(v));
+    if (size == 12) _mm_storel_epi64((__m128i*)((char*)dst + 16), _mm256_extracti128_si256(v, 1));
+}
+PRIMITIVE vec load_spread32(const void* src, int gap) {
+    return _mm256_blend_epi32(broadcast32(src, 0), broadcast32(src, 4 * gap), 0xf0);
 }
 
 PRIMITIVE vec load_u8_as_i32(const void* src) {
@@ -34,6 +47,9 @@ PRIMITIVE vec load_f32_as_f64(const void* src) {
     return FROM_PD(_mm256_cvtps_pd(_mm_loadu_ps((const float*)src)));
 }
 
+PRIMITIVE vec gather_blocks(const void* base, const int32_t* at, int gap) {
+    return gather_two_blocks(base, at, gap);
+}
 PRIMITIVE vec gather32(const void* base, const int32_t* at) { return gather_eight32(base, at); }
 PRIMITIVE vec gather64(const void* base, const int32_t* at, int gap) {
     return gather_four64(base, at, gap);
@@ -52,6 +68,7 @@ PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm256_srai_epi32(signs, 31));
 }
 PRIMITIVE int any_negative_i32(vec v) { return _mm256_movemask_ps(AS_PS(v)) != 0; }
+PRIMITIVE unsigned negative_lanes_i32(vec v) { return _mm256_movemask_ps(AS_PS(v)); }
 PRIMITIVE vec equal_u8(vec a, vec b) { return _mm256_cmpeq_epi8(a, b); }
 PRIMITIVE vec less_f32(vec a, vec b) { return FROM_PS(OP(cmp_ps)(AS_PS(a), AS_PS(b), _CMP_LT_OQ)); }
 PRIMITIVE vec less_f64(vec a, vec b) { return FROM_PD(OP(cmp_pd)(AS_PD(a), AS_PD(b), _CMP_LT_OQ)); }

@@ -24,12 +24,31 @@ PRIMITIVE vec load_blocks(const void* src, ptrdiff_t stride) {
     v = _mm512_inserti32x4(v, load_block(at + 2 * stride), 2);
     return _mm512_inserti32x4(v, load_block(at + 3 * stride), 3);
 }
+PRIMITIVE vec splat_block(const void* src) { return _mm512_broadcast_i32x4(load_block(src)); }
 PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) {
     char* at = (char*)dst;
     store_block(at, _mm512_castsi512_si128(v));
     store_block(at + stride, _mm512_extracti32x4_epi32(v, 1));
     store_block(at + 2 * stride, _mm512_extracti32x4_epi32(v, 2));
     store_block(at + 3 * stride, _mm512_extracti32x4_epi32(v, 3));
+}
+
+/* Where word i of the result lies, if each block gives `words` of them. */
+#define START(i, words) ((i) / (words) * 4 + (i) % (words))
+PRIMITIVE void store_block_starts(void* dst, int size, vec v) {
+    int n = size / 4;
+    v = _mm512_permutexvar_epi32(
+        _mm512_setr_epi32(0, START(1, n), START(2, n), START(3, n), START(4, n), START(5, n),
+                          START(6, n), START(7, n), 10, 12, 13, 14, 0, 0, 0, 0), v);
+    if (size == 4) store_block(dst, _mm512_castsi512_si128(v));
+    else _mm256_storeu_si256((__m256i*)dst, _mm512_castsi512_si256(v));
+    if (size == 12) store_block((char*)dst + 32, _mm512_extracti32x4_epi32(v, 2));
+}
+PRIMITIVE vec load_spread32(const void* src, int gap) {
+    int b = gap, c = 2 * gap, d = 3 * gap;
+    return _mm512_permutexvar_epi32(
+        _mm512_setr_epi32(0, 0, 0, 0, b, b, b, b, c, c, c, c, d, d, d, d),
+        _mm512_castsi256_si512(_mm256_loadu_si256((const __m256i*)src)));
 }
 
 PRIMITIVE vec load_once(const void* src);
@@ -46,6 +65,10 @@ PRIMITIVE void store_first(void* dst, ptrdiff_t count, vec v) {
 
 PRIMITIVE vec lookup(vec v, vec order) { return _mm512_permutexvar_epi8(order, v); }
 PRIMITIVE vec lookup_pair(vec a, vec b, vec order) { return _mm512_permutex2var_epi8(a, order, b); }
+PRIMITIVE vec lookup_quad(const vec* four, vec order) {
+    return _mm512_mask_mov_epi8(lookup_pair(four[0], four[1], order), _mm512_movepi8_mask(order),
+                                lookup_pair(four[2], four[3], order));
+}
 
 PRIMITIVE vec load_u8_as_i32(const void* src) { return _mm512_cvtepu8_epi32(load_block(src)); }
 PRIMITIVE vec load_u8_as_i16(const void* src) {
@@ -60,6 +83,12 @@ PRIMITIVE vec load_f32_as_f64(const void* src) {
 
 PRIMITIVE vec joined(__m256i low, __m256i high) {
     return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+}
+PRIMITIVE vec load_halves(const void* low, const void* high) {
+    return joined(_mm256_loadu_si256((const __m256i*)low), _mm256_loadu_si256((const __m256i*)high));
+}
+PRIMITIVE vec gather_blocks(const void* base, const int32_t* at, int gap) {
+    return joined(gather_two_blocks(base, at, gap), gather_two_blocks(base, at + 2 * gap, gap));
 }
 PRIMITIVE vec gather32(const void* base, const int32_t* at) {
     return joined(gather_eight32(base, at), gather_eight32(base, at + 8));
@@ -78,6 +107,7 @@ PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm512_srai_epi32(signs, 31));
 }
 PRIMITIVE int any_negative_i32(vec v) { return _mm512_movepi32_mask(v) != 0; }
+PRIMITIVE unsigned negative_lanes_i32(vec v) { return _mm512_movepi32_mask(v); }
 PRIMITIVE vec equal_u8(vec a, vec b) { return _mm512_movm_epi8(_mm512_cmpeq_epi8_mask(a, b)); }
 PRIMITIVE vec less_f32(vec a, vec b) {
     return _mm512_movm_epi32(_mm512_cmp_ps_mask(AS_PS(a), AS_PS(b), _CMP_LT_OQ));

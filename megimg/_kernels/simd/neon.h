@@ -13,7 +13,9 @@ typedef uint8x16_t vec;
 PRIMITIVE vec load(const void* src) { return vld1q_u8((const uint8_t*)src); }
 PRIMITIVE void store(void* dst, vec v) { vst1q_u8((uint8_t*)dst, v); }
 PRIMITIVE vec load_blocks(const void* src, ptrdiff_t stride) { return load(src); }
+PRIMITIVE vec splat_block(const void* src) { return load(src); }
 PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
+PRIMITIVE void store_block_starts(void* dst, int size, vec v) { memcpy(dst, &v, size); }
 
 PRIMITIVE uint32_t load_word(const void* base, int32_t offset) {
     uint32_t word;
@@ -28,6 +30,12 @@ PRIMITIVE vec load_u8_as_i16(const void* src) {
 }
 PRIMITIVE vec load_u16_as_i32(const void* src) {
     return FROM(u32, vmovl_u16(vreinterpret_u16_u8(vld1_u8((const uint8_t*)src))));
+}
+PRIMITIVE vec load_spread32(const void* src, int gap) {
+    return FROM(u32, vdupq_n_u32(load_word(src, 0)));
+}
+PRIMITIVE vec gather_blocks(const void* base, const int32_t* offsets, int gap) {
+    return load((const char*)base + offsets[0]);
 }
 PRIMITIVE vec gather64(const void* base, const int32_t* offsets, int gap) {
     const uint8_t* bytes = (const uint8_t*)base;
@@ -147,6 +155,10 @@ PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, FROM(u32, vcltzq_s32(AS(s32, signs))));
 }
 PRIMITIVE int any_negative_i32(vec v) { return vminvq_s32(AS(s32, v)) < 0; }
+PRIMITIVE unsigned negative_lanes_i32(vec v) {
+    const uint32_t bits[4] = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(vcltzq_s32(AS(s32, v)), vld1q_u32(bits)));
+}
 
 PRIMITIVE vec add_f32(vec a, vec b) { return BINARY(vaddq, f32); }
 PRIMITIVE vec sub_f32(vec a, vec b) { return BINARY(vsubq, f32); }

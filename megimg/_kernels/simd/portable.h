@@ -34,7 +34,9 @@ PRIMITIVE vec load(const void* src) {
 }
 PRIMITIVE void store(void* dst, vec v) { memcpy(dst, &v, sizeof v); }
 PRIMITIVE vec load_blocks(const void* src, ptrdiff_t stride) { return load(src); }
+PRIMITIVE vec splat_block(const void* src) { return load(src); }
 PRIMITIVE void store_blocks(void* dst, ptrdiff_t stride, vec v) { store(dst, v); }
+PRIMITIVE void store_block_starts(void* dst, int size, vec v) { memcpy(dst, &v, size); }
 
 PRIMITIVE vec load_u8_as_i32(const void* src) { LANES(i32, ((const uint8_t*)src)[i]); }
 PRIMITIVE vec load_u8_as_i16(const void* src) { LANES(i16, ((const uint8_t*)src)[i]); }
@@ -42,6 +44,14 @@ PRIMITIVE vec load_u16_as_i32(const void* src) {
     uint16_t values[4];
     memcpy(values, src, sizeof values);
     LANES(i32, values[i]);
+}
+PRIMITIVE vec load_spread32(const void* src, int gap) {
+    uint32_t word;
+    memcpy(&word, src, sizeof word);
+    LANES(u32, word);
+}
+PRIMITIVE vec gather_blocks(const void* base, const int32_t* offsets, int gap) {
+    return load((const char*)base + offsets[0]);
 }
 PRIMITIVE vec gather64(const void* base, const int32_t* offsets, int gap) {
     vec v;
@@ -155,6 +165,9 @@ PRIMITIVE vec max_i32(vec a, vec b) { LANES(i32, a.i32[i] > b.i32[i] ? a.i32[i] 
 PRIMITIVE vec min_i32(vec a, vec b) { LANES(i32, a.i32[i] < b.i32[i] ? a.i32[i] : b.i32[i]); }
 PRIMITIVE vec where_negative_i32(vec v, vec signs) { LANES(i32, signs.i32[i] < 0 ? v.i32[i] : 0); }
 PRIMITIVE int any_negative_i32(vec v) { return (v.i32[0] | v.i32[1] | v.i32[2] | v.i32[3]) < 0; }
+PRIMITIVE unsigned negative_lanes_i32(vec v) {
+    return v.u32[0] >> 31 | v.u32[1] >> 31 << 1 | v.u32[2] >> 31 << 2 | v.u32[3] >> 31 << 3;
+}
 
 PRIMITIVE vec add_f32(vec a, vec b) { LANES(f32, a.f32[i] + b.f32[i]); }
 PRIMITIVE vec sub_f32(vec a, vec b) { LANES(f32, a.f32[i] - b.f32[i]); }

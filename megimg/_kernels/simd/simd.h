@@ -9,9 +9,16 @@
 #ifdef _MSC_VER
 #define PRIMITIVE static __forceinline
 #define prefetch(address) ((void)(address))
+#include <intrin.h>
+PRIMITIVE int lowest_bit(unsigned bits) {
+    unsigned long number;
+    _BitScanForward(&number, bits);
+    return (int)number;
+}
 #else
 #define PRIMITIVE static inline __attribute__((always_inline))
 #define prefetch(address) __builtin_prefetch(address)
+#define lowest_bit(bits) __builtin_ctz(bits)
 #endif
 
 #define BLOCK_BYTES 16
@@ -49,6 +56,18 @@ PRIMITIVE vec load_once(const void* src) {
 #define store_tables store_blocks
 #define lookup shuffle_bytes
 
+PRIMITIVE vec lookup_quad(const vec* four, vec order) {
+    vec place = bit_and(order, splat_i32(0x1f1f1f1f));
+    vec half = bit_and(shift_right_i16(order, 5), splat_i32(0x01010101));
+    return select_bytes(shuffle_bytes(splat_i32(0xff00), half), lookup_pair(four[2], four[3], place),
+                        lookup_pair(four[0], four[1], place));
+}
+PRIMITIVE vec load_halves(const void* low, const void* high) {
+    char bytes[VEC_BYTES];
+    memcpy(bytes, low, VEC_BYTES / 2);
+    memcpy(bytes + VEC_BYTES / 2, high, VEC_BYTES / 2);
+    return load(bytes);
+}
 PRIMITIVE vec load_first(const void* src, ptrdiff_t count) {
     char bytes[VEC_BYTES] = {0};
     memcpy(bytes, src, count);

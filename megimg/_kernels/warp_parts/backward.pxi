@@ -26,12 +26,10 @@ def scatter(grad_image, grad_output, coordinates, images, filter, Border border,
     """
     cdef Backward backward
     cdef Job* job = &backward.job
-    _prepare(job, grad_image, grad_output, coordinates, images, filter, border)
+    cdef Scratch used = _prepare(job, grad_image, grad_output, coordinates, images, filter, border)
     threads = threads_worth_waking(threads, <double>grad_output.array.size * job.taps * job.taps)
     backward.together = GROUPS_TOGETHER if job.src.batch * job.bundles >= threads else 1
     job.bundles = ceil_div(job.src.groups, backward.together)
-    cdef Scratch used = scratch_of(sizeof(Span))
-    job.line = reserve(&used, job.pixel_bytes)  # where taps on the constant are dropped
     run_tasks(_scatter_task, &backward, job.src.batch * job.bundles, used, threads)
 
 
@@ -39,123 +37,118 @@ cdef void _scatter_task(const void* context, Py_ssize_t task, char* scratch) noe
     cdef const Backward* backward = <const Backward*>context
     cdef const Job* job = &backward.job
     cdef Py_ssize_t image = task // job.bundles, first = task % job.bundles * backward.together
-    cdef Py_ssize_t result, y, group
-    cdef Span* span = <Span*>scratch
-    cdef Stretches stretches
+    cdef Py_ssize_t result, row, column, group
+    cdef Tile* tile = <Tile*>scratch
     cdef Plane plane
-    cdef const char* row
-    plane.fill = scratch + job.line
-    memset(scratch + job.line, 0, job.pixel_bytes)
+    cdef char* corner
+    plane.fill, plane.under, plane.results = scratch + job.sums, NULL, scratch + job.canvas
+    memset(scratch + job.sums, 0, job.pixel_bytes)  # where taps on the constant are dropped
+    tile.stride = job.canvas_stride
     for result in range(job.dst.batch):
         if job.images[result] != image:
             continue
-        _enter_result(job, span, result)
-        for y in range(job.dst.height):
-            span.left = 0
-            _enter_row(job, span, y, 0)
-            stretches = _plan_row(job, span)
-            while span.left < job.dst.width:
-                span.count = min(job.dst.width - span.left, SPAN)
+        _enter_result(job, tile, result)
+        for row in range(ceil_div(job.dst.height, job.tile_height)):
+            for column in range(ceil_div(job.dst.width, TILE_WIDTH)):
+                _enter_tile(job, tile, column * TILE_WIDTH, row * job.tile_height, scratch + job.map)
                 if job.src.sample == F32:
-                    _locate(job, span, &stretches)
+                    _survey(job, tile)
+                    if tile.place == VOID:
+                        continue
+                    _locate(job, tile)
                 for group in range(first, min(first + backward.together, job.src.groups)):
                     plane.src = plane_at(&job.src, image * job.src.groups + group)
-                    row = (plane_at(&job.dst, result * job.src.groups + group)
-                           + y * job.dst.row_stride + span.left * job.pixel_bytes)
+                    corner = (plane_at(&job.dst, result * job.src.groups + group)
+                              + tile.top * job.dst.row_stride + tile.left * job.pixel_bytes)
+                    _move_canvas(job, tile, corner, plane.results, True, False)
                     if job.src.sample == F32:
-                        _scatter_runs(job, span, &plane, <const float*>row)
+                        plane.windows = _first_window(job, tile, &plane)
+                        _scatter_tile(job, tile, &plane)
                     else:
-                        _scatter_precisely(job, span, &plane, <const double*>row)
-                span.left += SPAN
+                        _scatter_precisely(job, tile, &plane)
 
 
-cdef void _scatter_runs(const Job* job, Span* span, const Plane* plane,
-                        const float* gradient) noexcept nogil:
-    """With the very weights of the forward pass."""
-    cdef Py_ssize_t index, first = 0, end, lanes = job.src.lanes
-    cdef Place place
-    for index in range(span.run_count):
-        place, end = span.runs[index].place, min(span.runs[index].end, span.count)
-        if place == INSIDE and job.taps == 2 and lanes == 1:
-            _scatter_linear(job, span, plane, gradient, first, end)
-        elif place != VOID and job.taps == 2:
-            _scatter_pixels(job, span, plane, gradient, first, end, place, 2)
-        elif place != VOID:
-            _scatter_pixels(job, span, plane, gradient, first, end, place, job.taps)
-        first = end
+cdef void _scatter_tile(const Job* job, const Tile* tile, const Plane* plane) noexcept nogil:
+    """With the very weights of the forward pass. The gradient is on the canvas.
+
+    That of voids and edges is zero by the time that all pixels are taken as if they were inside.
+    """
+    cdef Py_ssize_t i
+    for i in range(tile.edge_count):
+        _scatter_pixel(job, tile, plane, tile.edges[i], True, job.taps)
+        memset(plane.results + _start_of(job, tile, tile.edges[i]), 0, job.pixel_bytes)
+    for i in range(tile.void_count):
+        memset(plane.results + _start_of(job, tile, tile.voids[i]), 0, job.pixel_bytes)
+    if not tile.in_reach:
+        return
+    if job.taps == 2 and job.src.lanes == 1:
+        _scatter_linear(_windows(tile, plane))
+    elif job.taps == 2:
+        for i in range(tile.vectors * LANES):
+            _scatter_pixel(job, tile, plane, i, False, 2)
+    else:
+        for i in range(tile.vectors * LANES):
+            _scatter_pixel(job, tile, plane, i, False, job.taps)
 
 
-cdef inline void _scatter_linear(const Job* job, Span* span, const Plane* plane,
-                                 const float* gradient, Py_ssize_t first,
-                                 Py_ssize_t end) noexcept nogil:
+cdef inline void _scatter_linear(Windows w) noexcept nogil:
     """One lane: the shares are worked out in vectors, and then added a pair at a time."""
-    cdef float[SPAN] values
-    cdef float[2][2 * SPAN] shares
-    cdef char* base = <char*>_window_base(job, span, plane)
-    cdef Py_ssize_t vector, i, stride = job.src.row_stride
-    cdef vec one = splat_f32(1), right, lower, row, a, b
+    cdef float[2][2 * LANES] shares
+    cdef Py_ssize_t vector, i, j
+    cdef vec row, a, b
     cdef float* pair
     cdef int k
-    memcpy(values + first, gradient + first, (end - first) * sizeof(float))
-    memset(values + end, 0, (round_up(end, LANES) - end) * sizeof(float))
-    for vector in range(first // LANES, ceil_div(end, LANES)):
+    for vector in range(w.vectors):
         i = vector * LANES
-        right, lower = load(span.across[1] + i), load(span.down[1] + i)
         for k in range(2):
-            row = mul_f32(load(values + i), lower if k else sub_f32(one, lower))
-            a, b = mul_f32(row, sub_f32(one, right)), mul_f32(row, right)
-            store_blocks(shares[k] + 2 * i, 32, zip_low(a, b, 4))
-            store_blocks(shares[k] + 2 * i + 4, 32, zip_high(a, b, 4))
-    for i in range(first, end):
-        for k in range(2):
-            pair = <float*>(base + k * stride + span.offsets[i])
-            pair[0] += shares[k][2 * i]
-            pair[1] += shares[k][2 * i + 1]
+            row = mul_f32(load(w.results + w.starts[vector]),
+                          _weight(w.across + MAX_TAPS * PITCH + i, k, True, 0))
+            a = mul_f32(row, _weight(w.across + i, 0, True, 0))
+            b = mul_f32(row, _weight(w.across + i, 1, True, 0))
+            _store_channels(<char*>shares[k], a, b, 4, 2)
+        for j in range(LANES):
+            for k in range(2):
+                pair = <float*>(w.base + k * w.stride + w.offsets[i + j])
+                pair[0] += shares[k][2 * j]
+                pair[1] += shares[k][2 * j + 1]
 
 
-cdef inline void _scatter_pixels(const Job* job, Span* span, const Plane* plane,
-                                 const float* gradient, Py_ssize_t first, Py_ssize_t end,
-                                 Place place, int count) noexcept nogil:
+cdef inline void _scatter_pixel(const Job* job, const Tile* tile, const Plane* plane, Py_ssize_t i,
+                                bint edge, int count) noexcept nogil:
+    cdef const float* gradient = <const float*>(plane.results + _start_of(job, tile, i))
     cdef const char* taps[MAX_TAPS * MAX_TAPS]
-    cdef Py_ssize_t i, k, j, c, lanes = job.src.lanes
+    cdef Py_ssize_t k, j, c, lanes = job.src.lanes
     cdef float across, down
     cdef float* pixel
-    for i in range(first, end):
-        if _is_void(job, span, i, place):
-            continue
-        _find_taps(job, span, plane, i, place, count, taps)
-        for k in range(count):
-            down = _stored_weight(span.down[0] + i, k, count)
-            for j in range(count):
-                across = _stored_weight(span.across[0] + i, j, count)
-                pixel = <float*>taps[k * count + j]
-                for c in range(lanes):
-                    pixel[c] += gradient[i * lanes + c] * down * across
+    _find_taps(job, tile, plane, i, edge, count, taps)
+    for k in range(count):
+        down = _stored_weight(tile.down[0] + i, k, count)
+        for j in range(count):
+            across = _stored_weight(tile.across[0] + i, j, count)
+            pixel = <float*>taps[k * count + j]
+            for c in range(lanes):
+                pixel[c] += gradient[c] * down * across
 
 
-cdef inline float _stored_weight(const float* weights, Py_ssize_t k, int count) noexcept nogil:
-    if count == 1:
-        return 1
-    return <float>1 - weights[SPAN] if count == 2 and k == 0 else weights[k * SPAN]
-
-
-cdef void _scatter_precisely(const Job* job, const Span* span, const Plane* plane,
-                             const double* gradient) noexcept nogil:
-    cdef Py_ssize_t i, k, j, c, lanes = job.src.lanes
+cdef void _scatter_precisely(const Job* job, const Tile* tile, const Plane* plane) noexcept nogil:
+    cdef Py_ssize_t row, i, k, j, c, lanes = job.src.lanes
+    cdef const double* gradient
     cdef Taps across, down
     cdef double u, v
     cdef double* pixel
-    for i in range(span.count):
-        _position(span, span.left + i, &u, &v)
-        if not (isfinite(u) and isfinite(v)):
-            continue
-        _find_axis(job, u, job.src.width, job.taps, &across)
-        _find_axis(job, v, job.src.height, job.taps, &down)
-        for k in range(job.taps):
-            for j in range(job.taps):
-                pixel = <double*>_tap_at(job, plane, down.index[k], across.index[j])
-                for c in range(lanes):
-                    pixel[c] += gradient[i * lanes + c] * down.weight[k] * across.weight[j]
+    for row in range(tile.height):
+        gradient = <const double*>(plane.results + row * tile.stride)
+        for i in range(tile.width):
+            _position(tile, i, row, &u, &v)
+            if not (isfinite(u) and isfinite(v)):
+                continue
+            _find_axis(job, u, job.src.width, job.taps, &across)
+            _find_axis(job, v, job.src.height, job.taps, &down)
+            for k in range(job.taps):
+                for j in range(job.taps):
+                    pixel = <double*>_tap_at(job, plane, down.index[k], across.index[j])
+                    for c in range(lanes):
+                        pixel[c] += gradient[i * lanes + c] * down.weight[k] * across.weight[j]
 
 
 cdef inline const char* _tap_at(const Job* job, const Plane* plane, Py_ssize_t y,
@@ -208,7 +201,7 @@ def slopes(src, grad_output, coordinates, images, filter, Border border, fill, r
     _prepare(job, src, grad_output, coordinates, images, filter, border)
     job.fill, backward.result = <const char*>data_of(fill), <double*>data_of(result)
     threads = threads_worth_waking(threads, <double>grad_output.array.size * job.taps * job.taps)
-    run_tasks(_slopes_task, &backward, job.dst.batch * job.dst.height, scratch_of(sizeof(Span)),
+    run_tasks(_slopes_task, &backward, job.dst.batch * job.dst.height, scratch_of(sizeof(Tile)),
               threads)
 
 
@@ -216,27 +209,27 @@ cdef void _slopes_task(const void* context, Py_ssize_t task, char* scratch) noex
     cdef const Backward* backward = <const Backward*>context
     cdef const Job* job = &backward.job
     cdef Py_ssize_t result = task // job.dst.height
-    cdef Span* span = <Span*>scratch
+    cdef Tile* tile = <Tile*>scratch
     cdef double* sums = backward.result + task * (2 * job.dst.width if job.source >= MAP_F32 else 9)
-    _enter_coordinates(job, span, result)
-    _enter_row(job, span, task % job.dst.height, 0)
+    _enter_coordinates(job, tile, result)
+    _move_to(job, tile, 0, task % job.dst.height)
     if job.src.sample == F32:
-        _slopes_of_row(job, span, result, sums, <float*>NULL)
+        _slopes_of_row(job, tile, result, sums, <float*>NULL)
     else:
-        _slopes_of_row(job, span, result, sums, <double*>NULL)
+        _slopes_of_row(job, tile, result, sums, <double*>NULL)
 
 
-cdef void _slopes_of_row(const Job* job, const Span* span, Py_ssize_t result, double* sums,
+cdef void _slopes_of_row(const Job* job, const Tile* tile, Py_ssize_t result, double* sums,
                          real* kind) noexcept nogil:
-    cdef const double* m = span.matrix
+    cdef const double* m = tile.matrix
     cdef const char* image = job.src.data + job.images[result] * job.src.batch_stride
     cdef const char* gradients = (job.dst.data + result * job.dst.batch_stride
-                                  + span.row * job.dst.row_stride)
+                                  + tile.top * job.dst.row_stride)
     cdef double[3] g, plain = [0, 0, 0], by_x = [0, 0, 0]
     cdef double u, v, scale, right = job.src.width - 1, bottom = job.src.height - 1
     cdef Py_ssize_t x, i
     for x in range(job.dst.width):
-        _position(span, x, &u, &v)
+        _position(tile, x, 0, &u, &v)
         g[0] = g[1] = 0
         if job.taps == 2 and 0 <= u < right and 0 <= v < bottom:
             _linear_slopes(job, image, gradients + x * job.pixel_bytes, u, v, g, kind)
@@ -245,13 +238,13 @@ cdef void _slopes_of_row(const Job* job, const Span* span, Py_ssize_t result, do
         if job.source >= MAP_F32:
             sums[2 * x], sums[2 * x + 1] = g[0], g[1]
         elif g[0] or g[1]:
-            scale = 1 if span.source == AFFINE else 1 / (m[6] * x + m[7] * span.row + m[8])
+            scale = 1 if tile.source == AFFINE else 1 / (m[6] * x + m[7] * tile.top + m[8])
             g[2] = -(g[0] * u + g[1] * v)
             for i in range(3):
                 plain[i] += g[i] * scale
                 by_x[i] += g[i] * scale * x
     for i in range(3 if job.source < MAP_F32 else 0):
-        sums[3 * i], sums[3 * i + 1], sums[3 * i + 2] = by_x[i], plain[i] * span.row, plain[i]
+        sums[3 * i], sums[3 * i + 1], sums[3 * i + 2] = by_x[i], plain[i] * tile.top, plain[i]
 
 
 cdef inline void _linear_slopes(const Job* job, const char* image, const char* gradients, double u,

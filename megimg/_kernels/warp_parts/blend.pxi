@@ -1,37 +1,53 @@
-# The weighted sums. Each row of a window is summed from left to right, and the rows from the top.
+# The weighted sums of uint16 and float32, in float32. Each row of a window is summed from left to
+# right, and the rows from the top.
 
-cdef enum:
-    MAX_OVERREAD = 4  # bytes
-
-# To four pixels of one to four bytes: from their channels, and from a 32-bit lane each.
-cdef uint8_t[4][16] PIXEL_ORDER, CLOSED_UP
-cdef int _size_of, _byte
-for _size_of in range(1, 5):
-    for _byte in range(16):
-        PIXEL_ORDER[_size_of - 1][_byte] = _byte % _size_of * 4 + _byte // _size_of % 4
-        CLOSED_UP[_size_of - 1][_byte] = _byte // _size_of % 4 * 4 + _byte % _size_of
-
-
-# Pixels whose windows all have rows `stride` apart.
+# Whole vectors of pixels, whose windows all have rows `stride` apart.
 cdef struct Windows:
     const char* base  # the first tap of a window at offset 0
-    Py_ssize_t stride, count
+    Py_ssize_t stride, vectors, ahead
     const int32_t* offsets
-    const float* across  # the first pixel's weights, in rows of SPAN; those down follow
-    char* dst
+    const float* across  # the first pixel's weights, in rows of PITCH; those down follow
+    char* results
+    const Py_ssize_t* starts
 
 
-cdef void _blend(const Job* job, Span* span, const char* base, Py_ssize_t stride,
-                 const int32_t* offsets, Py_ssize_t first, Py_ssize_t count, Py_ssize_t lanes,
-                 char* dst) noexcept nogil:
-    """`count` pixels of up to four `lanes`, from the span's `first`. Spoils 16 bytes after them."""
-    cdef Windows windows = Windows(base, stride, count, offsets, &span.across[0][first], dst)
+cdef inline const char* _first_window(const Job* job, const Tile* tile,
+                                      const Plane* plane) noexcept nogil:
+    if tile.on_apron or not tile.in_reach:
+        return NULL
+    return plane.src + tile.origin - job.before * (job.src.row_stride + job.pixel_bytes)
+
+
+cdef inline Windows _windows(const Tile* tile, const Plane* plane) noexcept nogil:
+    cdef Windows w
+    w.base, w.stride, w.vectors, w.ahead = plane.windows, tile.row_stride, tile.vectors, tile.ahead
+    w.offsets, w.across = <const int32_t*>tile.offsets, <const float*>tile.across[0]
+    w.results, w.starts = plane.results, tile.starts
+    return w
+
+
+cdef inline void _fetch_ahead(Windows w, Py_ssize_t vector, Py_ssize_t size) noexcept nogil:
+    """Ask for what this vector will read further down, and write in the next tile."""
+    cdef Py_ssize_t i, count = ceil_div(LANES * size, 32)
+    for i in range(count):
+        prefetch(w.base + w.ahead + w.offsets[vector * LANES + i * LANES // count])
+    for i in range(ceil_div(LANES * size, 64)):
+        prefetch(w.results + w.starts[vector] + TILE_WIDTH * size + 64 * i)
+
+
+cdef inline bint _loads_backwards(Py_ssize_t stride, int row, int taps) noexcept nogil:
+    """A load that is too wide for a window's row ends with it, if that is the last in memory."""
+    return row == (taps - 1 if stride > 0 else 0)
+
+
+cdef void _blend(const Job* job, Windows w, Py_ssize_t lanes) noexcept nogil:
+    """Pixels of up to four `lanes`."""
     if job.src.sample == U8:
-        _choose_lanes(&windows, job.taps, lanes, <uint8_t*>NULL)
+        _choose_lanes(&w, job.taps, lanes, <uint8_t*>NULL)
     elif job.src.sample == U16:
-        _choose_lanes(&windows, job.taps, lanes, <uint16_t*>NULL)
+        _choose_lanes(&w, job.taps, lanes, <uint16_t*>NULL)
     else:
-        _choose_lanes(&windows, job.taps, lanes, <float*>NULL)
+        _choose_lanes(&w, job.taps, lanes, <float*>NULL)
 
 
 ctypedef fused tuned:
@@ -40,72 +56,41 @@ ctypedef fused tuned:
     float
 
 
-cdef void _choose_lanes(const Windows* windows, int taps, Py_ssize_t lanes,
-                        tuned* kind) noexcept nogil:
+cdef void _choose_lanes(const Windows* w, int taps, Py_ssize_t lanes, tuned* kind) noexcept nogil:
     if lanes == 1:
-        _choose_taps(windows, taps, sizeof(tuned), 1)
+        _choose_taps(w[0], taps, sizeof(tuned), 1)
     elif lanes == 2:
-        _choose_taps(windows, taps, sizeof(tuned), 2)
+        _choose_taps(w[0], taps, sizeof(tuned), 2)
     elif lanes == 3:
-        _choose_taps(windows, taps, sizeof(tuned), 3)
+        _choose_taps(w[0], taps, sizeof(tuned), 3)
     else:
-        _choose_taps(windows, taps, sizeof(tuned), 4)
+        _choose_taps(w[0], taps, sizeof(tuned), 4)
 
 
-cdef inline void _choose_taps(const Windows* windows, int taps, int size, int lanes) noexcept nogil:
-    if taps == 2 and size == 1:
-        _blend_linear_bytes(windows[0], lanes)
-    elif taps == 2:
-        _blend_linear(windows[0], size, lanes)
+cdef inline void _choose_taps(Windows w, int taps, int size, int lanes) noexcept nogil:
+    if taps == 2:
+        _blend_windows(w, 2, size, lanes, True)
     elif taps == 4:
-        _blend_pixels(windows[0], 4, size, lanes)
+        _blend_windows(w, 4, size, lanes, False)
     else:
-        _blend_pixels(windows[0], taps, size, lanes)
+        _blend_windows(w, taps, size, lanes, False)
 
 
-cdef inline void _blend_linear(Windows w, int size, int lanes) noexcept nogil:
-    cdef vec[4] sums, row_sums
-    cdef vec left, right, lower
-    cdef Py_ssize_t vector, i
-    cdef int k
-    for vector in range(ceil_div(w.count, LANES)):
-        i = vector * LANES
-        right, lower = load(w.across + SPAN + i), load(w.across + (MAX_TAPS + 1) * SPAN + i)
-        left = sub_f32(splat_f32(1), right)
-        _fill(sums, _rounding(size))
-        for k in range(2):
-            _fill(row_sums, 0)
-            _add_pair(w.base + k * w.stride, w.offsets + i, left, right, row_sums, size, lanes)
-            _add_row(row_sums, lower if k else sub_f32(splat_f32(1), lower), sums, size, lanes)
-        _store_pixels(sums, w.dst + i * lanes * size, size, lanes)
+cdef inline void _blend_windows(Windows w, int taps, int size, int lanes,
+                                bint linear) noexcept nogil:
+    if size == 1 and linear:
+        _blend_linear_bytes(w, lanes)
+    elif size == 1:
+        _blend_bytes(w, taps, lanes)
+    elif lanes <= 2:
+        _blend_channels(w, taps, size, lanes, linear)
+    else:
+        _blend_pixels(w, taps, size, lanes, linear)
 
 
-cdef inline void _blend_pixels(Windows w, int taps, int size, int lanes) noexcept nogil:
-    cdef vec[4] sums, row_sums
-    cdef const float* across
-    cdef Py_ssize_t vector, i, k, j
-    for vector in range(ceil_div(w.count, LANES)):
-        i = vector * LANES
-        _fill(sums, _rounding(size))
-        for k in range(taps):
-            _fill(row_sums, 0)
-            for j in range(0, taps, 2):
-                across = w.across + j * SPAN + i
-                _add_pair(w.base + k * w.stride + j * lanes * size, w.offsets + i, load(across),
-                          load(across + SPAN), row_sums, size, lanes)
-            _add_row(row_sums, load(w.across + (MAX_TAPS + k) * SPAN + i), sums, size, lanes)
-        _store_pixels(sums, w.dst + i * lanes * size, size, lanes)
-
-
-cdef inline float _rounding(int size) noexcept nogil:
-    """What a sum starts from, so that an integer's need only be truncated."""
-    return 0 if size == 4 else 0.5
-
-
-cdef inline void _fill(vec* sums, float value) noexcept nogil:
-    cdef int c
-    for c in range(4):
-        sums[c] = splat_f32(value)
+cdef inline vec _sum_starts_at(int size) noexcept nogil:
+    """So that an integer's need only be truncated."""
+    return splat_f32(0 if size == 4 else 0.5)
 
 
 cdef inline vec _plus_weighed(vec total, vec v, vec weight, int size) noexcept nogil:
@@ -114,67 +99,122 @@ cdef inline vec _plus_weighed(vec total, vec v, vec weight, int size) noexcept n
     return mul_add_f32(v, weight, total)
 
 
-cdef inline void _add_pair(const char* base, const int32_t* offsets, vec left, vec right, vec* sums,
-                           int size, int lanes) noexcept nogil:
-    """Two neighbouring taps of each pixel's window."""
-    cdef vec[8] words
-    cdef int i, byte, count = (2 * lanes * size + 3) // 4
+cdef inline vec _weight(const float* weights, int k, bint linear, int gap) noexcept nogil:
+    """Tap k's, for a pixel in each lane; or with a `gap` between them, in each block."""
+    weights += (1 if linear else k) * PITCH
+    cdef vec v = load_spread32(weights, gap) if gap else load(weights)
+    return sub_f32(splat_f32(1), v) if linear and k == 0 else v
+
+
+cdef inline void _blend_channels(Windows w, int taps, int size, int lanes,
+                                 bint linear) noexcept nogil:
+    """One lane or two: a vector holds one channel of several pixels."""
+    cdef vec[2] sums, row_sums
+    cdef vec[4] words
+    cdef const char* pair
+    cdef Py_ssize_t vector, i
+    cdef int k, j, c
     cdef vec v
-    for i in range(count // 2):
-        gather32x2(base + 8 * i, offsets, words + 2 * i, words + 2 * i + 1)
-    if count % 2:
-        words[count - 1] = gather32(base + 4 * (count - 1), offsets)
-    for i in range(2 * lanes):
-        byte = i * size
-        v = words[i] if size == 4 else i32_to_f32(field32(words[byte // 4], byte % 4, size))
-        sums[i % lanes] = _plus_weighed(sums[i % lanes], v, left if i < lanes else right, size)
+    for vector in range(w.vectors):
+        i = vector * LANES
+        _fetch_ahead(w, vector, lanes * size)
+        sums[0] = sums[1] = _sum_starts_at(size)
+        for k in range(taps):
+            row_sums[0] = row_sums[1] = splat_f32(0)
+            for j in range(0, taps, 2):
+                pair = w.base + k * w.stride + j * lanes * size
+                if lanes * size == 2:
+                    words[0] = gather32(pair, w.offsets + i)
+                for c in range(lanes * size // 4):
+                    gather32x2(pair + 8 * c, w.offsets + i, words + 2 * c, words + 2 * c + 1)
+                for c in range(2 * lanes):
+                    v = words[c] if size == 4 else i32_to_f32(field32(words[c // 2], c % 2 * 2, 2))
+                    row_sums[c % lanes] = _plus_weighed(
+                        row_sums[c % lanes], v, _weight(w.across + i, j + c // lanes, linear, 0),
+                        size)
+            v = _weight(w.across + MAX_TAPS * PITCH + i, k, linear, 0)
+            for c in range(lanes):
+                sums[c] = _plus_weighed(sums[c], row_sums[c], v, size)
+        _store_channels(w.results + w.starts[vector], sums[0], sums[1], size, lanes)
 
 
-cdef inline void _add_row(const vec* row_sums, vec weight, vec* sums, int size,
-                          int lanes) noexcept nogil:
-    cdef int c
-    for c in range(lanes):
-        sums[c] = _plus_weighed(sums[c], row_sums[c], weight, size)
-
-
-cdef inline void _store_pixels(vec* channels, char* dst, int size, int lanes) noexcept nogil:
-    """Narrow and interleave four vectors of channels, of which the first `lanes` count."""
-    cdef char[4 * VEC_BYTES] pixels
-    cdef vec v
-    cdef int c, i, unit = 4 * size
-    for c in range(lanes if size < 4 else 0):
-        channels[c] = truncate_f32_to_i32(channels[c])
-    if size == 1:
-        v = narrow_i32_to_i16(channels[0], channels[1])
-        v = narrow_i16_to_u8(v, narrow_i32_to_i16(channels[2], channels[3]) if lanes > 2 else v)
-        if lanes > 1:
-            v = shuffle_bytes(v, load_blocks(PIXEL_ORDER[lanes - 1], 0))
-        store_blocks(dst, 4 * lanes, v)
-    elif lanes == 1 and size == 2:
-        store_blocks(dst, 8, narrow_i32_to_u16(channels[0], channels[0]))
+cdef inline void _store_channels(char* dst, vec a, vec b, int size, int lanes) noexcept nogil:
+    if size == 2:
+        a, b = truncate_f32_to_i32(a), truncate_f32_to_i32(b)
+    if lanes == 1 and size == 2:
+        store_block_starts(dst, 8, narrow_i32_to_u16(a, a))
     elif lanes == 1:
-        store(dst, channels[0])
+        store(dst, a)
+    elif size == 2:
+        store(dst, _ordered(narrow_i32_to_u16(a, b), ORDERS.paired))
     else:
-        transpose(channels, 4)  # a pixel in each block
-        for c in range(size):
-            store_blocks(pixels + 16 * c, 4 * unit, channels[c] if size == 4
-                         else narrow_i32_to_u16(channels[2 * c], channels[2 * c + 1]))
-        for i in range(LANES):
-            memcpy(dst + i * lanes * size, pixels + i * unit, unit)
+        store_blocks(dst, 32, zip_low(a, b, 4))
+        store_blocks(dst + 16, 32, zip_high(a, b, 4))
+
+
+cdef inline void _blend_pixels(Windows w, int taps, int size, int lanes,
+                               bint linear) noexcept nogil:
+    """Three lanes or four: a block holds one pixel. Those of uint16 are stored in pairs."""
+    cdef Py_ssize_t vector, part, i
+    cdef char* dst
+    cdef vec v
+    for vector in range(w.vectors):
+        _fetch_ahead(w, vector, lanes * size)
+        for part in range(size):
+            i = vector * LANES + part * (LANES // size)
+            dst = w.results + w.starts[vector] + part * LANES * lanes
+            v = _sum_pixels(w, i, taps, size, lanes, linear)
+            if size == 2:
+                v = narrow_i32_to_u16(truncate_f32_to_i32(v), truncate_f32_to_i32(
+                    _sum_pixels(w, i + 1, taps, size, lanes, linear)))
+            if lanes == 4:
+                store(dst, v)
+            else:
+                store_block_starts(dst, 12, _ordered(v, ORDERS.two_of_six) if size == 2 else v)
+
+
+cdef inline vec _sum_pixels(Windows w, Py_ssize_t i, int taps, int size, int lanes,
+                            bint linear) noexcept nogil:
+    cdef vec total = _sum_starts_at(size), row_sum, left, right
+    cdef int k, j, gap = 4 // size
+    cdef const char* pair
+    cdef bint back
+    for k in range(taps):
+        row_sum, back = splat_f32(0), lanes == 3 and _loads_backwards(w.stride, k, taps)
+        for j in range(0, taps, 2):
+            pair = w.base + k * w.stride + j * lanes * size
+            if size == 4:
+                left = gather_blocks(pair, w.offsets + i, 1)
+                right = gather_blocks(pair + 8 * lanes - 16, w.offsets + i, 1)
+                if lanes == 3:
+                    right = _ordered(right, ORDERS.last_twelve)
+            elif lanes == 3:
+                right = gather_blocks(pair - 4 * back, w.offsets + i, 2)
+                left = i32_to_f32(_ordered(right, ORDERS.six_bytes[back][0]))
+                right = i32_to_f32(_ordered(right, ORDERS.six_bytes[back][1]))
+            else:
+                right = gather_blocks(pair, w.offsets + i, 2)
+                left = i32_to_f32(zip_low(right, splat_i32(0), 2))
+                right = i32_to_f32(zip_high(right, splat_i32(0), 2))
+            row_sum = _plus_weighed(row_sum, left, _weight(w.across + i, j, linear, gap), size)
+            row_sum = _plus_weighed(row_sum, right, _weight(w.across + i, j + 1, linear, gap), size)
+        total = _plus_weighed(total, row_sum,
+                              _weight(w.across + MAX_TAPS * PITCH + i, k, linear, gap), size)
+    return total
 
 
 cdef inline void _blend_wide(const char** taps, const float* across, const float* down, int count,
                              Py_ssize_t lanes, char* dst, int size) noexcept nogil:
-    """One pixel of at least a vector's lanes, from `count` rows of as many `taps`."""
-    cdef vec[4] sums
-    cdef char[VEC_BYTES + 16] last
-    cdef vec v, row_sum
-    cdef bint in_bytes = size == 1 and count == 2
+    """One pixel of at least a vector's lanes, from `count` rows of as many `taps`.
+
+    For bytes, `across` holds the weights of bytes.pxi, whose sums float32 holds exactly.
+    """
+    cdef bint linear_bytes = size == 1 and count == 2
+    cdef vec v, row_sum, total
     cdef Py_ssize_t i, k, j, at
     for i in range(ceil_div(lanes, LANES)):
-        at = min(i * LANES, lanes - LANES) * size
-        _fill(sums, _rounding(size))
-        for k in range(0 if in_bytes else count):
+        at, total = min(i * LANES, lanes - LANES) * size, _sum_starts_at(size)
+        for k in range(count):
             row_sum = splat_f32(0)
             for j in range(count):
                 if size == 4:
@@ -182,9 +222,10 @@ cdef inline void _blend_wide(const char** taps, const float* across, const float
                 else:
                     v = i32_to_f32(load_u8_as_i32(taps[k * count + j] + at) if size == 1
                                    else load_u16_as_i32(taps[k * count + j] + at))
-                row_sum = _plus_weighed(row_sum, v, splat_f32(across[j]), size)
-            sums[0] = _plus_weighed(sums[0], row_sum, splat_f32(down[k]), size)
-        if in_bytes:
-            sums[0] = i32_to_f32(_mix_lanes(taps, at, across[1], down[1]))
-        _store_pixels(sums, last, size, 1)
-        memcpy(dst + at, last, LANES * size)
+                row_sum = _plus_weighed(row_sum, v, splat_f32(across[2 * k * linear_bytes + j]), size)
+            total = _plus_weighed(total, row_sum, splat_f32(1 if linear_bytes else down[k]), size)
+        if size == 1:
+            total = truncate_f32_to_i32(total)
+            _store_bytes(dst + at, &total, 1)
+        else:
+            _store_channels(dst + at, total, total, size, 1)

@@ -1,184 +1,146 @@
-# From a span's matrix or map to the offsets and weights of its pixels, in float64.
+# From a tile's matrix or map to the cells and fractions of its pixels.
 #
-# This takes any position at all. shortcuts.pxi is quicker for most of those inside the image.
+# float64 takes any position at all; shortcuts.pxi is quicker for most.
 
-cdef double FARTHEST = 2.0 ** 30  # finite positions are clamped to this
-cdef double NOWHERE = -2.0 ** 30  # the cell of a position that is not finite
-cdef double[16] COUNTING = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
-
-
-cdef Axis _plan_axis(const Job* job, Py_ssize_t n) noexcept:
-    cdef int after = job.taps - 1 - job.before
-    cdef Axis axis = Axis(period=0, per_period=0, centre=0, mirror=0, low=-job.taps,
-                          high=n + job.taps, first_cell=-(1 << 29), last_cell=1 << 29,
-                          void_before=-(1 << 29), void_after=1 << 29)
-    if job.border >= CONSTANT:
-        axis.void_before, axis.void_after = -after, n - 1 + job.before
-        return axis
-    if job.border == WRAP:
-        axis.period, axis.centre, axis.mirror = n, (n - 1) / 2.0, -4 * FARTHEST
-    elif job.border == REFLECT:
-        axis.period, axis.centre, axis.mirror = 2 * n, -0.5, -1
-    elif job.border != REPLICATE:
-        axis.period = 2 * n - 2
-    if axis.period:
-        axis.per_period = 1 / axis.period
-    # Linear sees the same past the last pixel's centre whether that is reflected or replicated.
-    if n >= job.taps and (job.border == REPLICATE or (job.taps == 2 and job.border != WRAP)):
-        axis.first_cell, axis.last_cell = job.before, n - 1 - after
-    return axis
+cdef double NOWHERE = -1.5 * 2.0 ** 30  # the cell of a position that is not finite
+cdef double[WIDEST] COUNTING = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
 
 
-cdef void _plan_reach(const Job* job, Span* span, double v) noexcept nogil:
-    """Set the span's origin and reach. `v` is near the rows that it reads."""
-    cdef const Pixels* src = &job.src
-    cdef Py_ssize_t after = job.taps - 1 - job.before, stride = src.row_stride
-    cdef Py_ssize_t top = job.before, bottom = src.height - 1 - after, right = src.width - 1 - after
-    cdef Py_ssize_t end = max(top * stride, bottom * stride) + right * job.pixel_bytes
-    cdef Py_ssize_t rows = (1 << 30) // max(stride, -stride, 1)
-    span.origin = 0
-    if job.huge:
-        span.origin = <Py_ssize_t>min(v, src.height - 1.0) if v > 0 else 0
-        top, bottom = max(top, span.origin - rows), min(bottom, span.origin + rows)
-        right = min(right, (1 << 29) // job.pixel_bytes - 1)
-        end = min(end - span.origin * stride, (1 << 30) - 1)
-    span.reach = Reach(job.before, right, top, bottom, <int32_t>max(end - job.overread, -(1 << 30)))
-
-
-cdef inline vec _tame(vec position, const Axis* axis, vec poison) noexcept nogil:
-    """Move positions to where the border shows the same, as near the image as can be.
-
-    Those inside it stay exactly as they are. `poison` is NaN where either axis is not finite.
-    """
-    if axis.period:
-        position = _clamped(position, -FARTHEST, FARTHEST)
-        position = sub_f64(position, mul_f64(splat_f64(axis.period), round_f64(mul_f64(
-            sub_f64(position, splat_f64(axis.centre)), splat_f64(axis.per_period)))))
-        position = at_least_f64(position, sub_f64(splat_f64(axis.mirror), position))
-    return at_least_f64(add_f64(_clamped(position, axis.low, axis.high), poison),
-                        splat_f64(NOWHERE))
-
-
-cdef inline vec _clamped(vec v, double low, double high) noexcept nogil:
-    return at_most_f64(at_least_f64(v, splat_f64(low)), splat_f64(high))
-
-
-cdef inline void _position(const Span* span, Py_ssize_t x, double* u, double* v) noexcept nogil:
-    """Where the pixel `x` of the span's row reads."""
-    cdef const double* m = span.matrix
-    cdef double w
-    if span.source == MAP_F32:
-        u[0], v[0] = (<const float*>span.map_row)[2 * x], (<const float*>span.map_row)[2 * x + 1]
-    elif span.source == MAP_F64:
-        u[0], v[0] = (<const double*>span.map_row)[2 * x], (<const double*>span.map_row)[2 * x + 1]
+cdef void _locate(const Job* job, Tile* tile) noexcept nogil:
+    tile.located, tile.has_gaps, tile.void_count, tile.edge_count = True, False, 0, 0
+    _plan_starts(job, tile)
+    if job.form == WHOLE:
+        _locate_as(job, tile, WHOLE)
+    elif job.form == PACKED:
+        _locate_as(job, tile, PACKED)
     else:
-        u[0], v[0] = m[0] * x + m[1] * span.row + m[2], m[3] * x + m[4] * span.row + m[5]
-        if span.source == PERSPECTIVE:
-            w = m[6] * x + m[7] * span.row + m[8]
-            u[0], v[0] = u[0] / w, v[0] / w
+        _locate_as(job, tile, FLOATS)
 
 
-cdef void _locate_exactly(const Job* job, Span* span, Py_ssize_t first, Py_ssize_t end,
-                          bint guarded) noexcept nogil:
-    """The span's pixels from `first` to `end`. Unless `guarded`, they are known to lie inside."""
-    if span.source >= MAP_F32:
-        _locate_from(job, span, first, end, span.source, True, job.nearest)
-    elif guarded:
-        _locate_from(job, span, first, end, AFFINE if span.source == AFFINE else PERSPECTIVE, True,
-                     job.nearest)
+cdef inline void _plan_starts(const Job* job, Tile* tile) noexcept nogil:
+    cdef Py_ssize_t row, i, across = tile.padded_width // LANES
+    tile.vectors, tile.starts = across * tile.height, tile.every_start
+    if tile.width_of_starts != tile.padded_width or tile.stride_of_starts != tile.stride:
+        tile.width_of_starts, tile.stride_of_starts = tile.padded_width, tile.stride
+        for row in range(job.tile_height):
+            for i in range(across):
+                tile.every_start[row * across + i] = row * tile.stride + i * LANES * job.pixel_bytes
+
+
+cdef inline void _locate_as(const Job* job, Tile* tile, Form form) noexcept nogil:
+    if tile.place == MIXED:
+        _take_shortcut(job, tile, _output(job, tile, form, False))
+        _settle(job, tile, form)
+        return
+    _take_shortcut(job, tile, _output(job, tile, form, True))
+    if form == FLOATS and job.taps > 2:
+        _expand_weights(job.filter, tile.across[0], tile.vectors * LANES)
+        _expand_weights(job.filter, tile.down[0], tile.vectors * LANES)
+
+
+# How cells and fractions are stored: for `blend` if they are final, or else for `settle`.
+cdef struct Output:
+    vec row_stride, pixel_bytes, origin
+    Form form
+    bint final
+
+
+cdef inline Output _output(const Job* job, const Tile* tile, Form form, bint final) noexcept nogil:
+    cdef Output out
+    out.row_stride = splat_i32(<int32_t>tile.row_stride)
+    out.pixel_bytes = splat_i32(<int32_t>job.pixel_bytes)
+    out.origin = splat_i32(<int32_t>tile.origin)
+    out.form, out.final = form, final
+    return out
+
+
+cdef inline vec _offsets(Output out, vec x, vec y) noexcept nogil:
+    """The sums may wrap round on the way, and end right."""
+    return add_i32(sub_i32(mul_i32(y, out.row_stride), out.origin), mul_i32(x, out.pixel_bytes))
+
+
+cdef inline void _put(Tile* tile, Py_ssize_t i, Output out, vec x, vec y, vec across,
+                      vec down) noexcept nogil:
+    if out.final:
+        store(tile.offsets + i, _offsets(out, x, y))
     else:
-        _locate_from(job, span, first, end, AFFINE if span.source == AFFINE else PERSPECTIVE, False,
-                     job.nearest)
+        store(tile.x + i, x)
+        store(tile.y + i, y)
+    if out.final and out.form == PACKED:
+        store(tile.across[1] + i, _paired(truncate_f32_to_i32(mul_f32(across, splat_f32(32768))),
+                                          truncate_f32_to_i32(mul_f32(down, splat_f32(32768)))))
+    elif out.form != WHOLE:
+        store(tile.across[1] + i, across)
+        store(tile.down[1] + i, down)
 
 
-cdef inline void _locate_from(const Job* job, Span* span, Py_ssize_t first, Py_ssize_t end,
-                              Source source, bint guarded, bint nearest) noexcept nogil:
+cdef void _locate_exactly(const Job* job, Tile* tile, Py_ssize_t row,
+                          Py_ssize_t rows) noexcept nogil:
+    cdef bint final = tile.place == INSIDE
+    if job.form == WHOLE:
+        _locate_rows(tile, row, rows, _output(job, tile, WHOLE, final))
+    else:
+        _locate_rows(tile, row, rows,
+                     _output(job, tile, PACKED if job.form == PACKED else FLOATS, final))
+
+
+cdef inline void _locate_rows(Tile* tile, Py_ssize_t first, Py_ssize_t rows,
+                              Output out) noexcept nogil:
     """Two vectors of float64 make one of pixels."""
-    cdef vec[2] u, v, cells_u, cells_v
-    cdef vec x, y, poison, columns = add_f64(load(COUNTING), splat_f64(span.left + first))
-    cdef Axis across = job.across, down = job.down
-    cdef Grid grid = _grid(job, span.origin * job.src.row_stride)
-    cdef Py_ssize_t vector, i
-    cdef int half
-    cdef Line[3] lines
-    if source <= PERSPECTIVE:
-        for half in range(3):
-            lines[half] = _line(span, half)
-
-    for vector in range(first // LANES, ceil_div(end, LANES)):
-        i = vector * LANES
-        for half in range(2):
-            if source <= PERSPECTIVE:
-                _project(lines, columns, source, nearest, u + half, v + half)
+    cdef vec[2] u, v, x, y
+    cdef vec[3] slopes, shifts, constants
+    cdef vec columns, w, poison
+    cdef Source source = tile.source
+    cdef bint bounded = tile.bounded
+    cdef Py_ssize_t row, vector, width = tile.padded_width
+    cdef const double* m = tile.matrix
+    cdef int half, k
+    for row in range(first, first + rows):
+        columns = add_f64(load(COUNTING), splat_f64(tile.left))
+        for k in range(3):
+            slopes[k] = shifts[k] = constants[k] = splat_f64(0)
+            if source < MAP_F32:
+                slopes[k], constants[k] = splat_f64(m[3 * k]), splat_f64(m[3 * k + 2])
+                shifts[k] = splat_f64(m[3 * k + 1] * (tile.top + row))
+        for vector in range(width // LANES):
+            for half in range(2):
+                if source >= MAP_F32:
+                    _read_map(tile, row, (2 * vector + half) * (LANES // 2), u + half, v + half)
+                else:
+                    u[half] = _line_at(columns, slopes[0], shifts[0], constants[0])
+                    v[half] = _line_at(columns, slopes[1], shifts[1], constants[1])
+                if source == PERSPECTIVE:
+                    w = _line_at(columns, slopes[2], shifts[2], constants[2])
+                    u[half], v[half] = div_f64(u[half], w), div_f64(v[half], w)
                 columns = add_f64(columns, splat_f64(LANES // 2))
-            else:
-                _read_map(span, i + half * (LANES // 2), source, u + half, v + half)
-            if nearest:
-                u[half], v[half] = round_f64(u[half]), round_f64(v[half])
-            if guarded:
-                poison = add_f64(sub_f64(u[half], u[half]), sub_f64(v[half], v[half]))
-                u[half], v[half] = _tame(u[half], &across, poison), _tame(v[half], &down, poison)
-            cells_u[half] = u[half] if nearest else floor_f64(u[half])
-            cells_v[half] = v[half] if nearest else floor_f64(v[half])
-
-        if not nearest:
-            store(span.across[1] + i,
-                  narrow_f64_to_f32(sub_f64(u[0], cells_u[0]), sub_f64(u[1], cells_u[1])))
-            store(span.down[1] + i,
-                  narrow_f64_to_f32(sub_f64(v[0], cells_v[0]), sub_f64(v[1], cells_v[1])))
-        x = narrow_f64_to_i32(cells_u[0], cells_u[1])
-        y = narrow_f64_to_i32(cells_v[0], cells_v[1])
-        if guarded:
-            store(span.x + i, x)
-            store(span.y + i, y)
-        else:
-            store(span.offsets + i, _offsets(grid, x, y))
-    if guarded:
-        _settle(job, span, first, end)
-    else:
-        _add_inside(job, span, first, end)
+                if not bounded:
+                    poison = add_f64(sub_f64(u[half], u[half]), sub_f64(v[half], v[half]))
+                    u[half], v[half] = _tamed(u[half], poison), _tamed(v[half], poison)
+                x[half] = round_f64(u[half]) if out.form == WHOLE else floor_f64(u[half])
+                y[half] = round_f64(v[half]) if out.form == WHOLE else floor_f64(v[half])
+            _put(tile, row * width + vector * LANES, out, narrow_f64_to_i32(x[0], x[1]),
+                 narrow_f64_to_i32(y[0], y[1]),
+                 narrow_f64_to_f32(sub_f64(u[0], x[0]), sub_f64(u[1], x[1])),
+                 narrow_f64_to_f32(sub_f64(v[0], y[0]), sub_f64(v[1], y[1])))
 
 
-# A row of the matrix, along a row of the output: slope * x + shift + constant.
-cdef struct Line:
-    double slope, shift, constant
+cdef inline vec _line_at(vec columns, vec slope, vec shift, vec constant) noexcept nogil:
+    """Nearest's ties must fall as they do when the formula is read from left to right."""
+    return add_f64(add_f64(mul_f64(slope, columns), shift), constant)
 
 
-cdef inline Line _line(const Span* span, int row) noexcept nogil:
-    cdef const double* m = span.matrix + 3 * row
-    return Line(m[0], m[1] * span.row, m[2])
+cdef inline vec _tamed(vec position, vec poison) noexcept nogil:
+    """`poison` is NaN where either axis is not finite."""
+    position = at_most_f64(at_least_f64(position, splat_f64(-FARTHEST)), splat_f64(FARTHEST))
+    return at_least_f64(add_f64(position, poison), splat_f64(NOWHERE))
 
 
-cdef inline vec _along(Line line, vec columns, bint nearest) noexcept nogil:
-    cdef vec moved = mul_f64(splat_f64(line.slope), columns)
-    if nearest:  # ties must fall as they do when the formula is read from left to right
-        return add_f64(add_f64(moved, splat_f64(line.shift)), splat_f64(line.constant))
-    return add_f64(moved, splat_f64(line.shift + line.constant))
-
-
-cdef inline void _project(const Line* lines, vec columns, Source source, bint nearest, vec* u,
-                          vec* v) noexcept nogil:
-    cdef vec w
-    u[0], v[0] = _along(lines[0], columns, nearest), _along(lines[1], columns, nearest)
-    if source == PERSPECTIVE:
-        w = _along(lines[2], columns, nearest)
-        u[0], v[0] = div_f64(u[0], w), div_f64(v[0], w)
-
-
-cdef inline int _point_bytes(Source source) noexcept nogil:
-    return 8 if source == MAP_F32 else 16
-
-
-cdef inline void _read_map(Span* span, Py_ssize_t i, Source source, vec* u, vec* v) noexcept nogil:
-    """Half a vector of positions, from pixel `i` of the span."""
-    cdef Py_ssize_t size = _point_bytes(source)
-    cdef const char* points = span.map_row + (span.left + i) * size
+cdef inline void _read_map(const Tile* tile, Py_ssize_t row, Py_ssize_t column, vec* u,
+                           vec* v) noexcept nogil:
+    """Half a vector of positions."""
+    cdef const char* points = tile.map + row * tile.map_stride + column * _point_bytes(tile.source)
     cdef vec a, b
-    if i + LANES // 2 > span.count:
-        memset(span.map_tail, 0, sizeof(span.map_tail))
-        memcpy(span.map_tail, points, max(span.count - i, 0) * size)
-        points = <const char*>span.map_tail
-    if source == MAP_F32:
+    if tile.source == MAP_F32:
         a, b = load_f32_as_f64(points), load_f32_as_f64(points + VEC_BYTES // 2)
     else:
         a, b = load(points), load(points + VEC_BYTES)

@@ -1,49 +1,40 @@
 # Nearest moves bytes, so it keeps any dtype exact.
 
-cdef void _copy_nearest(const Job* job, const Span* span, const Plane* plane, Py_ssize_t first,
-                        Run run) noexcept nogil:
-    cdef Py_ssize_t i, size = job.pixel_bytes
-    cdef const char* pixel
-    if run.place == EDGE:
-        for i in range(first, run.end):
-            pixel = _backdrop(job, plane, i)
-            if not _is_void(job, span, i, EDGE):
-                _find_taps(job, span, plane, i, EDGE, 1, &pixel)
-            _copy_small(plane.line + i * size, pixel, size)
-        return
-
-    cdef Windows w = Windows(_window_base(job, span, plane), 0, run.end - first,
-                             <const int32_t*>span.offsets + first, NULL, plane.line + first * size)
+cdef void _copy_nearest(const Job* job, Windows w, bint near_end) noexcept nogil:
+    cdef Py_ssize_t size = job.pixel_bytes
     if size == 1:
-        _gather_pixels(w, 1)
+        _move_pixels(w, 1, not near_end)
     elif size == 2:
-        _gather_pixels(w, 2)
+        _move_pixels(w, 2, not near_end)
     elif size == 3:
-        _gather_pixels(w, 3)
+        _move_pixels(w, 3, not near_end)
     elif size == 4:
-        _gather_pixels(w, 4)
-    elif size <= 8:  # from left to right, each a little too long
-        _copy_pixels(w, size, 8)
-    elif 12 <= size <= 16:
-        _copy_pixels(w, size, 16)
+        _move_pixels(w, 4, True)
+    elif size == 6:
+        _move_pixels(w, 6, False)
+    elif size == 8:
+        _move_pixels(w, 8, False)
+    elif size == 12:
+        _move_pixels(w, 12, False)
+    elif size == 16:
+        _move_pixels(w, 16, False)
     else:
-        _copy_pixels(w, size, size)
+        _move_pixels(w, size, False)
 
 
-cdef inline void _gather_pixels(Windows w, int size) noexcept nogil:
-    cdef vec order = load_blocks(CLOSED_UP[size - 1], 0), pixels
+cdef inline void _move_pixels(Windows w, Py_ssize_t size, bint in_words) noexcept nogil:
+    """`in_words`, each is loaded as four bytes."""
+    cdef vec order = splat_block(ORDERS.closed_up[min(size, 3) - 1])
+    cdef const int32_t* offsets
     cdef Py_ssize_t vector, i
-    for vector in range(ceil_div(w.count, LANES)):
-        i = vector * LANES
-        pixels = gather32(w.base, w.offsets + i)
-        if size == 4:
-            store(w.dst + 4 * i, pixels)
+    cdef char* dst
+    for vector in range(w.vectors):
+        offsets, dst = w.offsets + vector * LANES, w.results + w.starts[vector]
+        _fetch_ahead(w, vector, min(size, 16))
+        if not in_words:
+            for i in range(LANES):
+                memcpy(dst + i * size, w.base + offsets[i], size)
+        elif size == 4:
+            store(dst, gather32(w.base, offsets))
         else:
-            store_blocks(w.dst + i * size, 4 * size, shuffle_bytes(pixels, order))
-
-
-cdef inline void _copy_pixels(Windows w, Py_ssize_t size, Py_ssize_t unit) noexcept nogil:
-    cdef Py_ssize_t i, j
-    for i in range(0, w.count, 4):
-        for j in range(4):
-            memcpy(w.dst + (i + j) * size, w.base + w.offsets[i + j], unit)
+            store_block_starts(dst, 4 * size, shuffle_bytes(gather32(w.base, offsets), order))

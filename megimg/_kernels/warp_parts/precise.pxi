@@ -37,17 +37,17 @@ cdef inline Ellipse _ellipse(double xx, double xy, double yy) noexcept nogil:
     return Ellipse(xx, xy, yy, sqrt(mean + spread), sqrt(max(mean - spread, 0.0)))
 
 
-cdef inline Ellipse _ellipse_at(const Span* span, Py_ssize_t x, double u, double v) noexcept nogil:
-    cdef const double* m = span.matrix
-    cdef double scale = 1 / (m[6] * x + m[7] * span.row + m[8])
+cdef inline Ellipse _ellipse_at(const Tile* tile, double w, double u, double v) noexcept nogil:
+    cdef const double* m = tile.matrix
+    cdef double scale = 1 / w
     cdef double ux = (m[0] - u * m[6]) * scale, uy = (m[1] - u * m[7]) * scale
     cdef double vx = (m[3] - v * m[6]) * scale, vy = (m[4] - v * m[7]) * scale
     return _ellipse(ux * ux + uy * uy, ux * vx + uy * vy, vx * vx + vy * vy)
 
 
-cdef inline bint _shrinks_everywhere(const Span* span) noexcept nogil:
+cdef inline bint _shrinks_everywhere(const Tile* tile) noexcept nogil:
     """Only an affine map is known to."""
-    return span.source == AFFINE and _ellipse_at(span, 0, 0, 0).major > SHRINKING
+    return tile.source == AFFINE and _ellipse_at(tile, 1, 0, 0).major > SHRINKING
 
 
 cdef Footprint _footprint(const Job* job, Ellipse e) noexcept nogil:
@@ -79,34 +79,40 @@ cdef Footprint _footprint(const Job* job, Ellipse e) noexcept nogil:
     return f
 
 
-cdef void _sample_precisely(const Job* job, const Span* span, const Plane* plane,
+cdef void _sample_precisely(const Job* job, const Tile* tile, const Plane* plane,
                             double* sums) noexcept nogil:
     if job.src.sample == U8:
-        _sample_each(job, span, plane, sums, <uint8_t*>plane.line)
+        _sample_each(job, tile, plane, sums, <uint8_t*>NULL)
     elif job.src.sample == U16:
-        _sample_each(job, span, plane, sums, <uint16_t*>plane.line)
+        _sample_each(job, tile, plane, sums, <uint16_t*>NULL)
     elif job.src.sample == F32:
-        _sample_each(job, span, plane, sums, <float*>plane.line)
+        _sample_each(job, tile, plane, sums, <float*>NULL)
     else:
-        _sample_each(job, span, plane, sums, <double*>plane.line)
+        _sample_each(job, tile, plane, sums, <double*>NULL)
 
 
-cdef void _sample_each(const Job* job, const Span* span, const Plane* plane, double* sums,
-                       sample* line) noexcept nogil:
-    """Write every pixel of a float64 span, and those of any other that shrink."""
-    cdef Py_ssize_t i, c, lanes = job.src.lanes
-    cdef bint uniform = job.antialias and _shrinks_everywhere(span), shrinks = uniform
+cdef void _sample_each(const Job* job, const Tile* tile, const Plane* plane, double* sums,
+                       sample* kind) noexcept nogil:
+    """Write every pixel of a float64 tile, and those of any other that shrink."""
+    cdef Py_ssize_t c, column, row, start, lanes = job.src.lanes
+    cdef sample* pixel
+    cdef bint uniform = job.antialias and _shrinks_everywhere(tile), shrinks = uniform
     cdef double u, v, total
     cdef const sample* backdrop
     cdef Ellipse ellipse
-    cdef Footprint footprint = _footprint(job, _ellipse_at(span, 0, 0, 0) if uniform
+    cdef Footprint footprint = _footprint(job, _ellipse_at(tile, 1, 0, 0) if uniform
                                           else _ellipse(1, 0, 1))
-    for i in range(span.count):
-        _position(span, span.left + i, &u, &v)
-        backdrop, total = <const sample*>_backdrop(job, plane, i), 0
+    column = row = 0
+    for _ in range(tile.height * tile.width):
+        if column == tile.width:
+            column, row = 0, row + 1
+        _position(tile, column, row, &u, &v)
+        start, column = row * tile.stride + column * job.pixel_bytes, column + 1
+        backdrop, total = <const sample*>_backdrop(plane, start), 0
+        pixel = <sample*>(plane.results + start)
         if isfinite(u) and isfinite(v):
-            if job.antialias and span.source == PERSPECTIVE:
-                ellipse = _ellipse_at(span, span.left + i, u, v)
+            if job.antialias and tile.source == PERSPECTIVE:
+                ellipse = _ellipse_at(tile, _along(tile, 2, column - 1, row), u, v)
                 shrinks = not ellipse.major <= SHRINKING
                 if shrinks:
                     footprint = _footprint(job, ellipse)
@@ -119,12 +125,12 @@ cdef void _sample_each(const Job* job, const Span* span, const Plane* plane, dou
                 continue
         for c in range(lanes):
             if not total:
-                line[i * lanes + c] = backdrop[c]
+                pixel[c] = backdrop[c]
             elif sample is uint8_t or sample is uint16_t:
-                line[i * lanes + c] = <sample>min(max(sums[c] / total + 0.5, 0.0),
-                                                  255.0 if sample is uint8_t else 65535.0)
+                pixel[c] = <sample>min(max(sums[c] / total + 0.5, 0.0),
+                                       255.0 if sample is uint8_t else 65535.0)
             else:
-                line[i * lanes + c] = <sample>(sums[c] / total)
+                pixel[c] = <sample>(sums[c] / total)
 
 
 cdef inline bint _misses(const Job* job, const Pixels* level, Py_ssize_t left, Py_ssize_t right,

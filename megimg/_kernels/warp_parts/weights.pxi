@@ -41,13 +41,13 @@ cdef void _expand_weights(Filter filter, float* weights, Py_ssize_t count) noexc
     cdef float a = keys_a(filter)
     cdef vec fraction, rest
     for i in range(ceil_div(count, LANES)):
-        fraction = load(weights + SPAN)
+        fraction = load(weights + PITCH)
         if filter < LANCZOS3:
             rest = sub_f32(splat_f32(1), fraction)
             store(weights, _keys_far(fraction, a))
-            store(weights + SPAN, _keys_near(fraction, a))
-            store(weights + 2 * SPAN, _keys_near(rest, a))
-            store(weights + 3 * SPAN, _keys_far(rest, a))
+            store(weights + PITCH, _keys_near(fraction, a))
+            store(weights + 2 * PITCH, _keys_near(rest, a))
+            store(weights + 3 * PITCH, _keys_far(rest, a))
         elif filter == LANCZOS3:
             _lanczos_window(fraction, weights, 3)
         else:
@@ -60,10 +60,10 @@ cdef inline void _lanczos_window(vec fraction, float* weights, int radius) noexc
     cdef int k
     for k in range(2 * radius):
         weight = _lanczos(add_f32(fraction, splat_f32(radius - 1 - k)), radius)
-        store(weights + k * SPAN, weight)
+        store(weights + k * PITCH, weight)
         total = add_f32(total, weight)
     for k in range(2 * radius):
-        store(weights + k * SPAN, div_f32(load(weights + k * SPAN), total))
+        store(weights + k * PITCH, div_f32(load(weights + k * PITCH), total))
 
 
 cdef inline vec _weight_at(Filter filter, vec offset, float rounding) noexcept nogil:
