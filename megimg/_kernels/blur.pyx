@@ -17,8 +17,8 @@ from .floats cimport read_floats, write_floats
 from .pixels cimport (F32, F64, I16, I32, REPLICATE, U8, U16, U32, WRAP, Border, Pixels, as_light,
                       border_index, data_of, describe, holds, plane_at, read_samples, write_samples)
 from .simd cimport (VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i16, average_u16,
-                    average_u8_as_q7, load, load_once, load_u8_as_i16, mul_add_f32, mul_f32, mul_f64,
-                    mul_q15, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
+                    average_u8_as_q7, load, load_once, load_u8_as_i16, mul_add_f32, mul_f32,
+                    mul_f64, mul_q15, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
                     narrowed_in_order, prefetch, shift_right_i16, shift_right_i32, splat_f32,
                     splat_f64, splat_i32, store, store_first, sub_i16, vec, zip_high, zip_low)
 from .tasks cimport (

@@ -1,27 +1,30 @@
 """Maxima and means over windows, down and then across.
 
 The rows of a window are reduced into one `line`, which has the padding at its ends; the line is
-then reduced across. Both are one loop, `_reduce`, which combines evenly spaced runs of samples.
-Windows that overlap much take shortcuts whose cost does not follow their size. None of them
-subtracts, so a NaN or an infinity stays in the windows that hold it.
+then reduced across. Both combine evenly spaced runs of samples, and short rows go through each
+pass several at a time. Small windows mostly need no line at all. Windows that overlap much take
+shortcuts whose cost does not follow their size. None of them subtracts, so a NaN or an infinity
+stays in the windows that hold it.
 
 Integers are summed in float32 or float64, whichever is exact for the window's area. The order of a
 float sum follows from the geometry alone, so layouts, threads and instruction sets agree.
 """
 
 from libc.math cimport INFINITY, NAN
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcpy, memset
 
 from .floats cimport load_as_f32, write_floats
 from .pixels cimport (F32, F64, I8, I16, I32, U8, U16, U32, Pixels, Sample, bytes_of, describe,
                       holds, plane_at, read_samples, write_samples)
-from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_f32, add_f64, at_least_f64, bit_and,
-                    bit_or, div_f32, div_f64, floor_f64, gather32, i32_to_f32, load, load_blocks,
-                    load_f32_as_f64, max_f32, max_f64, max_i16, max_i32, max_i8, max_u16, max_u8,
+from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, Span, add_f32, add_f64,
+                    add_i32, at_least_f64, bit_and, bit_or, div_f32, div_f64, floor_f64, gather32,
+                    i32_to_f32, load, load_blocks, load_f32_as_f64, load_once, load_span,
+                    lookup_pair, max_f32, max_f64, max_i16, max_i32, max_i8, max_u16, max_u8,
                     mul_f32, mul_f64, mul_i32, narrow_i16_to_u8, narrow_i32_to_u16,
-                    narrowed_in_order, splat_f32, splat_f64, splat_i32, store, sub_f32, sub_f64,
-                    truncate_f32_to_i32, unzip, vec, where_equal, where_negative_i32)
+                    narrowed_in_order, prefetch_far, span_of, splat_f32, splat_f64, splat_i32,
+                    store, store_first, sub_f32, sub_f64, truncate_f32_to_i32, unzip, vec,
+                    where_equal, where_negative_i32)
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
 )
@@ -36,6 +39,11 @@ cpdef enum Reduction:
     SUM  # into float64
 
 
+cdef enum:
+    LINES_BYTES = 4096  # made at a time
+    AHEAD = 16384  # bytes, at the least, from a load to its prefetch
+
+
 # The pixels from `start` to `end` of an axis.
 cdef struct Window:
     int32_t start, end
@@ -48,25 +56,42 @@ cdef struct Axis:
     bint sliding  # they overlap enough for the shortcuts
 
 
+cdef enum Method:
+    BY_LINES  # each line is reduced across by itself
+    DENSE  # several are, at every position of the window or at every other
+    WIDE  # windows are reduced straight from the source
+    NARROW  # likewise, several to a vector; only where look-ups reach across one
+
+
 cdef struct Job:
     Pixels src, dst
     Axis down, across
     Reduction reduction
     Sample work  # the type that is combined
     bint adds
-    bint direct  # results need no finishing, and can be written where they belong
+    Method method
+    double divisor  # of every sum, if the pass across can divide them; else 0
+    bint direct  # that pass leaves results finished, and can write them where they belong
     bint in_place  # source rows need no copy
+    bint in_order  # they are short, and quickest to read one after the other
     double zero_point
     bint truncate
     const char* widths  # for each sample of an output row, its window's width in `work`
     Py_ssize_t pixel_bytes  # in `work`
-    Py_ssize_t band, bands, together  # a task is `band` output rows of `together` planes
+    # A task is `band` output rows of `stack` units, and a unit is `together` planes.
+    Py_ssize_t band, bands, stack, units, together
+    Py_ssize_t lines, line_pitch  # output rows that are made at a time
+    Py_ssize_t ahead  # how far beyond the source's rows to prefetch
+    Py_ssize_t step  # windows to a vector, for NARROW
+    uint8_t[64] starts  # for each byte of those, where its window has the first
     Py_ssize_t line, copy, spare, dense, results, prefix, suffixes, pitch  # offsets in scratch
 
 
 include "pool_parts/reduce.pxi"
 include "pool_parts/down.pxi"
 include "pool_parts/across.pxi"
+include "pool_parts/direct.pxi"
+include "pool_parts/means.pxi"
 include "pool_parts/backward.pxi"
 
 
@@ -88,18 +113,20 @@ def pool(src, dst, down, across, Reduction reduction, double zero_point, bint tr
     job.pixel_bytes = job.src.lanes * bytes_of(job.work)
     job.in_place = (holds(&job.src, job.src.sample) and _can_load(job.src.sample, job.work)
                     and job.src.width * job.pixel_bytes >= VEC_BYTES)
-    job.direct = not job.adds and holds(&job.dst, job.work) and job.pixel_bytes % VEC_BYTES == 0
-    if reduction in (MEAN, MEAN_OF_PIXELS):
+    _choose_method(&job)
+    if reduction in (MEAN, MEAN_OF_PIXELS) and not job.divisor:
         plans.append(_plan_widths(&job))
 
     cdef Py_ssize_t planes = job.src.batch * job.src.groups
     cdef Scratch used = scratch_of(0)
     cdef Py_ssize_t padded = (job.src.width + 2 * job.across.padding) * job.pixel_bytes
     job.pitch = round_up(job.src.width * job.pixel_bytes, 64) | 64
-    job.line = reserve(&used, padded + 4 * VEC_BYTES)
+    job.line_pitch = round_up(padded + 4 * VEC_BYTES, 64)
+    job.line = (reserve(&used, job.lines * job.line_pitch + 64)
+                + (-job.across.padding * job.pixel_bytes & 63))  # so that the pixels are aligned
     job.spare = reserve(&used, padded + 4 * VEC_BYTES if job.across.sliding else 0)
     job.dense = reserve(&used, padded + 4 * VEC_BYTES)
-    job.results = reserve(&used, job.dst.width * job.pixel_bytes + 4 * VEC_BYTES)
+    job.results = reserve(&used, job.lines * _results_pitch(&job))
     job.copy, job.prefix = reserve(&used, job.pitch), reserve(&used, job.pitch)
     job.suffixes = reserve(
         &used, min(job.down.size, job.src.height) * job.pitch if job.down.sliding else 0)
@@ -114,8 +141,59 @@ def pool(src, dst, down, across, Reduction reduction, double zero_point, bint tr
     job.band = (max(8 * job.down.size // job.down.stride, 128) if job.down.sliding
                 else ceil_div(job.dst.height, ceil_div(8 * threads, planes)))
     job.bands = ceil_div(job.dst.height, job.band)
-    run_tasks(_pool_band, &job, planes * job.bands, used, threads)
+    job.units, job.stack = planes, max(planes // (32 * threads), 1)
+    run_tasks(_pool_task, &job, ceil_div(planes, job.stack) * job.bands, used, threads)
     del plans
+
+
+cdef void _choose_method(Job* job) noexcept:
+    cdef const Axis* across = &job.across
+    cdef Py_ssize_t size = job.pixel_bytes
+    cdef bint means = job.reduction in (MEAN, MEAN_OF_PIXELS)
+    cdef bint padded = job.down.padding or across.padding
+    cdef bint alike = (across.regular and job.down.regular and not job.truncate
+                       and not (padded and (job.reduction != MEAN or job.zero_point)))
+    cdef bint finished = holds(&job.dst, job.work) and (alike or not means)
+    job.in_order = job.src.width * size <= 2 * LINES_BYTES
+    cdef bint small = (finished and holds(&job.src, job.work) and not _has_empty_windows(job)
+                       and max(job.down.size, across.size) <= SMALL)
+    job.method = BY_LINES
+    if small and size >= VEC_BYTES and across.size <= 2 * across.stride:
+        job.method = WIDE
+    elif (small and TABLE_BYTES == 64 and size <= 16 and across.regular and across.stride <= SMALL
+          and (across.stride > 1 or job.src.width * size < VEC_BYTES)):
+        job.method = NARROW
+        _plan_narrow(job)
+    elif across.regular and not across.sliding and (
+            across.stride == 1 or (across.stride == 2 and size in (1, 2, 4, 8))):
+        job.method = DENSE
+    job.divisor = job.down.size * across.size if means and alike and job.method != BY_LINES else 0
+    job.direct = finished and (job.method != BY_LINES or not means and size % VEC_BYTES == 0)
+
+    cdef Py_ssize_t step = job.src.row_stride * min(
+        job.down.stride if job.down.regular else job.down.size, ROWS_TOGETHER)
+    job.lines = max(LINES_BYTES // ((job.src.width + 2 * across.padding) * size),
+                    4 if job.method == NARROW else 1)
+    job.lines = min(job.lines, 64)
+    job.ahead = step * max(ceil_div(AHEAD, max(step, -step, 1)), job.lines)
+
+
+cdef inline Py_ssize_t _alike(const Job* job, Py_ssize_t y, Py_ssize_t end) noexcept nogil:
+    """How many output rows from `y` on have whole windows, evenly spaced; or else 1."""
+    cdef const Window* windows = job.down.windows
+    if not job.down.regular or windows[y].end - windows[y].start < job.down.size:
+        return 1
+    while windows[end - 1].end - windows[end - 1].start < job.down.size:
+        end -= 1
+    return end - y
+
+
+cdef inline bint _has_empty_windows(const Job* job) noexcept nogil:
+    return job.down.padding >= job.down.size or job.across.padding >= job.across.size
+
+
+cdef inline Py_ssize_t _results_pitch(const Job* job) noexcept nogil:
+    return round_up(job.dst.width * job.pixel_bytes + 4 * VEC_BYTES, 64)
 
 
 cdef bytearray _table(Py_ssize_t size):
@@ -155,98 +233,62 @@ cdef Sample _work_type(const Job* job) noexcept:
     return F32 if job.down.size <= 128 and (job.across.sliding or job.across.size <= 128) else F64
 
 
-cdef bytearray _plan_widths(Job* job):
-    cdef bytearray memory = _table(job.dst.width * job.pixel_bytes + VEC_BYTES)
-    cdef char* widths = memory
-    cdef Py_ssize_t x, i, width, lanes = job.src.lanes
-    for x in range(job.dst.width):
-        width = job.across.windows[x].end - job.across.windows[x].start
-        for i in range(x * lanes, (x + 1) * lanes):
-            if job.work == F32:
-                (<float*>widths)[i] = width
-            else:
-                (<double*>widths)[i] = width
-    job.widths = widths
-    return memory
-
-
-cdef void _pool_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
+cdef void _pool_task(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
-    cdef const char* first_src = plane_at(&job.src, task // job.bands * job.together)
-    cdef char* first_dst = plane_at(&job.dst, task // job.bands * job.together)
-    cdef Py_ssize_t y, group, top = task % job.bands * job.band
-    cdef Py_ssize_t margin = job.across.padding * job.pixel_bytes
-    cdef Py_ssize_t row_bytes = job.src.width * job.pixel_bytes
-    cdef char* line = scratch + job.line + margin
+    cdef Py_ssize_t top = task % job.bands * job.band, bottom = min(top + job.band, job.dst.height)
+    cdef Py_ssize_t margin = job.across.padding * job.pixel_bytes, i
+    cdef Py_ssize_t first = task // job.bands * job.stack
+    cdef char* line
+    for i in range(min(job.lines, bottom - top) if job.method < WIDE else 0):
+        line = scratch + job.line + i * job.line_pitch
+        _fill_neutral(job, line, margin)
+        _fill_neutral(job, line + margin + job.src.width * job.pixel_bytes, margin + 2 * VEC_BYTES)
+    for i in range(first, min(first + job.stack, job.units)):
+        _pool_band(job, plane_at(&job.src, i * job.together), plane_at(&job.dst, i * job.together),
+                   top, bottom, scratch)
+
+
+cdef inline void _pool_band(const Job* job, const char* src, char* dst, Py_ssize_t y,
+                            Py_ssize_t bottom, char* scratch) noexcept nogil:
     cdef Slide slide = Slide(0, 0, 0)
-    _fill_neutral(job, line - margin, margin)
-    _fill_neutral(job, line + row_bytes, margin + 2 * VEC_BYTES)
-
-    for y in range(top, min(top + job.band, job.dst.height)):
+    cdef Py_ssize_t group, rows
+    while y < bottom:
+        rows = bottom - y
+        if job.method < WIDE or job.together > 1:
+            rows = min(rows, job.lines)
         for group in range(job.together):
-            _pool_row(job, first_src + group * job.src.group_stride, job.down.windows[y], &slide,
-                      first_dst + group * job.dst.group_stride + y * job.dst.row_stride, scratch)
+            if job.method >= WIDE:
+                _pool_directly(job, src + group * job.src.group_stride, y, y + rows,
+                               dst + group * job.dst.group_stride)
+            else:
+                _make_lines(job, src + group * job.src.group_stride, y, rows, &slide, scratch)
+                _write_rows(job, y, rows,
+                            dst + group * job.dst.group_stride + y * job.dst.row_stride, scratch)
+        y += rows
 
 
-cdef inline void _pool_row(const Job* job, const char* src, Window window, Slide* slide, char* dst,
-                           char* scratch) noexcept nogil:
-    cdef Py_ssize_t row_bytes = job.src.width * job.pixel_bytes
-    cdef Py_ssize_t count = job.dst.width * job.src.lanes
-    cdef char* line = scratch + job.line + job.across.padding * job.pixel_bytes
+cdef inline void _write_rows(const Job* job, Py_ssize_t top, Py_ssize_t rows, char* dst,
+                             char* scratch) noexcept nogil:
+    """Reduce the lines across, and finish what that gives."""
+    cdef Py_ssize_t count = job.dst.width * job.src.lanes, pitch = _results_pitch(job), i
     cdef char* results
-    if window.start == window.end:
-        _fill_neutral(job, line, row_bytes)
-    elif job.down.sliding:
-        _slide_down(job, src, window, slide, line, scratch)
-    else:
-        _reduce_down(job, src, window.start, window.end, NULL, line, scratch)
-    store(line + row_bytes, _neutral(job))  # a row shorter than a vector spoils its margin
-
-    results = _reduce_across(job, dst if job.direct else scratch + job.results, scratch)
-    if results == dst:
-        return
-    if job.reduction in (MEAN, MEAN_OF_PIXELS):
-        _divide(job, window.end - window.start, results, count)
-    if job.adds and job.work == F32:
-        write_floats(&job.dst, dst, 0, count, <float*>results)
-    else:
-        write_samples(&job.dst, dst, 0, count, job.work, results)
-
-
-cdef inline void _divide(const Job* job, Py_ssize_t height, char* sums,
-                         Py_ssize_t count) noexcept nogil:
-    if job.work == F32:
-        _divide_as(job, height, sums, count, 4)
-    else:
-        _divide_as(job, height, sums, count, 8)
-
-
-cdef inline void _divide_as(const Job* job, Py_ssize_t height, char* sums, Py_ssize_t count,
-                            int size) noexcept nogil:
-    cdef bint by_area = job.reduction == MEAN and job.down.regular, shifted = job.zero_point != 0
-    cdef bint truncate = job.truncate, single = size == 4
-    cdef double area = <double>job.down.size * job.across.size
-    cdef vec areas = splat_f32(area) if single else splat_f64(area)
-    cdef vec heights = splat_f32(height) if single else splat_f64(height)
-    cdef vec zeros = splat_f32(job.zero_point) if single else splat_f64(job.zero_point)
-    cdef const char* widths = job.widths
-    cdef vec v, pixels
-    cdef Py_ssize_t i
-    for i in range(ceil_div(count * size, VEC_BYTES)):
-        v, pixels = load(sums + i * VEC_BYTES), load(widths + i * VEC_BYTES)
-        pixels = mul_f32(pixels, heights) if single else mul_f64(pixels, heights)
-        if by_area and shifted:
-            v = (add_f32(v, mul_f32(sub_f32(areas, pixels), zeros)) if single
-                 else add_f64(v, mul_f64(sub_f64(areas, pixels), zeros)))
-        if by_area:
-            pixels = areas
-        v = div_f32(v, pixels) if single else div_f64(v, pixels)
-        if truncate:
-            v = i32_to_f32(truncate_f32_to_i32(v)) if single else _truncate_f64(v)
-        store(sums + i * VEC_BYTES, v)
-
-
-cdef inline vec _truncate_f64(vec v) noexcept nogil:
-    cdef vec zero = splat_f64(0)
-    return sub_f64(floor_f64(at_least_f64(v, zero)),
-                   floor_f64(at_least_f64(sub_f64(zero, v), zero)))
+    cdef char* row
+    if job.method == DENSE:
+        _reduce_densely(job, scratch + job.line, rows, dst if job.direct else scratch + job.results,
+                        job.dst.row_stride if job.direct else pitch)
+        if job.direct:
+            return
+    for i in range(rows):
+        row, results = dst + i * job.dst.row_stride, scratch + job.results + i * pitch
+        if job.method == BY_LINES:
+            results = _reduce_across(job, scratch + job.line + i * job.line_pitch,
+                                     row if job.direct else results, scratch)
+        if results == row:
+            continue
+        if job.reduction in (MEAN, MEAN_OF_PIXELS) and not job.divisor:
+            _divide(job, job.down.windows[top + i].end - job.down.windows[top + i].start, results,
+                    count)
+        if job.adds and job.work == F32:
+            write_floats(&job.dst, row, 0, count, <float*>results)
+        else:
+            write_samples(&job.dst, row, 0, count, job.work, results)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from reference import pool as exact
-from support import DTYPES, INTEGERS, assert_close, everywhere, harsh, noise
+from support import DTYPES, INTEGERS, against_guard, assert_close, everywhere, harsh, noise
 
 from megimg import Quantized, adaptive_pool, pool
 from megimg._options import POOL_MODES
@@ -35,6 +35,35 @@ def test_random_windows(rng, dtype, mode):
         padding = rng.integers(0, window + (3 if mode == "average" else 0)) * rng.integers(2)
         window = np.minimum(window, image.shape[:2] + 2 * padding)
         check(image, window, mode, rng.choice([1, 1, 2, 2, 3, 11], 2), padding)
+
+
+@pytest.mark.parametrize("mode", POOL_MODES)
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "int16", "float32", "float64"])
+def test_small_windows(rng, dtype, mode):
+    for channels in 1, 2, 3, 4, 5, 16, 67, 300:
+        for width in 4, int(rng.integers(5, 140)), 2200 // channels:
+            image = noise(rng, (40 if width < 140 else 7, width, channels), dtype)
+            window = rng.integers(1, 5, 2)
+            for stride in 1, 2, rng.integers(1, 5, 2):
+                guarded = against_guard(image, rng.choice(["start", "end"]))
+                check(guarded, window, mode, stride, rng.integers(0, window) * rng.integers(2))
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4, 8, 16])
+def test_padding_leaves_the_sign_of_zero(channels):
+    image = np.full((6, 30, channels), -0.0, np.float32)
+    for stride in 1, 2, 3:
+        options = {"mode": "average", "stride": stride, "padding": 1, "layout": "HWC"}
+        assert np.signbit(everywhere(lambda: pool(image, 3, **options))).all()  # noqa: B023
+
+
+@pytest.mark.parametrize("window", [2, 3, 6])
+def test_many_small_planes(rng, window):
+    batch = noise(rng, (7, 59, 12, 19), "float32")
+    result = everywhere(lambda: pool(batch, window, stride=2, padding=1, layout="NCHW"))
+    for image, pooled in zip(batch, result, strict=True):
+        expected = exact.pool(image.transpose(1, 2, 0), window, "max", 2, 1)
+        np.testing.assert_array_equal(pooled.transpose(1, 2, 0), expected)
 
 
 @pytest.mark.parametrize("mode", POOL_MODES)

@@ -130,7 +130,8 @@ cdef inline void _sum_down(const char** centres, Py_ssize_t offset, Kernel kerne
             k += 1
             weight = _weight(kernel.weights, k, size)
             for part in range(parts):
-                above[part][TOGETHER - 1 - turn] = load_once(centres[-k] + offset + part * VEC_BYTES)
+                above[part][TOGETHER - 1 - turn] = load_once(
+                    centres[-k] + offset + part * VEC_BYTES)
                 below[part][turn] = load_once(centres[TOGETHER - 1 + k] + offset + part * VEC_BYTES)
                 for y in range(TOGETHER):
                     sums[part * TOGETHER + y] = _plus_pair(

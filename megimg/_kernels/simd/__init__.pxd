@@ -22,6 +22,7 @@ cdef extern from "<simd/simd.h>" nogil:
 
     void prefetch(const void* address)
     int lowest_bit(unsigned bits)  # its number; there must be one
+    void prefetch_far(const void* address)  # no nearer than the second cache
 
     vec load(const void* src)
     # For a vector that is used several times, which gcc would otherwise load as often.
@@ -41,6 +42,11 @@ cdef extern from "<simd/simd.h>" nogil:
     void store_block_starts(void* dst, int size, vec v)
     # Every 32-bit lane of block b is word gap * b of `src`. Reads up to half a vector.
     vec load_spread32(const void* src, int gap)
+    # Only the bytes from `first` to `end`, either of which may lie outside the vector.
+    ctypedef struct Span:
+        pass
+    Span span_of(Py_ssize_t first, Py_ssize_t end)
+    vec load_span(const void* src, Span span, vec rest)
     # As many small integers as a vector has 32-bit lanes, in order.
     vec load_u8_as_i32(const void* src)
     vec load_u16_as_i32(const void* src)

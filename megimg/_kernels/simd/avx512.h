@@ -59,6 +59,13 @@ PRIMITIVE __mmask64 first_bytes(ptrdiff_t count) { return count < 64 ? (1ull << 
 PRIMITIVE vec load_first(const void* src, ptrdiff_t count) {
     return _mm512_maskz_loadu_epi8(first_bytes(count), src);
 }
+typedef __mmask64 Span;
+PRIMITIVE Span span_of(ptrdiff_t first, ptrdiff_t end) {
+    return first_bytes(end < 0 ? 0 : end) & ~first_bytes(first < 0 ? 0 : first);
+}
+PRIMITIVE vec load_span(const void* src, Span span, vec rest) {
+    return _mm512_mask_loadu_epi8(rest, span, src);
+}
 PRIMITIVE void store_first(void* dst, ptrdiff_t count, vec v) {
     _mm512_mask_storeu_epi8(dst, first_bytes(count), v);
 }
@@ -125,12 +132,12 @@ PRIMITIVE vec where_equal(vec v, vec a, vec b, int size) {
                      : _mm512_maskz_mov_epi64(_mm512_cmp_pd_mask(AS_PD(a), AS_PD(b), _CMP_EQ_OQ), v);
 }
 PRIMITIVE vec max_f32(vec a, vec b) {
-    __mmask16 unordered = _mm512_cmp_ps_mask(AS_PS(a), AS_PS(b), _CMP_UNORD_Q);
-    return _mm512_mask_mov_epi32(at_least_f32(a, b), unordered, splat_i32(-1));
+    __mmask16 ordered = _mm512_cmp_ps_mask(AS_PS(a), AS_PS(b), _CMP_ORD_Q);
+    return FROM_PS(_mm512_mask_max_ps(AS_PS(splat_i32(-1)), ordered, AS_PS(a), AS_PS(b)));
 }
 PRIMITIVE vec max_f64(vec a, vec b) {
-    __mmask8 unordered = _mm512_cmp_pd_mask(AS_PD(a), AS_PD(b), _CMP_UNORD_Q);
-    return _mm512_mask_mov_epi64(at_least_f64(a, b), unordered, splat_i32(-1));
+    __mmask8 ordered = _mm512_cmp_pd_mask(AS_PD(a), AS_PD(b), _CMP_ORD_Q);
+    return FROM_PD(_mm512_mask_max_pd(AS_PD(splat_i32(-1)), ordered, AS_PD(a), AS_PD(b)));
 }
 
 PRIMITIVE vec floor_f32(vec v) { return FROM_PS(_mm512_roundscale_ps(AS_PS(v), ROUND_DOWN)); }

@@ -9,6 +9,7 @@
 #ifdef _MSC_VER
 #define PRIMITIVE static __forceinline
 #define prefetch(address) ((void)(address))
+#define prefetch_far prefetch
 #include <intrin.h>
 PRIMITIVE int lowest_bit(unsigned bits) {
     unsigned long number;
@@ -18,6 +19,7 @@ PRIMITIVE int lowest_bit(unsigned bits) {
 #else
 #define PRIMITIVE static inline __attribute__((always_inline))
 #define prefetch(address) __builtin_prefetch(address)
+#define prefetch_far(address) __builtin_prefetch(address, 0, 2)
 #define lowest_bit(bits) __builtin_ctz(bits)
 #endif
 
@@ -72,6 +74,17 @@ PRIMITIVE vec load_first(const void* src, ptrdiff_t count) {
     char bytes[VEC_BYTES] = {0};
     memcpy(bytes, src, count);
     return load(bytes);
+}
+typedef struct {
+    ptrdiff_t first, end;
+} Span;
+PRIMITIVE Span span_of(ptrdiff_t first, ptrdiff_t end) {
+    Span span = {first < 0 ? 0 : first, end < VEC_BYTES ? end : VEC_BYTES};
+    return span;
+}
+PRIMITIVE vec load_span(const void* src, Span span, vec rest) {
+    for (ptrdiff_t i = span.first; i < span.end; i++) ((char*)&rest)[i] = ((const char*)src)[i];
+    return rest;
 }
 PRIMITIVE void store_first(void* dst, ptrdiff_t count, vec v) { memcpy(dst, &v, count); }
 #endif
