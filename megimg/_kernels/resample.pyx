@@ -1,10 +1,16 @@
-"""The separable engine: a table of taps for each axis, applied down and then across.
+"""The separable engine: a table of taps for each axis, applied one after the other.
 
 Filtering down an image is easy to vectorise: whole rows are multiplied by one weight. Filtering
-across is not, as the taps shift from pixel to pixel. So we filter a *strip* of output rows down,
-as many as a vector has lanes, and turn it on its side. Each vector then holds one sample of every
-row, and filtering across is again whole vectors times one weight, for any scale, kernel and
-channel count, with no shuffle tables to plan. The result is turned back.
+across is not, as the taps shift from pixel to pixel. There are two ways round that.
+
+Short filters look their taps up: a planned byte shuffle fetches one tap for every lane of a
+vector. They go across first, in *bands*; see bands.pxi.
+
+    source --look up, across--> `sums` --down--> destination
+
+For longer ones we filter a *strip* of output rows down, as many as a vector has lanes, and turn it
+on its side. Each vector then holds one sample of every row, and filtering across is again whole
+vectors times one weight, for any scale, kernel and channel count.
 
     source --down--> `rows` --turn--> `columns` --across--> `results` --turn back--> destination
 
@@ -12,15 +18,18 @@ A strip is worked through in *tiles* of output pixels, whose columns are made in
 source samples, so that all of this stays in the nearest caches.
 """
 
+cimport cython
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
-from libc.stdint cimport int16_t, int32_t, uint8_t
+from libc.stdint cimport INT32_MAX, int16_t, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memmove, memset
 
-from .pixels cimport (F32, F64, I16, I32, U8, U16, U32, Pixels, as_light, bytes_of, describe,
-                      holds, plane_at, read_samples, write_samples)
-from .simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, add_i16, gather64, load, load_blocks,
-                    mul_q15, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, prefetch,
-                    shuffle_bytes, store, store_blocks, vec)
+from .pixels cimport (F64, I16, I32, U8, U16, U32, Pixels, as_light, bytes_of, describe, holds,
+                      plane_at, read_samples, write_samples)
+from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, VEC_TABLES, add_i16, add_i32,
+                    bit_xor, gather64, i32_to_f32, load, load_blocks, load_once, load_tables,
+                    lookup, lookup_or_zero, lookup_pair_or_zero, mul_add_f32, mul_f32, mul_q15,
+                    narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, prefetch, prefetch_far,
+                    splat_i32, store, store_blocks, store_tables, vec, where_nonzero_f32)
 from .taps cimport Taps, TapTable, Window, weights_at
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
@@ -30,11 +39,12 @@ from .weigh cimport (DOUBLE, FLOAT, FLOAT_U16, LONG_U8, SHORT_U8, Route, bytes_f
                      flip_sign_bits, plus_times, round_unsigned, row_sample, step_samples,
                      step_vectors, sum_bytes, times, weigh_step, weigh_step_exactly)
 
+from .._machine import require_memory
+
 cdef enum:
     # Halving or doubling either of these moves the benchmarks by under 10%.
     CHUNK_BYTES = 1024  # of sums in each row of a chunk
     TILE = 512  # source samples under a tile
-    BAND = 16  # rows in a task that has no strips
     COPY_BYTES = 1 << 18  # for copies of source rows, unless they are already as short as can be
 
 
@@ -42,11 +52,14 @@ cdef struct Job:
     Pixels src, dst
     TapTable down, across
     Route route
-    Py_ssize_t strips, pieces  # a task is a piece of a strip of a plane
+    Py_ssize_t strips, pieces  # a task is a band, or a piece of a strip, of a plane
+    Py_ssize_t band  # in output rows
     Py_ssize_t piece, tile  # in output pixels
     Py_ssize_t chunk  # in source samples
     Py_ssize_t length  # samples in a source row, after any picking
     const Window* picks  # if not NULL, only these windows of a source row are read
+    const Lookups* lookups  # for bands
+    bint direct  # their sums stay in registers
     bint in_place  # source rows need no copy
     # Offsets of a thread's buffers, and the bytes from one row in them to the next.
     Py_ssize_t copies, rows, columns, finished
@@ -62,8 +75,9 @@ cdef struct Strip:
 
 include "resample_parts/down.pxi"
 include "resample_parts/across.pxi"
-include "resample_parts/unturned.pxi"
-include "resample_parts/sparse.pxi"
+include "resample_parts/lookups.pxi"
+include "resample_parts/bands.pxi"
+include "resample_parts/columns.pxi"
 
 
 def resample(src, dst, Taps down not None, Taps across not None, int threads):
@@ -72,14 +86,17 @@ def resample(src, dst, Taps down not None, Taps across not None, int threads):
     describe(src, &job.src)
     describe(dst, &job.dst)
     job.down, job.across = down.table, across.table
-    job.route = _choose_route(&job)
+    cdef bint banded = _suits_bands(&job.down, &job.across)
+    job.route = _choose_route(&job, banded)
+    job.length, job.picks = job.src.width * job.src.lanes, NULL
+    if banded and job.route not in (LONG_U8, DOUBLE):
+        _run_bands(&job, across, threads)
+    else:
+        _run_strips(job, threads)
 
-    if _suits_sparse(&job):
-        _run_sparse(&job, threads)
-        return
 
+cdef int _run_strips(Job job, int threads) except -1:
     cdef Py_ssize_t lanes = job.src.lanes, planes = job.src.batch * job.src.groups
-    job.length, job.picks = job.src.width * lanes, NULL
     if holds(&job.src, row_sample(job.route)) and _picking_pays(&job):
         job.picks, job.across.windows = job.across.windows, job.across.abutting
         job.across.advance = job.across.span
@@ -90,18 +107,15 @@ def resample(src, dst, Taps down not None, Taps across not None, int threads):
         <double>planes * job.dst.height * sum_bytes(job.route) / 40
         * (job.length * (job.down.span + 2.0) + job.dst.width * lanes * (job.across.span + 2.0))))
 
-    if _suits_unturned(&job):
-        _run_unturned(&job, threads)
-        return
     job.strips = ceil_div(job.dst.height, VEC_BYTES // sum_bytes(job.route))
     cdef Scratch scratch = _lay_out_tiles(&job)
     job.pieces = ceil_div(4 * threads, planes * job.strips) if threads > 1 else 1
     job.piece = round_up(ceil_div(job.dst.width, job.pieces), job.tile)
     job.pieces = ceil_div(job.dst.width, job.piece)
-    run_tasks(_resample_piece, &job, planes * job.strips * job.pieces, scratch, threads)
+    return run_tasks(_resample_piece, &job, planes * job.strips * job.pieces, scratch, threads)
 
 
-cdef Route _choose_route(const Job* job) noexcept:
+cdef Route _choose_route(const Job* job, bint across_first) noexcept:
     cdef Py_ssize_t taps = job.down.span + job.across.span
     # Each float32 addition may lose 1/500 of a 16-bit level, and in flat areas all lose alike.
     cdef Py_ssize_t float_taps = 192 if job.src.sample in (U16, I16) else 4096
@@ -109,19 +123,21 @@ cdef Route _choose_route(const Job* job) noexcept:
         return DOUBLE
     if as_light(&job.src):
         return FLOAT
+    if job.src.sample == U8 and across_first:
+        return SHORT_U8 if _short_sums_will_do(&job.across, &job.down) else LONG_U8
     if job.src.sample == U8:
         return SHORT_U8 if _short_sums_will_do(&job.down, &job.across) else LONG_U8
     return FLOAT_U16 if job.src.sample == U16 else FLOAT
 
 
-cdef bint _short_sums_will_do(const TapTable* down, const TapTable* across) noexcept:
+cdef bint _short_sums_will_do(const TapTable* first, const TapTable* second) noexcept:
     """Whether 16-bit sums cannot overflow, and stay under half a level from exact on any image."""
-    if not down.twice or not across.twice or down.gain > 1.95 or across.gain > 1.95:
+    if not first.twice or not second.twice or first.gain > 1.95 or second.gain > 1.95:
         return False
     # Samples lie within 128 of their middle. Each product is rounded: to Q7, and then to Q6.
-    cdef double error_down = 128 * down.q14_error + down.span / 256.0
-    cdef double error_across = 128 * down.gain * across.q14_error + across.span / 128.0
-    return error_down * across.gain + error_across < 0.49
+    cdef double first_error = 128 * first.q14_error + first.span / 256.0
+    cdef double second_error = 128 * first.gain * second.q14_error + second.span / 128.0
+    return first_error * second.gain + second_error < 0.49
 
 
 cdef bint _picking_pays(const Job* job) noexcept:

@@ -23,6 +23,26 @@ cdef class Taps:
     def __dealloc__(self):
         PyMem_RawFree(self.table.f64)
 
+    def __len__(self):
+        return self.table.outputs
+
+    def only_copies(self):
+        """Whether every output is one source pixel as it stands."""
+        cdef const TapTable* table = &self.table
+        cdef Py_ssize_t i
+        for i in range(table.outputs):
+            if (table.windows[i].count > 1
+                    or table.f64[i * table.pitch + table.windows[i].skip] != 1):
+                return False
+        return True
+
+    def fill_copied(self, indices):
+        """Write those pixels into `indices`, a contiguous intp array."""
+        cdef Py_ssize_t* values = <Py_ssize_t*>data_of(indices)
+        cdef Py_ssize_t i
+        for i in range(self.table.outputs):
+            values[i] = self.table.windows[i].first + self.table.windows[i].skip
+
 
 def centred(Filter filter, Py_ssize_t n, Py_ssize_t m, double start, double stop, bint antialias):
     """`m` outputs that cover the stretch between the edges `start` and `stop` of `n` pixels."""
@@ -105,7 +125,7 @@ def transposed(Taps forward not None, Py_ssize_t n):
 
 
 def part(Taps whole not None, Py_ssize_t start, Py_ssize_t stop):
-    """The outputs from `start` to `stop`. They keep the precision chosen for all, so their bits."""
+    """The outputs from `start` to `stop`. They keep the method chosen for all, so their bits."""
     cdef const TapTable* source = &whole.table
     cdef Taps taps = _allocate(stop - start, source.span)
     cdef TapTable* table = &taps.table
@@ -116,6 +136,7 @@ def part(Taps whole not None, Py_ssize_t start, Py_ssize_t stop):
     if table.twice:
         memcpy(table.twice, source.twice + first, cells * sizeof(int32_t))
     table.shift, table.gain, table.q14_error = source.shift, source.gain, source.q14_error
+    table.advance = source.advance
     _index(table)
     return taps
 
@@ -253,6 +274,7 @@ cdef void _index(TapTable* table) noexcept nogil:
     """Fill in the windows and the float32 weights. A window of zeros keeps one tap."""
     cdef Py_ssize_t i, k, low, high
     cdef const double* weights
+    cdef float narrow
     for i in range(table.outputs):
         weights, low, high = table.f64 + i * table.pitch, 0, table.span
         while low < high - 1 and weights[low] == 0:
@@ -260,12 +282,13 @@ cdef void _index(TapTable* table) noexcept nogil:
         while low < high - 1 and weights[high - 1] == 0:
             high -= 1
         table.windows[i].skip, table.windows[i].count = <int32_t>low, <int32_t>(high - low)
+        for k in range(table.span):  # -0 times 0 changes no sum, not even its sign
+            narrow = <float>weights[k]
+            table.f32[i * table.pitch + k] = narrow if narrow or k == low else -0.0
         table.abutting[i] = table.windows[i]
         table.abutting[i].first = <int32_t>(i * table.span)  # fits whenever picking pays
         if i:
             table.advance = max(table.advance, table.windows[i].first - table.windows[i - 1].first)
-    for k in range(table.outputs * table.pitch):
-        table.f32[k] = <float>table.f64[k]
 
 
 cdef void _fill_twice(TapTable* table) noexcept nogil:

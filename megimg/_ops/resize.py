@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,10 @@ from .filters import FILTERS
 
 Box = tuple[float, float, float, float]
 Kept = tuple[int, int, int, int]
+Indices = NDArray[np.intp]
+
+_KEPT_PIXELS = 16384  # on an axis, before and after: keeps the caches of plans to megabytes
+_ADVICE = ', or use interpolation="nearest"'
 
 
 class Axis(NamedTuple):
@@ -92,9 +96,54 @@ def resize(
     array([[  0,  25,  75, 100]], dtype=uint8)
     """
     src = as_view(image, layout)
+    # Checking and planning would take longer than a small image does, so the usual call's are kept.
+    if (
+        width is height is scale is box is None
+        and align_corners is premultiply is linear_light is False
+        and type(shape) is tuple
+        and len(shape) == 2
+        and type(shape[0]) is type(shape[1]) is int
+        and type(interpolation) is str
+        and type(antialias) is bool
+        and (plan := _usual_plan(src.height, src.width, shape, interpolation, antialias))
+    ):
+        blends, rows, columns = plan
+        if blends:
+            src.require_computable(_ADVICE)
+        dst = output_like(src, shape[0], shape[1], out)
+        kernel = kernels.resample.resample if type(rows) is taps.Taps else kernels.take.take
+        kernel(src, dst, rows, columns, get_num_threads())
+        return finish(src, dst)
     sizing = shape, width, height, scale
     down, across = resize_axes(src, sizing, interpolation, antialias, box, align_corners)
     return resample(src, down, across, check_light(src, premultiply, linear_light), out)
+
+
+@lru_cache(maxsize=16)
+def _usual_plan(
+    height: int, width: int, shape: tuple[int, int], interpolation: str, antialias: bool
+) -> tuple[bool, Any, Any] | None:
+    """Whether the method blends, and a kernel's plan of each axis. None if too large to keep."""
+    method = checks.choice("interpolation", interpolation, INTERPOLATIONS)
+    rows, columns = checks.pair("shape", shape, checks.integer)
+    if max(height + rows, width + columns) > _KEPT_PIXELS:
+        return None
+    down = Axis(height, rows, 0, height, method, antialias, False)
+    across = Axis(width, columns, 0, width, method, antialias, False)
+    if method.startswith("nearest"):
+        return False, nearest_indices(down), nearest_indices(across)
+    vertical, horizontal = axis_taps(down), axis_taps(across)
+    return True, *(_copied_pixels(vertical, horizontal) or (vertical, horizontal))
+
+
+def _copied_pixels(down: taps.Taps, across: taps.Taps) -> tuple[Indices, Indices] | None:
+    """The rows and columns, if nothing is blended: linear shrinks by 3 so, and area grows by 2."""
+    if not (down.only_copies() and across.only_copies()):
+        return None
+    rows, columns = np.empty(len(down), np.intp), np.empty(len(across), np.intp)
+    down.fill_copied(rows)
+    across.fill_copied(columns)
+    return rows, columns
 
 
 def resample(
@@ -107,7 +156,7 @@ def resample(
         rows, columns = nearest_indices(down)[top:bottom], nearest_indices(across)[left:right]
         kernels.take.take(src, dst, rows, columns, get_num_threads())
     else:
-        src.require_computable(', or use interpolation="nearest"')
+        src.require_computable(_ADVICE)
         dst = output_like(src, bottom - top, right - left, out)
         vertical, horizontal = axis_taps(down), axis_taps(across)
         if kept:
@@ -119,6 +168,8 @@ def resample(
         if light:
             with as_light(src, dst, light) as views:
                 kernels.resample.resample(*views, *plan)
+        elif copied := _copied_pixels(vertical, horizontal):
+            kernels.take.take(src, dst, *copied, get_num_threads())
         else:
             kernels.resample.resample(src, dst, *plan)
     return finish(src, dst)
@@ -191,7 +242,7 @@ def _rounded_side(size: float) -> int:
     return max(1, math.floor(size + 0.5))
 
 
-def nearest_indices(axis: Axis) -> NDArray[np.intp]:
+def nearest_indices(axis: Axis) -> Indices:
     indices = np.empty(axis.m, np.intp)
     taps.fill_nearest(indices, axis.n, axis.start, axis.stop, axis.method == "nearest_exact")
     return indices
@@ -211,5 +262,4 @@ _remembered_taps = lru_cache(maxsize=16)(_make_taps)
 
 
 def axis_taps(axis: Axis) -> taps.Taps:
-    small = axis.n + axis.m <= 16384  # keeps the cache to megabytes
-    return _remembered_taps(axis) if small else _make_taps(axis)
+    return _remembered_taps(axis) if axis.n + axis.m <= _KEPT_PIXELS else _make_taps(axis)

@@ -76,6 +76,61 @@ def test_sparse_sampling(rng, dtype, channels):
         check(image[:7], (19, 3), interpolation=name, align_corners=True)
 
 
+@pytest.mark.parametrize("dtype", [*TUNED, "int16"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 7, 40])
+def test_short_filters_at_every_distance_between_taps(rng, dtype, channels):
+    """The distance decides how taps are loaded; the row's end, where results are stored."""
+    image = noise(rng, (41, 2400 // channels, channels), dtype)
+    for scale in (1 / 40, 1 / 13, 1 / 6, 0.3, 0.52, 0.8, 1.7):
+        width = max(round(image.shape[1] * scale), 1)
+        for height in (9, 27):
+            check(image, (height, width))
+        if scale > 0.5:
+            check(image, (70, width), interpolation="cubic")
+            check(image, (30, width), interpolation="area")
+    for name in ("lanczos3", "lanczos4"):
+        check(image[:, :50], (70, 93), interpolation=name)
+        check(image[:7, :5], (9, 93), interpolation=name)
+
+
+def test_a_source_too_large_for_the_caches(rng):
+    image = noise(rng, (2100, 8000, 1), "uint8")
+    box = (7000, 2000, 8000, 2100)
+    result = everywhere(lambda: resize(image, (60, 700), box=box))
+    exact = exact_resize(image[1990:, 6990:], (60, 700), box=(10, 10, 1010, 110))
+    assert_close(result, exact, image.dtype)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("shape", [(11, 134), (16, 201), (11, 300), (23, 134)])
+def test_a_shrink_keeps_infinities_from_taps_of_no_weight(rng, channels, shape):
+    spots = rng.random((31, 400, channels)) < 0.05
+    image = np.where(spots, np.inf, -0.0).astype(np.float32)
+    result = everywhere(lambda: resize(image, shape, align_corners=True))
+    weighed = exact_resize(spots.astype(float), shape, align_corners=True) > 1e-12
+    np.testing.assert_array_equal(result, np.where(weighed, np.inf, 0))
+    np.testing.assert_array_equal(np.signbit(result), ~weighed)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "float16"])
+def test_filters_that_only_copy(rng, dtype):
+    image = noise(rng, (30, 90, 3), dtype)
+    for sizing in ({"shape": (10, 18)}, {"scale": (1 / 3, 1 / 5)}):
+        np.testing.assert_array_equal(resize(image, **sizing), image[1::3, 2::5])
+    grown = resize(image, (60, 270), interpolation="area")
+    np.testing.assert_array_equal(grown, image.repeat(2, 0).repeat(3, 1))
+
+
+def test_a_kept_plan_excuses_no_argument():
+    image = np.zeros((10, 20), np.uint8)
+    resize(image, (1, 2))
+    for shape in [(True, 2), (1.0, 2)]:
+        with pytest.raises(TypeError, match="whole number"):
+            resize(image, shape)
+    with pytest.raises(TypeError, match="cannot be filtered"):
+        resize(image.astype(bool), (1, 2))
+
+
 @pytest.mark.parametrize("method", METHODS, ids=label)
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_flat_stays_flat(dtype, method):

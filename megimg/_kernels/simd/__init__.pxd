@@ -82,6 +82,9 @@ cdef extern from "<simd/simd.h>" nogil:
     vec lookup(vec v, vec order)
     vec lookup_pair(vec a, vec b, vec order)
     vec lookup_quad(const vec* four, vec order)
+    # As lookup and lookup_pair, but zero where order[i] is 255.
+    vec lookup_or_zero(vec v, vec order)
+    vec lookup_pair_or_zero(vec a, vec b, vec order)
     # a0 b0 a1 b1 ... from the low or high half of each block, in lanes of `size` bytes.
     vec zip_low(vec a, vec b, int size)
     vec zip_high(vec a, vec b, int size)

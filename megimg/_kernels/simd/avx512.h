@@ -76,6 +76,15 @@ PRIMITIVE vec lookup_quad(const vec* four, vec order) {
     return _mm512_mask_mov_epi8(lookup_pair(four[0], four[1], order), _mm512_movepi8_mask(order),
                                 lookup_pair(four[2], four[3], order));
 }
+PRIMITIVE __mmask64 wanted_bytes(vec order) {
+    return _mm512_testn_epi8_mask(order, _mm512_set1_epi8(-128));
+}
+PRIMITIVE vec lookup_or_zero(vec v, vec order) {
+    return _mm512_maskz_permutexvar_epi8(wanted_bytes(order), order, v);
+}
+PRIMITIVE vec lookup_pair_or_zero(vec a, vec b, vec order) {
+    return _mm512_maskz_permutex2var_epi8(wanted_bytes(order), a, order, b);
+}
 
 PRIMITIVE vec load_u8_as_i32(const void* src) { return _mm512_cvtepu8_epi32(load_block(src)); }
 PRIMITIVE vec load_u8_as_i16(const void* src) {

@@ -57,6 +57,12 @@ PRIMITIVE vec load_once(const void* src) {
 #define load_tables load_blocks
 #define store_tables store_blocks
 #define lookup shuffle_bytes
+#define lookup_or_zero shuffle_bytes
+
+PRIMITIVE vec lookup_pair_or_zero(vec a, vec b, vec order) {
+    vec zero = splat_i32(0);
+    return select_bytes(equal_u8(order, splat_i32(-1)), zero, lookup_pair(a, b, order));
+}
 
 PRIMITIVE vec lookup_quad(const vec* four, vec order) {
     vec place = bit_and(order, splat_i32(0x1f1f1f1f));

@@ -1,0 +1,228 @@
+# The plan for filtering across without a turn. A row of output samples is cut into *runs*, each
+# as long as one `lookup` can serve: the lanes of a table, or fewer if the samples that they read
+# lie too far apart. A run has an order, which fetches and widens each lane's first tap, and
+# weights for every tap. Later taps use the same order, a pixel further on.
+
+# What is loaded to look taps up in.
+cdef enum Reach:
+    EACH  # a table for each tap
+    SHARED  # a table for two taps
+    PAIRED  # two tables for two taps, where `lookup_pair` is one instruction
+    GATHERED  # a table for two taps, made of eight-byte *pieces* from places of their own
+
+cdef enum:
+    SHORT_SPAN = 8  # the most taps
+    COLUMN_RUNS = 2 * VEC_TABLES
+    KEPT_PLANS = 8
+    KEPT_PLAN_BYTES = 1 << 20
+
+
+cdef struct Run:
+    Py_ssize_t source  # in bytes
+    Py_ssize_t target  # in samples
+
+
+# With a table of taps, all that a plan follows from.
+cdef struct Method:
+    Route route
+    Reach reach
+    Py_ssize_t lanes, length  # samples in a pixel, and those that may be loaded from a row
+
+
+cdef struct Lookups:
+    Method method
+    Py_ssize_t columns
+    Py_ssize_t inner  # the columns whose stores stay inside the row
+    int32_t next_tap  # added to the lanes of an order, moves it a pixel on
+    Run* runs  # and one more, whose target is the row's end
+    # For each vector of each column: its order and then its weights; the sources of its pieces.
+    vec* tables
+    int32_t* pieces
+
+
+cdef inline int _run_in(int half, int table, Route route) noexcept nogil:
+    """The run of a column that is in a table of one of its vectors. Narrowing interleaves them."""
+    return half * VEC_TABLES + table if route == FLOAT else 2 * table + half
+
+
+cdef inline Py_ssize_t _pieces(const Method* method) noexcept nogil:
+    """In a run."""
+    return TABLE_BYTES // 8 if method.reach == GATHERED else 1
+
+
+cdef inline Py_ssize_t _room(const Method* method) noexcept nogil:
+    """How many samples the first taps of a piece may be spread over."""
+    cdef Py_ssize_t samples = TABLE_BYTES // _pieces(method) // bytes_of(row_sample(method.route))
+    if method.reach == EACH:
+        return samples
+    return (2 * samples if method.reach == PAIRED else samples) - method.lanes
+
+
+cdef inline Py_ssize_t _samples_loaded(const TapTable* taps, const Method* method) noexcept nogil:
+    """From the start of a piece's first load to the end of its last."""
+    return _room(method) + (taps.span - 1) * method.lanes
+
+
+cdef double _cost(const TapTable* taps, const Method* method) noexcept nogil:
+    """The time for each output sample, in no unit."""
+    cdef double pixels = _room(method) // method.lanes, piece = _room(method)
+    cdef double moved = taps.windows[taps.outputs - 1].first - taps.windows[0].first
+    if pixels:
+        piece = method.lanes * max(1.0, (pixels - 0.5) * taps.outputs / (moved + 1) + 0.5)
+    cdef double run = min(piece * _pieces(method), TABLE_BYTES // sum_bytes(method.route))
+    if method.reach == GATHERED:
+        return (0.7 + VEC_BYTES / 96.0 if VEC_TABLES > 1 else 0.6 + VEC_BYTES / 64.0) / run
+    return (0.8 if method.reach == SHARED else 1 if method.reach == EACH else 0.99) / run
+
+
+cdef Method _choose_method(const Job* job) noexcept nogil:
+    """The reach that takes least time. If the row is too short for any, `length` is longer."""
+    cdef const TapTable* taps = &job.across
+    cdef Method best = Method(job.route, EACH, job.src.lanes, job.length), other = best
+    cdef double cost, least = _cost(taps, &best)
+    cdef int reach
+    for reach in range(<int>SHARED, GATHERED + 1):
+        other.reach = <Reach>reach
+        if (taps.span == 1 or _room(&other) < 1 or _samples_loaded(taps, &other) > job.length
+                or (reach == PAIRED and TABLE_BYTES == BLOCK_BYTES)
+                or (reach == GATHERED and (taps.span > 2 or job.length > INT32_MAX // 4))):
+            continue
+        cost = _cost(taps, &other)
+        if cost < least:
+            best, least = other, cost
+    best.length = max(job.length, _samples_loaded(taps, &best))
+    return best
+
+
+@cython.final
+cdef class _Plan:
+    cdef Lookups lookups
+    cdef Taps taps
+    cdef char* memory
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.memory)
+
+
+cdef list _kept_plans = []
+
+
+cdef _Plan _plan_for(Taps taps, Method method):
+    """A plan costs as much as filtering dozens of rows, so the last few are kept."""
+    cdef _Plan plan
+    cdef const Method* kept
+    for plan in _kept_plans:
+        kept = &plan.lookups.method
+        if (plan.taps is taps and kept.route == method.route and kept.reach == method.reach
+                and kept.lanes == method.lanes and kept.length == method.length):
+            return plan
+
+    cdef Py_ssize_t each = COLUMN_RUNS * _pieces(&method)
+    cdef Py_ssize_t columns = ceil_div(_cut_row(&taps.table, &method, NULL), each)
+    cdef Py_ssize_t vectors = 2 * columns * (taps.table.span + 1), pieces = columns * each
+    cdef Py_ssize_t size = 64 + vectors * VEC_BYTES + (pieces + 1) * (sizeof(Run) + 4)
+    if size > KEPT_PLAN_BYTES:
+        require_memory(size, "the plan of a row")
+    plan = _Plan.__new__(_Plan)
+    plan.memory = <char*>PyMem_RawCalloc(size, 1)
+    if plan.memory == NULL:
+        raise MemoryError(f"cannot allocate {size} bytes for the plan of a row")
+    plan.taps, plan.lookups.method, plan.lookups.columns = taps, method, columns
+    plan.lookups.tables = <vec*>(plan.memory + (-<size_t>plan.memory & 63))
+    plan.lookups.runs = <Run*>(plan.lookups.tables + vectors)
+    plan.lookups.pieces = <int32_t*>(plan.lookups.runs + pieces + 1)
+    _fill_plan(&taps.table, &plan.lookups)
+    if size <= KEPT_PLAN_BYTES:
+        _kept_plans.insert(0, plan)
+        del _kept_plans[KEPT_PLANS:]
+    return plan
+
+
+cdef Py_ssize_t _cut_row(const TapTable* taps, const Method* method, Run* cuts) noexcept nogil:
+    """Count the pieces, and place them unless `cuts` is NULL."""
+    cdef Py_ssize_t lanes = method.lanes, room = _room(method), samples = taps.outputs * lanes
+    cdef Py_ssize_t most = TABLE_BYTES // sum_bytes(method.route) // _pieces(method), count = 0
+    cdef Py_ssize_t latest = method.length - _samples_loaded(taps, method)
+    cdef Py_ssize_t done = 0, x = 0, lane = 0, start, end, low, high, at, taken
+    while done < samples:
+        start, end = done, min(done + most, samples)
+        low = high = taps.windows[x].first * lanes + lane
+        while done < end:  # as much of each pixel as fits
+            at = taps.windows[x].first * lanes + lane
+            taken = min(lanes - lane, end - done, min(low, at) + room - at)
+            if taken <= 0 or high - at >= room:
+                break
+            low, high = min(low, at), max(high, at + taken - 1)
+            done, lane = done + taken, lane + taken
+            if lane == lanes:
+                x, lane = x + 1, 0
+        if cuts:
+            cuts[count] = Run(min(low, latest) * bytes_of(row_sample(method.route)), start)
+        count += 1
+    return count
+
+
+cdef void _fill_plan(const TapTable* taps, Lookups* plan) noexcept nogil:
+    """`runs` holds every piece until the tables are filled."""
+    cdef Route route = plan.method.route
+    cdef Py_ssize_t i, samples = taps.outputs * plan.method.lanes, pieces = _pieces(&plan.method)
+    cdef Py_ssize_t size = bytes_of(row_sample(route)), count = plan.columns * COLUMN_RUNS
+    for i in range(_cut_row(taps, &plan.method, plan.runs), count * pieces + 1):
+        plan.runs[i] = Run(plan.runs[i - 1].source, samples)
+    if route == SHORT_U8:
+        _fill_tables(taps, plan, SHORT_U8)
+    elif route == FLOAT_U16:
+        _fill_tables(taps, plan, FLOAT_U16)
+    else:
+        _fill_tables(taps, plan, FLOAT)
+    for i in range(count + 1):
+        plan.runs[i] = plan.runs[i * pieces]
+
+    plan.next_tap = <int32_t>(plan.method.lanes * size % 128) * (
+        0x1010101 if route == FLOAT else 0x1000100 if route == SHORT_U8 else 0x101)
+    cdef const Run* last_stored = plan.runs + COLUMN_RUNS - (1 if route == FLOAT else 2)
+    plan.inner = plan.columns
+    while plan.inner and (last_stored[(plan.inner - 1) * COLUMN_RUNS].target + TABLE_BYTES // size
+                          > samples):
+        plan.inner -= 1
+
+
+cdef inline void _fill_tables(const TapTable* taps, const Lookups* plan,
+                              Route route) noexcept nogil:
+    cdef Py_ssize_t lanes = plan.method.lanes, size = bytes_of(row_sample(route))
+    cdef Py_ssize_t most = TABLE_BYTES // sum_bytes(route), pieces = _pieces(&plan.method)
+    cdef Py_ssize_t x = 0, lane = 0, i, piece, slot, vector, table, origin
+    cdef const Run* cut = plan.runs
+    for i in range(plan.columns * COLUMN_RUNS):
+        vector = i // VEC_TABLES if route == FLOAT else i // COLUMN_RUNS * 2 + i % 2
+        table = (i if route == FLOAT else i // 2) % VEC_TABLES
+        slot = table * most
+        if route != FLOAT and i % 2 == 0:  # narrowed with the next run, it ends where that begins
+            slot += most - (cut[pieces].target - cut.target)
+        for piece in range(pieces):
+            if pieces > 1:
+                plan.pieces[(vector * VEC_TABLES + table) * pieces + piece] = <int32_t>cut.source
+            origin = cut.source - 8 * piece
+            for _ in range(cut[1].target - cut.target):
+                _fill_lane(taps, x, (taps.windows[x].first * lanes + lane) * size - origin,
+                           plan.tables + vector * (taps.span + 1), slot, route)
+                slot, lane = slot + 1, lane + 1
+                if lane == lanes:
+                    x, lane = x + 1, 0
+            cut += 1
+
+
+cdef inline void _fill_lane(const TapTable* taps, Py_ssize_t x, Py_ssize_t byte, vec* tables,
+                            Py_ssize_t slot, Route route) noexcept nogil:
+    """Have a lane fetch the sample at `byte` of its table, and weigh it as output pixel x does."""
+    cdef Py_ssize_t k, cell = x * taps.pitch
+    cdef uint32_t index = <uint32_t>byte
+    if route == SHORT_U8:
+        (<uint16_t*>tables)[slot] = <uint16_t>(index << 8 | 255)
+        for k in range(taps.span):
+            (<int16_t*>(tables + 1 + k))[slot] = <int16_t>taps.twice[cell + k]
+        return
+    (<uint32_t*>tables)[slot] = (index * 0x1010101u + 0x3020100u if route == FLOAT
+                                 else index * 0x101u + 0xffff0100u)
+    for k in range(taps.span):
+        (<float*>(tables + 1 + k))[slot] = taps.f32[cell + k]
