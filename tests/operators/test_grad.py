@@ -150,8 +150,8 @@ def test_shared_images_add_up_and_unused_ones_get_zeros():
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_every_tied_maximum_gets_the_whole_gradient(rng, dtype):
     for _ in range(60):
-        sides = rng.choice([1, 3, 10, 37], 2)
-        image = rng.integers(0, 4, (*sides, rng.choice([1, 3, 16]))).astype(dtype)
+        sides = rng.choice([1, 3, 10, 37, 90], 2)
+        image = rng.integers(0, 4, (*sides, rng.choice([1, 3, 16, 19]))).astype(dtype)
         if rng.random() < 0.7:
             window, stride = rng.integers(1, np.minimum(sides, 11) + 1), rng.integers(1, 5, 2)
             call, argument, options = grad.pool, window, {"stride": stride, "padding": window // 2}

@@ -1,11 +1,17 @@
 # The gradient of max pooling: every pixel that equals its window's maximum gets that window's
 # gradient. An output row's maxima and gradients are spread out under the pixels of their windows,
-# in as many *layers* as windows overlap, and whole rows are then compared at once. Pixels as wide
-# as a vector need no spreading.
+# in as many *layers* as windows overlap, and whole rows are then compared with two layers at once.
+# Pixels as wide as a vector need no spreading.
 
 ctypedef fused real:
     float
     double
+
+
+# How a table's worth of a layer is looked up in an output row.
+cdef struct Spread:
+    uint8_t[64] order, owned
+    Py_ssize_t start
 
 
 cdef struct Routing:
@@ -13,7 +19,16 @@ cdef struct Routing:
     Axis down, across
     Py_ssize_t layers
     const int32_t* owners  # by layer and pixel: a window across that holds it, or -1
+    const Spread* spreads  # by layer and table of a row; NULL if one would need too long a look-up
+    Py_ssize_t tables
     Py_ssize_t band, bands, pitch  # a task is `band` rows of a plane of grad_image
+    Py_ssize_t copies  # in scratch, after two layers: of output rows shorter than a look-up
+
+
+cdef struct Layer:
+    const char* maxima
+    const char* gradients
+    bint exists
 
 
 def route_to_maxima(src, maxima, grad_output, grad_image, down, across, int threads):
@@ -25,7 +40,7 @@ def route_to_maxima(src, maxima, grad_output, grad_image, down, across, int thre
     describe(grad_image, &job.grad_image)
     plans = [_plan_axis(&job.down, down, job.src.height, job.maxima.height),
              _plan_axis(&job.across, across, job.src.width, job.maxima.width)]
-    plans.append(_plan_layers(&job))
+    plans += [_plan_layers(&job), _plan_spreads(&job)]
 
     cdef Py_ssize_t planes = job.src.batch * job.src.groups
     cdef Py_ssize_t row_bytes = job.src.width * job.src.pixel_stride
@@ -33,7 +48,9 @@ def route_to_maxima(src, maxima, grad_output, grad_image, down, across, int thre
     job.band = max((1 << 17) // row_bytes, 4 * job.down.size, 16)
     job.bands = ceil_div(job.src.height, job.band)
     threads = threads_worth_waking(threads, <double>planes * job.src.height * row_bytes / 8)
-    run_tasks(_route_band, &job, planes * job.bands, scratch_of(2 * job.pitch), threads)
+    cdef Scratch used = scratch_of(4 * job.pitch)
+    job.copies = reserve(&used, 4 * TABLE_BYTES)
+    run_tasks(_route_band, &job, planes * job.bands, used, threads)
     del plans
 
 
@@ -54,92 +71,171 @@ cdef bytearray _plan_layers(Routing* job):
     return memory
 
 
+cdef bytearray _plan_spreads(Routing* job):
+    cdef Py_ssize_t size = job.src.pixel_stride, width = job.src.width, layer, x, i, at, source
+    cdef Py_ssize_t furthest = max(job.maxima.width * size - 2 * TABLE_BYTES, 0)
+    cdef Spread* spread
+    cdef Spread* last = NULL
+    job.spreads, job.tables = NULL, ceil_div(width * size, TABLE_BYTES)
+    if size >= VEC_BYTES or job.layers > 8:  # with more, a layer serves many rows anyway
+        return None
+    cdef bytearray memory = _table(job.layers * job.tables * sizeof(Spread))
+    for layer in range(job.layers):
+        for x in range(width):
+            source = job.owners[layer * width + x] * size
+            for i in range(size if source >= 0 else 0):
+                at = x * size + i
+                spread = <Spread*><char*>memory + layer * job.tables + at // TABLE_BYTES
+                if spread != last:
+                    spread.start, last = min(source, furthest), spread
+                if source + i - spread.start >= 2 * TABLE_BYTES:
+                    return None
+                spread.order[at % TABLE_BYTES] = source + i - spread.start
+                spread.owned[at % TABLE_BYTES] = 255
+    job.spreads = <Spread*><char*>memory
+    return memory
+
+
 cdef void _route_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Routing* job = <const Routing*>context
     if job.src.sample == F32:
-        _route(job, task, <float*>scratch, <float*>(scratch + job.pitch))
+        _route(job, task, <float*>scratch)
     else:
-        _route(job, task, <double*>scratch, <double*>(scratch + job.pitch))
+        _route(job, task, <double*>scratch)
 
 
-cdef void _route(const Routing* job, Py_ssize_t task, real* maxima, real* gradients) noexcept nogil:
+cdef void _route(const Routing* job, Py_ssize_t task, real* scratch) noexcept nogil:
     cdef Py_ssize_t plane = task // job.bands, top = task % job.bands * job.band, i, y, layer
-    cdef Py_ssize_t bottom = min(top + job.band, job.src.height), cleared = top
+    cdef Py_ssize_t bottom = min(top + job.band, job.src.height), written = top, first, end
     cdef Py_ssize_t count = job.src.width * job.src.lanes, stride = job.grad_image.row_stride
     cdef const char* src = plane_at(&job.src, plane)
-    cdef const char* pooled = plane_at(&job.maxima, plane)
-    cdef const char* given = plane_at(&job.grad_output, plane)
+    cdef const char* maxima = plane_at(&job.maxima, plane)
+    cdef const char* gradients = plane_at(&job.grad_output, plane)
     cdef char* dst = plane_at(&job.grad_image, plane)
-    cdef Window window
+    cdef const char* pooled
+    cdef const char* given
+    cdef Py_ssize_t pitch = job.pitch
+    cdef char* spread = <char*>scratch
     for i in range(job.maxima.height):
-        window = job.down.windows[i]
-        if window.end <= top or window.start >= bottom:
+        first, end = max(job.down.windows[i].start, top), min(job.down.windows[i].end, bottom)
+        if first >= end:
             continue
-        for y in range(cleared, min(window.end, bottom)):
+        for y in range(written, first):
             memset(dst + y * stride, 0, count * sizeof(real))
-        cleared = min(window.end, bottom)
+        pooled = maxima + i * job.maxima.row_stride
+        given = gradients + i * job.grad_output.row_stride
         if job.src.pixel_stride >= VEC_BYTES:
-            _route_wide(job, src, <const real*>(pooled + i * job.maxima.row_stride),
-                        <const real*>(given + i * job.grad_output.row_stride), dst,
-                        max(window.start, top), cleared)
-            continue
-        for layer in range(job.layers):
-            _spread(job, layer, <const real*>(pooled + i * job.maxima.row_stride),
-                    <const real*>(given + i * job.grad_output.row_stride), maxima, gradients)
-            for y in range(max(window.start, top), cleared):
-                _add_where_equal(<const real*>(src + y * job.src.row_stride), maxima, gradients,
-                                 <real*>(dst + y * stride), count)
-    for y in range(cleared, bottom):
+            for y in range(first, end):
+                _route_wide(job, <const real*>(src + y * job.src.row_stride), pooled, given,
+                            <real*>(dst + y * stride), y >= written)
+        else:
+            for layer in range(0, job.layers, 2):
+                _spread(job, layer, <const real*>pooled, <const real*>given, scratch)
+                for y in range(first, end):
+                    _add_where_equal(<const real*>(src + y * job.src.row_stride),
+                                     Layer(spread, spread + pitch, True),
+                                     Layer(spread + 2 * pitch, spread + 3 * pitch,
+                                           layer + 1 < job.layers),
+                                     <real*>(dst + y * stride), count, y >= written and not layer)
+        written = end
+    for y in range(written, bottom):
         memset(dst + y * stride, 0, count * sizeof(real))
 
 
-cdef inline void _route_wide(const Routing* job, const char* src, const real* pooled,
-                             const real* given, char* dst, Py_ssize_t top,
-                             Py_ssize_t bottom) noexcept nogil:
+cdef inline void _route_wide(const Routing* job, const real* pixels, const char* pooled,
+                             const char* given, real* sums, bint fresh) noexcept nogil:
     """Layer by layer too, so that each pixel's sum has the same order as a narrow one's."""
-    cdef Py_ssize_t lanes = job.src.lanes, width = job.src.width, x, y, j, layer
-    for y in range(top, bottom):
+    cdef Py_ssize_t lanes = job.src.lanes, width = job.src.width, depth = job.layers, x, layer
+    cdef Py_ssize_t size = job.src.pixel_stride, j, k
+    cdef const int32_t* owners = job.owners
+    cdef bint unwritten
+    for x in range(width):
+        unwritten = fresh
+        for layer in range(0, depth, 2):
+            j = owners[layer * width + x]
+            k = owners[(layer + 1) * width + x] if layer + 1 < depth else -1
+            if j < 0:
+                j, k = k, j
+            if j >= 0:
+                _add_where_equal(pixels + x * lanes,
+                                 Layer(pooled + j * size, given + j * size, True),
+                                 Layer(pooled + max(k, 0) * size, given + max(k, 0) * size, k >= 0),
+                                 sums + x * lanes, lanes, unwritten)
+                unwritten = False
+        if unwritten:
+            memset(sums + x * lanes, 0, size)
+
+
+cdef inline void _spread(const Routing* job, Py_ssize_t first, const real* pooled,
+                         const real* given, real* scratch) noexcept nogil:
+    """Layer `first`, and the next if there is one. A pixel outside them gets a gradient of zero."""
+    cdef Py_ssize_t width = job.src.width, lanes = job.src.lanes, tables = job.tables, x, c, owner
+    cdef Py_ssize_t row_bytes = job.maxima.width * job.src.pixel_stride
+    cdef char* copies = <char*>scratch + job.copies
+    cdef const Spread* spread
+    cdef real* maxima
+    cdef real* gradients
+    cdef vec order
+    cdef int i
+    for x in range(0, row_bytes, 64):
+        prefetch_far(<const char*>pooled + x + AHEAD // 4)
+        prefetch_far(<const char*>given + x + AHEAD // 4)
+    if row_bytes < 2 * TABLE_BYTES:
+        pooled = <const real*>memcpy(copies, pooled, row_bytes)
+        given = <const real*>memcpy(copies + 2 * TABLE_BYTES, given, row_bytes)
+    for i in range(min(job.layers - first, 2)):
+        maxima = <real*>(<char*>scratch + 2 * i * job.pitch)
+        gradients = <real*>(<char*>maxima + job.pitch)
+        if job.spreads:
+            spread = job.spreads + (first + i) * tables
+            for x in range(tables):
+                order = load(spread[x].order)
+                store_first(<char*>maxima + x * TABLE_BYTES, TABLE_BYTES,
+                            _looked_up(<const char*>pooled + spread[x].start, order))
+                store_first(<char*>gradients + x * TABLE_BYTES, TABLE_BYTES,
+                            bit_and(_looked_up(<const char*>given + spread[x].start, order),
+                                    load(spread[x].owned)))
+            continue
         for x in range(width):
-            for layer in range(job.layers):
-                j = job.owners[layer * width + x]
-                if j >= 0:
-                    _add_where_equal(<const real*>(src + y * job.src.row_stride) + x * lanes,
-                                     pooled + j * lanes, given + j * lanes,
-                                     <real*>(dst + y * job.grad_image.row_stride) + x * lanes,
-                                     lanes)
-
-
-cdef inline void _spread(const Routing* job, Py_ssize_t layer, const real* pooled,
-                         const real* given, real* maxima, real* gradients) noexcept nogil:
-    cdef Py_ssize_t width = job.src.width, lanes = job.src.lanes, x, j, c
-    cdef const int32_t* owners = job.owners + layer * width
-    cdef Py_ssize_t first = 0
-    cdef int32_t[16] offsets
-    if lanes == 1 and real is float:
-        for j in range(width // (VEC_BYTES // 4)):
-            x = j * (VEC_BYTES // 4)
-            store(offsets, mul_i32(max_i32(load(owners + x), splat_i32(0)), splat_i32(4)))
-            store(maxima + x, bit_or(gather32(pooled, offsets),
-                                     where_negative_i32(splat_i32(-1), load(owners + x))))
-            store(gradients + x, gather32(given, offsets))
-            first = x + VEC_BYTES // 4
-    for x in range(first, width):
-        if owners[x] < 0:
-            for c in range(x * lanes, (x + 1) * lanes):
-                maxima[c] = NAN  # which equals nothing
-        else:
+            owner = job.owners[(first + i) * width + x]
             for c in range(lanes):
-                maxima[x * lanes + c] = pooled[owners[x] * lanes + c]
-                gradients[x * lanes + c] = given[owners[x] * lanes + c]
+                maxima[x * lanes + c] = pooled[max(owner, 0) * lanes + c]
+                gradients[x * lanes + c] = given[owner * lanes + c] if owner >= 0 else 0
 
 
-cdef inline void _add_where_equal(const real* pixels, const real* maxima, const real* gradients,
-                                  real* sums, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t i, x, lanes = VEC_BYTES // sizeof(real)
-    cdef vec share
-    for i in range(count // lanes):
-        x = i * lanes
-        share = where_equal(load(gradients + x), load(pixels + x), load(maxima + x), sizeof(real))
-        store(sums + x, _combine(load(sums + x), share, F32 if real is float else F64, True))
-    for x in range(count // lanes * lanes, count):
-        sums[x] += gradients[x] if pixels[x] == maxima[x] else 0
+cdef inline vec _looked_up(const char* src, vec order) noexcept nogil:
+    return lookup_pair(load_tables(src, 0), load_tables(src + TABLE_BYTES, 0), order)
+
+
+cdef inline void _add_where_equal(const real* pixels, Layer one, Layer other, real* sums,
+                                  Py_ssize_t count, bint fresh) noexcept nogil:
+    """With `fresh`, the sums start from zero."""
+    cdef Py_ssize_t x = 0, lanes = VEC_BYTES // sizeof(real)
+    cdef vec total, values
+    while x + lanes <= count:
+        if fresh:
+            prefetch_far(<const char*>(pixels + x) + AHEAD)
+            prefetch_far(<const char*>(sums + x) + AHEAD)
+        values = load_once(pixels + x)
+        total = _plus_share(splat_i32(0) if fresh else load(sums + x), values, one, x, sizeof(real))
+        if other.exists:
+            total = _plus_share(total, values, other, x, sizeof(real))
+        store(sums + x, total)
+        x += lanes
+    while x < count:
+        sums[x] = (0 if fresh else sums[x]) + _share(pixels, one, x)
+        if other.exists:
+            sums[x] += _share(pixels, other, x)
+        x += 1
+
+
+cdef inline real _share(const real* pixels, Layer layer, Py_ssize_t x) noexcept nogil:
+    cdef real gradient = (<const real*>layer.gradients)[x]
+    return gradient if pixels[x] == (<const real*>layer.maxima)[x] else 0
+
+
+cdef inline vec _plus_share(vec total, vec values, Layer layer, Py_ssize_t x,
+                            int size) noexcept nogil:
+    cdef vec share = where_equal(load(layer.gradients + x * size), values,
+                                 load(layer.maxima + x * size), size)
+    return add_f32(total, share) if size == 4 else add_f64(total, share)
