@@ -174,7 +174,7 @@ cdef extern from "<simd/simd.h>" nogil:
     vec round_f64(vec v)
 
     vec i32_to_f32(vec v)
-    # Towards zero. The values must fit.
+    # Towards zero. A lane whose value does not fit is left with rubbish.
     vec truncate_f32_to_i32(vec v)
     # All of a's values and then all of b's. For int32 they must be whole, and fit.
     vec narrow_f64_to_f32(vec a, vec b)

@@ -236,9 +236,11 @@ PRIMITIVE vec floor_f64(vec v) { LANES(f64, floor(v.f64[i])); }
 PRIMITIVE vec round_f64(vec v) { LANES(f64, rint(v.f64[i])); }
 
 PRIMITIVE vec i32_to_f32(vec v) { LANES(f32, (float)v.i32[i]); }
-PRIMITIVE vec truncate_f32_to_i32(vec v) { LANES(i32, (int32_t)v.f32[i]); }
+/* What does not fit gives a value that no CPU does, so tests show any result that rests on it. */
+#define TO_I32(value) (fabs(value) < 2147483648.0 ? (int32_t)(value) : 0x55555555)
+PRIMITIVE vec truncate_f32_to_i32(vec v) { LANES(i32, TO_I32(v.f32[i])); }
 PRIMITIVE vec narrow_f64_to_f32(vec a, vec b) { LANES(f32, (float)(i < 2 ? a : b).f64[i % 2]); }
-PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) { LANES(i32, (int32_t)(i < 2 ? a : b).f64[i % 2]); }
+PRIMITIVE vec narrow_f64_to_i32(vec a, vec b) { LANES(i32, TO_I32((i < 2 ? a : b).f64[i % 2])); }
 PRIMITIVE vec unzip(vec a, vec b, int size, int odd) {
     if (size == 8) return zip_half(a, b, 8, odd);
     LANES(u32, (i < 2 ? a : b).u32[i % 2 * 2 + odd]);
