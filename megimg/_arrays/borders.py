@@ -22,6 +22,8 @@ BORDER_TAGS = {name: Border[name.upper()] for name in BORDERS}
 
 def check_border_value(value: Any) -> tuple[float, ...]:
     """One number or several. Integers stay integers, which keeps large labels exact."""
+    if type(value) is int:
+        return (value,)
     return tuple(
         int(number) if isinstance(number, Integral) else checks.real("border_value", number)
         for number in (value if checks.is_sequence(value) else (value,))
@@ -30,7 +32,8 @@ def check_border_value(value: Any) -> tuple[float, ...]:
 
 def fill_pixel(values: tuple[float, ...], src: View) -> Array:
     """The constant border's pixel in the image's dtype, as (groups, lanes)."""
-    _, groups, _, _, lanes = src.layout.extents(src.array.shape)
+    shape, (_, group_axis, _, _, lane_axis) = (*src.array.shape, 1), src.axes
+    groups, lanes = shape[group_axis], shape[lane_axis]  # an absent axis is -1
     if len(values) not in (1, groups * lanes):
         raise ValueError(
             f"border_value must be one number or one for each of {groups * lanes} channels, "

@@ -9,21 +9,30 @@ from .checks import wrong
 
 Matrices = NDArray[np.float64]
 
+_IDENTITY = np.eye(3)
+_SIZES = {
+    True: ("2x3", [(2, 3)]),
+    False: ("3x3", [(3, 3)]),
+    None: ("2x3 or 3x3", [(2, 3), (3, 3)]),
+}
+
 
 def as_matrices(value: ArrayLike, *, affine: bool | None) -> Matrices:
     """One matrix or a stack, as a fresh (..., 3, 3). They are 2x3, 3x3, or for None either."""
-    sizes = {True: "2x3", False: "3x3", None: "2x3 or 3x3"}[affine]
+    sizes, shapes = _SIZES[affine]
     try:
         given = np.asarray(value)
     except ValueError:  # ragged
         raise ValueError(wrong("matrix", sizes, value)) from None
     if given.dtype.kind not in "iuf" and given.dtype.name != "bfloat16":
         raise TypeError(wrong("matrix", f"{sizes} real numbers", value))
-    if given.ndim not in (2, 3) or "x".join(map(str, given.shape[-2:])) not in sizes.split():
-        raise ValueError(f"matrix must be {sizes}, or a stack of such, got shape {given.shape}")
-    matrices = np.zeros((*given.shape[:-2], 3, 3))
-    matrices[..., 2, 2] = 1
-    matrices[..., : given.shape[-2], :] = given
+    shape = given.shape
+    if len(shape) > 3 or shape[-2:] not in shapes:
+        raise ValueError(f"matrix must be {sizes}, or a stack of such, got shape {shape}")
+    if shape[-2] == 3:
+        return given.astype(np.float64, order="C")
+    matrices = _IDENTITY.copy() if len(shape) == 2 else np.tile(_IDENTITY, (shape[0], 1, 1))
+    matrices[..., :2, :] = given
     return matrices
 
 

@@ -167,7 +167,7 @@ class _Backward:
         )
 
     def of_image(self) -> Array:
-        dtype, (coordinates, _, images) = work_dtype(self.dy.array), self.geometry
+        dtype, (coordinates, _, images, _) = work_dtype(self.dy.array), self.geometry
         dx = View(allocate(self.src.array.shape, dtype, zeroed=True), self.src.layout, None)
         sums, dy = unfolded(dx, dtype), unfolded(self.dy, dtype)
         kernels.warp.scatter(
@@ -179,7 +179,7 @@ class _Backward:
 
     def of_coordinates(self, shape: tuple[int, ...]) -> Array:
         """An array of `shape` for each result, as the kernel lays it out."""
-        coordinates, _, images = self.geometry
+        coordinates, _, images, _ = self.geometry
         result = allocate((len(images), *shape), np.dtype(np.float64), zeroed=True)
         if self.filter is not None:
             self.src.require_computable("")

@@ -16,8 +16,17 @@ def warp(
     border: Border,
     fill: NDArray[Any],
     antialias: bool,
+    done: tuple[int, int, int, int] | None,
     threads: int,
 ) -> None: ...
+def follow_axis(
+    indices: NDArray[np.intp],
+    n: int,
+    step: float,
+    start: float,
+    filter: Filter | None,
+    border: Border,
+) -> tuple[int, int]: ...
 def scatter(
     grad_image: _View,
     grad_output: _View,

@@ -12,7 +12,7 @@ blend    The weighted sums, for a vector of pixels at a time. Neighbouring taps 
 edges    Their windows are copied, tap by tap through the border, for `blend` to read. So there is
          one arithmetic, and the same bits, for both.
 
-An `apron` spares some tiles the settling, and `tables` locate and blend in one step.
+An `apron` spares some tiles the settling; `tables` and `level` spare some the gathering.
 
 Which way a pixel goes depends on the geometry alone, so every instruction set and layout rounds
 alike. float64 images and the pixels that antialiasing widens go one by one through `precise`.
@@ -26,161 +26,26 @@ from libc.string cimport memcmp, memcpy, memset
 from .pixels cimport (CONSTANT, F32, F64, I16, REFLECT, REPLICATE, TRANSPARENT, U8, U16, WRAP,
                       Border, Pixels, border_index, data_of, describe, holds, plane_at,
                       read_samples, write_samples)
-from .simd cimport (TABLE_BYTES, VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i32,
+from .simd cimport (TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i32,
                     any_negative_i32, at_least_f32, at_least_f64, at_most_f32, at_most_f64, bit_and,
                     bit_or, bit_xor, div_f32, div_f64, dot_i16, field32, floor_f32, floor_f64,
                     gather32, gather32x2, gather64, gather_blocks, i32_to_f32, load, load_blocks,
-                    load_f32_as_f64, load_halves, load_spread32, load_u16_as_i32, load_u8_as_i32,
-                    lookup_pair, lookup_quad, lowest_bit, max_i16, max_i32, min_i32, mul_add_f32,
-                    mul_f32, mul_f64, mul_high_u16, mul_i32, mul_q15, narrow_f64_to_f32,
-                    narrow_f64_to_i32, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
-                    negative_lanes_i32, prefetch, round_f32, round_f64, select_bytes,
-                    shift_right_i16, shift_right_i32, shuffle_bytes, splat_block, splat_f32,
-                    splat_f64, splat_i32, store, store_block_starts, store_blocks, store_first,
-                    sub_f32, sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, unzip, vec,
-                    where_negative_i32, where_nonzero_f32, zip_high, zip_low)
+                    load_f32_as_f64, load_halves, load_once, load_spread32, load_u16_as_i32,
+                    load_u8_as_i32, lookup_pair, lookup_quad, lowest_bit, max_i16, max_i32, min_i32,
+                    mul_add_f32, mul_f32, mul_f64, mul_high_u16, mul_i32, mul_q15,
+                    narrow_f64_to_f32, narrow_f64_to_i32, narrow_i16_to_u8, narrow_i32_to_i16,
+                    narrow_i32_to_u16, negative_lanes_i32, prefetch_far, round_f32, round_f64,
+                    select_bytes, shift_right_i16, shift_right_i32, shuffle_bytes, splat_block,
+                    splat_f32, splat_f64, splat_i32, store, store_block_starts, store_blocks,
+                    store_first, sub_f32, sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, unzip,
+                    vec, where_negative_i32, where_nonzero_f32, zip_high, zip_low)
 from .taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
 )
 from .transpose cimport transpose
 
-cdef enum:
-    LANES = VEC_BYTES // 4  # pixels in a vector
-    WIDEST = 16  # pixels in the widest vector; tiles are worked on in multiples of it
-    TILE_WIDTH = 64
-    TILE_HEIGHT = 16
-    AREA = TILE_WIDTH * TILE_HEIGHT
-    VECTORS = AREA // LANES
-    PITCH = AREA + 2 * WIDEST  # of the weights: a tile's, a vector of edges', and a margin
-    GROUPS_TOGETHER = 4  # planes that share a tile's coordinates; more would crowd the cache
-    PATCH_WIDTH = 8  # of the pixels that share a table; see tables.pxi
-    PATCH_HEIGHT = 4
-    PATCHES_ACROSS = TILE_WIDTH // PATCH_WIDTH
-    MAX_TAPS = 8
-    MAX_LEVELS = 28
-    PANEL = 32 * TILE_WIDTH  # what so many columns read stays cached for the tiles below
-
-cdef enum Source:
-    AFFINE
-    PERSPECTIVE
-    MAP_F32
-    MAP_F64
-
-
-# How the fractions of positions are kept.
-cdef enum Form:
-    WHOLE  # not at all, for nearest
-    PACKED  # for linear on uint8: both in one word of across[1], in Q15
-    FLOATS  # in across[1] and down[1]
-
-
-cdef enum Place:
-    INSIDE  # every window lies in the source
-    VOID  # every window lies beyond a constant border
-    MIXED
-
-
-# What the border does to the cells along one axis. A cell is the pixel that holds a position.
-cdef struct Axis:
-    int32_t first, last  # the cells whose windows lie inside
-    int32_t moved_first, moved_last  # those whose windows lie inside, or may be moved there
-    int32_t seen_first, seen_last  # those whose windows touch a pixel
-    int32_t period, mirror  # a cell shows the same as `mirror` minus it
-    float centre, per_period
-
-
-cdef struct Job:
-    Pixels src, dst
-    Pixels levels[MAX_LEVELS]  # src, and ever smaller copies of it for antialiasing
-    int level_count
-    const char* coordinates
-    Py_ssize_t coordinates_stride  # from one result's matrix or map to the next
-    Source source
-    const Py_ssize_t* images  # the source image of each result
-    Form form
-    bint antialias
-    Filter filter
-    int taps, before  # a window's side, and its taps before the cell
-    Border border
-    bint moves  # windows that stick out can be moved inside
-    bint has_apron
-    const char* fill  # a pixel for each group, in the source's type
-    Axis across, down
-    Py_ssize_t pixel_bytes, tile_height, canvas_stride
-    Py_ssize_t band, bands, bundles  # a task is `band` rows of a bundle of groups
-    Py_ssize_t spare, apron, canvas, under, sums, map  # offsets in scratch, after the Tile
-
-
-# The steps of an affine map along a tile's row: whole cells, and fractions in Q31 and packed.
-cdef struct Steps:
-    int32_t x[TILE_WIDTH]
-    int32_t y[TILE_WIDTH]
-    int32_t u[TILE_WIDTH]
-    int32_t v[TILE_WIDTH]
-    int32_t packed[TILE_WIDTH]
-
-
-# How the pixels of a patch lie in its table: for the upper two rows, and for the lower two.
-cdef struct Patches:
-    int32_t places[2][WIDEST]  # in bytes
-    int32_t u[2][WIDEST]  # fractions; for linear, both axes' packed
-    int32_t v[2][WIDEST]
-    # From a strip's first pixel to the corner of each of its tables: the upper ones, then the lower.
-    int32_t corner_x[WIDEST]
-    int32_t corner_y[WIDEST]
-    int32_t corner_u[WIDEST]
-    int32_t corner_v[WIDEST]
-    bint fit, shared  # whether there is a table at all, and one for all four rows
-
-
-# Part of the output, and where it reads. Its pixels are numbered along its vectors.
-cdef struct Tile:
-    int32_t offsets[PITCH]  # of each pixel's cell, from `origin`
-    int32_t x[PITCH]  # unless the tile is inside: that cell
-    int32_t y[PITCH]
-    float across[MAX_TAPS][PITCH]  # weights
-    float down[MAX_TAPS][PITCH]
-    Steps steps
-    Patches patches
-    Py_ssize_t every_start[VECTORS]  # bytes from the tile's corner to each vector's results
-    Py_ssize_t kept_starts[VECTORS]  # the same, less the vectors that are all void
-    uint16_t voids[AREA]
-    uint16_t edges[AREA]
-    const Py_ssize_t* starts
-    Py_ssize_t vectors, void_count, edge_count
-    Py_ssize_t left, top, width, height, padded_width
-    Py_ssize_t stride, stride_of_starts, width_of_starts  # of the results
-    Place place
-    bint has_steps, bounded
-    bint in_reach  # windows can be read in place; else all pixels are edges or voids
-    bint near_end  # a wide load of one pixel might leave the plane
-    bint has_gaps  # vectors were left out
-    double low[2]  # if bounded, a box round its positions
-    double high[2]
-    double doubt  # the most by which rounding in float64 may move them
-    Py_ssize_t first[2]  # and the first and last cells that it reads in place
-    Py_ssize_t last[2]
-    bint on_apron, located
-    Py_ssize_t origin, row_stride  # of its offsets
-    Py_ssize_t ahead  # bytes from what it reads to what the tile two below it will
-    Source source
-    const char* coordinates  # of this result
-    const double* matrix
-    const char* map  # at the tile's corner
-    Py_ssize_t map_stride
-
-
-# The tile's pixels of one group.
-cdef struct Plane:
-    const char* src
-    const char* windows  # the first tap of the window at offset 0
-    const char* fill
-    const char* under  # for transparent, what the destination held
-    char* results  # these three are in the source's type
-    Py_ssize_t index
-
-
+include "warp_parts/state.pxi"
 include "warp_parts/weights.pxi"
 include "warp_parts/survey.pxi"
 include "warp_parts/apron.pxi"
@@ -191,19 +56,20 @@ include "warp_parts/blend.pxi"
 include "warp_parts/bytes.pxi"
 include "warp_parts/nearest.pxi"
 include "warp_parts/tables.pxi"
+include "warp_parts/level.pxi"
 include "warp_parts/edges.pxi"
 include "warp_parts/precise.pxi"
 include "warp_parts/backward.pxi"
 
 
-def warp(levels, dst, coordinates, images, filter, Border border, fill, bint antialias,
+def warp(levels, dst, coordinates, images, filter, Border border, fill, bint antialias, done,
          int threads):
     """Sample the View `levels[0]` into `dst`.
 
     The source has packed, native rows of uint8, uint16, float32 or float64; for nearest, whose
     `filter` is None, of anything. `coordinates` is contiguous: float64 (n, 3, 3) or a float32 or
     float64 map (n, height, width, 2), with n either 1 or the number of results. `fill` is the
-    constant, as (groups, lanes).
+    constant, as (groups, lanes). `done` is None, or a box of the output to be left alone.
     """
     cdef Job job
     for level in range(1, len(levels)):
@@ -212,18 +78,54 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     job.levels[0], job.level_count = job.src, len(levels)
     job.fill, job.antialias = <const char*>data_of(fill), antialias
 
+    job.panel = round_up(ceil_div(
+        PANEL_BYTES, job.pixel_bytes * min(job.dst.groups, GROUPS_TOGETHER)), TILE_WIDTH)
     job.has_apron = _may_have_apron(&job)
     job.spare = reserve(&used, SPARE_BYTES)
     job.apron = reserve(&used, APRON_PIXELS * job.pixel_bytes if job.has_apron else 0)
     job.under = reserve(&used, _canvas_bytes(&job) if border == TRANSPARENT else 0)
+    cdef Py_ssize_t left, top, right, bottom
+    if done is None:
+        _warp_box(&job, 0, 0, job.dst.width, job.dst.height, used, threads)
+        return
+    left, top, right, bottom = done
+    _warp_box(&job, 0, 0, job.dst.width, top, used, threads)
+    _warp_box(&job, 0, top, left, bottom, used, threads)
+    _warp_box(&job, right, top, job.dst.width, bottom, used, threads)
+    _warp_box(&job, 0, bottom, job.dst.width, job.dst.height, used, threads)
+
+
+def follow_axis(indices, Py_ssize_t n, double step, double start, filter, Border border):
+    """The range of the outputs that need no sampler, if output i reads at step * i + start.
+
+    For nearest, those that see one of the `n` pixels; it is written into the intp `indices`. For a
+    filter, those whose windows lie inside, or all under replicate.
+    """
+    cdef Py_ssize_t* found = <Py_ssize_t*>data_of(indices)
+    cdef Py_ssize_t i, first = 0, end = 0, radius = 0 if filter is None else radius_of(filter)
+    cdef double position
+    for i in range(len(indices)):
+        position = step * i + start
+        found[i] = border_index(<Py_ssize_t>rint(position), n, border)
+        if (found[i] >= 0 if not radius
+                else border == REPLICATE or radius - 1 <= position <= n - radius):
+            first, end = first if end else i, i + 1
+    return first, end
+
+
+cdef int _warp_box(Job* job, Py_ssize_t left, Py_ssize_t top, Py_ssize_t right, Py_ssize_t bottom,
+                   Scratch used, int threads) except -1:
+    if left == right or top == bottom:
+        return 0
+    job.left, job.top, job.right, job.bottom = left, top, right, bottom
     threads = threads_worth_waking(threads, (
-        <double>job.dst.batch * job.dst.groups * job.dst.height * job.dst.width
-        * (60 if antialias else 1) * (0.3 + job.pixel_bytes * job.taps * job.taps / 32.0)))
+        <double>job.dst.batch * job.dst.groups * (bottom - top) * (right - left)
+        * (60 if job.antialias else 1) * (0.3 + job.pixel_bytes * job.taps * job.taps / 32.0)))
     # Tall bands, as each plans its steps and starts with a cold cache.
     job.bands = ceil_div(8 * threads, job.dst.batch * job.bundles) if threads > 1 else 1
-    job.band = round_up(min(ceil_div(job.dst.height, job.bands), 256), job.tile_height)
-    job.bands = ceil_div(job.dst.height, job.band)
-    run_tasks(_warp_band, &job, job.dst.batch * job.bundles * job.bands, used, threads)
+    job.band = round_up(ceil_div(bottom - top, job.bands), job.tile_height)
+    job.bands = ceil_div(bottom - top, job.band)
+    return run_tasks(_warp_band, job, job.dst.batch * job.bundles * job.bands, used, threads)
 
 
 cdef Scratch _prepare(Job* job, src, dst, coordinates, images, filter, Border border) except *:
@@ -241,6 +143,7 @@ cdef Scratch _prepare(Job* job, src, dst, coordinates, images, filter, Border bo
     job.before = (job.taps - 1) // 2
     job.form = (WHOLE if filter is None
                 else PACKED if job.taps == 2 and job.src.sample == U8 else FLOATS)
+    job.left, job.top, job.right, job.bottom = 0, 0, job.dst.width, job.dst.height
     _plan_border(job)
     job.bundles = ceil_div(job.dst.groups, GROUPS_TOGETHER)
     job.tile_height = TILE_HEIGHT if job.taps <= 2 else TILE_HEIGHT // 2  # so that weights fit
@@ -262,36 +165,70 @@ cdef void _warp_band(const void* context, Py_ssize_t task, char* scratch) noexce
     cdef const Job* job = <const Job*>context
     cdef Py_ssize_t result = task // job.bands // job.bundles
     cdef Py_ssize_t first_group = task // job.bands % job.bundles * GROUPS_TOGETHER
-    cdef Py_ssize_t top = task % job.bands * job.band, panel, row, column
-    cdef Py_ssize_t rows = ceil_div(min(job.band, job.dst.height - top), job.tile_height)
+    cdef Py_ssize_t first_row = job.top + task % job.bands * job.band, panel, row, left, right
     cdef Tile* tile = <Tile*>scratch
     _enter_result(job, tile, result)
-    for panel in range(ceil_div(job.dst.width, PANEL)):
-        for row in range(rows):
-            for column in range(ceil_div(min(job.dst.width - panel * PANEL, PANEL), TILE_WIDTH)):
-                _enter_tile(job, tile, panel * PANEL + column * TILE_WIDTH,
-                            top + row * job.tile_height, scratch + job.map)
-                _warp_tile(job, tile, result, first_group, scratch)
+    for panel in range(ceil_div(job.right - job.left, job.panel)):
+        left = job.left + panel * job.panel
+        right = min(left + job.panel, job.right)
+        for row in range(ceil_div(min(job.band, job.bottom - first_row), job.tile_height)):
+            _warp_strip(job, tile, left, right, first_row + row * job.tile_height, result,
+                        first_group, scratch)
+
+
+cdef inline void _warp_strip(const Job* job, Tile* tile, Py_ssize_t left, Py_ssize_t right,
+                             Py_ssize_t top, Py_ssize_t result, Py_ssize_t first_group,
+                             char* scratch) noexcept nogil:
+    """A row of tiles. Void ones that follow each other are cleared as one."""
+    cdef bint in_vectors = job.form == WHOLE or not (
+        job.src.sample == F64 or (job.antialias and _shrinks_everywhere(tile)))
+    cdef bint clears = in_vectors and not job.antialias and _keeps_type(job)
+    cdef Py_ssize_t void_from = left, seen_from = left, seen_to = right
+    if clears and job.border >= CONSTANT:
+        _find_seen(job, tile, top, &seen_from, &seen_to)
+        left += (seen_from - left) // TILE_WIDTH * TILE_WIDTH
+    while left < seen_to:
+        _enter_tile(job, tile, left, top, scratch + job.map)
+        if in_vectors:
+            _survey(job, tile)
+        if not (clears and tile.place == VOID):
+            _clear_run(job, result, first_group, void_from, left, top)
+            _warp_tile(job, tile, result, first_group, in_vectors, scratch)
+            void_from = left + TILE_WIDTH
+        left += TILE_WIDTH
+    _clear_run(job, result, first_group, void_from, right, top)
+
+
+cdef inline bint _keeps_type(const Job* job) noexcept nogil:
+    return job.form == WHOLE or holds(&job.dst, job.src.sample)
+
+
+cdef inline char* _result_at(const Job* job, Py_ssize_t result, Py_ssize_t group, Py_ssize_t left,
+                             Py_ssize_t top) noexcept nogil:
+    return (job.dst.data + result * job.dst.batch_stride + group * job.dst.group_stride
+            + top * job.dst.row_stride + left * job.dst.pixel_stride)
+
+
+cdef inline void _clear_run(const Job* job, Py_ssize_t result, Py_ssize_t first_group,
+                            Py_ssize_t left, Py_ssize_t right, Py_ssize_t top) noexcept nogil:
+    cdef Py_ssize_t group
+    if left < right and job.border != TRANSPARENT:
+        for group in range(first_group, min(first_group + GROUPS_TOGETHER, job.dst.groups)):
+            _fill_box(_result_at(job, result, group, left, top), job.dst.row_stride,
+                      min(job.bottom - top, job.tile_height), right - left,
+                      job.fill + group * job.pixel_bytes, job.pixel_bytes)
 
 
 cdef inline void _warp_tile(const Job* job, Tile* tile, Py_ssize_t result, Py_ssize_t first_group,
-                            char* scratch) noexcept nogil:
-    cdef bint in_vectors = job.form == WHOLE or not (
-        job.src.sample == F64 or (job.antialias and _shrinks_everywhere(tile)))
-    cdef bint same_type = job.form == WHOLE or holds(&job.dst, job.src.sample)
+                            bint in_vectors, char* scratch) noexcept nogil:
+    cdef bint same_type = _keeps_type(job)
     cdef bint in_place = same_type and job.border != TRANSPARENT and tile.width == tile.padded_width
     cdef Py_ssize_t group
     cdef Plane plane
     cdef char* corner
     tile.stride, plane.under = job.dst.row_stride if in_place else job.canvas_stride, NULL
-    if in_vectors:
-        _survey(job, tile)
-        if tile.place == VOID and job.border == TRANSPARENT and not job.antialias:
-            return
-
     for group in range(first_group, min(first_group + GROUPS_TOGETHER, job.dst.groups)):
-        corner = (job.dst.data + result * job.dst.batch_stride + group * job.dst.group_stride
-                  + tile.top * job.dst.row_stride + tile.left * job.dst.pixel_stride)
+        corner = _result_at(job, result, group, tile.left, tile.top)
         plane.index = job.images[result] * job.src.groups + group
         plane.src = (job.src.data + job.images[result] * job.src.batch_stride
                      + group * job.src.group_stride)
@@ -337,11 +274,14 @@ cdef inline void _sample_tile(const Job* job, Tile* tile, Plane* plane,
         if _sample_by_tables(job, tile, plane):
             return
         _locate(job, tile)
+        tile.is_level = _plan_level(job, tile)
     if tile.has_gaps:
         _clear_tile(job, tile, plane)
     if tile.in_reach and tile.vectors:
         if job.form == WHOLE:
             _copy_nearest(job, _windows(tile, plane), tile.near_end)
+        elif tile.is_level:
+            _blend_level(job, _windows(tile, plane))
         elif job.src.lanes <= 4:
             _blend(job, _windows(tile, plane), job.src.lanes)
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
 from .._arrays.layouts import PLANES, Shape
 from .._arrays.light import amounts, as_light, check_light, pixel_amounts
-from .._arrays.view import Array, Result, View, allocate, copied, finish, output
+from .._arrays.view import Array, Result, View, allocate, copied, finish, output, output_like
 from .._kernels import taps
 from .._kernels.pixels import Sample, has_packed_rows
 from .._machine import require_memory
@@ -18,12 +19,14 @@ from .._options import BORDERS, SAMPLERS, Border, Sampler
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .filters import FILTERS
+from .upright import plan_upright
 
 # What the sampler reads in place of each dtype that it is not written for.
 _STAND_INS: dict[Sample, np.dtype[np.generic]] = {
     **dict.fromkeys([Sample.I8, Sample.I16, Sample.F16, Sample.BF16], np.dtype(np.float32)),
     **dict.fromkeys([Sample.U32, Sample.I32], np.dtype(np.float64)),
 }
+_ONE_IMAGE = np.arange(1)
 
 
 class Sampling(NamedTuple):
@@ -39,6 +42,7 @@ class Geometry(NamedTuple):
     coordinates: Array  # a stack of matrices or of maps: one in all, or one for each result
     size: tuple[int, int]
     images: Array  # the source of each result
+    in_order: bool = True  # each image has one result, at its own place in the batch
 
     def result_shape(self, src: View) -> Shape:
         shape = list(src.layout.resized(src.array.shape, *self.size))
@@ -49,11 +53,21 @@ class Geometry(NamedTuple):
 
 def each_image(src: View) -> Array:
     count = src.array.shape[src.axes[0]] if src.axes[0] >= 0 else 1
+    if count == 1:
+        return _ONE_IMAGE
     require_memory(8 * count, "the list of the batch's images")
     return np.arange(count)
 
 
 def check_sampling(
+    interpolation: object, border: object, border_value: object, premultiply: object
+) -> Sampling:
+    is_plain = type(interpolation) is type(border) is str and type(border_value) is int
+    check = _check_plain if is_plain and premultiply is False else _check
+    return check(interpolation, border, border_value, premultiply)
+
+
+def _check(
     interpolation: object, border: object, border_value: object, premultiply: object
 ) -> Sampling:
     return Sampling(
@@ -64,40 +78,55 @@ def check_sampling(
     )
 
 
+_check_plain = lru_cache(maxsize=64)(_check)
+
+
 def sample(
     src: View, geometry: Geometry, sampling: Sampling, out: object, shrink: float = 0
 ) -> Result:
     """`shrink`, if not 0, asks for antialiasing, and is the most by which the matrices shrink."""
-    filter = FILTERS.get(sampling.interpolation)
-    if filter is not None:
+    coordinates, size, images, in_order = geometry
+    interpolation, border_name, border_value, premultiply = sampling
+    filter, border = FILTERS.get(interpolation), BORDER_TAGS[border_name]
+    if filter is None:
+        shrink = 0
+    else:
         src.require_computable(', or use interpolation="nearest"')
-    fill = fill_pixel(sampling.border_value, src)
+    fill, threads = fill_pixel(border_value, src), get_num_threads()
 
-    coordinates, _, images = geometry
-    transparent = sampling.border == "transparent"
-    dst = output(src, geometry.result_shape(src), src.layout, out, keep=transparent)
-    if np.may_share_memory(coordinates, dst.array):
+    keep = border_name == "transparent"
+    if in_order:
+        dst = output_like(src, size[0], size[1], out, keep)
+    else:
+        dst = output(src, geometry.result_shape(src), src.layout, out, keep)
+    if out is not None and np.may_share_memory(coordinates, dst.array):
         coordinates = copied(coordinates)
 
-    def run(source: View, target: View, fill: Array) -> None:
-        antialias = filter is not None and shrink > 0
-        levels = _pyramid(source, shrink) if antialias else [source]
-        border, threads = BORDER_TAGS[sampling.border], get_num_threads()
-        kernels.warp.warp(
-            levels, target, coordinates, images, filter, border, fill, antialias, threads
-        )
-
-    light = check_light(src, sampling.premultiply)
+    light = premultiply and check_light(src, premultiply)
     if light and filter is not None:
         with as_light(src, dst, light) as (source, target):
-            run(amounts(source), target, pixel_amounts(fill, light))
+            levels, fill = _pyramid(amounts(source), shrink), pixel_amounts(fill, light)
+            kernels.warp.warp(
+                levels, target, coordinates, images, filter, border, fill, shrink > 0, None, threads
+            )
         return finish(src, dst)
 
-    dtype = src.array.dtype
-    if filter is not None:
+    done = None
+    is_one_matrix = in_order and not shrink and coordinates.shape == (1, 3, 3)
+    if is_one_matrix and (upright := plan_upright(coordinates, src, size, filter, border)):
+        upright.draw(src, dst, threads)
+        if (done := upright.box) == (0, 0, size[1], size[0]):
+            return finish(src, dst)
+
+    dtype = fill.dtype
+    if filter is not None and (src.sample in _STAND_INS or not dtype.isnative):
         dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
-    target = unfolded(dst, dst.array.dtype)
-    run(unfolded(src, dtype), target, fill.astype(dtype))
+        fill = fill.astype(dtype)
+    source, target = unfolded(src, dtype), unfolded(dst, dst.array.dtype) if dst.folded else dst
+    levels = _pyramid(source, shrink) if shrink else [source]
+    kernels.warp.warp(
+        levels, target, coordinates, images, filter, border, fill, shrink > 0, done, threads
+    )
     if target is not dst:
         dst.planes()[...] = target.array
     return finish(src, dst)

@@ -166,12 +166,13 @@ def _warp(
 def matrix_geometry(
     src: View, matrices: Matrices, shape: object, direction: object, image_index: object
 ) -> Geometry:
-    size = checks.pair("shape", (src.height, src.width) if shape is None else shape, checks.integer)
+    size = (src.height, src.width) if shape is None else checks.pair("shape", shape, checks.integer)
     if checks.choice("direction", direction, DIRECTIONS) == "src_to_dst":
         matrices = inverted(matrices)
-    images = each_image(src) if image_index is None else _check_image_index(image_index, src)
-    each = "image" if image_index is None else "image_index"
-    return Geometry(_stack("matrix", matrices, 2, len(images), each), size, images)
+    in_order = image_index is None
+    images = each_image(src) if in_order else _check_image_index(image_index, src)
+    matrices = _stack("matrix", matrices, 2, len(images), "image" if in_order else "image_index")
+    return Geometry(matrices, size, images, in_order)
 
 
 def _stack(name: str, array: Array, rank: int, count: int, each: str) -> Array:

@@ -13,38 +13,10 @@ from support import (
     harsh,
     noise,
 )
+from warping import KERNELS, TILTED, TURNED, check
 
 from megimg import Quantized, remap, resize, warp_affine, warp_perspective
 from megimg._options import BORDERS
-
-KERNELS = ["nearest", *RADII]
-TURNED = [[0.83, 0.41, -20.3], [-0.37, 0.91, 31.7]]
-TILTED = [[0.9, 0.2, -11.5], [-0.1, 1.1, 3.25], [-0.001, 0.002, 1]]
-
-
-def check(rng, image, coordinates, shape=None, **options):
-    """Warp by a matrix to `shape`, or else by a map, and compare with the reference."""
-    map_xy = exact.positions(coordinates, shape) if shape else coordinates
-    options.setdefault("border_value", noise(rng, image.shape[2], image.dtype).astype(float))
-    under = noise(rng, (*map_xy.shape[:2], image.shape[2]), image.dtype)
-    transparent = options.get("border") == "transparent"
-
-    def run():
-        more = {"layout": "HWC", "out": under.copy() if transparent else None, **options}
-        if not shape:
-            return remap(image, map_xy, **more)
-        warp = warp_affine if len(coordinates) == 2 else warp_perspective
-        return warp(image, coordinates, shape, **more)
-
-    result = everywhere(run)
-    expected = exact.remap(
-        image, map_xy, **options | ({"border_value": under} if transparent else {})
-    )
-    if options.get("interpolation") == "nearest":
-        np.testing.assert_array_equal(result.astype(float), expected)
-    # A perspective map is followed in float32, to some 1e-5 pixel; the rest are all but exact.
-    perspective = shape and len(coordinates) == 3
-    assert_close(result, expected, image.dtype, float32_error=1e-4 if perspective else 3e-6)
 
 
 @pytest.mark.parametrize("border", BORDERS)
@@ -87,58 +59,6 @@ def test_mostly_outside_the_source(rng, dtype, channels, interpolation, border):
     for view in image, image[::-1]:
         check(rng, view, [[0.61, 0.2, -70.3], [0.013, 4.1, -20.2]], (14, 300), **options)
     check(rng, image, [[1, 0, -99.5], [0, 1, 17.5]], (5, 300), **options)  # all ties
-
-
-def turned(degrees, scale, shift):
-    c, s = scale * np.cos(np.radians(degrees)), scale * np.sin(np.radians(degrees))
-    return [[c, -s, shift[0] - 75 * c + 18 * s], [s, c, shift[1] - 75 * s - 18 * c]]
-
-
-@pytest.mark.parametrize("channels", [1, 2, 3, 4])
-@pytest.mark.parametrize("interpolation", ["nearest", "linear"])
-def test_patches_at_every_angle_and_up_to_the_limits_of_their_tables(rng, interpolation, channels):
-    image = against_guard(noise(rng, (170, 190, channels)), "end")
-    for degrees in 0, 5, 17, 29, 44, 90, 163, 180, 215, 340:
-        for scale in 0.13, 0.85, 1, 1.13, 1.9:
-            matrix = turned(degrees, scale, rng.uniform(70, 110, 2))
-            border = str(rng.choice(["constant", "wrap", "replicate"]))
-            view = image[::-1] if rng.integers(2) else image
-            check(rng, view, matrix, (36, 150), interpolation=interpolation, border=border)
-
-
-@pytest.mark.parametrize("side", ["start", "end"])
-@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "lanczos3"])
-@pytest.mark.parametrize("dtype", TUNED)
-def test_tiles_that_end_at_the_corners_of_the_source(rng, dtype, interpolation, side):
-    for channels in 1, 2, 3, 4:
-        image = against_guard(noise(rng, (26, 74, channels), dtype), side)
-        for x, y in (0.3, 0.3), (2.3, 2.3), (7.6, 7.6), (8.6, 8.6), (9.6, 9.6), (10.3, 10.3):
-            for view in image, image[::-1]:
-                check(rng, view, [[1, 0, x], [0, 1, y]], (16, 64), interpolation=interpolation)
-
-
-@pytest.mark.parametrize("near", [0, 1e-12, -1e-12, 1e-8, -1e-8, 1e-5, -1e-5, 5e-5, -5e-5])
-def test_nearest_decides_ties_and_near_ties_exactly(rng, near):
-    image = noise(rng, (80, 200, 1))
-    for step in 1, 0.75, 2.25:
-        matrix = [[step, 0.25, 9.5 + near], [0.125, step, 7.5 - near]]
-        for rows in matrix, [*matrix, [0, 0, 1 + 2**-30]], [*matrix, [0, 2**-7, 1]]:
-            check(rng, image, rows, (20, 128), interpolation="nearest")
-
-
-@pytest.mark.parametrize("interpolation", ["linear", "cubic"])
-@pytest.mark.parametrize("value", [0, 0.1, np.inf])
-def test_what_lies_beyond_a_constant_border_is_exactly_its_value(isa, rng, interpolation, value):
-    image, options = noise(rng, (9, 9), "f4"), {"border": "constant", "border_value": value}
-    matrix = turned(10, 0.9, (4, 4))
-    result = warp_affine(image, matrix, (36, 150), interpolation=interpolation, **options)
-    assert (result[:, :60] == np.float32(value)).all()
-
-
-@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic"])
-def test_rows_that_are_one_and_the_same(rng, interpolation):
-    row = against_guard(noise(rng, (1, 90, 3)), "end")
-    check(rng, np.broadcast_to(row, (60, 90, 3)), TURNED, (41, 130), interpolation=interpolation)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])

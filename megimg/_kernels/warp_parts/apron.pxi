@@ -38,7 +38,7 @@ cdef void _fill_apron(const Job* job, const Tile* tile, const Plane* plane,
     cdef Py_ssize_t rows = tile.last[1] - tile.first[1] + job.taps, row, start, done, count
     cdef const char* src
     if job.border == CONSTANT:
-        _repeat_pixel(apron, plane.fill, size, rows * stride)
+        _fill_box(apron, stride, rows, stride // size, plane.fill, size)
         start, done = max(left, 0) * size, max(-left, 0) * size
         count = min(stride - done, width - start)
         for row in range(max(-top, 0), min(rows, job.src.height - top)):

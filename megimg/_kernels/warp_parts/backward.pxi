@@ -50,7 +50,8 @@ cdef void _scatter_task(const void* context, Py_ssize_t task, char* scratch) noe
         _enter_result(job, tile, result)
         for row in range(ceil_div(job.dst.height, job.tile_height)):
             for column in range(ceil_div(job.dst.width, TILE_WIDTH)):
-                _enter_tile(job, tile, column * TILE_WIDTH, row * job.tile_height, scratch + job.map)
+                _enter_tile(job, tile, column * TILE_WIDTH, row * job.tile_height,
+                            scratch + job.map)
                 if job.src.sample == F32:
                     _survey(job, tile)
                     if tile.place == VOID:

@@ -4,8 +4,11 @@
 # Whole vectors of pixels, whose windows all have rows `stride` apart.
 cdef struct Windows:
     const char* base  # the first tap of a window at offset 0
-    Py_ssize_t stride, vectors, ahead
+    Py_ssize_t stride, vectors
+    Py_ssize_t ahead, below  # bytes to what is fetched early, in the source and in the results
     const int32_t* offsets
+    const int32_t* places  # see level.pxi
+    const int32_t* tables
     const float* across  # the first pixel's weights, in rows of PITCH; those down follow
     char* results
     const Py_ssize_t* starts
@@ -22,17 +25,20 @@ cdef inline Windows _windows(const Tile* tile, const Plane* plane) noexcept nogi
     cdef Windows w
     w.base, w.stride, w.vectors, w.ahead = plane.windows, tile.row_stride, tile.vectors, tile.ahead
     w.offsets, w.across = <const int32_t*>tile.offsets, <const float*>tile.across[0]
-    w.results, w.starts = plane.results, tile.starts
+    w.places, w.tables = <const int32_t*>tile.x, <const int32_t*>tile.y
+    w.results, w.starts, w.below = plane.results, tile.starts, tile.height * tile.stride
     return w
 
 
 cdef inline void _fetch_ahead(Windows w, Py_ssize_t vector, Py_ssize_t size) noexcept nogil:
-    """Ask for what this vector will read further down, and write in the next tile."""
+    """Ask for what this vector will read and write further down."""
+    cdef const int32_t* offsets = w.offsets + vector * LANES
+    cdef size_t phase = <size_t>vector // (TILE_WIDTH // LANES) * 3  # for when rows run steeply
     cdef Py_ssize_t i, count = ceil_div(LANES * size, 32)
     for i in range(count):
-        prefetch(w.base + w.ahead + w.offsets[vector * LANES + i * LANES // count])
+        prefetch_far(w.base + w.ahead + offsets[(phase + i * LANES // count) % LANES])
     for i in range(ceil_div(LANES * size, 64)):
-        prefetch(w.results + w.starts[vector] + TILE_WIDTH * size + 64 * i)
+        prefetch_far(w.results + w.starts[vector] + w.below + 64 * i)
 
 
 cdef inline bint _loads_backwards(Py_ssize_t stride, int row, int taps) noexcept nogil:
@@ -114,7 +120,6 @@ cdef inline void _blend_channels(Windows w, int taps, int size, int lanes,
     cdef const char* pair
     cdef Py_ssize_t vector, i
     cdef int k, j, c
-    cdef vec v
     for vector in range(w.vectors):
         i = vector * LANES
         _fetch_ahead(w, vector, lanes * size)
@@ -127,15 +132,28 @@ cdef inline void _blend_channels(Windows w, int taps, int size, int lanes,
                     words[0] = gather32(pair, w.offsets + i)
                 for c in range(lanes * size // 4):
                     gather32x2(pair + 8 * c, w.offsets + i, words + 2 * c, words + 2 * c + 1)
-                for c in range(2 * lanes):
-                    v = words[c] if size == 4 else i32_to_f32(field32(words[c // 2], c % 2 * 2, 2))
-                    row_sums[c % lanes] = _plus_weighed(
-                        row_sums[c % lanes], v, _weight(w.across + i, j + c // lanes, linear, 0),
-                        size)
-            v = _weight(w.across + MAX_TAPS * PITCH + i, k, linear, 0)
-            for c in range(lanes):
-                sums[c] = _plus_weighed(sums[c], row_sums[c], v, size)
+                _add_pair(words, w.across + i, j, row_sums, size, lanes, linear)
+            _add_row(row_sums, w.across + i, k, sums, size, lanes, linear)
         _store_channels(w.results + w.starts[vector], sums[0], sums[1], size, lanes)
+
+
+cdef inline void _add_pair(const vec* words, const float* across, int j, vec* sums, int size,
+                           int lanes, bint linear) noexcept nogil:
+    """Taps j and j + 1 of a row."""
+    cdef vec v
+    cdef int c
+    for c in range(2 * lanes):
+        v = words[c] if size == 4 else i32_to_f32(field32(words[c // 2], c % 2 * 2, 2))
+        sums[c % lanes] = _plus_weighed(sums[c % lanes], v,
+                                        _weight(across, j + c // lanes, linear, 0), size)
+
+
+cdef inline void _add_row(const vec* row_sums, const float* across, int k, vec* sums, int size,
+                          int lanes, bint linear) noexcept nogil:
+    cdef vec weight = _weight(across + MAX_TAPS * PITCH, k, linear, 0)
+    cdef int c
+    for c in range(lanes):
+        sums[c] = _plus_weighed(sums[c], row_sums[c], weight, size)
 
 
 cdef inline void _store_channels(char* dst, vec a, vec b, int size, int lanes) noexcept nogil:
@@ -210,7 +228,7 @@ cdef inline void _blend_wide(const char** taps, const float* across, const float
     For bytes, `across` holds the weights of bytes.pxi, whose sums float32 holds exactly.
     """
     cdef bint linear_bytes = size == 1 and count == 2
-    cdef vec v, row_sum, total
+    cdef vec v, weight, row_sum, total
     cdef Py_ssize_t i, k, j, at
     for i in range(ceil_div(lanes, LANES)):
         at, total = min(i * LANES, lanes - LANES) * size, _sum_starts_at(size)
@@ -222,7 +240,8 @@ cdef inline void _blend_wide(const char** taps, const float* across, const float
                 else:
                     v = i32_to_f32(load_u8_as_i32(taps[k * count + j] + at) if size == 1
                                    else load_u16_as_i32(taps[k * count + j] + at))
-                row_sum = _plus_weighed(row_sum, v, splat_f32(across[2 * k * linear_bytes + j]), size)
+                weight = splat_f32(across[2 * k + j if linear_bytes else j])
+                row_sum = _plus_weighed(row_sum, v, weight, size)
             total = _plus_weighed(total, row_sum, splat_f32(1 if linear_bytes else down[k]), size)
         if size == 1:
             total = truncate_f32_to_i32(total)

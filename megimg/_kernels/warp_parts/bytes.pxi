@@ -101,11 +101,13 @@ cdef inline void _load_pairs(const char* base, const int32_t* offsets, vec order
 
 
 cdef inline vec _pair(vec words, bint odd) noexcept nogil:
-    return mul_high_u16(words, splat_i32(0x01000100)) if odd else bit_and(words, splat_i32(0xff00ff))
+    if odd:
+        return mul_high_u16(words, splat_i32(0x01000100))
+    return bit_and(words, splat_i32(0x00ff00ff))
 
 
 cdef inline vec _narrowed(const vec* channels, int lanes) noexcept nogil:
-    """Vectors of int32, clamped to bytes. Each block has four pixels of one channel after another."""
+    """Vectors of int32, clamped to bytes. A block has four pixels, channel after channel."""
     cdef vec v = narrow_i32_to_i16(channels[0], channels[1 % lanes])
     return narrow_i16_to_u8(
         v, narrow_i32_to_i16(channels[2], channels[lanes - 1]) if lanes > 2 else v)

@@ -2,7 +2,7 @@
 
 cdef enum:
     SPARE_ROW = MAX_TAPS * 16  # bytes
-    SPARE_BYTES = LANES * MAX_TAPS * SPARE_ROW
+    SPARE_BYTES = LANES * MAX_TAPS * SPARE_ROW + 4 * VEC_BYTES  # windows, and their results
 
 
 cdef inline Py_ssize_t _start_of(const Job* job, const Tile* tile, size_t i) noexcept nogil:
@@ -44,25 +44,29 @@ cdef void _clear_voids(const Job* job, const Tile* tile, const Plane* plane) noe
 
 
 cdef void _clear_tile(const Job* job, const Tile* tile, const Plane* plane) noexcept nogil:
-    cdef Py_ssize_t size = job.pixel_bytes, total = tile.padded_width * size, row
-    cdef char* dst = plane.results
     if plane.under:
-        memcpy(dst, plane.under, (tile.height - 1) * tile.stride + total)
-        return
-    _repeat_pixel(dst, plane.fill, size, total)
-    for row in range(1, tile.height):
-        memcpy(dst + row * tile.stride, dst, total)
+        memcpy(plane.results, plane.under,
+               (tile.height - 1) * tile.stride + tile.padded_width * job.pixel_bytes)
+    else:
+        _fill_box(plane.results, tile.stride, tile.height, tile.padded_width, plane.fill,
+                  job.pixel_bytes)
 
 
-cdef void _repeat_pixel(char* dst, const char* pixel, Py_ssize_t size,
-                        Py_ssize_t total) noexcept nogil:
+cdef void _fill_box(char* dst, Py_ssize_t stride, Py_ssize_t height, Py_ssize_t width,
+                    const char* pixel, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t total = width * size, row
+    if stride == total:
+        total, height = total * height, 1
     if size == 1 or memcmp(pixel, pixel + 1, size - 1) == 0:
-        memset(dst, pixel[0], total)
+        for row in range(height):
+            memset(dst + row * stride, pixel[0], total)
         return
     memcpy(dst, pixel, size)
     while size < total:
         memcpy(dst + size, dst, min(size, total - size))
         size *= 2
+    for row in range(1, height):
+        memcpy(dst + row * stride, dst, total)
 
 
 cdef inline void _find_taps(const Job* job, const Tile* tile, const Plane* plane, Py_ssize_t i,
@@ -117,19 +121,20 @@ cdef void _blend_listed(const Job* job, Tile* tile, const Plane* plane, const ui
         return
     for i in range(ceil_div(count, LANES)):
         _blend_copies(job, tile, plane, pixels + i * LANES, min(count - i * LANES, LANES),
-                             edge, spare)
+                      edge, spare)
 
 
 cdef inline void _blend_copies(const Job* job, Tile* tile, const Plane* plane,
-                                      const uint16_t* pixels, Py_ssize_t count, bint edge,
-                                      char* spare) noexcept nogil:
+                               const uint16_t* pixels, Py_ssize_t count, bint edge,
+                               char* spare) noexcept nogil:
     """Up to a vector of pixels, four lanes at a time. Their weights go after the tile's."""
     cdef int32_t[LANES] offsets
-    cdef char[4 * VEC_BYTES] blended
+    cdef char* blended = spare + LANES * MAX_TAPS * SPARE_ROW
     cdef Py_ssize_t size = job.src.sample_bytes, start = 0, lane, i, k, part
     cdef int taps = job.taps
     cdef Windows w
-    w.base, w.stride, w.vectors, w.ahead, w.offsets = spare, SPARE_ROW, 1, 0, offsets
+    memset(&w, 0, sizeof(w))
+    w.base, w.stride, w.vectors, w.offsets = spare, SPARE_ROW, 1, offsets
     w.across, w.results, w.starts = tile.across[0] + AREA, blended, &start
     for i in range(LANES):  # the last pixel fills the vector
         offsets[i] = <int32_t>(min(i, count - 1) * taps * SPARE_ROW)

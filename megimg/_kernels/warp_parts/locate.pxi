@@ -28,11 +28,16 @@ cdef inline void _plan_starts(const Job* job, Tile* tile) noexcept nogil:
 
 
 cdef inline void _locate_as(const Job* job, Tile* tile, Form form) noexcept nogil:
+    cdef Output out = _output(job, tile, form, True)
     if tile.place == MIXED:
         _take_shortcut(job, tile, _output(job, tile, form, False))
         _settle(job, tile, form)
         return
-    _take_shortcut(job, tile, _output(job, tile, form, True))
+    if tile.place == CLAMPED:
+        out.clamps = True
+        _take_shortcut(job, tile, out)
+        return
+    _take_shortcut(job, tile, out)
     if form == FLOATS and job.taps > 2:
         _expand_weights(job.filter, tile.across[0], tile.vectors * LANES)
         _expand_weights(job.filter, tile.down[0], tile.vectors * LANES)
@@ -40,9 +45,9 @@ cdef inline void _locate_as(const Job* job, Tile* tile, Form form) noexcept nogi
 
 # How cells and fractions are stored: for `blend` if they are final, or else for `settle`.
 cdef struct Output:
-    vec row_stride, pixel_bytes, origin
+    vec row_stride, pixel_bytes, origin, last_x, last_y
     Form form
-    bint final
+    bint final, clamps
 
 
 cdef inline Output _output(const Job* job, const Tile* tile, Form form, bint final) noexcept nogil:
@@ -50,7 +55,8 @@ cdef inline Output _output(const Job* job, const Tile* tile, Form form, bint fin
     out.row_stride = splat_i32(<int32_t>tile.row_stride)
     out.pixel_bytes = splat_i32(<int32_t>job.pixel_bytes)
     out.origin = splat_i32(<int32_t>tile.origin)
-    out.form, out.final = form, final
+    out.last_x, out.last_y = splat_i32(job.across.last), splat_i32(job.down.last)
+    out.form, out.final, out.clamps = form, final, False
     return out
 
 
@@ -61,6 +67,9 @@ cdef inline vec _offsets(Output out, vec x, vec y) noexcept nogil:
 
 cdef inline void _put(Tile* tile, Py_ssize_t i, Output out, vec x, vec y, vec across,
                       vec down) noexcept nogil:
+    if out.clamps:
+        _clamp(&x, &across, out.last_x)
+        _clamp(&y, &down, out.last_y)
     if out.final:
         store(tile.offsets + i, _offsets(out, x, y))
     else:
@@ -74,14 +83,26 @@ cdef inline void _put(Tile* tile, Py_ssize_t i, Output out, vec x, vec y, vec ac
         store(tile.down[1] + i, down)
 
 
+cdef inline void _clamp(vec* cells, vec* fractions, vec last) noexcept nogil:
+    """Replicate, for nearest and linear."""
+    cdef vec inside = min_i32(max_i32(cells[0], splat_i32(0)), last)
+    fractions[0] = _moved_fractions(fractions[0], sub_i32(cells[0], inside))
+    cells[0] = inside
+
+
+cdef inline vec _moved_fractions(vec fractions, vec shift) noexcept nogil:
+    return _clamped_f32(add_f32(fractions, i32_to_f32(shift)), 0, 1)
+
+
 cdef void _locate_exactly(const Job* job, Tile* tile, Py_ssize_t row,
                           Py_ssize_t rows) noexcept nogil:
-    cdef bint final = tile.place == INSIDE
+    cdef Output out = _output(job, tile, WHOLE, tile.place != MIXED)
+    out.clamps = tile.place == CLAMPED
     if job.form == WHOLE:
-        _locate_rows(tile, row, rows, _output(job, tile, WHOLE, final))
+        _locate_rows(tile, row, rows, out)
     else:
-        _locate_rows(tile, row, rows,
-                     _output(job, tile, PACKED if job.form == PACKED else FLOATS, final))
+        out.form = PACKED if job.form == PACKED else FLOATS
+        _locate_rows(tile, row, rows, out)
 
 
 cdef inline void _locate_rows(Tile* tile, Py_ssize_t first, Py_ssize_t rows,

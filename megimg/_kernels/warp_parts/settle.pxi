@@ -64,10 +64,10 @@ cdef inline void _settle(const Job* job, Tile* tile, Form form) noexcept nogil:
         i = kept * LANES
         shift_x = shift_y = zero
         if moves:
-            shift_x, shift_y = _unless(edge, sub_i32(x, inner_x)), _unless(edge, sub_i32(y, inner_y))
+            shift_x = _unless(edge, sub_i32(x, inner_x))
+            shift_y = _unless(edge, sub_i32(y, inner_y))
             if form != WHOLE and not has_weights:
-                u = _clamped_f32(add_f32(u, i32_to_f32(shift_x)), 0, 1)
-                v = _clamped_f32(add_f32(v, i32_to_f32(shift_y)), 0, 1)
+                u, v = _moved_fractions(u, shift_x), _moved_fractions(v, shift_y)
         _put(tile, i, out, inner_x, inner_y, u, v)
         if form == FLOATS and has_weights:
             _move_weights(job, <float*>tile.across + i, shift_x)

@@ -12,7 +12,7 @@ cdef double Q31 = 2.0 ** 31
 
 cdef inline void _take_shortcut(const Job* job, Tile* tile, Output out) noexcept nogil:
     if tile.has_steps:
-        if (out.final and out.form != FLOATS and job.pixel_bytes <= INT16_MAX
+        if (out.final and not out.clamps and out.form != FLOATS and job.pixel_bytes <= INT16_MAX
                 and -INT16_MAX <= tile.row_stride <= INT16_MAX):
             _step(job, tile, out, True)
         else:
@@ -80,8 +80,8 @@ cdef inline void _step(const Job* job, Tile* tile, Output out, bint packed) noex
     cdef double du = tile.matrix[1], dv = tile.matrix[4]
     cdef Py_ssize_t row, vector, i, at = 0, vectors = tile.padded_width // LANES
     cdef uint32_t size = <uint32_t>job.pixel_bytes, stride = <uint32_t>tile.row_stride
-    cdef vec carried = splat_i32(<int32_t>(-stride << 16 | -size & 0xffff)), unit = splat_f32(1 / Q31)
-    cdef vec a, b, x, y, most
+    cdef vec carried = splat_i32(<int32_t>(-stride << 16 | -size & 0xffff))
+    cdef vec unit = splat_f32(1 / Q31), a, b, x, y, most
     cdef int32_t[TILE_WIDTH] offsets
     cdef Split start
     for vector in range(vectors if packed else 0):
@@ -145,6 +145,9 @@ cdef inline bint _follow_arcs(const Job* job, Tile* tile, Output out) noexcept n
     cdef vec first_k = add_f32(_counting(), splat_f32(-column)), sure = splat_f32(1 - 2 * shortfall)
     cdef vec slope_u = splat_f32(ux), slope_v = splat_f32(vx), slope_w = splat_f32(wx)
     cdef vec k, row_u, row_v, row_w, t, a, b, x, y, most
+    cdef bint relative = out.final and not out.clamps
+    if relative:
+        out.origin = sub_i32(splat_i32(0), _offsets(out, first_x, first_y))
     for row in range(tile.height):
         row_u, row_v = splat_f32(uy * (row - middle)), splat_f32(vy * (row - middle))
         row_w, k, most = splat_f32(1 + wy * (row - middle)), first_k, splat_f32(0)
@@ -154,8 +157,10 @@ cdef inline bint _follow_arcs(const Job* job, Tile* tile, Output out) noexcept n
             b = mul_add_f32(mul_add_f32(k, slope_v, row_v), t, first_v)
             x, y = floor_f32(a), floor_f32(b)
             a, b = sub_f32(a, x), sub_f32(b, y)
-            _put(tile, at, out, add_i32(truncate_f32_to_i32(x), first_x),
-                 add_i32(truncate_f32_to_i32(y), first_y), a, b)
+            x, y = truncate_f32_to_i32(x), truncate_f32_to_i32(y)
+            if not relative:
+                x, y = add_i32(x, first_x), add_i32(y, first_y)
+            _put(tile, at, out, x, y, a, b)
             most = max_i32(most, max_i32(a, b))
             k, at = add_f32(k, splat_f32(LANES)), at + LANES
         if out.form == WHOLE and any_negative_i32(sub_i32(sure, most)):
@@ -178,9 +183,6 @@ cdef inline void _follow_map(Tile* tile, Output out) noexcept nogil:
         for vector in range(vectors):
             points = row + 2 * vector * VEC_BYTES
             a, b = load(points), load(points + VEC_BYTES)
-            prefetch(points + 8 * TILE_WIDTH)
-            if VEC_BYTES == 64:
-                prefetch(points + 8 * TILE_WIDTH + 64)
             u, v = unzip(a, b, 4, False), unzip(a, b, 4, True)
             x = round_f32(u) if out.form == WHOLE else floor_f32(u)
             y = round_f32(v) if out.form == WHOLE else floor_f32(v)

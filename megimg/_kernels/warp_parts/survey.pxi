@@ -36,8 +36,8 @@ cdef void _enter_tile(const Job* job, Tile* tile, Py_ssize_t left, Py_ssize_t to
     cdef Py_ssize_t row, i, size = _point_bytes(job.source)
     cdef char* points
     _move_to(job, tile, left, top)
-    tile.width = min(job.dst.width - left, TILE_WIDTH)
-    tile.height = min(job.dst.height - top, job.tile_height)
+    tile.width = min(job.right - left, TILE_WIDTH)
+    tile.height = min(job.bottom - top, job.tile_height)
     tile.padded_width = round_up(tile.width, WIDEST)
     if job.source < MAP_F32 or tile.width == tile.padded_width:
         return
@@ -75,6 +75,42 @@ cdef inline void _position(const Tile* tile, Py_ssize_t column, Py_ssize_t row, 
         u[0], v[0] = u[0] / w, v[0] / w
 
 
+cdef inline void _find_seen(const Job* job, const Tile* tile, Py_ssize_t top, Py_ssize_t* left,
+                            Py_ssize_t* right) noexcept nogil:
+    """Narrow a strip's columns to those that may see the source, if a matrix says so at once.
+
+    Seeing it is four inequalities, each linear in x and y. One that fails on both the strip's first
+    row and its last fails on all.
+    """
+    if tile.source >= MAP_F32:
+        return
+    cdef const double* m = tile.matrix
+    cdef double first = left[0], last = right[0], bottom = top + job.tile_height
+    cdef double w = m[6] * first + m[7] * top + m[8], sign = 1 if w > 0 else -1
+    cdef double bound, side, slope, down, most, terms
+    cdef int edge
+    if not (sign * w > (1 + 1e-6) * (fabs(m[6]) * (last - first) + fabs(m[7]) * TILE_HEIGHT)):
+        return
+    for edge in range(4):  # side * (U - bound * W) >= 0, and likewise for V
+        m, side = tile.matrix + edge // 2 * 3, sign if edge % 2 == 0 else -sign
+        bound = -job.taps if edge % 2 == 0 else job.taps + (job.src.height if edge // 2
+                                                            else job.src.width)
+        slope, down = side * (m[0] - bound * tile.matrix[6]), side * (m[1] - bound * tile.matrix[7])
+        terms = _terms(m, last, bottom) + fabs(bound) * _terms(tile.matrix + 6, last, bottom)
+        most = side * (m[2] - bound * tile.matrix[8]) + max(down * top, down * bottom)
+        most += 1e-14 * terms
+        if not isfinite(most):
+            return
+        if slope * first + most < 0 and slope * last + most < 0:
+            right[0] = left[0]
+            return
+        if slope * first + most < 0:
+            first = -most / slope
+        elif slope * last + most < 0:
+            last = -most / slope
+    left[0], right[0] = max(<Py_ssize_t>first, left[0]), min(<Py_ssize_t>last + 1, right[0])
+
+
 cdef void _survey(const Job* job, Tile* tile) noexcept nogil:
     """Find the tile's place, and the origin of its offsets."""
     cdef double[2] first, last  # the cells in its box
@@ -99,7 +135,9 @@ cdef void _survey(const Job* job, Tile* tile) noexcept nogil:
         return
     else:
         tile.place = MIXED
-        if job.across.period or job.down.period:
+        if job.moves and job.border == REPLICATE and job.taps <= 2 and tile.bounded:
+            tile.place = CLAMPED
+        elif job.across.period or job.down.period:
             first[0], first[1], last[0], last[1] = 0, 0, INFINITY, INFINITY
     _plan_reach(job, tile, _nearest_cell(&job.across, first[0]), _nearest_cell(&job.down, first[1]),
                 _nearest_cell(&job.across, last[0]), _nearest_cell(&job.down, last[1]))
@@ -123,8 +161,8 @@ cdef inline void _plan_reach(const Job* job, Tile* tile, Py_ssize_t left, Py_ssi
     tile.in_reach = (job.across.first <= job.across.last and job.down.first <= job.down.last
                      and (bottom - top) * gap + (right - left) * size <= INT32_MAX
                      and (job.form == WHOLE or gap >= job.taps * size))
-    tile.near_end = 4 > ((job.src.height - 1 - bottom if stride > 0 else top) * gap
-                         + (job.src.width - right) * size)
+    tile.near_end = 16 > ((job.src.height - 1 - bottom if stride > 0 else top) * gap
+                          + (job.src.width - right) * size)
     if not tile.in_reach:
         tile.place = MIXED
 
@@ -157,26 +195,29 @@ cdef inline bint _bound_projection(Tile* tile) noexcept nogil:
         tile.low[0], tile.high[0] = min(tile.low[0], u), max(tile.high[0], u)
         tile.low[1], tile.high[1] = min(tile.low[1], v), max(tile.high[1], v)
         least_w, far = min(least_w, fabs(w)), max(far, fabs(u) + fabs(v))
-    tile.doubt = 1e-15 * (_terms(tile, 0) + _terms(tile, 1) + _terms(tile, 2) * far) / least_w
+    u, v = tile.left + TILE_WIDTH, tile.top + TILE_HEIGHT
+    tile.doubt = 1e-15 / least_w * (_terms(tile.matrix, u, v) + _terms(tile.matrix + 3, u, v)
+                                    + _terms(tile.matrix + 6, u, v) * far)
     return tile.doubt < MARGIN / 16
 
 
-cdef inline double _terms(const Tile* tile, int line) noexcept nogil:
+cdef inline double _terms(const double* line, double x, double y) noexcept nogil:
     """A sum loses digits in proportion to its terms, however small it comes out."""
-    cdef const double* m = tile.matrix + 3 * line
-    return (fabs(m[0]) * (tile.left + TILE_WIDTH) + fabs(m[1]) * (tile.top + TILE_HEIGHT)
-            + fabs(m[2]))
+    return fabs(line[0]) * x + fabs(line[1]) * y + fabs(line[2])
 
 
 cdef inline bint _bound_map(Tile* tile) noexcept nogil:
     cdef vec low = splat_f32(INFINITY), high = splat_f32(-INFINITY), total = splat_f32(0), a, b
     cdef float[3][LANES] found
     cdef const char* points = tile.map
-    cdef Py_ssize_t i, vectors = tile.padded_width // LANES
+    cdef Py_ssize_t i, part, vectors = tile.padded_width // LANES
+    cdef Py_ssize_t ahead = tile.height * tile.map_stride
     cdef int axis
     for _ in range(tile.height):
         for i in range(vectors):
             a, b = load(points + 2 * i * VEC_BYTES), load(points + (2 * i + 1) * VEC_BYTES)
+            for part in range(ceil_div(2 * VEC_BYTES, 64)):
+                prefetch_far(points + 2 * i * VEC_BYTES + 64 * part + ahead)
             low = at_most_f32(at_most_f32(a, b), low)
             high = at_least_f32(at_least_f32(a, b), high)
             total = add_f32(total, add_f32(a, b))  # to notice a NaN

@@ -142,29 +142,29 @@ cdef inline bint _look_up(const Tile* tile, const Plane* plane, const Tables* ta
     cdef const char* src
     cdef char* dst
     cdef Py_ssize_t stride = tile.stride, row_stride = tile.row_stride, ahead = tile.ahead
-    cdef Py_ssize_t blocks = tile.padded_width // WIDEST, strip, block, at
+    cdef Py_ssize_t blocks = tile.padded_width // WIDEST, strip, block, at, k
     cdef bint shared = tile.patches.shared
     cdef vec[2] orders, first_places, first_u, first_v
     cdef vec[4] places, fractions
     cdef vec[4][4] taps
     cdef vec most = splat_i32(0), u, v
-    cdef int i, k
+    cdef int i
     for i in range(2):
         orders[i] = load(ROWS_OF_PATCHES[form == PACKED][size - 1][i])
         first_places[i] = load(tile.patches.places[i])
         first_u[i], first_v[i] = load(tile.patches.u[i]), load(tile.patches.v[i])
         if form == WHOLE:
-            first_places[i] = add_i32(_in_each_byte(first_places[i]),
-                                      splat_i32((0x03020100 if size == 4 else 0x020100 & (1 << 8 * size) - 1)))
+            first_places[i] = add_i32(_in_each_byte(first_places[i]), splat_i32(
+                0x03020100 if size == 4 else 0x020100 & (1 << 8 * size) - 1))
     for strip in range(tile.height // PATCH_HEIGHT):
         dst = plane.results + strip * PATCH_HEIGHT * stride
         for block in range(blocks):
             at = strip * WIDEST + 2 * block
             for i in range(4):
-                u = add_i32(splat_i32(tables.u[at + i // 2 + i % 2 * PATCHES_ACROSS]), first_u[i % 2])
+                k = at + i // 2 + i % 2 * PATCHES_ACROSS
+                u = add_i32(splat_i32(tables.u[k]), first_u[i % 2])
                 if form == WHOLE:
-                    v = add_i32(splat_i32(tables.v[at + i // 2 + i % 2 * PATCHES_ACROSS]),
-                                first_v[i % 2])
+                    v = add_i32(splat_i32(tables.v[k]), first_v[i % 2])
                     most = max_i32(most, max_i32(u, v))
                     places[i] = _carried_apart(first_places[i % 2], u, v, size)
                 else:
@@ -176,8 +176,8 @@ cdef inline bint _look_up(const Tile* tile, const Plane* plane, const Tables* ta
             if form == PACKED:
                 _mix_patches(taps, fractions, size)
             for k in range(PATCH_HEIGHT):
-                prefetch(src + ahead + k * row_stride)
-                prefetch(dst + k * stride + TILE_WIDTH * size)
+                prefetch_far(src + ahead + k * row_stride)
+                prefetch_far(dst + (TILE_HEIGHT + k) * stride)
                 store_first(dst + k * stride, WIDEST * size,
                             lookup_pair(taps[k // 2][0], taps[2 + k // 2][0], orders[k % 2]))
             dst += WIDEST * size
@@ -208,12 +208,15 @@ cdef inline void _fetch(const char* windows, const int32_t* offsets, Py_ssize_t 
         if half == 0 or not shared:
             _load_table(windows + offsets[half * PATCHES_ACROSS], stride, size, table)
         for c in range(size if form == PACKED else 1):
-            order = add_i32(places[half], splat_i32(corners + c * 0x01010101 if form == PACKED else 0))
+            order = places[half]
+            if form == PACKED:
+                order = add_i32(order, splat_i32(corners + c * 0x01010101))
             taps[half][c] = (lookup_pair(table[0], table[1], order) if size == 1
                              else lookup_quad(table, order))
 
 
-cdef inline void _load_table(const char* src, Py_ssize_t stride, int size, vec* table) noexcept nogil:
+cdef inline void _load_table(const char* src, Py_ssize_t stride, int size,
+                             vec* table) noexcept nogil:
     cdef int i
     for i in range(2 if size == 1 else 4):
         table[i] = (load_blocks(src + 4 * i * stride, stride) if size == 1

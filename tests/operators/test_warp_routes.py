@@ -1,0 +1,122 @@
+"""The sampler's special routes, each reached on purpose and compared with the reference."""
+
+import numpy as np
+import pytest
+from reference import warp as exact
+from support import BATCH_LAYOUTS, TUNED, against_guard, from_nchw, noise
+from warping import KERNELS, TURNED, check
+
+from megimg import warp_affine
+from megimg._options import BORDERS
+
+
+def turned(degrees, scale, shift):
+    c, s = scale * np.cos(np.radians(degrees)), scale * np.sin(np.radians(degrees))
+    return [[c, -s, shift[0] - 75 * c + 18 * s], [s, c, shift[1] - 75 * s - 18 * c]]
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("interpolation", ["nearest", "linear"])
+def test_patches_at_every_angle_and_up_to_the_limits_of_their_tables(rng, interpolation, channels):
+    image = against_guard(noise(rng, (170, 190, channels)), "end")
+    for degrees in 0, 5, 17, 29, 44, 90, 163, 180, 215, 340:
+        for scale in 0.13, 0.85, 1, 1.13, 1.9:
+            matrix = turned(degrees, scale, rng.uniform(70, 110, 2))
+            border = str(rng.choice(["constant", "wrap", "replicate"]))
+            view = image[::-1] if rng.integers(2) else image
+            check(rng, view, matrix, (36, 150), interpolation=interpolation, border=border)
+
+
+@pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "lanczos3"])
+@pytest.mark.parametrize("dtype", TUNED)
+def test_tiles_that_end_at_the_corners_of_the_source(rng, dtype, interpolation, side):
+    for channels in 1, 2, 3, 4:
+        image = against_guard(noise(rng, (26, 74, channels), dtype), side)
+        for x, y in (0.3, 0.3), (2.3, 2.3), (7.6, 7.6), (8.6, 8.6), (9.6, 9.6), (10.3, 10.3):
+            for view in image, image[::-1]:
+                check(rng, view, [[1, 0, x], [0, 1, y]], (16, 64), interpolation=interpolation)
+
+
+@pytest.mark.parametrize("near", [0, 1e-12, -1e-12, 1e-8, -1e-8, 1e-5, -1e-5, 5e-5, -5e-5])
+def test_nearest_decides_ties_and_near_ties_exactly(rng, near):
+    image = noise(rng, (80, 200, 1))
+    for step in 1, 0.75, 2.25:
+        matrix = [[step, 0.25, 9.5 + near], [0.125, step, 7.5 - near]]
+        for rows in matrix, [*matrix, [0, 0, 1 + 2**-30]], [*matrix, [0, 2**-7, 1]]:
+            check(rng, image, rows, (20, 128), interpolation="nearest")
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "cubic"])
+@pytest.mark.parametrize("value", [0, 0.1, np.inf])
+def test_what_lies_beyond_a_constant_border_is_exactly_its_value(isa, rng, interpolation, value):
+    image, options = noise(rng, (9, 9), "f4"), {"border": "constant", "border_value": value}
+    matrix = turned(10, 0.9, (4, 4))
+    result = warp_affine(image, matrix, (36, 150), interpolation=interpolation, **options)
+    assert (result[:, :60] == np.float32(value)).all()
+
+
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic"])
+def test_rows_that_are_one_and_the_same(rng, interpolation):
+    row = against_guard(noise(rng, (1, 90, 3)), "end")
+    check(rng, np.broadcast_to(row, (60, 90, 3)), TURNED, (41, 130), interpolation=interpolation)
+
+
+@pytest.mark.parametrize("side", ["start", "end"])
+@pytest.mark.parametrize(
+    ("dtype", "channels"),
+    [("u1", 1), ("u1", 2), ("u1", 3), ("u1", 4), ("u2", 1), ("u2", 2), ("f4", 1)],
+)
+def test_rows_that_run_nearly_level(rng, dtype, channels, side):
+    image = against_guard(noise(rng, (50, 330, channels), dtype), side)
+    for slope in 0, 0.03, -0.03, 0.066, -0.07:
+        for scale in 0.4, 1.1, 1.27, 1.95, -1:
+            matrix = [[scale, 0.1, 1.3 if scale > 0 else 300], [slope, 1, 1.2], [1e-5, 0, 1]]
+            check(rng, image, matrix, (47, 200), border=str(rng.choice(["constant", "replicate"])))
+    map_xy = exact.positions([[1, 0, 5.5], [0.02, 1, 3]], (32, 192)).astype("f4")
+    for strays in 0, 1:  # one pixel that leaves its vector's table
+        map_xy[5, 70, 1] += 2 * strays
+        map_xy[20, 3, 0] -= 4 * strays
+        check(rng, image, map_xy)
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("interpolation", KERNELS)
+def test_maps_that_only_scale_and_shift(rng, interpolation, border):
+    for (x_step, x), (y_step, y) in [
+        ((1, 0), (1, 0)),
+        ((1, 7), (1, -5)),
+        ((-1, 120), (2, -30)),
+        ((0.5, 2.5), (0.125, 40)),
+        ((1.7, -33.3), (0.9, -10.25)),
+        ((-0.8, 130), (1, 0.5)),
+        ((0, 3), (0.3, 9)),
+        ((1, 500), (1, 0)),
+    ]:
+        image = noise(rng, (130, 140, rng.choice([1, 3, 4, 5])), str(rng.choice([*TUNED, "i2"])))
+        matrix = [[x_step, 0, x], [0, y_step, y]]
+        check(rng, image, matrix, (130, 140), interpolation=interpolation, border=border)
+
+
+@pytest.mark.parametrize("layout", BATCH_LAYOUTS)
+def test_scaling_and_shifting_in_every_layout(rng, layout):
+    batch, matrix = noise(rng, (2, 64, 70, 70)), [[0.55, 0, -3.2], [0, 0.6, -2]]
+    options = {"shape": 128, "border": "constant", "border_value": np.arange(64)}
+    expected = warp_affine(batch, [matrix] * 2, layout="NCHW", **options)
+    result = warp_affine(from_nchw(batch, layout), matrix, layout=layout, **options)
+    np.testing.assert_allclose(result, from_nchw(expected, layout).astype(int), atol=1, rtol=0)
+
+
+@pytest.mark.parametrize("border", ["constant", "transparent"])
+@pytest.mark.parametrize("interpolation", ["nearest", "linear", "lanczos4"])
+def test_a_small_picture_in_a_wide_void(rng, interpolation, border):
+    image, options = noise(rng, (30, 40, 3)), {"interpolation": interpolation, "border": border}
+    for degrees in 0, 20, 90, 135, 270:
+        matrix = turned(degrees, 1.3, (-100, 20) if degrees == 0 else (20, 15))
+        for rows in matrix, [*matrix, [0.002, -0.004, 1]], [*matrix, [-0.005, 0.001, 1]]:
+            check(rng, image, rows, (50, 400), **options)
+            check(rng, image, np.negative(rows), (50, 400), **options)
+
+
+def test_rows_wider_than_a_panel(rng):
+    check(rng, noise(rng, (40, 900, 4), "f4"), [[0.9, 0.1, 3], [0.02, 1, -4]], (35, 1000))
