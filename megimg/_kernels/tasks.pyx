@@ -70,6 +70,9 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
     if share >= large_bytes // threads:
         require_memory(<object>share * threads, "the operator's working space")
     cdef char* memory = <char*>PyMem_RawMalloc(share * threads + 128)
+    while memory == NULL and threads > 1:
+        threads //= 2
+        memory = <char*>PyMem_RawMalloc(share * threads + 128)
     if memory == NULL:
         raise MemoryError(f"cannot allocate {share * threads} bytes of working memory")
     cdef char* scratch = memory + (-<size_t>memory & 127)

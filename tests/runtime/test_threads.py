@@ -106,7 +106,9 @@ def test_only_a_large_job_starts_threads_and_no_more_than_asked(script):
 @needs_openmp
 @needs_linux
 @pytest.mark.parametrize("child_threads", [None, 2])
-@pytest.mark.parametrize("forker", ["fork()", "threading.Thread(target=fork).start()"])
+@pytest.mark.parametrize(
+    "forker", ["fork()", "t = threading.Thread(target=fork); t.start(); t.join()"]
+)
 def test_a_forked_child_works_after_its_parent_used_threads(script, child_threads, forker):
     code = f"""
         def fork():
