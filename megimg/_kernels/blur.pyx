@@ -19,8 +19,9 @@ from .pixels cimport (F32, F64, I16, I32, REPLICATE, U8, U16, U32, WRAP, Border,
 from .simd cimport (VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i16, average_u16,
                     average_u8_as_q7, load, load_once, load_u8_as_i16, mul_add_f32, mul_f32,
                     mul_f64, mul_q15, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
-                    narrowed_in_order, prefetch, shift_right_i16, shift_right_i32, splat_f32,
-                    splat_f64, splat_i32, store, store_first, sub_i16, vec, zip_high, zip_low)
+                    narrowed_in_order, prefetch, prefetch_far, shift_right_i16, shift_right_i32,
+                    splat_f32, splat_f64, splat_i32, store, store_first, sub_i16, vec, zip_high,
+                    zip_low)
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
 )

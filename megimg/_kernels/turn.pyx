@@ -2,7 +2,7 @@
 
 Blocks of pixels are transposed in registers; pixels of 3, 6 and 12 bytes are spread out to lanes of
 4, 8 and 16 on the way. The destination is written from left to right in *strips* of rows, each of
-which takes about a cache line from every source row.
+which takes a few cache lines from every source row: just one if they must be prefetched.
 """
 
 from libc.stdint cimport uint8_t
@@ -10,12 +10,13 @@ from libc.string cimport memcpy
 
 from .pixels cimport Pixels, describe, plane_at
 from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, load_blocks, load_tables,
-                    lookup, prefetch, shuffle_bytes, store, store_first, store_tables, vec)
+                    lookup, prefetch, prefetch_far, shuffle_bytes, store, store_first, store_tables,
+                    vec)
 from .tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_waking
 from .transpose cimport transpose
 
 cdef enum:
-    BAND = 64  # rows: a whole number of strips
+    BAND = 64  # rows
     CACHED_BYTES = 3 << 20  # prefetching only slows an image that is smaller
 
 
@@ -90,7 +91,7 @@ cdef void _transpose_band(const void* context, Py_ssize_t task, char* scratch) n
 
 cdef inline void _in_blocks(const Job* job, Band band, int size) noexcept nogil:
     cdef int lane = size if size % 3 else size // 3 * 4, side = BLOCK_BYTES // lane, i
-    cdef int across = side * VEC_BLOCKS, strip = 64 // lane
+    cdef int across = side * VEC_BLOCKS, strip = (64 if job.prefetches else 256) // lane
     cdef int spare = 0 if lane == size else ceil_div(4, size)  # pixels that a block reaches into
     cdef Py_ssize_t right = band.width - (spare if TABLE_BYTES == BLOCK_BYTES else 0)
     cdef Py_ssize_t bottom = min(band.bottom, band.height - spare), top = band.top, step, x, y, end
@@ -106,7 +107,7 @@ cdef inline void _in_blocks(const Job* job, Band band, int size) noexcept nogil:
         for step in range(ceil_div(right, across)):
             x, y = min(step * across, right - across), top
             for i in range(across if prefetches else 0):
-                prefetch(band.src + (x + i) * band.src_stride + top * size + 160)
+                prefetch_far(band.src + (x + i) * band.src_stride + top * size + 160)
             while y < end:
                 y = min(y, end - side)
                 for i in range(side if prefetches else 0):

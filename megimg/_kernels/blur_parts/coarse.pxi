@@ -139,7 +139,7 @@ cdef inline void _sum_rows(Taps taps, Kernel kernel, Py_ssize_t count, char* dst
     for step in range(ceil_div(2 * count, STEP)):
         for y in range(upcoming.rows):
             for x in range(0, STEP // 2, 64):
-                prefetch(upcoming.first + y * upcoming.stride + step * (STEP // 2) + x)
+                prefetch_far(upcoming.first + y * upcoming.stride + step * (STEP // 2) + x)
         _sum_exactly(taps, step * STEP, kernel, dst + step * STEP, source)
 
 

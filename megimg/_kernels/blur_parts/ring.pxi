@@ -95,8 +95,8 @@ cdef inline void _filter_down(const Job* job, const Panel* panel, const char** c
             dst, stride = panel.scratch + job.results + i * VEC_BYTES, job.pitch
         if i * VEC_BYTES % 64 == 0:
             for y in range(TOGETHER):
-                prefetch(upcoming + y * src_stride)
-                prefetch(dst + y * stride + 256)
+                prefetch_far(upcoming + y * src_stride)
+                prefetch_far(dst + (y + TOGETHER) * stride)
         if size > 1:
             _sum_down(centres, i * VEC_BYTES, kernel, 1, size, sums)
         elif VEC_BYTES == 32:  # too few registers for both halves

@@ -113,8 +113,11 @@ cdef inline void _filter_columns(const Job* job, Block block, Py_ssize_t first, 
                 window[k][half] = load(kept + (k * halves + half) * VEC_BYTES)
         src = block.src + x * VEC_BYTES
         for _ in range(block.rows):
-            prefetch(src + 320)
-            prefetch(dst + 320)
+            if VEC_BYTES == 64 or x * VEC_BYTES % 64 == 0:  # the next columns, and the next block
+                prefetch(src + 192)
+                prefetch(dst + 192)
+                prefetch_far(src + BLOCK * block.src_stride)
+                prefetch_far(dst + BLOCK * block.dst_stride)
             _sum_across(src, stride, Kernel(radius, &across[0]), 1, size, window[2 * radius])
             for half in range(halves):
                 sums[half] = _times(window[radius][half], _weight(down, 0, size), size)
