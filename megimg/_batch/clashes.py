@@ -65,10 +65,17 @@ class Clashes:
             rivals = [number for number in rivals if number not in self.earlier_results]
             for number in rivals if len(rivals) > 1 else []:
                 rival = jobs[rivals[number == rivals[0]]].source
-                self._refuse(jobs[number], number, f"and {name_of(rival)} would both be written to")
+                clash = f"and {name_of(rival)} would both be written to"
+                self._refuse(jobs[number], number, clash, _advice(jobs[number].source, rival))
 
-    def _refuse(self, job: Job, number: int, clash: str) -> None:
-        self.refused[number] = failed(job, f"{name_of(job.source)} {clash} {name_of(job.target)}")
+    def _refuse(self, job: Job, number: int, clash: str, advice: str = "") -> None:
+        reason = f"{name_of(job.source)} {clash} {name_of(job.target)}{advice}"
+        self.refused[number] = failed(job, reason)
+
+
+def _advice(*sources: object) -> str:
+    names = {os.path.basename(name_of(source)) for source in sources}
+    return "; {name} in the output would keep them apart" if len(names) > 1 else ""
 
 
 def _suspects(numbers: Sequence[int], job_at: Callable[[int], Job | FileResult]) -> Iterable[int]:

@@ -124,7 +124,7 @@ def test_inputs_that_would_share_an_output_are_both_refused(photo, megimg_comman
         "resize in.png in.jpg other.png -o out --width 6 --format webp --overwrite"
     )
     assert result.exit_code == 1
-    assert "in.png and in.jpg would both be written to out/in.webp" in result.stderr
+    assert "in.png and in.jpg would both be written to out/in.webp; {name} in" in result.stderr
     assert os.listdir("out") == ["other.webp"]
 
 
