@@ -4,7 +4,7 @@ Filtering down an image is easy to vectorise: whole rows are multiplied by one w
 across is not, as the taps shift from pixel to pixel. There are two ways round that.
 
 Short filters look their taps up: a planned byte shuffle fetches one tap for every lane of a
-vector. They go across first, in *bands*; see bands.pxi.
+vector. They go across first, in *bands*; direct.pxi and halves.pxi are two shortcuts.
 
     source --look up, across--> `sums` --down--> destination
 
@@ -25,26 +25,29 @@ from libc.string cimport memcpy, memmove, memset
 
 from .pixels cimport (F64, I16, I32, U8, U16, U32, Pixels, as_light, bytes_of, describe, holds,
                       plane_at, read_samples, write_samples)
-from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, VEC_TABLES, add_i16, add_i32,
-                    bit_xor, gather64, i32_to_f32, load, load_blocks, load_once, load_tables,
-                    lookup, lookup_or_zero, lookup_pair_or_zero, mul_add_f32, mul_f32, mul_q15,
-                    narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, prefetch, prefetch_far,
-                    splat_i32, store, store_blocks, store_tables, vec, where_nonzero_f32)
+from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, VEC_TABLES, accumulate_u8_pair,
+                    add_i16, add_i32, average_u16, average_u8_as_q7, bit_and, bit_or, bit_xor,
+                    gather64, i32_to_f32, load, load_blocks, load_once, load_tables, lookup,
+                    lookup_or_zero, lookup_pair, lookup_pair_or_zero, mul_add_f32, mul_f32, mul_q15,
+                    narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, narrowed_in_order,
+                    prefetch, prefetch_far, splat_f32, splat_i32, store, store_blocks, store_tables,
+                    sub_i16, vec, where_nonzero_f32,
+                    zip_high, zip_low)
 from .taps cimport Taps, TapTable, Window, weights_at
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
 )
 from .transpose cimport riffle, transpose
-from .weigh cimport (DOUBLE, FLOAT, FLOAT_U16, LONG_U8, SHORT_U8, Route, bytes_from_q6,
-                     flip_sign_bits, plus_times, round_unsigned, row_sample, step_samples,
-                     step_vectors, sum_bytes, times, weigh_step, weigh_step_exactly)
+from .weigh cimport (DOUBLE, FLOAT, FLOAT_U16, LONG_U8, Route, SHORT_U8, bytes_from_q6,
+                     flip_sign_bits, load_part, plus_times, round_unsigned, row_sample,
+                     step_samples, step_vectors, sum_bytes, times, weigh_step, weigh_step_exactly)
 
 from .._machine import require_memory
 
 cdef enum:
     # Halving or doubling either of these moves the benchmarks by under 10%.
-    CHUNK_BYTES = 1024  # of sums in each row of a chunk
-    TILE = 512  # source samples under a tile
+    CHUNK_BYTES = 2048  # of sums in each row of a chunk
+    TILE = 1024  # source samples under a tile
     COPY_BYTES = 1 << 18  # for copies of source rows, unless they are already as short as can be
 
 
@@ -59,7 +62,6 @@ cdef struct Job:
     Py_ssize_t length  # samples in a source row, after any picking
     const Window* picks  # if not NULL, only these windows of a source row are read
     const Lookups* lookups  # for bands
-    bint direct  # their sums stay in registers
     bint in_place  # source rows need no copy
     # Offsets of a thread's buffers, and the bytes from one row in them to the next.
     Py_ssize_t copies, rows, columns, finished
@@ -74,10 +76,13 @@ cdef struct Strip:
 
 
 include "resample_parts/down.pxi"
+include "resample_parts/twins.pxi"
 include "resample_parts/across.pxi"
 include "resample_parts/lookups.pxi"
 include "resample_parts/bands.pxi"
 include "resample_parts/columns.pxi"
+include "resample_parts/direct.pxi"
+include "resample_parts/halves.pxi"
 
 
 def resample(src, dst, Taps down not None, Taps across not None, int threads):
@@ -89,10 +94,14 @@ def resample(src, dst, Taps down not None, Taps across not None, int threads):
     cdef bint banded = _suits_bands(&job.down, &job.across)
     job.route = _choose_route(&job, banded)
     job.length, job.picks = job.src.width * job.src.lanes, NULL
-    if banded and job.route not in (LONG_U8, DOUBLE):
-        _run_bands(&job, across, threads)
-    else:
+    if not banded or job.route in (LONG_U8, DOUBLE):
         _run_strips(job, threads)
+    elif _suits_halving(&job):
+        _run_halving(&job, threads)
+    elif _suits_direct(&job):
+        _run_direct(&job, across, threads)
+    else:
+        _run_bands(&job, across, threads)
 
 
 cdef int _run_strips(Job job, int threads) except -1:
@@ -157,7 +166,7 @@ cdef Scratch _lay_out_tiles(Job* job) noexcept:
     cdef Scratch used = scratch_of(0)
     cdef Py_ssize_t source_rows = min(strip_rows * job.down.advance + job.down.span, job.src.height)
 
-    job.tile = max((4 * TILE if job.picks else TILE) // (advance * lanes), 1)
+    job.tile = max((2 * TILE if job.picks else TILE) // (advance * lanes), 1)
     if job.tile * lanes > 16:  # whole blocks to turn back
         job.tile = round_up(job.tile, 16 if lanes % 4 else 4 if lanes % 16 else 1)
     job.tile = min(job.tile, job.dst.width)

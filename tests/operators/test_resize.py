@@ -1,4 +1,5 @@
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -91,6 +92,24 @@ def test_short_filters_at_every_distance_between_taps(rng, dtype, channels):
     for name in ("lanczos3", "lanczos4"):
         check(image[:, :50], (70, 93), interpolation=name)
         check(image[:7, :5], (9, 93), interpolation=name)
+
+
+@pytest.mark.parametrize("dtype", TUNED)
+@pytest.mark.parametrize("channels", [1, 2, 3, 4, 5, 9, 16])
+def test_halving(rng, dtype, channels):
+    for width in (64, 67, 85, 200):
+        image = noise(rng, (37, 2 * width + 3, channels), dtype)
+        check(image[:36, :-3], (18, width), interpolation="area")
+        check(image, (18, width), box=(3, 1, 2 * width + 3, 37))
+        halve = partial(resize, shape=(18, width), layout="HWC")
+        mirrored = image[:36, :-3, ::-1]  # goes the general way
+        np.testing.assert_array_equal(halve(mirrored), halve(mirrored.copy()))
+
+
+@pytest.mark.parametrize("dtype", TUNED)
+def test_picking_windows_of_every_size(rng, dtype):
+    for channels in (1, 2, 4, 8, 16, 17):
+        check(noise(rng, (30, 700, channels), dtype), (5, 33), interpolation="cubic")
 
 
 def test_a_source_too_large_for_the_caches(rng):

@@ -1,14 +1,13 @@
-# Short filters go across first, by look-ups in the source. A task is a *band* of output rows, and
-# is worked through in *columns* that are two vectors of sums wide; see columns.pxi.
+# Short filters go across first, by look-ups in the source. A task is a *band* of output rows. It is
+# worked through in *panels* of a few columns, whose sums stay in the nearest cache until they have
+# been filtered down.
 
 cdef enum:
-    BAND_ROWS = 8 * SHORT_SPAN  # the most output rows
-    BAND_SOURCE_ROWS = 96
+    BAND_ROWS = 64  # the most output rows
+    BAND_SOURCE_ROWS = 72
     BAND_BYTES = 1 << 22  # for whole rows that must be converted, unless one row needs more
-    COLUMN_BYTES = 2 * VEC_BYTES
-    SPARE_PITCH = 2 * COLUMN_BYTES  # for a column and what its stores spill
-    DIRECT_ROWS = 4  # hardware prefetchers follow their eight source rows
-    CACHED_BYTES = 1 << 24  # a larger source is taken to come from main memory
+    PANEL_BYTES = 20 << 10  # of sums
+    COLUMN_BYTES = 2 * VEC_BYTES  # of sums; also a step of filtering down
 
 
 cdef struct Tap:
@@ -19,14 +18,12 @@ cdef struct Tap:
 cdef struct Band:
     Py_ssize_t height, row_count
     const char* rows[BAND_SOURCE_ROWS]  # only those that it reads
-    const char* uppers[BAND_ROWS]  # the first of them under each output row
     Tap taps[BAND_ROWS * SHORT_SPAN]  # `span` for each output row
-    vec* sums  # two for each of `rows`, and then two of zeros
-    # Columns cut across memory's grain, so each asks for a share of the next band, in order:
-    # from here, and a pace further for each row.
+    char* sums  # a panel's, for each of `rows`; and then a row of zeros
+    # Panels cut across memory's grain, so as they go they ask for the next band's bytes, in order.
     const char* later_src
     const char* later_dst
-    Py_ssize_t src_pace, dst_pace
+    Py_ssize_t src_pace, dst_pace  # for each row of a column
 
 
 cdef bint _suits_bands(const TapTable* down, const TapTable* across) noexcept:
@@ -39,28 +36,34 @@ cdef inline bint _is_short(const TapTable* taps) noexcept:
 
 
 cdef int _run_bands(Job* job, Taps across, int threads) except -1:
-    cdef _Plan plan = _plan_for(across, _choose_method(job))
+    cdef _Plan plan = _plan_for(across, _choose_method(job, False))
     cdef Py_ssize_t planes = job.src.batch * job.src.groups, size = bytes_of(row_sample(job.route))
     cdef Py_ssize_t fresh = max(min(job.down.advance, job.down.span), 1)  # rows for each output
-    cdef Py_ssize_t span = job.down.span, converted = 0  # the bytes of a row of results, if so
+    cdef Py_ssize_t span = job.down.span, samples = job.dst.width * job.src.lanes
+    cdef Py_ssize_t step = COLUMN_BYTES // sum_bytes(job.route)
     job.lookups = &plan.lookups
     job.in_place = (holds(&job.src, row_sample(job.route))
                     and plan.lookups.method.length == job.length)
     job.copies_pitch = 0 if job.in_place else round_up(plan.lookups.method.length * size, 64)
-    if not holds(&job.dst, row_sample(job.route)):
-        converted = round_up(job.dst.width * job.src.lanes * size, 64)
-    job.finished_pitch = converted + SPARE_PITCH
-    job.direct = job.in_place and not converted and _direct_pays(job)
+    job.finished_pitch = 0
+    if samples < step or not holds(&job.dst, row_sample(job.route)):
+        job.finished_pitch = round_up(max(samples, step) * size, 64)
 
     # Bands that meet both filter the rows that they share, so longer filters get higher ones.
-    job.band = min(8 * max(span, 2), (BAND_SOURCE_ROWS - span) // fresh + 1,
-                   max(BAND_BYTES // (fresh * job.copies_pitch + job.finished_pitch), 1))
+    job.band = 16 if span <= 2 and job.down.advance > 1 else 32 if span <= 4 else BAND_ROWS
+    job.band = min(job.band, (BAND_SOURCE_ROWS - span) // fresh + 1,
+                   max(BAND_BYTES // (fresh * job.copies_pitch + job.finished_pitch + 1), 1))
     job.strips = ceil_div(job.dst.height, job.band)
     job.band = ceil_div(job.dst.height, job.strips)
     cdef Py_ssize_t source_rows = min((job.band - 1) * fresh + span, job.src.height)
+    job.tile = max(PANEL_BYTES // COLUMN_BYTES // source_rows, 2) * step
+    # Room for a last panel's extra step and for spills. An odd number of cache lines keeps the rows
+    # out of each other's cache sets.
+    cdef Py_ssize_t widest = min(job.tile + step, max(samples, step))
+    job.rows_pitch = round_up(widest * sum_bytes(job.route) + TABLE_BYTES, 64) | 64
     cdef Scratch used = scratch_of(0)
     job.copies = reserve(&used, source_rows * job.copies_pitch)
-    job.columns = reserve(&used, (source_rows + 1) * COLUMN_BYTES)
+    job.rows = reserve(&used, (source_rows + 1) * job.rows_pitch)
     job.finished = reserve(&used, job.band * job.finished_pitch)
 
     threads = threads_worth_waking(threads, (
@@ -69,52 +72,39 @@ cdef int _run_bands(Job* job, Taps across, int threads) except -1:
     return run_tasks(_resample_band, job, planes * job.strips, used, threads)
 
 
-cdef bint _direct_pays(const Job* job) noexcept:
-    """Whether to filter again the rows that outputs share, for the sake of fewer rows at a time.
-
-    It does where few are shared and memory is the limit.
-    """
-    cdef double size = <double>job.src.batch * job.src.groups * job.src.height * job.length
-    return job.down.span == job.across.span == 2 and job.down.advance >= (
-        2 if job.route == FLOAT or size * job.src.sample_bytes > CACHED_BYTES else 3)
-
-
 cdef void _resample_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
     cdef const Lookups* plan = job.lookups
-    cdef Py_ssize_t top = task % job.strips * job.band, column, y = 0, start, end
+    cdef Py_ssize_t top = task % job.strips * job.band, first = 0, last, y, start, end
     cdef Py_ssize_t size = bytes_of(row_sample(job.route)), stride = job.dst.row_stride
     cdef Py_ssize_t samples = job.dst.width * job.src.lanes, pitch = job.finished_pitch
+    cdef Py_ssize_t step = COLUMN_BYTES // sum_bytes(job.route)
     cdef char* dst = plane_at(&job.dst, task // job.strips) + top * stride
     cdef char* finished = scratch + job.finished
-    cdef bint converted = not holds(&job.dst, row_sample(job.route))
     cdef Band band
-    band.height = min(job.band, job.dst.height - top)
-    band.sums = <vec*>(scratch + job.columns)
+    band.height, band.sums = min(job.band, job.dst.height - top), scratch + job.rows
     _list_rows(job, plane_at(&job.src, task // job.strips), top, &band)
     band.later_src, band.later_dst = band.rows[band.row_count - 1], dst + band.height * stride
-    band.src_pace = 0 if job.direct else _pace(&job.src, plan.columns)
-    band.dst_pace = 0 if job.direct else _pace(&job.dst, plan.columns)
+    band.src_pace = _pace(&job.src, plan.columns)
+    band.dst_pace = _pace(&job.dst, ceil_div(samples, step))
     if not job.in_place:
         _copy_band(job, &band, scratch + job.copies)
+    if samples < step:  # the rest of the step is summed too
+        memset(band.sums, 0, band.row_count * job.rows_pitch)
 
-    while job.direct and y < band.height:
-        _filter_direct(job, &band, y, min(y + DIRECT_ROWS, band.height), dst + y * stride)
-        y += DIRECT_ROWS
-    for column in range(plan.inner if job.direct else 0, plan.columns):
-        start = plan.runs[column * COLUMN_RUNS].target * size
-        if converted:
-            _filter_column(job, &band, column, finished + start, pitch)
-        elif column < plan.inner:
-            _filter_column(job, &band, column, dst + start, stride)
-        else:
-            _filter_column(job, &band, column, finished, pitch)
-            end = plan.runs[(column + 1) * COLUMN_RUNS].target * size
-            for y in range(band.height):
-                memcpy(dst + y * stride + start, finished + y * pitch, end - start)
-        band.later_src += band.row_count * band.src_pace
-        band.later_dst += band.height * band.dst_pace
-    for y in range(band.height if converted else 0):
+    while first < plan.columns:  # no panel is under a step, unless the row is
+        start, last = plan.runs[first * COLUMN_RUNS].target, first + 1
+        while (last < plan.columns
+               and plan.runs[(last + 1) * COLUMN_RUNS].target <= start + job.tile):
+            last += 1
+        if plan.runs[last * COLUMN_RUNS].target + step > samples:
+            last = plan.columns
+        end = max(plan.runs[last * COLUMN_RUNS].target, step)
+        _filter_columns(job, &band, first, last)
+        _filter_panel(job, &band, end - start, (finished if pitch else dst) + start * size,
+                      pitch if pitch else stride)
+        first = last
+    for y in range(band.height if pitch else 0):
         write_samples(&job.dst, dst + y * stride, 0, samples, row_sample(job.route),
                       finished + y * pitch)
 
@@ -128,7 +118,7 @@ cdef inline Py_ssize_t _pace(const Pixels* image, Py_ssize_t columns) noexcept n
 cdef inline void _list_rows(const Job* job, const char* src, Py_ssize_t top,
                             Band* band) noexcept nogil:
     """Fill in the band's rows and taps."""
-    cdef Py_ssize_t span = job.down.span, pitch = 4 * job.down.pitch, stride = job.src.row_stride
+    cdef Py_ssize_t span = job.down.span, stride = job.src.row_stride, pitch = job.rows_pitch
     cdef Py_ssize_t y, k, row, first, count = 0, listed = 0  # the source row after the last one
     cdef const char* weights = <const char*>weights_at(&job.down, top * job.down.pitch,
                                                        sum_bytes(job.route))
@@ -139,18 +129,18 @@ cdef inline void _list_rows(const Job* job, const char* src, Py_ssize_t top,
         for row in range(max(listed, first), first + span):
             band.rows[count] = src + row * stride
             count += 1
-        listed, band.uppers[y] = first + span, src + first * stride
+        listed = first + span
         for k in range(span):
-            taps[k].place = <int32_t>((count - span + k) * COLUMN_BYTES)
+            taps[k].place = <int32_t>((count - span + k) * pitch)
             memcpy(&taps[k].weight, weights + 4 * k, 4)
-        taps, weights = taps + span, weights + pitch
+        taps, weights = taps + span, weights + 4 * (span + 1)
     band.row_count = count
 
     if job.route == FLOAT:  # a zero weight must not touch a NaN
-        memset(band.sums + 2 * count, 0, COLUMN_BYTES)
+        memset(band.sums + count * pitch, 0, pitch)
         for k in range(band.height * span):
             if band.taps[k].weight & INT32_MAX == 0:
-                band.taps[k].place = <int32_t>(count * COLUMN_BYTES)
+                band.taps[k].place = <int32_t>(count * pitch)
 
 
 cdef inline void _copy_band(const Job* job, Band* band, char* copy) noexcept nogil:
@@ -161,3 +151,70 @@ cdef inline void _copy_band(const Job* job, Band* band, char* copy) noexcept nog
         memset(copy + size, 0, job.copies_pitch - size)
         band.rows[i] = copy
         copy += job.copies_pitch
+
+
+cdef void _filter_panel(const Job* job, Band* band, Py_ssize_t samples, char* dst,
+                        Py_ssize_t stride) noexcept nogil:
+    """Filter the band's sums down. Route and span become constants."""
+    if job.route == SHORT_U8:
+        _choose_rows(band, samples, dst, stride, job.down.span, SHORT_U8)
+    elif job.route == FLOAT_U16:
+        _choose_rows(band, samples, dst, stride, job.down.span, FLOAT_U16)
+    else:
+        _choose_rows(band, samples, dst, stride, job.down.span, FLOAT)
+
+
+cdef inline void _choose_rows(Band* band, Py_ssize_t samples, char* dst, Py_ssize_t stride,
+                              Py_ssize_t span, Route route) noexcept nogil:
+    if span == 2:
+        _panel_down(band, samples, dst, stride, 2, route)
+    elif span == 4:
+        _panel_down(band, samples, dst, stride, 4, route)
+    elif span == 3 and UNROLL_ALL:
+        _panel_down(band, samples, dst, stride, 3, route)
+    elif span == 6 and UNROLL_ALL:
+        _panel_down(band, samples, dst, stride, 6, route)
+    elif span == 8 and UNROLL_ALL:
+        _panel_down(band, samples, dst, stride, 8, route)
+    else:
+        _panel_down(band, samples, dst, stride, span, route)
+
+
+cdef inline void _panel_down(Band* band, Py_ssize_t samples, char* dst, Py_ssize_t stride,
+                             Py_ssize_t span, Route route) noexcept nogil:
+    cdef Py_ssize_t size = sum_bytes(route), step = COLUMN_BYTES // size, last = samples - step
+    cdef Py_ssize_t x, k, pace = band.dst_pace
+    cdef const Tap* taps = band.taps
+    cdef const char* sums = band.sums
+    cdef const char* later = band.later_dst
+    cdef const char* rows[SHORT_SPAN]
+    cdef vec[SHORT_SPAN] weights
+    cdef vec[2] totals
+    cdef char* at
+    cdef int half
+    for _ in range(band.height):
+        for k in range(span):
+            rows[k], weights[k] = sums + taps[k].place, splat_i32(taps[k].weight)
+        x = 0
+        while True:  # the last step overlaps the one before
+            totals[0] = totals[1] = splat_i32(0)
+            for k in range(span):
+                for half in range(2):
+                    totals[half] = _add_product(
+                        totals[half], load(rows[k] + x * size + half * VEC_BYTES), weights[k],
+                        k == 0, route)
+            at = dst + x * bytes_of(row_sample(route))
+            prefetch_far(later)
+            if route == FLOAT:
+                if VEC_BYTES == 64:
+                    prefetch_far(later + 64)
+                store(at, totals[0])
+                store(at + VEC_BYTES, totals[1])
+            else:
+                store(at, narrowed_in_order(_narrow_totals(totals, route)))
+            later += pace
+            if x == last:
+                break
+            x = min(x + step, last)
+        taps, dst = taps + span, dst + stride
+    band.later_dst = later

@@ -1,33 +1,99 @@
-# Filtering one column of a band: across by the look-ups that lookups.pxi plans, and then down.
-# The column's part of the plan stays in registers, and its sums in the nearest cache.
+# Filtering across by the look-ups that lookups.pxi plans. A *column* is two vectors' worth of runs.
+# Its part of the plan stays in registers while it is taken down the rows of a band.
 
 cdef enum:
     NEAR = 128  # bytes: a row is asked for this far ahead of a column
     UNROLL_ALL = VEC_BYTES > BLOCK_BYTES  # the portable build would take twice as long
 
-cdef uint8_t[2 * TABLE_BYTES] NARROWED_ORDER  # where narrowing two tables leaves each byte
 
-
-cdef void _fill_narrowed_order() noexcept:
-    cdef int i, half = TABLE_BYTES // 2
-    for i in range(TABLE_BYTES):
-        NARROWED_ORDER[i] = i % half // 8 * 16 + i // half * 8 + i % 8
-
-
-_fill_narrowed_order()
-
-
-# One vector of a column, as its look-ups keep it in registers.
+# One vector of a column.
 cdef struct Half:
     Py_ssize_t at, apart  # where its first table is loaded from, and how far on the next is
     const int32_t* pieces
     vec[SHORT_SPAN] orders, weights
 
 
-# Where a column's results go.
-cdef struct Outlet:
-    Py_ssize_t[COLUMN_RUNS] places  # of its runs, in bytes from the first
-    vec order  # closes up two runs that were narrowed together
+cdef void _filter_columns(const Job* job, Band* band, Py_ssize_t first,
+                          Py_ssize_t last) noexcept nogil:
+    """Fill the band's sums from these columns. Route, reach and span become constants."""
+    if job.route == SHORT_U8:
+        _choose_reach(job, band, first, last, SHORT_U8)
+    elif job.route == FLOAT_U16:
+        _choose_reach(job, band, first, last, FLOAT_U16)
+    else:
+        _choose_reach(job, band, first, last, FLOAT)
+
+
+cdef inline void _choose_reach(const Job* job, Band* band, Py_ssize_t first, Py_ssize_t last,
+                               Route route) noexcept nogil:
+    cdef Reach reach = job.lookups.method.reach
+    if reach == PAIRED and TABLE_BYTES > BLOCK_BYTES:
+        _choose_taps(job, band, first, last, route, PAIRED)
+    elif reach == SHARED:
+        _choose_taps(job, band, first, last, route, SHARED)
+    elif reach == GATHERED:
+        _columns_across(job, band, first, last, 2, route, GATHERED)
+    else:
+        _choose_taps(job, band, first, last, route, EACH)
+
+
+cdef inline void _choose_taps(const Job* job, Band* band, Py_ssize_t first, Py_ssize_t last,
+                              Route route, Reach reach) noexcept nogil:
+    cdef Py_ssize_t span = job.across.span
+    if span == 2:
+        _columns_across(job, band, first, last, 2, route, reach)
+    elif span == 4:
+        _columns_across(job, band, first, last, 4, route, reach)
+    elif span == 3 and UNROLL_ALL:
+        _columns_across(job, band, first, last, 3, route, reach)
+    elif span == 6 and UNROLL_ALL and reach != PAIRED:
+        _columns_across(job, band, first, last, 6, route, reach)
+    elif span == 8 and UNROLL_ALL and reach != PAIRED:
+        _columns_across(job, band, first, last, 8, route, reach)
+    else:
+        _columns_across(job, band, first, last, span, route, reach)
+
+
+cdef inline void _columns_across(const Job* job, Band* band, Py_ssize_t first, Py_ssize_t last,
+                                 Py_ssize_t span, Route route, Reach reach) noexcept nogil:
+    cdef Lookups plan = job.lookups[0]
+    cdef Py_ssize_t pixel = plan.method.lanes * bytes_of(row_sample(route)), size = sum_bytes(route)
+    cdef Py_ssize_t origin = plan.runs[first * COLUMN_RUNS].target, pitch = job.rows_pitch
+    cdef Py_ssize_t pace = band.src_pace, count = band.row_count, column, i, near
+    cdef Py_ssize_t[COLUMN_RUNS] places
+    cdef const char* later = band.later_src
+    cdef const char* row
+    cdef char* sums
+    cdef Half[2] halves
+    cdef vec[2] totals
+    cdef int half
+    for column in range(first, last):
+        _load_halves(&plan, column, halves, span, False, route, reach)
+        for i in range(COLUMN_RUNS):
+            places[i] = (plan.runs[column * COLUMN_RUNS + i].target - origin) * size
+        sums, near = band.sums, halves[1].at + NEAR
+        for i in range(count):
+            row = band.rows[i]
+            for half in range(2):
+                totals[half] = _sum_across(row, &halves[half], pixel, span, route, reach)
+            _store_runs(sums, places, totals)
+            prefetch(row + near)
+            prefetch_far(later)
+            if reach == PAIRED:
+                prefetch(row + near + 64)
+            if pace > 64:
+                prefetch_far(later + 64)
+            sums, later = sums + pitch, later + pace
+    band.later_src = later
+
+
+cdef inline void _store_runs(char* dst, const Py_ssize_t* places, const vec* totals) noexcept nogil:
+    """Every store is a whole table, whose spare bytes fall where later runs go."""
+    cdef int half, first
+    for half in range(2):
+        first = half * VEC_TABLES
+        store_tables(dst + places[first], places[first + VEC_TABLES - 1] - places[first],
+                     totals[half])
 
 
 cdef inline Py_ssize_t _loaded_with(Py_ssize_t k, Py_ssize_t span, Reach reach) noexcept nogil:
@@ -38,8 +104,8 @@ cdef inline Py_ssize_t _loaded_with(Py_ssize_t k, Py_ssize_t span, Reach reach) 
     return k if reach == EACH else min(k - k % 2, span - 2)
 
 
-cdef inline void _load_halves(const Lookups* plan, Py_ssize_t column, Half* halves,
-                              Py_ssize_t span, Route route, Reach reach) noexcept nogil:
+cdef inline void _load_halves(const Lookups* plan, Py_ssize_t column, Half* halves, Py_ssize_t span,
+                              bint narrowed, Route route, Reach reach) noexcept nogil:
     cdef const Run* runs = plan.runs + column * COLUMN_RUNS
     cdef const vec* tables = plan.tables + 2 * column * (span + 1)
     cdef vec order, ones = splat_i32(-1)
@@ -48,8 +114,8 @@ cdef inline void _load_halves(const Lookups* plan, Py_ssize_t column, Half* halv
     for half in range(2):
         if reach == GATHERED:
             halves[half].pieces = plan.pieces + (2 * column + half) * (VEC_BYTES // 8)
-        halves[half].at = runs[_run_in(half, 0, route)].source
-        halves[half].apart = runs[_run_in(half, VEC_TABLES - 1, route)].source - halves[half].at
+        halves[half].at = runs[_run_in(half, 0, narrowed)].source
+        halves[half].apart = runs[_run_in(half, VEC_TABLES - 1, narrowed)].source - halves[half].at
         for k in range(span):
             order, halves[half].weights[k] = load(tables), load(tables + 1 + k)
             if k > _loaded_with(k, span, reach):
@@ -60,97 +126,14 @@ cdef inline void _load_halves(const Lookups* plan, Py_ssize_t column, Half* halv
         tables += span + 1
 
 
-cdef inline void _load_outlet(const Run* runs, Outlet* outlet, Route route) noexcept nogil:
-    cdef Py_ssize_t* places = outlet.places
-    cdef int i
-    for i in range(COLUMN_RUNS):
-        places[i] = (runs[i].target - runs[0].target) * bytes_of(row_sample(route))
-    if route != FLOAT:
-        outlet.order = load_tables(&NARROWED_ORDER[TABLE_BYTES // 2 - places[1]],
-                                   places[1] - places[COLUMN_RUNS - 1] + places[COLUMN_RUNS - 2])
-
-
-cdef inline void _store_column(char* dst, const Outlet* outlet, const vec* totals,
-                               Route route) noexcept nogil:
-    """Every store is a whole table, whose spare bytes fall where later runs go."""
-    cdef const Py_ssize_t* places = &outlet.places[0]
-    cdef vec narrow
-    if route == FLOAT:
-        store_tables(dst, places[VEC_TABLES - 1], totals[0])
-        store_tables(dst + places[VEC_TABLES], places[COLUMN_RUNS - 1] - places[VEC_TABLES],
-                     totals[1])
-        return
-    if route == SHORT_U8:
-        narrow = bytes_from_q6(totals[0], totals[1])
-    else:
-        narrow = narrow_i32_to_u16(round_unsigned(totals[0]), round_unsigned(totals[1]))
-    store_tables(dst, places[COLUMN_RUNS - 2], lookup(narrow, outlet.order))
-
-
-cdef inline void _column_across(const Band* band, const Lookups* plan, Py_ssize_t column,
-                                Py_ssize_t span, Route route, Reach reach) noexcept nogil:
-    cdef Half[2] halves
-    _load_halves(plan, column, halves, span, route, reach)
-    cdef Py_ssize_t pixel = plan.method.lanes * bytes_of(row_sample(route)), i
-    cdef Py_ssize_t pace = band.src_pace, near = halves[1].at + NEAR
-    cdef vec* sums = band.sums
-    cdef const char* later = band.later_src
-    cdef const char* row
-    cdef int half
-    for i in range(band.row_count):
-        row = band.rows[i]
-        for half in range(2):
-            store(sums + 2 * i + half, _sum_across(row, &halves[half], pixel, span, route, reach))
-        prefetch(row + near)
-        prefetch_far(later)
-        if reach == PAIRED:
-            prefetch(row + near + 64)
-        if pace > 64:
-            prefetch_far(later + 64)
-        later += pace
-
-
-cdef inline void _columns_direct(const Band* band, const Lookups* plan, Py_ssize_t top,
-                                 Py_ssize_t bottom, char* dst, Py_ssize_t stride, Route route,
-                                 Reach reach) noexcept nogil:
-    """The inner columns of a few rows, for two taps each way. No sum leaves the registers."""
-    cdef Py_ssize_t pixel = plan.method.lanes * bytes_of(row_sample(route)), column, y, k
-    cdef Py_ssize_t below = band.rows[1] - band.rows[0]
-    cdef Half[2] halves
-    cdef Outlet outlet
-    cdef vec[2] totals
-    cdef vec v
-    cdef int32_t weight
-    cdef const char* row
-    cdef char* at
-    cdef int half
-    for column in range(plan.inner):
-        _load_halves(plan, column, halves, 2, route, reach)
-        _load_outlet(plan.runs + column * COLUMN_RUNS, &outlet, route)
-        at = dst + plan.runs[column * COLUMN_RUNS].target * bytes_of(row_sample(route))
-        for y in range(top, bottom):
-            row = band.uppers[y]
-            totals[0] = totals[1] = splat_i32(0)
-            for k in range(2):
-                weight = band.taps[2 * y + k].weight
-                for half in range(2):
-                    if route == FLOAT and weight & INT32_MAX == 0:  # zero must not touch a NaN
-                        v = splat_i32(0)
-                    else:
-                        v = _sum_across(row + k * below, &halves[half], pixel, 2, route, reach)
-                    totals[half] = _add_product(totals[half], v, splat_i32(weight), k == 0, route)
-            _store_column(at, &outlet, totals, route)
-            at += stride
-
-
-cdef inline vec _sum_across(const char* row, const Half* half, Py_ssize_t pixel,
-                            Py_ssize_t span, Route route, Reach reach) noexcept nogil:
+cdef inline vec _sum_across(const char* row, const Half* half, Py_ssize_t pixel, Py_ssize_t span,
+                            Route route, Reach reach) noexcept nogil:
     cdef vec[2] window
     cdef vec v, total
-    window[0] = window[1] = total = splat_i32(0)
     cdef Py_ssize_t k
     cdef const char* at
     cdef int part
+    window[0] = window[1] = total = splat_i32(0)
     for k in range(span):
         if reach == EACH or k % 2 == 0:
             for part in range(2 if reach == PAIRED else 1):
@@ -173,108 +156,8 @@ cdef inline vec _add_product(vec total, vec v, vec weights, bint first, Route ro
     return mul_f32(v, weights) if first else mul_add_f32(v, weights, total)
 
 
-cdef inline void _column_down(const Band* band, const Run* runs, char* dst, Py_ssize_t stride,
-                              Py_ssize_t span, Route route) noexcept nogil:
-    cdef Outlet outlet
-    _load_outlet(runs, &outlet, route)
-    cdef const Tap* taps = &band.taps[0]
-    cdef Py_ssize_t k
-    cdef const char* sums = <const char*>band.sums
-    cdef const char* later = band.later_dst
-    cdef Py_ssize_t pace = band.dst_pace
-    cdef const char* at
-    cdef vec[2] totals
-    cdef int half
-    for _ in range(band.height):
-        totals[0] = totals[1] = splat_i32(0)
-        for k in range(span):
-            at = sums + (taps[k].place if route == FLOAT else taps[0].place + k * COLUMN_BYTES)
-            for half in range(2):
-                totals[half] = _add_product(totals[half], load(at + half * VEC_BYTES),
-                                            splat_i32(taps[k].weight), k == 0, route)
-        for k in range(2 if route == FLOAT and VEC_BYTES == 64 else 1):
-            prefetch(dst + NEAR + 64 * k)
-            prefetch_far(later + 64 * k)
-        later += pace
-        _store_column(dst, &outlet, totals, route)
-        taps += span
-        dst += stride
-
-
-# The rest picks a copy of each loop in which the route, the reach and the span are constants.
-
-cdef void _filter_direct(const Job* job, const Band* band, Py_ssize_t top, Py_ssize_t bottom,
-                         char* dst) noexcept nogil:
-    if job.route == SHORT_U8:
-        _filter_direct_as(job.lookups, band, top, bottom, dst, job.dst.row_stride, SHORT_U8)
-    elif job.route == FLOAT_U16:
-        _filter_direct_as(job.lookups, band, top, bottom, dst, job.dst.row_stride, FLOAT_U16)
-    else:
-        _filter_direct_as(job.lookups, band, top, bottom, dst, job.dst.row_stride, FLOAT)
-
-
-cdef inline void _filter_direct_as(const Lookups* plan, const Band* band, Py_ssize_t top,
-                                   Py_ssize_t bottom, char* dst, Py_ssize_t stride,
-                                   Route route) noexcept nogil:
-    if plan.method.reach == PAIRED and TABLE_BYTES > BLOCK_BYTES:
-        _columns_direct(band, plan, top, bottom, dst, stride, route, PAIRED)
-    elif plan.method.reach == SHARED:
-        _columns_direct(band, plan, top, bottom, dst, stride, route, SHARED)
-    elif plan.method.reach == GATHERED:
-        _columns_direct(band, plan, top, bottom, dst, stride, route, GATHERED)
-    else:
-        _columns_direct(band, plan, top, bottom, dst, stride, route, EACH)
-
-
-cdef void _filter_column(const Job* job, const Band* band, Py_ssize_t column, char* dst,
-                         Py_ssize_t stride) noexcept nogil:
-    if job.route == SHORT_U8:
-        _filter_column_as(job, band, column, dst, stride, SHORT_U8)
-    elif job.route == FLOAT_U16:
-        _filter_column_as(job, band, column, dst, stride, FLOAT_U16)
-    else:
-        _filter_column_as(job, band, column, dst, stride, FLOAT)
-
-
-cdef inline void _filter_column_as(const Job* job, const Band* band, Py_ssize_t column, char* dst,
-                                   Py_ssize_t stride, Route route) noexcept nogil:
-    cdef const Lookups* plan = job.lookups
-    if plan.method.reach == PAIRED and TABLE_BYTES > BLOCK_BYTES:
-        _across_by_span(band, plan, column, job.across.span, route, PAIRED)
-    elif plan.method.reach == SHARED:
-        _across_by_span(band, plan, column, job.across.span, route, SHARED)
-    elif plan.method.reach == GATHERED:
-        _column_across(band, plan, column, 2, route, GATHERED)
-    else:
-        _across_by_span(band, plan, column, job.across.span, route, EACH)
-
-    cdef const Run* runs = plan.runs + column * COLUMN_RUNS
-    cdef Py_ssize_t span = job.down.span
-    if span == 2:
-        _column_down(band, runs, dst, stride, 2, route)
-    elif span == 4:
-        _column_down(band, runs, dst, stride, 4, route)
-    elif span == 3 and UNROLL_ALL:
-        _column_down(band, runs, dst, stride, 3, route)
-    elif span == 6 and UNROLL_ALL:
-        _column_down(band, runs, dst, stride, 6, route)
-    elif span == 8 and UNROLL_ALL:
-        _column_down(band, runs, dst, stride, 8, route)
-    else:
-        _column_down(band, runs, dst, stride, span, route)
-
-
-cdef inline void _across_by_span(const Band* band, const Lookups* plan, Py_ssize_t column,
-                                 Py_ssize_t span, Route route, Reach reach) noexcept nogil:
-    if span == 2:
-        _column_across(band, plan, column, 2, route, reach)
-    elif span == 4:
-        _column_across(band, plan, column, 4, route, reach)
-    elif span == 3 and UNROLL_ALL:
-        _column_across(band, plan, column, 3, route, reach)
-    elif span == 6 and UNROLL_ALL and reach != PAIRED:
-        _column_across(band, plan, column, 6, route, reach)
-    elif span == 8 and UNROLL_ALL and reach != PAIRED:
-        _column_across(band, plan, column, 8, route, reach)
-    else:
-        _column_across(band, plan, column, span, route, reach)
+cdef inline vec _narrow_totals(const vec* totals, Route route) noexcept nogil:
+    """Two vectors of integer results, rounded. Each block holds the first's, then the other's."""
+    if route == SHORT_U8:
+        return bytes_from_q6(totals[0], totals[1])
+    return narrow_i32_to_u16(round_unsigned(totals[0]), round_unsigned(totals[1]))

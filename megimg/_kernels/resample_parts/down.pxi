@@ -44,8 +44,9 @@ cdef inline void _make_chunk(const Job* job, const Strip* strip, Py_ssize_t star
                              Py_ssize_t count, vec* columns, Route route) noexcept nogil:
     cdef const Window* windows = job.down.windows + strip.top
     cdef Py_ssize_t row_bytes = bytes_of(row_sample(route))
-    cdef Py_ssize_t y, top, cell, reached = 0
+    cdef Py_ssize_t y = 0, top, cell, reached = 0
     cdef const char* origin = strip.scratch + job.copies  # the chunk, in the first source row
+    cdef Twins twins
     cdef Pass down
     down.last = max(count - step_samples(route), 0)
     down.unit = 1.0 / (1 << job.down.shift)
@@ -59,7 +60,7 @@ cdef inline void _make_chunk(const Job* job, const Strip* strip, Py_ssize_t star
     elif not job.picks:
         _copy_rows(job, strip, start, count)
 
-    for y in range(strip.height):
+    while y < strip.height:
         top = windows[y].first + windows[y].skip - windows[0].first
         if job.picks:
             _pick_rows(job, strip, y, start, count)
@@ -71,12 +72,17 @@ cdef inline void _make_chunk(const Job* job, const Strip* strip, Py_ssize_t star
         cell = (strip.top + y) * job.down.pitch + windows[y].skip
         down.weights = (job.down.fixed + cell if route == LONG_U8
                         else weights_at(&job.down, cell, sum_bytes(route)))
-        if windows[y].count == 2 and route not in (LONG_U8, DOUBLE):
+        if (route != DOUBLE and not job.picks and y + 1 < strip.height
+                and _make_twins(job, strip.top + y, &twins, route)):
+            _twins_down(down, twins, route)
+            y, reached = y + 1, reached + twins.tail
+        elif windows[y].count == 2 and route not in (LONG_U8, DOUBLE):
             _filter_down(down, 2, route)
         elif windows[y].count == 4 and route not in (LONG_U8, DOUBLE):
             _filter_down(down, 4, route)
         else:
             _filter_down(down, windows[y].count, route)
+        y += 1
     _turn(strip.scratch + job.rows, job.rows_pitch, down.last, columns, route)
 
 
@@ -156,7 +162,7 @@ cdef void _pick_rows(const Job* job, const Strip* strip, Py_ssize_t y, Py_ssize_
     p.size = job.across.span * p.pixel_bytes
 
     # A copy of a fixed size is one load and one store, but must not read past the row.
-    cdef Py_ssize_t unit = 8 if p.size <= 8 else 16 if p.size <= 16 else 32
+    cdef Py_ssize_t unit = 8 if p.size <= 8 else 16 if p.size <= 16 else 32 if p.size <= 32 else 64
     cdef Py_ssize_t windows = count // samples, row_bytes = job.src.width * p.pixel_bytes
     p.count = windows if p.size <= unit else 0
     while p.count and p.picks[p.count - 1].first * p.pixel_bytes + unit > row_bytes:
@@ -173,8 +179,10 @@ cdef void _pick_rows(const Job* job, const Strip* strip, Py_ssize_t y, Py_ssize_
             _pick(p, 8)
         elif unit == 16:
             _pick(p, 16)
-        else:
+        elif unit == 32:
             _pick(p, 32)
+        else:
+            _pick(p, 64)
         for i in range(p.count, windows):
             memcpy(p.dst[0] + i * p.size, p.src[0] + p.picks[i].first * p.pixel_bytes, p.size)
             memcpy(p.dst[1] + i * p.size, p.src[1] + p.picks[i].first * p.pixel_bytes, p.size)

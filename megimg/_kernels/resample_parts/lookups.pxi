@@ -27,6 +27,7 @@ cdef struct Method:
     Route route
     Reach reach
     Py_ssize_t lanes, length  # samples in a pixel, and those that may be loaded from a row
+    bint narrowed  # runs are narrowed in twos, and stored together
 
 
 cdef struct Lookups:
@@ -40,9 +41,9 @@ cdef struct Lookups:
     int32_t* pieces
 
 
-cdef inline int _run_in(int half, int table, Route route) noexcept nogil:
+cdef inline int _run_in(int half, int table, bint narrowed) noexcept nogil:
     """The run of a column that is in a table of one of its vectors. Narrowing interleaves them."""
-    return half * VEC_TABLES + table if route == FLOAT else 2 * table + half
+    return 2 * table + half if narrowed else half * VEC_TABLES + table
 
 
 cdef inline Py_ssize_t _pieces(const Method* method) noexcept nogil:
@@ -75,10 +76,10 @@ cdef double _cost(const TapTable* taps, const Method* method) noexcept nogil:
     return (0.8 if method.reach == SHARED else 1 if method.reach == EACH else 0.99) / run
 
 
-cdef Method _choose_method(const Job* job) noexcept nogil:
+cdef Method _choose_method(const Job* job, bint narrowed) noexcept nogil:
     """The reach that takes least time. If the row is too short for any, `length` is longer."""
     cdef const TapTable* taps = &job.across
-    cdef Method best = Method(job.route, EACH, job.src.lanes, job.length), other = best
+    cdef Method best = Method(job.route, EACH, job.src.lanes, job.length, narrowed), other = best
     cdef double cost, least = _cost(taps, &best)
     cdef int reach
     for reach in range(<int>SHARED, GATHERED + 1):
@@ -114,7 +115,8 @@ cdef _Plan _plan_for(Taps taps, Method method):
     for plan in _kept_plans:
         kept = &plan.lookups.method
         if (plan.taps is taps and kept.route == method.route and kept.reach == method.reach
-                and kept.lanes == method.lanes and kept.length == method.length):
+                and kept.lanes == method.lanes and kept.length == method.length
+                and kept.narrowed == method.narrowed):
             return plan
 
     cdef Py_ssize_t each = COLUMN_RUNS * _pieces(&method)
@@ -180,7 +182,7 @@ cdef void _fill_plan(const TapTable* taps, Lookups* plan) noexcept nogil:
 
     plan.next_tap = <int32_t>(plan.method.lanes * size % 128) * (
         0x1010101 if route == FLOAT else 0x1000100 if route == SHORT_U8 else 0x101)
-    cdef const Run* last_stored = plan.runs + COLUMN_RUNS - (1 if route == FLOAT else 2)
+    cdef const Run* last_stored = plan.runs + COLUMN_RUNS - (2 if plan.method.narrowed else 1)
     plan.inner = plan.columns
     while plan.inner and (last_stored[(plan.inner - 1) * COLUMN_RUNS].target + TABLE_BYTES // size
                           > samples):
@@ -194,10 +196,10 @@ cdef inline void _fill_tables(const TapTable* taps, const Lookups* plan,
     cdef Py_ssize_t x = 0, lane = 0, i, piece, slot, vector, table, origin
     cdef const Run* cut = plan.runs
     for i in range(plan.columns * COLUMN_RUNS):
-        vector = i // VEC_TABLES if route == FLOAT else i // COLUMN_RUNS * 2 + i % 2
-        table = (i if route == FLOAT else i // 2) % VEC_TABLES
+        vector = i // COLUMN_RUNS * 2 + i % 2 if plan.method.narrowed else i // VEC_TABLES
+        table = (i // 2 if plan.method.narrowed else i) % VEC_TABLES
         slot = table * most
-        if route != FLOAT and i % 2 == 0:  # narrowed with the next run, it ends where that begins
+        if plan.method.narrowed and i % 2 == 0:  # it ends where the next run begins
             slot += most - (cut[pieces].target - cut.target)
         for piece in range(pieces):
             if pieces > 1:
