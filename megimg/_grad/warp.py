@@ -136,7 +136,7 @@ def rotate(
     degrees = checks.finite("degrees", degrees)
     size = rotation.rotated_size(src.height, src.width, degrees, checks.flag("expand", expand))
     backward = _Backward(grad_output, src, rotation.rotation_geometry(src, degrees, size), sampling)
-    if rotation.only_turns(src, degrees, size):
+    if rotation.only_turns(src.height, src.width, degrees, size):
         return answer(
             wrt, image=lambda: rotation.rotate(backward.dy.array, -degrees, layout=layout)
         )

@@ -11,9 +11,9 @@ def blur(
     down: NDArray[np.float64],
     across: NDArray[np.float64],
     border: Border,
-    fill: NDArray[Any],
+    fill: NDArray[Any] | None,
     threads: int,
 ) -> None: ...
 def blur_coarsely(
-    src: _View, dst: _View, plan: object, border: Border, fill: NDArray[Any], threads: int
+    src: _View, dst: _View, plan: object, border: Border, fill: NDArray[Any] | None, threads: int
 ) -> None: ...

@@ -61,7 +61,7 @@ cdef struct Job:
 cdef struct Panel:
     const char* src
     char* dst
-    const double* fill
+    Py_ssize_t channel  # the plane's first
     Py_ssize_t left, right, top, bottom, count
     char* scratch
 
@@ -77,7 +77,8 @@ include "blur_parts/coarse.pxi"
 def blur(src, dst, down, across, Border border, fill, int threads):
     """Filter the View `src` into `dst`.
 
-    `down` and `across` are float64 weights from the centre outwards. `fill` is float64 too.
+    `down` and `across` are float64 weights from the centre outwards. `fill` is float64 too;
+    only the constant border needs one.
     """
     cdef Job job
     _start(&job, src, dst, border, fill)
@@ -96,7 +97,9 @@ def blur(src, dst, down, across, Border border, fill, int threads):
 cdef int _start(Job* job, src, dst, Border border, fill) except -1:
     describe(src, &job.src)
     describe(dst, &job.dst)
-    job.border, job.fill = border, <const double*>data_of(fill)
+    job.border, job.fill = border, NULL
+    if fill is not None:
+        job.fill = <const double*>data_of(fill)
 
 
 cdef int _threads_for(const Job* job, int threads, double effort) noexcept:
@@ -130,5 +133,5 @@ cdef Panel _panel_of(const Job* job, Py_ssize_t task, char* scratch) noexcept no
     cdef Py_ssize_t left = task % job.panels * job.panel
     cdef Py_ssize_t right = min(left + job.panel, job.src.width)
     return Panel(plane_at(&job.src, plane), plane_at(&job.dst, plane),
-                 job.fill + plane % job.src.groups * job.src.lanes, left, right, top,
+                 plane % job.src.groups * job.src.lanes, left, right, top,
                  min(top + job.band, job.src.height), (right - left) * job.src.lanes, scratch)

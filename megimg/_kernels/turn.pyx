@@ -2,7 +2,7 @@
 
 Blocks of pixels are transposed in registers; pixels of 3, 6 and 12 bytes are spread out to lanes of
 4, 8 and 16 on the way. The destination is written from left to right in *strips* of rows, each of
-which takes a few cache lines from every source row: just one if they must be prefetched.
+which takes one cache line, or a few, from every source row.
 """
 
 from libc.stdint cimport uint8_t
@@ -24,6 +24,7 @@ cdef struct Job:
     Pixels src, dst
     Py_ssize_t bands  # a task is a band of the destination's rows
     bint prefetches
+    int strip_bytes  # of lanes, from each source row
     # For pixels that fill three quarters of a lane: a block of them to lanes, and a table back.
     uint8_t[16] spread
     uint8_t[64] close_up
@@ -47,6 +48,8 @@ def transpose_pixels(src, dst, int quarters, int threads):
             job.close_up[i] = (i + i // size * (size // 3)) % TABLE_BYTES
     cdef double work = <double>planes * job.dst.height * job.dst.width * size
     job.bands, job.prefetches = ceil_div(job.dst.height, BAND), work > CACHED_BYTES
+    # Rows a multiple of 512 bytes apart compete for a few of the cache's sets.
+    job.strip_bytes = 64 if job.prefetches or job.dst.row_stride % 512 == 0 else 256
     run_tasks(_transpose_band, &job, planes * job.bands, scratch_of(0),
               threads_worth_waking(threads, work / 20))
 
@@ -91,7 +94,7 @@ cdef void _transpose_band(const void* context, Py_ssize_t task, char* scratch) n
 
 cdef inline void _in_blocks(const Job* job, Band band, int size) noexcept nogil:
     cdef int lane = size if size % 3 else size // 3 * 4, side = BLOCK_BYTES // lane, i
-    cdef int across = side * VEC_BLOCKS, strip = (64 if job.prefetches else 256) // lane
+    cdef int across = side * VEC_BLOCKS, strip = job.strip_bytes // lane
     cdef int spare = 0 if lane == size else ceil_div(4, size)  # pixels that a block reaches into
     cdef Py_ssize_t right = band.width - (spare if TABLE_BYTES == BLOCK_BYTES else 0)
     cdef Py_ssize_t bottom = min(band.bottom, band.height - spare), top = band.top, step, x, y, end

@@ -77,23 +77,25 @@ def gaussian_blur(
     """
     src, border = as_view(image, layout), checks.choice("border", border, BLUR_BORDERS)
     src.require_computable("")
-    down, across = check_gaussians(sigma, ksize)
+    is_plain = type(sigma) in _PLAIN_SIGMAS and (ksize is None or type(ksize) is int)
+    down, across = (_check_plain if is_plain else check_gaussians)(sigma, ksize)
     values, light = check_border_value(border_value), check_light(src, premultiply, linear_light)
     dst = output_like(src, src.height, src.width, out)
     tag, threads = BORDER_TAGS[border], get_num_threads()
-    if src.sample is Sample.U8 and not light:
-        coarse = _coarse_plan(down, across, src.height, src.width, border)
-        if coarse:
-            packed = src if has_packed_rows(src) else View(copied(src.array), src.layout, None)
-            kernels.blur.blur_coarsely(packed, dst, coarse, tag, fill_lanes(values, src), threads)
-            return finish(src, dst)
-    plan = half_kernel(down, src.height, border), half_kernel(across, src.width, border)
+    is_bytes = src.sample is Sample.U8 and not light
+    plan = _plan(down, across, src.height, src.width, border, is_bytes)
     if light:
         fill = pixel_amounts(fill_pixel(values, src), light).astype(np.float64)
         with as_light(src, dst, light) as views:
-            kernels.blur.blur(*views, *plan, tag, fill, threads)
+            kernels.blur.blur(*views, plan.down, plan.across, tag, fill, threads)
+        return finish(src, dst)
+    # A value that no tap reads is checked all the same.
+    lanes = fill_lanes(values, src) if border == "constant" or values != (0,) else None
+    if plan.coarse:
+        packed = src if has_packed_rows(src) else View(copied(src.array), src.layout, None)
+        kernels.blur.blur_coarsely(packed, dst, plan.coarse, tag, lanes, threads)
     else:
-        kernels.blur.blur(src, dst, *plan, tag, fill_lanes(values, src), threads)
+        kernels.blur.blur(src, dst, plan.down, plan.across, tag, lanes, threads)
     return finish(src, dst)
 
 
@@ -101,6 +103,10 @@ def check_gaussians(sigma: object, ksize: object) -> tuple[Gaussian, Gaussian]:
     """The Gaussians down and across, with whatever was left out derived."""
     sigmas, ksizes = checks.pair("sigma", sigma, _sigma), checks.pair("ksize", ksize, _ksize)
     return _derived(sigmas[0], ksizes[0]), _derived(sigmas[1], ksizes[1])
+
+
+_PLAIN_SIGMAS = float, int, type(None)
+_check_plain = lru_cache(maxsize=64)(check_gaussians)
 
 
 def _sigma(name: str, value: Any) -> float:
@@ -125,7 +131,20 @@ def _derived(sigma: float, ksize: int) -> Gaussian:
     return Gaussian(sigma, ksize or math.floor(8 * sigma + 1.5) | 1)
 
 
+class Plan(NamedTuple):
+    down: NDArray[np.float64]
+    across: NDArray[np.float64]
+    coarse: CoarsePlan | None
+
+
 @lru_cache(maxsize=16)
+def _plan(
+    down: Gaussian, across: Gaussian, height: int, width: int, border: str, is_bytes: bool
+) -> Plan:
+    coarse = _coarse_plan(down, across, height, width, border) if is_bytes else None
+    return Plan(half_kernel(down, height, border), half_kernel(across, width, border), coarse)
+
+
 def _coarse_plan(
     down: Gaussian, across: Gaussian, height: int, width: int, border: str
 ) -> CoarsePlan | None:
@@ -137,8 +156,16 @@ def _coarse_plan(
         return None
     # Folding would leave a jump at the kernel's end, which splines fit badly.
     halves = [half_kernel(gaussian, 2 * n, border) for gaussian, n in axes]
-    plan = plan_coarsely(*halves) if max(map(len, halves)) <= _LONGEST_COARSE else None
+    if max(map(len, halves)) > _LONGEST_COARSE:
+        return None
+    plan = _fit(*(half.tobytes() for half in halves))
     return plan if plan and plan.cost() * (1 + 2 * len(halves[0]) / height) < plain else None
+
+
+@lru_cache(maxsize=16)
+def _fit(down: bytes, across: bytes) -> CoarsePlan | None:
+    """Remembered by the weights, which images of many sizes share."""
+    return plan_coarsely(np.frombuffer(down), np.frombuffer(across))
 
 
 @lru_cache(maxsize=16)

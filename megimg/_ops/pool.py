@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -69,10 +69,10 @@ def pool(
     >>> pool(np.array([[1, 2, 5, 9], [3, 4, 7, 8]], np.uint8), 2, mode="average")
     array([[3, 7]], dtype=uint8)
     """
-    src, pooling = as_view(image, layout), check_pooling(window, mode, stride, padding)
-    size = pooled_size(src.height, src.width, pooling)
-    down, across = zip(pooling.window, pooling.stride, pooling.padding, strict=True)
-    return _pool(src, size, down, across, pooling.mode, out)
+    src = as_view(image, layout)
+    is_plain = type(window) is type(padding) is int and type(mode) is str
+    plan = _plan_plain if is_plain and (stride is None or type(stride) is int) else _plan
+    return _pool(src, *plan(src.height, src.width, window, mode, stride, padding), out)
 
 
 @image_operator
@@ -99,6 +99,17 @@ def adaptive_pool(
     size, mode, windows = check_adaptive(shape, mode, windows)
     down, across = adaptive_axes(src.height, src.width, size, windows)
     return _pool(src, size, down, across, mode, out)
+
+
+def _plan(
+    height: int, width: int, window: object, mode: object, stride: object, padding: object
+) -> tuple[Pair, Axis, Axis, PoolMode]:
+    pooling = check_pooling(window, mode, stride, padding)
+    down, across = zip(pooling.window, pooling.stride, pooling.padding, strict=True)
+    return pooled_size(height, width, pooling), down, across, pooling.mode
+
+
+_plan_plain = lru_cache(maxsize=64)(_plan)
 
 
 def check_pooling(window: object, mode: object, stride: object, padding: object) -> Pooling:

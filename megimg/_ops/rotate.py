@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -44,23 +45,34 @@ def rotate(
            [2],
            [1]], dtype=uint8)
     """
-    src, degrees = as_view(image, layout), checks.finite("degrees", degrees)
+    src = as_view(image, layout)
+    if not (type(degrees) is int and -360 <= degrees <= 360):
+        degrees = checks.finite("degrees", degrees)
     sampling = check_sampling(interpolation, border, border_value, premultiply)
-    size = rotated_size(src.height, src.width, degrees, checks.flag("expand", expand))
-    if only_turns(src, degrees, size):
+    size, quarters = _plan(src.height, src.width, degrees, checks.flag("expand", expand))
+    if quarters is not None:
         if sampling.border_value != (0,):
             fill_pixel(sampling.border_value, src)  # unused, but checked as at any other angle
-        dst = output_like(src, *size, out, keep=sampling.border == "transparent")
-        _turn(src, dst, int(degrees % 360) // 90)
+        dst = output_like(src, size[0], size[1], out, sampling.border == "transparent")
+        _turn(src, dst, quarters)
         return finish(src, dst)
     if degrees % 90 == 0 and (src.height - src.width) % 2 == 0:  # centres fall on centres
         sampling = sampling._replace(interpolation="nearest")
     return sample(src, rotation_geometry(src, degrees, size), sampling, out)
 
 
-def only_turns(src: View, degrees: float, size: tuple[int, int]) -> bool:
+@lru_cache(maxsize=64)
+def _plan(
+    height: int, width: int, degrees: float, expand: bool
+) -> tuple[tuple[int, int], int | None]:
+    """The result's size, and the number of quarter turns if that is all there is to it."""
+    size = rotated_size(height, width, degrees, expand)
+    return size, int(degrees % 360) // 90 if only_turns(height, width, degrees, size) else None
+
+
+def only_turns(height: int, width: int, degrees: float, size: tuple[int, int]) -> bool:
     """Whether a result of this size holds just the image's pixels, rearranged."""
-    return degrees % 90 == 0 and size == rotated_size(src.height, src.width, degrees, True)
+    return degrees % 90 == 0 and size == rotated_size(height, width, degrees, True)
 
 
 def rotation_geometry(src: View, degrees: float, size: tuple[int, int]) -> Geometry:

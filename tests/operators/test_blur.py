@@ -1,3 +1,5 @@
+from functools import lru_cache
+
 import numpy as np
 import pytest
 from reference.blur import gaussian_blur as exact_blur
@@ -64,6 +66,7 @@ def plans(monkeypatch):
         return made[-1]
 
     monkeypatch.setattr(blur, "_coarse_plan", plan)
+    monkeypatch.setattr(blur, "_plan", lru_cache(blur._plan.__wrapped__))
     return made
 
 
@@ -76,6 +79,7 @@ def test_the_coarse_method(rng, plans, sigma, ksize, border):
     for shape in (1, 1, 1), (3, 17, 2), (150, 131, 3), (20, 900, 19):
         image = against_guard(noise(rng, shape), rng.choice(["start", "end"]))
         check(image, sigma=sigma, ksize=ksize, border=border, border_value=200)
+    assert plans
     assert all(plans)
 
 
@@ -119,6 +123,7 @@ def test_large_images_take_the_coarse_method_from_any_memory(rng):
 def test_flat_stays_flat_by_the_coarse_method(plans, sigma):
     image = np.broadcast_to(np.arange(256, dtype=np.uint8), (40, 9, 256))
     np.testing.assert_array_equal(gaussian_blur(image, sigma, layout="HWC"), image)
+    assert plans
     assert all(plans)
 
 

@@ -124,3 +124,11 @@ def test_a_remembered_row_plan_serves_only_rows_like_its_own(isa, rng):
         for border, mode in [("wrap", "wrap"), ("reflect", "symmetric")]:
             expected = np.pad(image, [(0, 0), (9, 9), (0, 0)], mode)
             np.testing.assert_array_equal(pad(image, (0, 9), border=border), expected)
+
+
+@pytest.mark.parametrize(("dtype", "channels"), [("u1", 1), ("u1", 3), ("u2", 3), ("f4", 4)])
+def test_quarter_turns_of_images_that_outgrow_the_caches(isa, rng, dtype, channels):
+    width = 7_000 // (np.dtype(dtype).itemsize * channels)
+    image = rng.integers(0, 250, (512, width, channels), np.uint8).astype(dtype)
+    for part, quarters in (image, 1), (image[:-3], 3), (image[:, :70], 1):
+        np.testing.assert_array_equal(rotate(part, 90 * quarters), np.rot90(part, quarters))

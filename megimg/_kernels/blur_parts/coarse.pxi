@@ -14,7 +14,7 @@ cdef struct CoarseJob:
 
 
 def blur_coarsely(src, dst, plan, Border border, fill, int threads):
-    """Filter the View `src`, of packed uint8, into `dst`. `fill` is float64."""
+    """Filter the View `src`, of packed uint8, into `dst`. `fill` is as for `blur`."""
     cdef CoarseJob coarse
     cdef Job* job = &coarse.job
     _start(job, src, dst, border, fill)

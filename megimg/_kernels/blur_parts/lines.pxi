@@ -135,7 +135,7 @@ cdef inline void _read(const Job* job, const Panel* panel, const char** row, Py_
     cdef held value
     if not row:
         for lane in range(lanes):
-            value = <held>(panel.fill[lane] * (128 if held is int16_t else 1))
+            value = <held>(job.fill[panel.channel + lane] * (128 if held is int16_t else 1))
             for x in range(pixels):
                 values[x * lanes + lane] = value
     elif held is int16_t:
