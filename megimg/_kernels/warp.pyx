@@ -27,18 +27,19 @@ from .pixels cimport (CONSTANT, F32, F64, I16, REFLECT, REPLICATE, TRANSPARENT, 
                       Border, Pixels, border_index, data_of, describe, holds, plane_at,
                       read_samples, write_samples)
 from .simd cimport (TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i32,
-                    any_negative_i32, at_least_f32, at_least_f64, at_most_f32, at_most_f64, bit_and,
-                    bit_or, bit_xor, div_f32, div_f64, dot_i16, field32, floor_f32, floor_f64,
-                    gather32, gather32x2, gather64, gather_blocks, i32_to_f32, load, load_blocks,
-                    load_f32_as_f64, load_halves, load_once, load_spread32, load_u16_as_i32,
-                    load_u8_as_i32, lookup_pair, lookup_quad, lowest_bit, max_i16, max_i32, min_i32,
-                    mul_add_f32, mul_f32, mul_f64, mul_high_u16, mul_i32, mul_q15,
-                    narrow_f64_to_f32, narrow_f64_to_i32, narrow_i16_to_u8, narrow_i32_to_i16,
-                    narrow_i32_to_u16, negative_lanes_i32, prefetch_far, round_f32, round_f64,
-                    select_bytes, shift_right_i16, shift_right_i32, shuffle_bytes, splat_block,
-                    splat_f32, splat_f64, splat_i32, store, store_block_starts, store_blocks,
-                    store_first, sub_f32, sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, unzip,
-                    vec, where_negative_i32, where_nonzero_f32, zip_high, zip_low)
+                    add_weighed_f32, afresh, any_negative_i32, at_least_f32, at_least_f64,
+                    at_most_f32, at_most_f64, bit_and, bit_or, bit_xor, div_f32, div_f64, dot_i16,
+                    field32, floor_f32, floor_f64, gather32, gather32x2, gather64, gather_blocks,
+                    i32_to_f32, load, load_blocks, load_f32_as_f64, load_first, load_halves,
+                    load_once, load_spread32, load_u16_as_i32, load_u8_as_i32, lookup, lookup_pair,
+                    lookup_quad, lowest_bit, max_i16, max_i32, min_i32, mul_add_f32, mul_f32,
+                    mul_f64, mul_high_u16, mul_i32, mul_q15, narrow_f64_to_f32, narrow_f64_to_i32,
+                    narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, negative_lanes_i32,
+                    prefetch_far, round_f32, round_f64, select_bytes, shift_right_i16,
+                    shift_right_i32, shuffle_bytes, splat_block, splat_f32, splat_f64, splat_i32,
+                    store, store_block_starts, store_blocks, store_first, sub_f32, sub_f64, sub_i16,
+                    sub_i32, truncate_f32_to_i32, unzip, vec, where_negative_i32, where_nonzero_f32,
+                    zip_high, zip_low)
 from .taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
@@ -60,6 +61,7 @@ include "warp_parts/level.pxi"
 include "warp_parts/edges.pxi"
 include "warp_parts/precise.pxi"
 include "warp_parts/backward.pxi"
+include "warp_parts/slopes.pxi"
 
 
 def warp(levels, dst, coordinates, images, filter, Border border, fill, bint antialias, done,
@@ -183,11 +185,17 @@ cdef inline void _warp_strip(const Job* job, Tile* tile, Py_ssize_t left, Py_ssi
     cdef bint in_vectors = job.form == WHOLE or not (
         job.src.sample == F64 or (job.antialias and _shrinks_everywhere(tile)))
     cdef bint clears = in_vectors and not job.antialias and _keeps_type(job)
-    cdef Py_ssize_t void_from = left, seen_from = left, seen_to = right
+    cdef Py_ssize_t seen_from = job.left, seen_to = job.right
     if clears and job.border >= CONSTANT:
         _find_seen(job, tile, top, &seen_from, &seen_to)
-        left += (seen_from - left) // TILE_WIDTH * TILE_WIDTH
-    while left < seen_to:
+        seen_from -= (seen_from - job.left) % TILE_WIDTH
+        seen_to = min(job.left + round_up(seen_to - job.left, TILE_WIDTH), job.right)
+        if left == job.left:  # the first panel clears for all, in long runs
+            _clear_run(job, result, first_group, left, seen_from, top)
+            _clear_run(job, result, first_group, seen_to, job.right, top)
+    left, right = max(left, seen_from), min(right, seen_to)
+    cdef Py_ssize_t void_from = left
+    while left < right:
         _enter_tile(job, tile, left, top, scratch + job.map)
         if in_vectors:
             _survey(job, tile)

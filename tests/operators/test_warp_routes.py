@@ -1,13 +1,15 @@
 """The sampler's special routes, each reached on purpose and compared with the reference."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from reference import warp as exact
-from support import BATCH_LAYOUTS, TUNED, against_guard, from_nchw, noise
+from support import BATCH_LAYOUTS, TUNED, against_guard, everywhere, from_nchw, noise
 from warping import KERNELS, TURNED, check
 
-from megimg import warp_affine
-from megimg._options import BORDERS
+from megimg import grad, warp_affine
+from megimg._options import BLUR_BORDERS, BORDERS
 
 
 def turned(degrees, scale, shift):
@@ -120,3 +122,16 @@ def test_a_small_picture_in_a_wide_void(rng, interpolation, border):
 
 def test_rows_wider_than_a_panel(rng):
     check(rng, noise(rng, (40, 900, 4), "f4"), [[0.9, 0.1, 3], [0.02, 1, -4]], (35, 1000))
+
+
+@pytest.mark.parametrize("border", BLUR_BORDERS)
+@pytest.mark.parametrize("layout", ["CHW", "HWC"])
+def test_float32_gradients_over_many_tiles_match_float64(rng, layout, border):
+    shape = (3, 37, 301) if layout == "CHW" else (37, 301, 3)
+    image, dy = (against_guard(noise(rng, shape, "f4"), "end") for _ in range(2))
+    map_xy = exact.positions([[0.93, 0.3, -20.3], [-0.07, 0.9, 9.1]], (37, 301)).astype("f4")
+    options = {"border": border, "layout": layout}
+    for wrt in "image", "map_xy":
+        result = everywhere(partial(grad.remap, dy, image, map_xy, wrt=wrt, **options))
+        expected = grad.remap(dy.astype("f8"), image.astype("f8"), map_xy, wrt=wrt, **options)
+        np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-5)

@@ -50,6 +50,9 @@ cdef extern from "<simd/simd.h>" nogil:
     # As many small integers as a vector has 32-bit lanes, in order.
     vec load_u8_as_i32(const void* src)
     vec load_u16_as_i32(const void* src)
+    # For a vector's offsets that several gathers use. gcc would keep sixteen in vector registers,
+    # which is slower than loading them again.
+    const int32_t* afresh(const int32_t* offsets)
     # Block b is at base + offsets[gap * b].
     vec gather_blocks(const void* base, const int32_t* offsets, int gap)
     # The two 64-bit lanes of block b are at base + offsets[gap * b] and offsets[gap * b + 1].
@@ -141,6 +144,8 @@ cdef extern from "<simd/simd.h>" nogil:
     vec div_f32(vec a, vec b)
     # a * b + c, rounded once.
     vec mul_add_f32(vec a, vec b, vec c)
+    # v * weights + sums, rounded once; but just the sums in the lanes where `weights` is zero.
+    vec add_weighed_f32(vec sums, vec v, vec weights)
     # v, or zero in the lanes where `weights` is zero.
     vec where_nonzero_f32(vec v, vec weights)
     vec add_f64(vec a, vec b)

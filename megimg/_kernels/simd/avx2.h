@@ -72,6 +72,10 @@ PRIMITIVE unsigned negative_lanes_i32(vec v) { return _mm256_movemask_ps(AS_PS(v
 PRIMITIVE vec equal_u8(vec a, vec b) { return _mm256_cmpeq_epi8(a, b); }
 PRIMITIVE vec less_f32(vec a, vec b) { return FROM_PS(OP(cmp_ps)(AS_PS(a), AS_PS(b), _CMP_LT_OQ)); }
 PRIMITIVE vec less_f64(vec a, vec b) { return FROM_PD(OP(cmp_pd)(AS_PD(a), AS_PD(b), _CMP_LT_OQ)); }
+PRIMITIVE vec add_weighed_f32(vec sums, vec v, vec weights) {
+    __m256 nonzero = _mm256_cmp_ps(AS_PS(weights), _mm256_setzero_ps(), _CMP_NEQ_UQ);
+    return FROM_PS(_mm256_blendv_ps(AS_PS(sums), AS_PS(mul_add_f32(v, weights, sums)), nonzero));
+}
 PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     __m256 nonzero = _mm256_cmp_ps(AS_PS(weights), _mm256_setzero_ps(), _CMP_NEQ_UQ);
     return _mm256_and_si256(v, FROM_PS(nonzero));

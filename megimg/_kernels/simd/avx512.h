@@ -131,6 +131,10 @@ PRIMITIVE vec less_f32(vec a, vec b) {
 PRIMITIVE vec less_f64(vec a, vec b) {
     return _mm512_movm_epi64(_mm512_cmp_pd_mask(AS_PD(a), AS_PD(b), _CMP_LT_OQ));
 }
+PRIMITIVE vec add_weighed_f32(vec sums, vec v, vec weights) {
+    __mmask16 nonzero = _mm512_cmp_ps_mask(AS_PS(weights), _mm512_setzero_ps(), _CMP_NEQ_UQ);
+    return FROM_PS(_mm512_mask3_fmadd_ps(AS_PS(v), AS_PS(weights), AS_PS(sums), nonzero));
+}
 PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     __mmask16 nonzero = _mm512_cmp_ps_mask(AS_PS(weights), _mm512_setzero_ps(), _CMP_NEQ_UQ);
     return _mm512_maskz_mov_epi32(nonzero, v);

@@ -171,6 +171,9 @@ PRIMITIVE vec add_f64(vec a, vec b) { return BINARY(vaddq, f64); }
 PRIMITIVE vec sub_f64(vec a, vec b) { return BINARY(vsubq, f64); }
 PRIMITIVE vec div_f64(vec a, vec b) { return BINARY(vdivq, f64); }
 PRIMITIVE vec mul_f64(vec a, vec b) { return BINARY(vmulq, f64); }
+PRIMITIVE vec add_weighed_f32(vec sums, vec v, vec weights) {
+    return vbslq_u8(FROM(u32, vceqzq_f32(AS(f32, weights))), sums, mul_add_f32(v, weights, sums));
+}
 PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     return vbicq_u8(v, FROM(u32, vceqzq_f32(AS(f32, weights))));
 }

@@ -198,6 +198,10 @@ PRIMITIVE vec add_f64(vec a, vec b) { LANES(f64, a.f64[i] + b.f64[i]); }
 PRIMITIVE vec sub_f64(vec a, vec b) { LANES(f64, a.f64[i] - b.f64[i]); }
 PRIMITIVE vec div_f64(vec a, vec b) { LANES(f64, a.f64[i] / b.f64[i]); }
 PRIMITIVE vec mul_f64(vec a, vec b) { LANES(f64, a.f64[i] * b.f64[i]); }
+PRIMITIVE vec add_weighed_f32(vec sums, vec v, vec weights) {
+    vec added = mul_add_f32(v, weights, sums);
+    LANES(u32, weights.f32[i] != 0 ? added.u32[i] : sums.u32[i]);
+}
 PRIMITIVE vec where_nonzero_f32(vec v, vec weights) {
     LANES(u32, weights.f32[i] != 0 ? v.u32[i] : 0);
 }

@@ -43,6 +43,13 @@ PRIMITIVE int lowest_bit(unsigned bits) {
 #include "portable.h"
 #endif
 
+PRIMITIVE const int32_t* afresh(const int32_t* offsets) {
+#if VEC_BYTES == 64 && defined(__GNUC__)
+    __asm__ volatile("" : "+r"(offsets));
+#endif
+    return offsets;
+}
+
 PRIMITIVE vec load_once(const void* src) {
     vec v = load(src);
 #if VEC_BYTES > 16 && defined(__GNUC__) && !defined(__clang__) && !defined(SIMDE_VERSION)

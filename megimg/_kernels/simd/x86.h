@@ -25,19 +25,18 @@ PRIMITIVE __m128i load_block(const void* src) { return _mm_loadu_si128((const __
 PRIMITIVE void store_block(void* dst, __m128i v) { _mm_storeu_si128((__m128i*)dst, v); }
 
 /* Gather instructions are slow on AMD, and on Intel with the Downfall microcode. A load that
- * broadcasts takes no shuffle unit, and neither does a blend. Offsets are volatile, or gcc would
- * keep them for the next gather in vector registers, which is slower than loading them again. */
+ * broadcasts takes no shuffle unit, and neither does a blend. */
 PRIMITIVE __m256i broadcast64(const void* base, int32_t offset) {
     return _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i*)((const char*)base + offset)));
 }
 /* From the offsets at[0], at[1], at[gap] and at[gap + 1]. */
-PRIMITIVE __m256i gather_four64(const void* base, const volatile int32_t* at, int gap) {
+PRIMITIVE __m256i gather_four64(const void* base, const int32_t* at, int gap) {
     __m256i low = _mm256_blend_epi32(broadcast64(base, at[0]), broadcast64(base, at[1]), 0x0c);
     at += gap;
     __m256i high = _mm256_blend_epi32(broadcast64(base, at[0]), broadcast64(base, at[1]), 0xc0);
     return _mm256_blend_epi32(low, high, 0xf0);
 }
-PRIMITIVE __m256i gather_two_blocks(const void* base, const volatile int32_t* at, int gap) {
+PRIMITIVE __m256i gather_two_blocks(const void* base, const int32_t* at, int gap) {
     __m256i low = _mm256_castsi128_si256(load_block((const char*)base + at[0]));
     return _mm256_inserti128_si256(low, load_block((const char*)base + at[gap]), 1);
 }
@@ -46,7 +45,7 @@ PRIMITIVE __m256i broadcast32(const void* base, int32_t offset) {
     memcpy(&word, (const char*)base + offset, sizeof word);
     return _mm256_set1_epi32(word);
 }
-PRIMITIVE __m256i gather_two32(const void* base, const volatile int32_t* at) {
+PRIMITIVE __m256i gather_two32(const void* base, const int32_t* at) {
     return _mm256_blend_epi32(broadcast32(base, at[0]), broadcast32(base, at[1]), 0xaa);
 }
 PRIMITIVE __m256i gather_eight32(const void* base, const int32_t* at) {

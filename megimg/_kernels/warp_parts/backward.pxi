@@ -1,4 +1,6 @@
-# The sampler's gradients. Images are float32 or float64, and `job.dst` is the output's gradient.
+# The gradient of the sampler's image.
+#
+# Images are float32 or float64, and `job.dst` is the output's gradient.
 
 ctypedef fused real:
     float
@@ -93,9 +95,12 @@ cdef void _scatter_tile(const Job* job, const Tile* tile, const Plane* plane) no
 
 
 cdef inline void _scatter_linear(Windows w) noexcept nogil:
-    """One lane: the shares are worked out in vectors, and then added a pair at a time."""
-    cdef float[2][2 * LANES] shares
-    cdef Py_ssize_t vector, i, j
+    """One lane: the shares are worked out in vectors, and then added a pair at a time.
+
+    Every fourth pixel goes first, as a load that straddles a recent store has to wait for it.
+    """
+    cdef float[2][2 * AREA] shares
+    cdef Py_ssize_t vector, i, j, first
     cdef vec row, a, b
     cdef float* pair
     cdef int k
@@ -106,12 +111,14 @@ cdef inline void _scatter_linear(Windows w) noexcept nogil:
                           _weight(w.across + MAX_TAPS * PITCH + i, k, True, 0))
             a = mul_f32(row, _weight(w.across + i, 0, True, 0))
             b = mul_f32(row, _weight(w.across + i, 1, True, 0))
-            _store_channels(<char*>shares[k], a, b, 4, 2)
-        for j in range(LANES):
+            _store_channels(<char*>(shares[k] + 2 * i), a, b, 4, 2)
+    for first in range(4):
+        for j in range(w.vectors * (LANES // 4)):
+            i = 4 * j + first
             for k in range(2):
-                pair = <float*>(w.base + k * w.stride + w.offsets[i + j])
-                pair[0] += shares[k][2 * j]
-                pair[1] += shares[k][2 * j + 1]
+                pair = <float*>(w.base + k * w.stride + w.offsets[i])
+                pair[0] += shares[k][2 * i]
+                pair[1] += shares[k][2 * i + 1]
 
 
 cdef inline void _scatter_pixel(const Job* job, const Tile* tile, const Plane* plane, Py_ssize_t i,
@@ -189,106 +196,3 @@ cdef inline double _weight_slope(Filter filter, double d, double weight) noexcep
         return -M_PI * angle * (1 + 1 / (radius * radius)) / 3
     return (M_PI * (radius * cos(angle) * sin(angle / radius) + sin(angle) * cos(angle / radius))
             / (angle * angle) - 2 * weight / d)
-
-
-def slopes(src, grad_output, coordinates, images, filter, Border border, fill, result, int threads):
-    """The gradient of the coordinates, into the contiguous float64 `result`.
-
-    For maps it is (results, height, width, 2). For matrices it is (results, height, 3, 3), to be
-    summed over the rows.
-    """
-    cdef Backward backward
-    cdef Job* job = &backward.job
-    _prepare(job, src, grad_output, coordinates, images, filter, border)
-    job.fill, backward.result = <const char*>data_of(fill), <double*>data_of(result)
-    threads = threads_worth_waking(threads, <double>grad_output.array.size * job.taps * job.taps)
-    run_tasks(_slopes_task, &backward, job.dst.batch * job.dst.height, scratch_of(sizeof(Tile)),
-              threads)
-
-
-cdef void _slopes_task(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
-    cdef const Backward* backward = <const Backward*>context
-    cdef const Job* job = &backward.job
-    cdef Py_ssize_t result = task // job.dst.height
-    cdef Tile* tile = <Tile*>scratch
-    cdef double* sums = backward.result + task * (2 * job.dst.width if job.source >= MAP_F32 else 9)
-    _enter_coordinates(job, tile, result)
-    _move_to(job, tile, 0, task % job.dst.height)
-    if job.src.sample == F32:
-        _slopes_of_row(job, tile, result, sums, <float*>NULL)
-    else:
-        _slopes_of_row(job, tile, result, sums, <double*>NULL)
-
-
-cdef void _slopes_of_row(const Job* job, const Tile* tile, Py_ssize_t result, double* sums,
-                         real* kind) noexcept nogil:
-    cdef const double* m = tile.matrix
-    cdef const char* image = job.src.data + job.images[result] * job.src.batch_stride
-    cdef const char* gradients = (job.dst.data + result * job.dst.batch_stride
-                                  + tile.top * job.dst.row_stride)
-    cdef double[3] g, plain = [0, 0, 0], by_x = [0, 0, 0]
-    cdef double u, v, scale, right = job.src.width - 1, bottom = job.src.height - 1
-    cdef Py_ssize_t x, i
-    for x in range(job.dst.width):
-        _position(tile, x, 0, &u, &v)
-        g[0] = g[1] = 0
-        if job.taps == 2 and 0 <= u < right and 0 <= v < bottom:
-            _linear_slopes(job, image, gradients + x * job.pixel_bytes, u, v, g, kind)
-        elif isfinite(u) and isfinite(v):
-            _pixel_slopes(job, image, gradients + x * job.pixel_bytes, u, v, g, kind)
-        if job.source >= MAP_F32:
-            sums[2 * x], sums[2 * x + 1] = g[0], g[1]
-        elif g[0] or g[1]:
-            scale = 1 if tile.source == AFFINE else 1 / (m[6] * x + m[7] * tile.top + m[8])
-            g[2] = -(g[0] * u + g[1] * v)
-            for i in range(3):
-                plain[i] += g[i] * scale
-                by_x[i] += g[i] * scale * x
-    for i in range(3 if job.source < MAP_F32 else 0):
-        sums[3 * i], sums[3 * i + 1], sums[3 * i + 2] = by_x[i], plain[i] * tile.top, plain[i]
-
-
-cdef inline void _linear_slopes(const Job* job, const char* image, const char* gradients, double u,
-                                double v, double* g, real* kind) noexcept nogil:
-    """As _pixel_slopes, for a linear window inside the image."""
-    cdef Py_ssize_t x = <Py_ssize_t>u, y = <Py_ssize_t>v, lanes = job.src.lanes, c
-    cdef real top = 0, bottom = 0, left = 0, right = 0  # the differences along the cell's sides
-    cdef const real* upper
-    cdef const real* lower
-    cdef real weight
-    image += y * job.src.row_stride + x * job.pixel_bytes
-    for _ in range(job.src.groups):
-        upper, lower = <const real*>image, <const real*>(image + job.src.row_stride)
-        for c in range(lanes):
-            weight = (<const real*>gradients)[c]
-            top += weight * (upper[lanes + c] - upper[c])
-            bottom += weight * (lower[lanes + c] - lower[c])
-            left += weight * (lower[c] - upper[c])
-            right += weight * (lower[lanes + c] - upper[lanes + c])
-        image, gradients = image + job.src.group_stride, gradients + job.dst.group_stride
-    g[0], g[1] = top + (v - y) * (bottom - top), left + (u - x) * (right - left)
-
-
-cdef void _pixel_slopes(const Job* job, const char* image, const char* gradients, double u,
-                        double v, double* g, real* kind) noexcept nogil:
-    """The slopes along u and v of one pixel's outputs, weighed by their gradients."""
-    cdef int count = job.taps
-    cdef Py_ssize_t k, j, group, c, offset, step, lanes = job.src.lanes
-    cdef const char* pixel
-    cdef Taps across, down
-    cdef double dot, along_u = 0, along_v = 0
-    _find_axis(job, u, job.src.width, count, &across)
-    _find_axis(job, v, job.src.height, count, &down)
-    for k in range(count):
-        for j in range(count):
-            offset = down.index[k] * job.src.row_stride + across.index[j] * job.pixel_bytes
-            pixel, step, dot = job.fill, job.pixel_bytes, 0
-            if down.index[k] | across.index[j] >= 0:
-                pixel, step = image + offset, job.src.group_stride
-            for c in range(lanes):
-                for group in range(job.src.groups):
-                    dot += (<double>(<const real*>(pixel + group * step))[c]
-                            * (<const real*>(gradients + group * job.dst.group_stride))[c])
-            along_u += dot * down.weight[k] * across.slope[j]
-            along_v += dot * down.slope[k] * across.weight[j]
-    g[0], g[1] = along_u, along_v

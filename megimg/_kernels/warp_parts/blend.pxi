@@ -31,13 +31,19 @@ cdef inline Windows _windows(const Tile* tile, const Plane* plane) noexcept nogi
 
 
 cdef inline void _fetch_ahead(Windows w, Py_ssize_t vector, Py_ssize_t size) noexcept nogil:
-    """Ask for what this vector will read and write further down."""
+    """Ask for what these pixels will read and write further down."""
     cdef const int32_t* offsets = w.offsets + vector * LANES
     cdef size_t phase = <size_t>vector // (TILE_WIDTH // LANES) * 3  # for when rows run steeply
-    cdef Py_ssize_t i, count = ceil_div(LANES * size, 32)
+    cdef Py_ssize_t i, count = ceil_div(WIDEST * size, 32)
+    cdef const char* src
+    if <size_t>vector % (WIDEST // LANES):
+        return
     for i in range(count):
-        prefetch_far(w.base + w.ahead + offsets[(phase + i * LANES // count) % LANES])
-    for i in range(ceil_div(LANES * size, 64)):
+        src = w.base + w.ahead + offsets[(phase + i * WIDEST // count) % WIDEST]
+        prefetch_far(src)
+        if size <= 4:  # gathers overlap few misses, so it pays to leave none
+            prefetch_far(src + w.stride)
+    for i in range(ceil_div(WIDEST * size, 64)):
         prefetch_far(w.results + w.starts[vector] + w.below + 64 * i)
 
 
@@ -101,7 +107,7 @@ cdef inline vec _sum_starts_at(int size) noexcept nogil:
 
 cdef inline vec _plus_weighed(vec total, vec v, vec weight, int size) noexcept nogil:
     if size == 4:  # a zero weight must not touch a NaN or an infinity
-        v = where_nonzero_f32(v, weight)
+        return add_weighed_f32(total, v, weight)
     return mul_add_f32(v, weight, total)
 
 
@@ -129,9 +135,10 @@ cdef inline void _blend_channels(Windows w, int taps, int size, int lanes,
             for j in range(0, taps, 2):
                 pair = w.base + k * w.stride + j * lanes * size
                 if lanes * size == 2:
-                    words[0] = gather32(pair, w.offsets + i)
+                    words[0] = gather32(pair, afresh(w.offsets + i))
                 for c in range(lanes * size // 4):
-                    gather32x2(pair + 8 * c, w.offsets + i, words + 2 * c, words + 2 * c + 1)
+                    gather32x2(pair + 8 * c, afresh(w.offsets + i), words + 2 * c,
+                               words + 2 * c + 1)
                 _add_pair(words, w.across + i, j, row_sums, size, lanes, linear)
             _add_row(row_sums, w.across + i, k, sums, size, lanes, linear)
         _store_channels(w.results + w.starts[vector], sums[0], sums[1], size, lanes)

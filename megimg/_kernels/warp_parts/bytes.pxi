@@ -14,6 +14,7 @@ cdef struct Orders:
     uint8_t six_bytes[2][2][16]  # by `back`: a pair's first or second pixel, from uint16 to int32
     uint8_t two_of_six[16]
     uint8_t last_twelve[16]
+    uint8_t three_lanes[64]  # for a look-up: `interleaved`, and closed up across blocks
 
 cdef Orders ORDERS
 
@@ -37,6 +38,8 @@ cdef void _fill_orders() noexcept:
             for taps in range(2, 5, 2):
                 for back in range(2):
                     ORDERS.pairs[taps // 4][k - 1][back][byte] = _pairs_order(byte, taps, k, back)
+    for byte in range(48):
+        ORDERS.three_lanes[byte] = byte // 12 * 16 + ORDERS.interleaved[2][byte % 12]
 
 
 cdef int _pairs_order(int byte, int taps, int lanes, int back) noexcept:
@@ -88,6 +91,7 @@ cdef inline void _load_pairs(const char* base, const int32_t* offsets, vec order
     """
     cdef int i, unit = _load_size(taps * lanes), count = lanes * taps // 2
     cdef vec[4] words
+    offsets = afresh(offsets)
     for i in range(unit // 4):
         words[i] = shuffle_bytes(gather32(base, offsets) if unit == 4
                                  else gather64(base, offsets + 2 * i, 4) if unit == 8
@@ -115,6 +119,9 @@ cdef inline vec _narrowed(const vec* channels, int lanes) noexcept nogil:
 
 cdef inline void _store_bytes(char* dst, const vec* channels, int lanes) noexcept nogil:
     cdef vec v = _narrowed(channels, lanes)
+    if lanes == 3 and TABLE_BYTES == 64:
+        store_first(dst, 48, lookup(v, load(ORDERS.three_lanes)))
+        return
     if lanes > 1:
         v = _ordered(v, ORDERS.interleaved[lanes - 1])
     if lanes == 4:
@@ -142,20 +149,26 @@ cdef inline vec _mixed(vec above, vec below, Corners weights) noexcept nogil:
 
 
 cdef inline void _blend_linear_bytes(Windows w, int lanes) noexcept nogil:
+    """Each vector is stored while the next is loaded, which hides the latency of both."""
     cdef Row upper = _row(w, 0, 2, 2, lanes), lower = _row(w, 1, 2, 2, lanes)
-    cdef vec[4] above, below
+    cdef vec[4] above, below, channels
     cdef Corners weights
     cdef Py_ssize_t vector, i
+    cdef char* dst = w.results + w.starts[0]
     cdef int c
+    for c in range(lanes):
+        channels[c] = splat_i32(0)
     for vector in range(w.vectors):
         i = vector * LANES
         _fetch_ahead(w, vector, lanes)
         weights = _corners(load(w.across + PITCH + i))
         _load_pairs(upper.base, w.offsets + i, upper.order, 2, lanes, above)
         _load_pairs(lower.base, w.offsets + i, lower.order, 2, lanes, below)
+        _store_bytes(dst, channels, lanes)
         for c in range(lanes):
-            above[c] = _mixed(above[c], below[c], weights)
-        _store_bytes(w.results + w.starts[vector], above, lanes)
+            channels[c] = _mixed(above[c], below[c], weights)
+        dst = w.results + w.starts[vector]
+    _store_bytes(dst, channels, lanes)
 
 
 cdef inline void _linear_weights(const float* packed, float* weights) noexcept nogil:
@@ -169,45 +182,54 @@ cdef inline void _linear_weights(const float* packed, float* weights) noexcept n
         weights[j], weights[2 + j] = (above - below) / <float>32768, below / <float>32768
 
 
-cdef inline vec _q14(vec weights) noexcept nogil:
-    return round_f32(mul_f32(weights, splat_f32(16384)))
+cdef inline vec _q14(const float* weights) noexcept nogil:
+    """Into both halves of each word: beside 1.5 * 2**23, a float32's last bit is worth 1."""
+    return _ordered(mul_add_f32(load(weights), splat_f32(16384), splat_f32(12582912)),
+                    ORDERS.twice[0])
 
 
 cdef inline void _blend_bytes(Windows w, int taps, int lanes) noexcept nogil:
     """A row is loaded four taps at a time. Six are two such loads that overlap."""
-    cdef vec down
-    cdef vec[4] across, sums, row_sums
-    cdef vec[8] pairs
+    cdef vec[4] across, sums
+    cdef vec[2][4] row_sums
     cdef Row[MAX_TAPS] rows
     cdef Py_ssize_t vector, i
     cdef int k, j, c
+    cdef vec down, unit = splat_f32(1.0 / 16384)
     for k in range(taps):
         rows[k] = _row(w, k, taps, 4, lanes)
     for vector in range(w.vectors):
         i = vector * LANES
         _fetch_ahead(w, vector, lanes)
         for j in range(taps // 2):
-            across[j] = _paired(
-                truncate_f32_to_i32(_q14(load(w.across + 2 * j * PITCH + i))),
-                truncate_f32_to_i32(_q14(load(w.across + (2 * j + 1) * PITCH + i))))
+            across[j] = select_bytes(splat_i32(0xffff), _q14(w.across + 2 * j * PITCH + i),
+                                     _q14(w.across + (2 * j + 1) * PITCH + i))
         if taps == 6:
             across[2], across[3] = splat_i32(0), across[2]
         for c in range(lanes):
             sums[c] = _sum_starts_at(1)
-        for k in range(taps):
-            _load_pairs(rows[k].base, w.offsets + i, rows[k].order, 4, lanes, pairs)
-            for c in range(lanes):
-                row_sums[c] = add_dot_i16(dot_i16(pairs[2 * c], across[0]), pairs[2 * c + 1],
-                                          across[1])
+        for k in range(0, taps, 2):
+            _sum_two_rows(rows + k, 0, w.offsets + i, across, lanes, row_sums)
             if taps > 4:
-                _load_pairs(rows[k].base + (taps - 4) * lanes, w.offsets + i, rows[k].order, 4,
-                            lanes, pairs)
+                _sum_two_rows(rows + k, taps - 4, w.offsets + i, across + 2, lanes, row_sums)
+            for j in range(2):
+                down = mul_f32(load(w.across + (MAX_TAPS + k + j) * PITCH + i), unit)
                 for c in range(lanes):
-                    row_sums[c] = add_dot_i16(add_dot_i16(row_sums[c], pairs[2 * c], across[2]),
-                                              pairs[2 * c + 1], across[3])
-            down = mul_f32(load(w.across + (MAX_TAPS + k) * PITCH + i), splat_f32(1.0 / 16384))
-            for c in range(lanes):
-                sums[c] = mul_add_f32(i32_to_f32(row_sums[c]), down, sums[c])
+                    sums[c] = mul_add_f32(i32_to_f32(row_sums[j][c]), down, sums[c])
         for c in range(lanes):
             sums[c] = truncate_f32_to_i32(sums[c])
         _store_bytes(w.results + w.starts[vector], sums, lanes)
+
+
+cdef inline void _sum_two_rows(const Row* rows, int first, const int32_t* offsets,
+                               const vec* across, int lanes, vec (*sums)[4]) noexcept nogil:
+    """Four taps of each, from the `first`. Unless that is 0, they are added to the `sums`."""
+    cdef vec[2][8] pairs
+    cdef int j, c
+    _load_pairs(rows[0].base + first * lanes, offsets, rows[0].order, 4, lanes, pairs[0])
+    _load_pairs(rows[1].base + first * lanes, offsets, rows[1].order, 4, lanes, pairs[1])
+    for j in range(2):
+        for c in range(lanes):
+            sums[j][c] = add_dot_i16(add_dot_i16(sums[j][c], pairs[j][2 * c], across[0]) if first
+                                     else dot_i16(pairs[j][2 * c], across[0]),
+                                     pairs[j][2 * c + 1], across[1])

@@ -128,12 +128,13 @@ cdef inline void _blend_copies(const Job* job, Tile* tile, const Plane* plane,
                                const uint16_t* pixels, Py_ssize_t count, bint edge,
                                char* spare) noexcept nogil:
     """Up to a vector of pixels, four lanes at a time. Their weights go after the tile's."""
-    cdef int32_t[LANES] offsets
+    cdef int32_t[WIDEST] offsets
     cdef char* blended = spare + LANES * MAX_TAPS * SPARE_ROW
     cdef Py_ssize_t size = job.src.sample_bytes, start = 0, lane, i, k, part
     cdef int taps = job.taps
     cdef Windows w
     memset(&w, 0, sizeof(w))
+    memset(offsets, 0, sizeof(offsets))
     w.base, w.stride, w.vectors, w.offsets = spare, SPARE_ROW, 1, offsets
     w.across, w.results, w.starts = tile.across[0] + AREA, blended, &start
     for i in range(LANES):  # the last pixel fills the vector

@@ -76,20 +76,25 @@ cdef void _blend_level(const Job* job, Windows w) noexcept nogil:
 
 
 cdef inline void _level_bytes(Windows w, int lanes) noexcept nogil:
-    """A word holds the pairs of two channels, as in _load_pairs."""
+    """As _blend_linear_bytes. A word holds the pairs of two channels."""
     cdef vec[2] above, below
     cdef vec[4] channels
     cdef Corners weights
     cdef Py_ssize_t vector
+    cdef char* dst = w.results + w.starts[0]
     cdef int c
+    for c in range(lanes):
+        channels[c] = splat_i32(0)
     for vector in range(w.vectors):
         _level_words(w, vector, lanes, 0x01000100 + lanes * 0x01010000, 0x02020202,
                      (lanes + 1) // 2, above, below)
         _fetch_level_ahead(w, vector)
         weights = _corners(load(w.across + PITCH + vector * LANES))
+        _store_bytes(dst, channels, lanes)
         for c in range(lanes):
             channels[c] = _mixed(_pair(above[c // 2], c % 2), _pair(below[c // 2], c % 2), weights)
-        _store_bytes(w.results + w.starts[vector], channels, lanes)
+        dst = w.results + w.starts[vector]
+    _store_bytes(dst, channels, lanes)
 
 
 cdef inline void _level_channels(Windows w, int size, int lanes) noexcept nogil:

@@ -99,14 +99,14 @@ cdef void _locate_exactly(const Job* job, Tile* tile, Py_ssize_t row,
     cdef Output out = _output(job, tile, WHOLE, tile.place != MIXED)
     out.clamps = tile.place == CLAMPED
     if job.form == WHOLE:
-        _locate_rows(tile, row, rows, out)
+        _locate_rows(tile, row, rows, out, False)
     else:
         out.form = PACKED if job.form == PACKED else FLOATS
-        _locate_rows(tile, row, rows, out)
+        _locate_rows(tile, row, rows, out, job.src.sample in (U8, U16))
 
 
-cdef inline void _locate_rows(Tile* tile, Py_ssize_t first, Py_ssize_t rows,
-                              Output out) noexcept nogil:
+cdef inline void _locate_rows(Tile* tile, Py_ssize_t first, Py_ssize_t rows, Output out,
+                              bint integers) noexcept nogil:
     """Two vectors of float64 make one of pixels."""
     cdef vec[2] u, v, x, y
     cdef vec[3] slopes, shifts, constants
@@ -132,7 +132,11 @@ cdef inline void _locate_rows(Tile* tile, Py_ssize_t first, Py_ssize_t rows,
                     v[half] = _line_at(columns, slopes[1], shifts[1], constants[1])
                 if source == PERSPECTIVE:
                     w = _line_at(columns, slopes[2], shifts[2], constants[2])
-                    u[half], v[half] = div_f64(u[half], w), div_f64(v[half], w)
+                    if integers and bounded:  # for which the last bit of a position cannot show
+                        w = div_f64(splat_f64(1), w)
+                        u[half], v[half] = mul_f64(u[half], w), mul_f64(v[half], w)
+                    else:
+                        u[half], v[half] = div_f64(u[half], w), div_f64(v[half], w)
                 columns = add_f64(columns, splat_f64(LANES // 2))
                 if not bounded:
                     poison = add_f64(sub_f64(u[half], u[half]), sub_f64(v[half], v[half]))

@@ -198,7 +198,7 @@ cdef inline bint _bound_projection(Tile* tile) noexcept nogil:
     u, v = tile.left + TILE_WIDTH, tile.top + TILE_HEIGHT
     tile.doubt = 1e-15 / least_w * (_terms(tile.matrix, u, v) + _terms(tile.matrix + 3, u, v)
                                     + _terms(tile.matrix + 6, u, v) * far)
-    return tile.doubt < MARGIN / 16
+    return tile.doubt < MARGIN / 16 and least_w > 1e-300  # 1 / W is finite
 
 
 cdef inline double _terms(const double* line, double x, double y) noexcept nogil:
