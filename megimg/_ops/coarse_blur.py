@@ -43,9 +43,8 @@ class CoarsePlan(NamedTuple):
 
     def cost(self) -> float:
         """Of a sample, in pairs of taps of the plain method."""
-        sums = len(self.down.spline) + len(self.down.taps)
-        sums += 1.6 * (len(self.across.spline) + len(self.across.taps))
-        return 4 + 1.3 * sums / self.down.step
+        down, across = (len(axis.spline) + len(axis.taps) for axis in (self.down, self.across))
+        return 4 + 1.3 * (down + 1.6 * across) / self.down.step
 
 
 def plan_coarsely(down: Weights, across: Weights) -> CoarsePlan | None:
@@ -112,7 +111,7 @@ def _least_deviation(basis: Weights, wanted: Weights) -> Weights:
 
 def _spline(step: int) -> Weights:
     triangle = np.convolve(np.ones(step), np.ones(step))
-    return np.convolve(triangle, triangle) / step**4
+    return np.asarray(np.convolve(triangle, triangle) / step**4, np.float64)
 
 
 def _blends(step: int) -> Weights:
