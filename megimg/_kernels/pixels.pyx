@@ -5,9 +5,9 @@ goes through `read_samples` and `write_samples`, part of a row at a time.
 """
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport copysign, copysignf, fabs, pow, sqrt
+from libc.math cimport copysign, copysignf, fabs, pow, sqrt, sqrtf
 from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 cdef extern from "<half.h>" nogil:
     float from_float16(uint16_t half)
