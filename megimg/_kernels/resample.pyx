@@ -31,8 +31,7 @@ from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, VEC_TABLES,
                     lookup_or_zero, lookup_pair, lookup_pair_or_zero, mul_add_f32, mul_f32, mul_q15,
                     narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, narrowed_in_order,
                     prefetch, prefetch_far, splat_f32, splat_i32, store, store_blocks, store_tables,
-                    sub_i16, vec, where_nonzero_f32,
-                    zip_high, zip_low)
+                    sub_i16, vec, where_nonzero_f32, zip_high, zip_low)
 from .taps cimport Taps, TapTable, Window, weights_at
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
@@ -48,6 +47,7 @@ cdef enum:
     # Halving or doubling either of these moves the benchmarks by under 10%.
     CHUNK_BYTES = 2048  # of sums in each row of a chunk
     TILE = 1024  # source samples under a tile
+    NEAR = 128  # bytes: how far ahead of its loads a row is asked into the nearest cache
     COPY_BYTES = 1 << 18  # for copies of source rows, unless they are already as short as can be
 
 

@@ -2,7 +2,6 @@
 # Its part of the plan stays in registers while it is taken down the rows of a band.
 
 cdef enum:
-    NEAR = 128  # bytes: a row is asked for this far ahead of a column
     UNROLL_ALL = VEC_BYTES > BLOCK_BYTES  # the portable build would take twice as long
 
 

@@ -20,6 +20,10 @@ cdef Py_ssize_t _make_columns(const Job* job, const Strip* strip, Py_ssize_t sta
     It may write up to a step before `columns`, and up to a step beyond `needed`.
     """
     cdef Py_ssize_t step = step_samples(job.route)
+    cdef Py_ssize_t past = (<size_t>strip.src // job.src.sample_bytes + start) % (
+        VEC_BYTES // job.src.sample_bytes)
+    if job.in_place and job.src.row_stride % VEC_BYTES == 0 and past <= start:
+        start, columns = start - past, columns - past  # so that no load straddles cache lines
     cdef Py_ssize_t end = min(start + min(round_up(needed - start, step), job.chunk), job.length)
     if job.picks:
         end = needed

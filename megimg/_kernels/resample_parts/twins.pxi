@@ -79,7 +79,7 @@ cdef inline void _twins_step(const char* src, const Pass* down, const Twins* twi
 
 cdef inline void _ask(const char* at, Route route) noexcept nogil:
     cdef int line
-    for line in range(0, 4 * VEC_BYTES // sum_bytes(route) * bytes_of(row_sample(route)), 64):
+    for line in range(0, step_samples(route) * bytes_of(row_sample(route)), 64):
         prefetch_far(at + line)
 
 
@@ -88,25 +88,33 @@ cdef inline void _twins_step_exactly(const char* src, const Pass* down, const Tw
     cdef const int16_t* upper = <const int16_t*>twins.weights[0]
     cdef const int16_t* lower = <const int16_t*>twins.weights[1]
     cdef Py_ssize_t stride = down.stride, rows = twins.shared + twins.tail, k = 0
-    cdef vec a, b
+    cdef vec[2] pair
     cdef int i, part
     for _ in range(twins.head // 2):
-        accumulate_u8_pair(sums[0], load_once(src), load_once(src + stride), upper)
+        _load_pair(src, stride, 0, pair)
+        accumulate_u8_pair(sums[0], pair[0], pair[1], upper)
         src, upper = src + 2 * stride, upper + 2
     while k < twins.shared:  # an odd row out is paired with itself, at a weight of zero
-        a, b = load_once(src), load_once(src + stride if k + 1 < rows else src)
-        if k >= twins.shared - twins.head:
-            _ask(src + down.ahead, LONG_U8)
-            _ask(src + stride + down.ahead, LONG_U8)
-        accumulate_u8_pair(sums[0], a, b, upper + k)
-        accumulate_u8_pair(sums[1], a, b, lower + k)
+        _load_pair(src, stride if k + 1 < rows else 0,
+                   down.ahead if k >= twins.shared - twins.head else 0, pair)
+        accumulate_u8_pair(sums[0], pair[0], pair[1], upper + k)
+        accumulate_u8_pair(sums[1], pair[0], pair[1], lower + k)
         src, k = src + 2 * stride, k + 2
     while k < rows:
-        a, b = load_once(src), load_once(src + stride if k + 1 < rows else src)
-        _ask(src + down.ahead, LONG_U8)
-        _ask(src + stride + down.ahead, LONG_U8)
-        accumulate_u8_pair(sums[1], a, b, lower + k)
+        _load_pair(src, stride if k + 1 < rows else 0, down.ahead, pair)
+        accumulate_u8_pair(sums[1], pair[0], pair[1], lower + k)
         src, k = src + 2 * stride, k + 2
     for i in range(2):
         for part in range(4):
             sums[i][part] = mul_f32(i32_to_f32(sums[i][part]), splat_f32(down.unit))
+
+
+cdef inline void _load_pair(const char* src, Py_ssize_t stride, Py_ssize_t ahead,
+                            vec* pair) noexcept nogil:
+    """So many rows do not stay in the nearest cache from one output to the next."""
+    cdef int i
+    for i in range(2):
+        pair[i] = load_once(src + i * stride)
+        prefetch(src + i * stride + NEAR)
+        if ahead:
+            prefetch_far(src + i * stride + ahead)
