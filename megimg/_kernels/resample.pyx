@@ -27,11 +27,11 @@ from .pixels cimport (F64, I16, I32, U8, U16, U32, Pixels, as_light, bytes_of, d
                       plane_at, read_samples, write_samples)
 from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, VEC_TABLES, accumulate_u8_pair,
                     add_i16, add_i32, average_u16, average_u8_as_q7, bit_and, bit_or, bit_xor,
-                    gather64, i32_to_f32, load, load_blocks, load_once, load_tables, lookup,
-                    lookup_or_zero, lookup_pair, lookup_pair_or_zero, mul_add_f32, mul_f32, mul_q15,
-                    narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, narrowed_in_order,
-                    prefetch, prefetch_far, splat_f32, splat_i32, store, store_blocks, store_tables,
-                    sub_i16, vec, where_nonzero_f32, zip_high, zip_low)
+                    gather64, gather_blocks, i32_to_f32, load, load_blocks, load_once, load_tables,
+                    lookup, lookup_or_zero, lookup_pair, lookup_pair_or_zero, mul_add_f32, mul_f32,
+                    mul_q15, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
+                    narrowed_in_order, prefetch, prefetch_far, splat_f32, splat_i32, store,
+                    store_blocks, store_tables, sub_i16, vec, where_nonzero_f32, zip_high, zip_low)
 from .taps cimport Taps, TapTable, Window, weights_at
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking

@@ -32,6 +32,8 @@ cdef inline void _choose_reach(const Job* job, Band* band, Py_ssize_t first, Py_
         _choose_taps(job, band, first, last, route, SHARED)
     elif reach == GATHERED:
         _columns_across(job, band, first, last, 2, route, GATHERED)
+    elif reach == BLOCKS and TABLE_BYTES > BLOCK_BYTES:
+        _columns_across(job, band, first, last, 2, route, BLOCKS)
     else:
         _choose_taps(job, band, first, last, route, EACH)
 
@@ -100,7 +102,7 @@ cdef inline Py_ssize_t _loaded_with(Py_ssize_t k, Py_ssize_t span, Reach reach) 
 
     An odd tap out is the second of two, so that it loads no further than they would.
     """
-    return k if reach == EACH else min(k - k % 2, span - 2)
+    return k if reach in (EACH, BLOCKS) else min(k - k % 2, span - 2)
 
 
 cdef inline void _load_halves(const Lookups* plan, Py_ssize_t column, Half* halves, Py_ssize_t span,
@@ -111,8 +113,9 @@ cdef inline void _load_halves(const Lookups* plan, Py_ssize_t column, Half* halv
     cdef Py_ssize_t k
     cdef int half
     for half in range(2):
-        if reach == GATHERED:
-            halves[half].pieces = plan.pieces + (2 * column + half) * (VEC_BYTES // 8)
+        if reach >= GATHERED:
+            halves[half].pieces = plan.pieces + (2 * column + half) * (
+                VEC_BLOCKS if reach == BLOCKS else VEC_BYTES // 8)
         halves[half].at = runs[_run_in(half, 0, narrowed)].source
         halves[half].apart = runs[_run_in(half, VEC_TABLES - 1, narrowed)].source - halves[half].at
         for k in range(span):
@@ -134,11 +137,13 @@ cdef inline vec _sum_across(const char* row, const Half* half, Py_ssize_t pixel,
     cdef int part
     window[0] = window[1] = total = splat_i32(0)
     for k in range(span):
-        if reach == EACH or k % 2 == 0:
+        if reach in (EACH, BLOCKS) or k % 2 == 0:
             for part in range(2 if reach == PAIRED else 1):
                 at = row + half.at + _loaded_with(k, span, reach) * pixel + part * TABLE_BYTES
                 if reach == GATHERED:
                     v = gather64(row, half.pieces, 2)
+                elif reach == BLOCKS:
+                    v = gather_blocks(row + k * pixel, half.pieces, 1)
                 else:
                     v = load_once(at) if VEC_TABLES == 1 else load_tables(at, half.apart)
                 window[part] = flip_sign_bits(v) if route == SHORT_U8 else v

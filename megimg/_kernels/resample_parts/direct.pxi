@@ -83,6 +83,8 @@ cdef inline void _sample_by_reach(const Job* job, const Block* block, Route rout
         _sample_columns(job, block[0], route, SHARED)
     elif reach == GATHERED:
         _sample_columns(job, block[0], route, GATHERED)
+    elif reach == BLOCKS and TABLE_BYTES > BLOCK_BYTES:
+        _sample_columns(job, block[0], route, BLOCKS)
     else:
         _sample_columns(job, block[0], route, EACH)
 

@@ -9,6 +9,7 @@ cdef enum Reach:
     SHARED  # a table for two taps
     PAIRED  # two tables for two taps, where `lookup_pair` is one instruction
     GATHERED  # a table for two taps, made of eight-byte *pieces* from places of their own
+    BLOCKS  # a table for each tap, whose pieces are blocks, where a table has several
 
 cdef enum:
     SHORT_SPAN = 8  # the most taps
@@ -48,13 +49,14 @@ cdef inline int _run_in(int half, int table, bint narrowed) noexcept nogil:
 
 cdef inline Py_ssize_t _pieces(const Method* method) noexcept nogil:
     """In a run."""
-    return TABLE_BYTES // 8 if method.reach == GATHERED else 1
+    return TABLE_BYTES // 8 if method.reach == GATHERED else (
+        TABLE_BYTES // BLOCK_BYTES if method.reach == BLOCKS else 1)
 
 
 cdef inline Py_ssize_t _room(const Method* method) noexcept nogil:
     """How many samples the first taps of a piece may be spread over."""
     cdef Py_ssize_t samples = TABLE_BYTES // _pieces(method) // bytes_of(row_sample(method.route))
-    if method.reach == EACH:
+    if method.reach in (EACH, BLOCKS):
         return samples
     return (2 * samples if method.reach == PAIRED else samples) - method.lanes
 
@@ -72,8 +74,9 @@ cdef double _cost(const TapTable* taps, const Method* method) noexcept nogil:
         piece = method.lanes * max(1.0, (pixels - 0.5) * taps.outputs / (moved + 1) + 0.5)
     cdef double run = min(piece * _pieces(method), TABLE_BYTES // sum_bytes(method.route))
     if method.reach == GATHERED:
-        return (0.7 + VEC_BYTES / 96.0 if VEC_TABLES > 1 else 0.6 + VEC_BYTES / 64.0) / run
-    return (0.8 if method.reach == SHARED else 1 if method.reach == EACH else 0.99) / run
+        return (1.0 if VEC_TABLES > 1 else 1.6) / run
+    return (1.6 if method.reach == BLOCKS else 0.8 if method.reach == SHARED
+            else 0.99 if method.reach == PAIRED else 1) / run
 
 
 cdef Method _choose_method(const Job* job, bint narrowed) noexcept nogil:
@@ -82,11 +85,11 @@ cdef Method _choose_method(const Job* job, bint narrowed) noexcept nogil:
     cdef Method best = Method(job.route, EACH, job.src.lanes, job.length, narrowed), other = best
     cdef double cost, least = _cost(taps, &best)
     cdef int reach
-    for reach in range(<int>SHARED, GATHERED + 1):
+    for reach in range(<int>SHARED, BLOCKS + 1):
         other.reach = <Reach>reach
         if (taps.span == 1 or _room(&other) < 1 or _samples_loaded(taps, &other) > job.length
-                or (reach == PAIRED and TABLE_BYTES == BLOCK_BYTES)
-                or (reach == GATHERED and (taps.span > 2 or job.length > INT32_MAX // 4))):
+                or (reach in (PAIRED, BLOCKS) and TABLE_BYTES == BLOCK_BYTES)
+                or (reach >= GATHERED and (taps.span > 2 or job.length > INT32_MAX // 4))):
             continue
         cost = _cost(taps, &other)
         if cost < least:
@@ -204,7 +207,7 @@ cdef inline void _fill_tables(const TapTable* taps, const Lookups* plan,
         for piece in range(pieces):
             if pieces > 1:
                 plan.pieces[(vector * VEC_TABLES + table) * pieces + piece] = <int32_t>cut.source
-            origin = cut.source - 8 * piece
+            origin = cut.source - TABLE_BYTES // pieces * piece
             for _ in range(cut[1].target - cut.target):
                 _fill_lane(taps, x, (taps.windows[x].first * lanes + lane) * size - origin,
                            plan.tables + vector * (taps.span + 1), slot, route)
