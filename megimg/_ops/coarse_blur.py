@@ -106,12 +106,12 @@ def _least_deviation(basis: Weights, wanted: Weights) -> Weights:
         amounts = np.linalg.solve(weighted @ basis.T, weighted @ wanted)
         misses = np.abs(amounts @ basis - wanted)
         weighted = basis / (misses + 0.2 * misses.mean() + 1e-12)
-    return amounts
+    return np.asarray(amounts, np.float64)
 
 
 def _spline(step: int) -> Weights:
     triangle = np.convolve(np.ones(step), np.ones(step))
-    return np.asarray(np.convolve(triangle, triangle) / step**4, np.float64)
+    return np.convolve(triangle, triangle) / step**4
 
 
 def _blends(step: int) -> Weights:
