@@ -50,7 +50,7 @@ def test_random_sizes_channels_and_kernels(rng, dtype, border):
 @pytest.mark.parametrize("ksize", [3, 5, 7, 9, 11])
 @pytest.mark.parametrize("dtype", TUNED)
 def test_short_kernels(rng, dtype, ksize, border):
-    for shape in (2, 3, 1), (21, 192, 1), (37, 101, 3), (19, 700, 37):
+    for shape in (2, 3, 1), (21, 192, 1), (37, 101, 3), (14, 1024, 4), (19, 700, 37):
         image = against_guard(noise(rng, shape, dtype), rng.choice(["start", "end"]))
         check(image, sigma=(1.1, 1.7), ksize=ksize, border=border, border_value=7)
 

@@ -3,7 +3,7 @@
 
 cdef enum:
     SHORT = 4  # the longest radius
-    BLOCK = 2 * SHORT  # rows
+    BLOCK = 2 * SHORT  # rows, at the most
 
 
 cdef struct Block:
@@ -39,12 +39,14 @@ cdef inline void _short_band(const Job* job, const Panel* panel, sample* lines) 
     cdef Py_ssize_t samples = VEC_BYTES // sizeof(sample), radius = job.reach, rows, i, direct
     cdef Py_ssize_t y = panel.top - 2 * radius  # the first block only fills the windows
     cdef Py_ssize_t whole = panel.count // samples
+    # Rows a multiple of 4096 bytes apart all compete for one of the cache's sets.
+    cdef Py_ssize_t most = BLOCK if job.src.row_stride % 4096 else min(2 * radius + 1, BLOCK)
     cdef Steps inside = _steps_of(job, panel, samples), steps
     cdef const char* sources[BLOCK]
     cdef Block block
     block.windows = panel.scratch + job.ring
     while y < panel.bottom:
-        rows = block.rows = 2 * radius if y < panel.top else min(panel.bottom - y, BLOCK)
+        rows = block.rows = 2 * radius if y < panel.top else min(panel.bottom - y, most)
         steps = inside
         if y + radius < 0 or y + radius + rows > job.src.height:
             steps.low = steps.high = whole
@@ -116,8 +118,8 @@ cdef inline void _filter_columns(const Job* job, Block block, Py_ssize_t first, 
             if VEC_BYTES == 64 or x * VEC_BYTES % 64 == 0:  # the next columns, and the next block
                 prefetch(src + 192)
                 prefetch(dst + 192)
-                prefetch_far(src + BLOCK * block.src_stride)
-                prefetch_far(dst + BLOCK * block.dst_stride)
+                prefetch_far(src + block.rows * block.src_stride)
+                prefetch_far(dst + block.rows * block.dst_stride)
             _sum_across(src, stride, Kernel(radius, &across[0]), 1, size, window[2 * radius])
             for half in range(halves):
                 sums[half] = _times(window[radius][half], _weight(down, 0, size), size)
