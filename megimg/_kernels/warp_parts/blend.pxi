@@ -230,28 +230,37 @@ cdef inline vec _sum_pixels(Windows w, Py_ssize_t i, int taps, int size, int lan
 
 cdef inline void _blend_wide(const char** taps, const float* across, const float* down, int count,
                              Py_ssize_t lanes, char* dst, int size) noexcept nogil:
-    """One pixel of at least a vector's lanes, from `count` rows of as many `taps`.
+    """One pixel, from `count` rows of as many `taps`. Fewer lanes than a vector's need look-ups.
 
     For bytes, `across` holds the weights of bytes.pxi, whose sums float32 holds exactly.
     """
-    cdef bint linear_bytes = size == 1 and count == 2
-    cdef vec v, weight, row_sum, total
+    cdef bint linear_bytes = size == 1 and count == 2, few = TABLE_BYTES == 64 and lanes < LANES
+    cdef char[VEC_BYTES] whole
+    cdef vec weight, row_sum, total
     cdef Py_ssize_t i, k, j, at
     for i in range(ceil_div(lanes, LANES)):
-        at, total = min(i * LANES, lanes - LANES) * size, _sum_starts_at(size)
+        at, total = 0 if few else min(i * LANES, lanes - LANES) * size, _sum_starts_at(size)
         for k in range(count):
             row_sum = splat_f32(0)
             for j in range(count):
-                if size == 4:
-                    v = load(taps[k * count + j] + at)
-                else:
-                    v = i32_to_f32(load_u8_as_i32(taps[k * count + j] + at) if size == 1
-                                   else load_u16_as_i32(taps[k * count + j] + at))
                 weight = splat_f32(across[2 * k + j if linear_bytes else j])
-                row_sum = _plus_weighed(row_sum, v, weight, size)
+                row_sum = _plus_weighed(
+                    row_sum, _load_lanes(taps[k * count + j] + at, lanes, size, few), weight, size)
             total = _plus_weighed(total, row_sum, splat_f32(1 if linear_bytes else down[k]), size)
         if size == 1:
             total = truncate_f32_to_i32(total)
-            _store_bytes(dst + at, &total, 1)
+            _store_bytes(<char*>whole if few else dst + at, &total, 1)
         else:
-            _store_channels(dst + at, total, total, size, 1)
+            _store_channels(<char*>whole if few else dst + at, total, total, size, 1)
+        if few:
+            _copy_small(dst, whole, lanes * size)
+
+
+cdef inline vec _load_lanes(const char* src, Py_ssize_t lanes, int size, bint few) noexcept nogil:
+    """As float32."""
+    if size == 4:
+        return load_first(src, 4 * lanes) if few else load(src)
+    if few:
+        return i32_to_f32(field32(
+            lookup(load_first(src, size * lanes), load(ORDERS.a_word_each[size - 1])), 0, size))
+    return i32_to_f32(load_u8_as_i32(src) if size == 1 else load_u16_as_i32(src))

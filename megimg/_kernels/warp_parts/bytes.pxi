@@ -15,6 +15,7 @@ cdef struct Orders:
     uint8_t two_of_six[16]
     uint8_t last_twelve[16]
     uint8_t three_lanes[64]  # for a look-up: `interleaved`, and closed up across blocks
+    uint8_t a_word_each[2][64]  # for a look-up, by size: lanes into the starts of words
 
 cdef Orders ORDERS
 
@@ -38,6 +39,9 @@ cdef void _fill_orders() noexcept:
             for taps in range(2, 5, 2):
                 for back in range(2):
                     ORDERS.pairs[taps // 4][k - 1][back][byte] = _pairs_order(byte, taps, k, back)
+    for byte in range(64):
+        for k in range(2):
+            ORDERS.a_word_each[k][byte] = byte // 4 * (k + 1) + byte % 2 * k
     for byte in range(48):
         ORDERS.three_lanes[byte] = byte // 12 * 16 + ORDERS.interleaved[2][byte % 12]
 

@@ -19,7 +19,7 @@ cdef inline void _copy_small(char* dst, const char* src, Py_ssize_t size) noexce
     """memcpy, without the call for up to 32 bytes."""
     if size == 1:
         dst[0] = src[0]
-    elif size <= 4:
+    elif size < 4:
         _copy_ends(dst, src, size, 2)
     elif size <= 8:
         _copy_ends(dst, src, size, 4)
@@ -115,7 +115,7 @@ cdef void _blend_many_lanes(const Job* job, Tile* tile, const Plane* plane,
 cdef void _blend_listed(const Job* job, Tile* tile, const Plane* plane, const uint16_t* pixels,
                         Py_ssize_t count, bint edge, char* spare) noexcept nogil:
     cdef Py_ssize_t i
-    if job.src.lanes > 4 and job.src.lanes >= LANES:
+    if job.src.lanes > 4 and (job.src.lanes >= LANES or TABLE_BYTES == 64):
         for i in range(count):
             _blend_wide_pixel(job, tile, plane, pixels[i], edge)
         return
@@ -162,8 +162,26 @@ cdef inline void _copy_window(const Job* job, const Tile* tile, const Plane* pla
                               char* spare) noexcept nogil:
     """`size` bytes of each tap, after its first `skip`."""
     cdef const char* taps[MAX_TAPS * MAX_TAPS]
-    cdef Py_ssize_t k, j
+    cdef Py_ssize_t k, y, stride = job.src.row_stride
+    if (edge and size == job.pixel_bytes and job.border < CONSTANT
+            and job.across.first <= tile.x[i] <= job.across.last):  # only rows cross the boundary
+        for k in range(count):
+            y = border_index(tile.y[i] - job.before + k, job.src.height, job.border)
+            _copy_small(spare + k * SPARE_ROW,
+                        plane.src + y * stride + (tile.x[i] - job.before) * size, count * size)
+        return
     _find_taps(job, tile, plane, i, edge, count, taps)
+    if size == 1:
+        _copy_taps(taps, count, skip, 1, spare)
+    elif size == 4:
+        _copy_taps(taps, count, skip, 4, spare)
+    else:
+        _copy_taps(taps, count, skip, size, spare)
+
+
+cdef inline void _copy_taps(const char** taps, int count, Py_ssize_t skip, Py_ssize_t size,
+                            char* spare) noexcept nogil:
+    cdef Py_ssize_t k, j
     for k in range(count):
         for j in range(count):
             _copy_small(spare + k * SPARE_ROW + j * size, taps[k * count + j] + skip, size)

@@ -141,31 +141,50 @@ cdef inline bint _follow_arcs(const Job* job, Tile* tile, Output out) noexcept n
     if out.form == WHOLE:
         u, v = u + 0.5 - shortfall, v + 0.5 - shortfall
     cdef vec first_x = splat_i32(<int32_t>floor(u)), first_y = splat_i32(<int32_t>floor(v))
-    cdef vec first_u = splat_f32(u - floor(u)), first_v = splat_f32(v - floor(v))
+    cdef double unit = 32768 if out.form == PACKED else 1
+    cdef vec first_u = splat_f32((u - floor(u)) * unit), first_v = splat_f32((v - floor(v)) * unit)
     cdef vec first_k = add_f32(_counting(), splat_f32(-column)), sure = splat_f32(1 - 2 * shortfall)
-    cdef vec slope_u = splat_f32(ux), slope_v = splat_f32(vx), slope_w = splat_f32(wx)
-    cdef vec k, row_u, row_v, row_w, t, a, b, x, y, most
-    cdef bint relative = out.final and not out.clamps
-    if relative:
-        out.origin = sub_i32(splat_i32(0), _offsets(out, first_x, first_y))
+    cdef vec u_by_k = splat_f32(ux * unit), v_by_k = splat_f32(vx * unit), w_by_k = splat_f32(wx)
+    cdef vec u_by_j = splat_f32(uy * unit), v_by_j = splat_f32(vy * unit), w_by_j = splat_f32(wy)
+    cdef vec j = splat_f32(-middle), one = splat_f32(1), k, row_u, row_v, row_w, t, a, b, most
     for row in range(tile.height):
-        row_u, row_v = splat_f32(uy * (row - middle)), splat_f32(vy * (row - middle))
-        row_w, k, most = splat_f32(1 + wy * (row - middle)), first_k, splat_f32(0)
+        row_u, row_v, row_w = mul_f32(j, u_by_j), mul_f32(j, v_by_j), mul_add_f32(j, w_by_j, one)
+        j, k, most = add_f32(j, one), first_k, splat_f32(0)
         for vector in range(2 * column // LANES):
-            t = div_f32(splat_f32(1), mul_add_f32(k, slope_w, row_w))
-            a = mul_add_f32(mul_add_f32(k, slope_u, row_u), t, first_u)
-            b = mul_add_f32(mul_add_f32(k, slope_v, row_v), t, first_v)
-            x, y = floor_f32(a), floor_f32(b)
-            a, b = sub_f32(a, x), sub_f32(b, y)
-            x, y = truncate_f32_to_i32(x), truncate_f32_to_i32(y)
-            if not relative:
-                x, y = add_i32(x, first_x), add_i32(y, first_y)
-            _put(tile, at, out, x, y, a, b)
-            most = max_i32(most, max_i32(a, b))
+            t = div_f32(one, mul_add_f32(k, w_by_k, row_w))
+            a = mul_add_f32(mul_add_f32(k, u_by_k, row_u), t, first_u)
+            b = mul_add_f32(mul_add_f32(k, v_by_k, row_v), t, first_v)
+            most = max_i32(most, _put_moved(tile, at, out, first_x, first_y, a, b))
             k, at = add_f32(k, splat_f32(LANES)), at + LANES
         if out.form == WHOLE and any_negative_i32(sub_i32(sure, most)):
             _locate_exactly(job, tile, row, 1)
     return True
+
+
+cdef inline vec _put_moved(Tile* tile, Py_ssize_t i, Output out, vec first_x, vec first_y, vec u,
+                           vec v) noexcept nogil:
+    """Positions from the first cell, times 2**15 if packed. Returns the larger fraction."""
+    cdef vec x, y, bits = splat_i32(INT16_MAX), unit = splat_f32(1.0 / 32768)
+    if out.form == PACKED:
+        u, v = truncate_f32_to_i32(u), truncate_f32_to_i32(v)
+        x, y = shift_right_i32(u, 15), shift_right_i32(v, 15)
+    else:
+        x, y = floor_f32(u), floor_f32(v)
+        u, v = sub_f32(u, x), sub_f32(v, y)
+        x, y = truncate_f32_to_i32(x), truncate_f32_to_i32(y)
+    if out.final and not out.clamps:  # the compiler takes this sum out of the loop
+        out.origin = sub_i32(splat_i32(0), _offsets(out, first_x, first_y))
+        if out.form == PACKED:
+            store(tile.across[1] + i, bit_and(splat_i32(0x7fff7fff), select_bytes(
+                splat_i32(0xffff), u, _ordered(v, ORDERS.twice[0]))))
+            out.form = WHOLE
+    else:
+        x, y = add_i32(x, first_x), add_i32(y, first_y)
+        if out.form == PACKED:
+            u = mul_f32(i32_to_f32(bit_and(u, bits)), unit)
+            v = mul_f32(i32_to_f32(bit_and(v, bits)), unit)
+    _put(tile, i, out, x, y, u, v)
+    return max_i32(u, v)
 
 
 cdef inline vec _counting() noexcept nogil:
