@@ -94,6 +94,9 @@ def calls(name, dtype):
                 image = noise((12, SIZE[1], channels(code.source)), dtype)
                 yield partial(megimg.cvt_color, image, code.name)
         return
+    if (name, dtype) == ("gaussian_blur", "uint8"):  # large enough for the coarse method
+        for sigma in (9, 23.5):
+            yield partial(megimg.gaussian_blur, noise((400, 400), dtype), sigma)
     for count in (1, 3, 4, 5) if dtype in ("uint8", "uint16") else (3,):
         layout = {} if TABLE[name].stored else {"layout": "HWC"}
         for options in calls_of_filters(count)[name]:
