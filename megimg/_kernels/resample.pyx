@@ -44,7 +44,7 @@ from .weigh cimport (DOUBLE, FLOAT, FLOAT_U16, LONG_U8, Route, SHORT_U8, bytes_f
 from .._machine import require_memory
 
 cdef enum:
-    # Halving or doubling either of these moves the benchmarks by under 10%.
+    # Doubling these two moves the benchmarks by under 5%.
     CHUNK_BYTES = 2048  # of sums in each row of a chunk
     TILE = 1024  # source samples under a tile
     NEAR = 128  # bytes: how far ahead of its loads a row is asked into the nearest cache

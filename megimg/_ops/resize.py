@@ -133,7 +133,9 @@ def _usual_plan(
     if method.startswith("nearest"):
         return False, nearest_indices(down), nearest_indices(across)
     vertical, horizontal = axis_taps(down), axis_taps(across)
-    return True, *(_copied_pixels(vertical, horizontal) or (vertical, horizontal))
+    if copied := _copied_pixels(vertical, horizontal):
+        return True, copied[0], copied[1]
+    return True, vertical, horizontal
 
 
 def _copied_pixels(down: taps.Taps, across: taps.Taps) -> tuple[Indices, Indices] | None:

@@ -33,7 +33,7 @@ cdef int _run_direct(Job* job, Taps across, int threads) except -1:
     cdef _Plan plan = _plan_for(across, _choose_method(job, job.route != FLOAT))
     cdef Py_ssize_t planes = job.src.batch * job.src.groups
     job.lookups, job.strips = &plan.lookups, ceil_div(job.dst.height, DIRECT_BAND)
-    threads = threads_worth_waking(threads, 6.0 * planes * job.dst.height * plan.lookups.columns)
+    threads = threads_worth_waking(threads, 10.0 * planes * job.dst.height * plan.lookups.columns)
     return run_tasks(_sample_band, job, planes * job.strips, scratch_of(DIRECT_BAND * SPARE_PITCH),
                      threads)
 
