@@ -28,9 +28,9 @@ def main():
         # Python is not sanitized, so the runtime has to be loaded ahead of it. It looks for the
         # C++ library as it starts, and NumPy's exceptions would crash without that.
         "LD_PRELOAD": f"{library('libasan.so')} {library('libstdc++.so.6')}",
-        "PYTHONMALLOC": "malloc",  # Python's own pools have no red zones
         # Python frees little at exit. Aborting has pytest say which test was running.
-        "ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1:allocator_may_return_null=1:redzone=128",
+        "ASAN_OPTIONS": "detect_leaks=0:abort_on_error=1:allocator_may_return_null=1:redzone=128"
+        ":malloc_context_size=2:quarantine_size_mb=32",
         "UBSAN_OPTIONS": "print_stacktrace=1:abort_on_error=1",
     }
     tree = build_copy(ROOT / "build/sanitized", build)

@@ -13,8 +13,9 @@ from .._kernels.pixels import Border
 from .._options import BORDERS
 from . import checks
 from .dtypes import round_half_away
+from .images import Array
 from .quantized import STORAGE, Quantized
-from .view import Array, View, allocate
+from .view import View, allocate
 
 BorderValue = float | Sequence[float]
 BORDER_TAGS = {name: Border[name.upper()] for name in BORDERS}

@@ -9,9 +9,10 @@ import numpy as np
 
 from .._kernels.pixels import Sample, convert
 from . import checks
+from .images import Array
 from .layouts import PLANES
 from .quantized import Quantized
-from .view import Array, View, allocate, copied
+from .view import View, allocate, copied
 
 Light = tuple[bool, bool]
 

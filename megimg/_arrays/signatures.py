@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, Protocol, cast, overload
 
+from .images import Array, Image, PlainImage
 from .quantized import Quantized
-from .view import Array, Image, PlainImage
 
 P = ParamSpec("P")
 

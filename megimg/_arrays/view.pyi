@@ -4,13 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .._kernels.pixels import Described, Sample
-from .images import Array as Array
-from .images import Image as Image
-from .images import PlainImage as PlainImage
-from .images import Result as Result
-from .images import as_array as as_array
-from .images import checked_out as checked_out
-from .images import like as like
+from .images import Array, Image, Result
 from .layouts import Layout, Shape
 
 class View(Described):

@@ -14,8 +14,7 @@ import numpy as np
 
 from .._machine import LARGE_BYTES, promise, require_memory
 from .dtypes import COMPUTABLE, sample_of
-from .images import (Array, HasArrayInterface, Image, PlainImage, Result,  # no-cython-lint
-                     as_array, checked_out, like, unwrapped)
+from .images import as_array, checked_out, like, unwrapped
 from .layouts import LAYOUTS, resolve_layout
 from .limits import MAX_SIDE
 from .quantized import NIBBLE_KINDS, STORAGE, Quantized

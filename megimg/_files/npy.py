@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from .._arrays.view import Array
+from .._arrays.images import Array
 from .._machine import require_memory
 from .streams import Place, length_of, write_output
 

@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from .._arrays import checks
+from .._arrays.images import Array, PlainImage
 from .._arrays.quantized import Quantized
-from .._arrays.view import Array, PlainImage, as_view
+from .._arrays.view import as_view
 from .._ops.layout import convert_layout
 from .._options import LayoutName
 from . import depth

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays.view import Array, Image, View
+from .._arrays.images import Array, Image
+from .._arrays.view import View
 from .._ops.colour import unfolded
 from .._ops.colour_codes import Code, code_named
 from .._ops.colour_plans import Method, Plan, plan_for

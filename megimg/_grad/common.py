@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from .._arrays import checks
 from .._arrays.dtypes import sample_of
+from .._arrays.images import Array, Image
 from .._arrays.layouts import Shape
 from .._arrays.quantized import Quantized
-from .._arrays.view import Array, Image, View, allocate, as_view, copied
+from .._arrays.view import View, allocate, as_view, copied
 from .._kernels import taps
 from .._kernels.pixels import Sample
 from .._runtime.isa import kernels

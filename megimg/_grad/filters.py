@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_lanes, fill_pixel
 from .._arrays.checks import FloatPair, IntPair
-from .._arrays.view import Array, Image, View, output_like
+from .._arrays.images import Array, Image
+from .._arrays.view import View, output_like
 from .._kernels import taps
 from .._ops.blur import KernelSize, Sigma, check_gaussians, half_kernel
 from .._ops.move import pad

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from .._arrays import checks
 from .._arrays.borders import BorderValue, check_border_value, fill_pixel
-from .._arrays.view import Array, Image, View, copied
+from .._arrays.images import Array, Image
+from .._arrays.view import View, copied
 from .._ops import move
 from .._options import BORDERS, Border, LayoutName
 from .common import (

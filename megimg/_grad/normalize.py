@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays.view import Array, Image
+from .._arrays.images import Array, Image
 from .._ops.normalize import PerChannel, check_channels, check_statistics, coefficients
 from .._options import LayoutName
 from .common import Gradients, Wrt, answer, blank_gradient, output_view, source_view, work_dtype

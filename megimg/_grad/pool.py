@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays.checks import IntPair
-from .._arrays.view import Array, Image, View, allocate, copied
+from .._arrays.images import Array, Image
+from .._arrays.view import View, allocate, copied
 from .._kernels import taps
 from .._kernels.pixels import has_packed_rows
 from .._ops.pool import Axis, adaptive_axes, check_adaptive, check_pooling, pooled_size

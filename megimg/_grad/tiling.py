@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays.view import Array, Image, copied
+from .._arrays.images import Array, Image
+from .._arrays.view import copied
 from .._machine import require_memory
 from .._ops.expand import check_expansion
 from .common import Gradients, Wrt, answer, check_grad_output, refuse_quantized, work_dtype

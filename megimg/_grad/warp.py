@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, BorderValue, fill_pixel
 from .._arrays.checks import IntPair
+from .._arrays.images import Array, Image
 from .._arrays.matrix import as_matrices
-from .._arrays.view import Array, Image, View, allocate
+from .._arrays.view import View, allocate
 from .._ops import rotate as rotation
 from .._ops.filters import FILTERS
 from .._ops.sampling import Geometry, Sampling, check_sampling, unfolded

@@ -3,11 +3,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .pixels import Border, _View
+from .pixels import Border, Described
 
 def blur(
-    src: _View,
-    dst: _View,
+    src: Described,
+    dst: Described,
     down: NDArray[np.float64],
     across: NDArray[np.float64],
     border: Border,
@@ -15,5 +15,10 @@ def blur(
     threads: int,
 ) -> None: ...
 def blur_coarsely(
-    src: _View, dst: _View, plan: object, border: Border, fill: NDArray[Any] | None, threads: int
+    src: Described,
+    dst: Described,
+    plan: object,
+    border: Border,
+    fill: NDArray[Any] | None,
+    threads: int,
 ) -> None: ...

@@ -2,8 +2,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from .pixels import _View
+from .pixels import Described
 
 SPARE_ENTRIES: int
 
-def normalize(src: _View, dst: _View, tables: NDArray[Any], threads: int) -> None: ...
+def normalize(src: Described, dst: Described, tables: NDArray[Any], threads: int) -> None: ...

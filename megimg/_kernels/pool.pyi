@@ -1,6 +1,6 @@
 from enum import IntEnum
 
-from .pixels import _View
+from .pixels import Described
 
 class Reduction(IntEnum):
     MAXIMUM = ...
@@ -11,8 +11,8 @@ class Reduction(IntEnum):
 _Axis = tuple[int, int, int] | None
 
 def pool(
-    src: _View,
-    dst: _View,
+    src: Described,
+    dst: Described,
     down: _Axis,
     across: _Axis,
     reduction: Reduction,
@@ -21,10 +21,10 @@ def pool(
     threads: int,
 ) -> None: ...
 def route_to_maxima(
-    src: _View,
-    maxima: _View,
-    grad_output: _View,
-    grad_image: _View,
+    src: Described,
+    maxima: Described,
+    grad_output: Described,
+    grad_image: Described,
     down: _Axis,
     across: _Axis,
     threads: int,

@@ -1,4 +1,4 @@
-from .pixels import _View
+from .pixels import Described
 from .taps import Taps
 
-def resample(src: _View, dst: _View, down: Taps, across: Taps, threads: int) -> None: ...
+def resample(src: Described, dst: Described, down: Taps, across: Taps, threads: int) -> None: ...

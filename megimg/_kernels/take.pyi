@@ -1,9 +1,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .pixels import _View
+from .pixels import Described
 
 def take(
-    src: _View, dst: _View, rows: NDArray[np.intp], columns: NDArray[np.intp], threads: int
+    src: Described, dst: Described, rows: NDArray[np.intp], columns: NDArray[np.intp], threads: int
 ) -> None: ...
-def flip(src: _View, dst: _View, horizontal: bool, vertical: bool, threads: int) -> None: ...
+def flip(
+    src: Described, dst: Described, horizontal: bool, vertical: bool, threads: int
+) -> None: ...

@@ -4,12 +4,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .pixels import Border, _View
+from .pixels import Border, Described
 from .taps import Filter
 
 def warp(
-    levels: Sequence[_View],
-    dst: _View,
+    levels: Sequence[Described],
+    dst: Described,
     coordinates: NDArray[Any],
     images: NDArray[np.intp],
     filter: Filter | None,
@@ -28,8 +28,8 @@ def follow_axis(
     border: Border,
 ) -> tuple[int, int]: ...
 def scatter(
-    grad_image: _View,
-    grad_output: _View,
+    grad_image: Described,
+    grad_output: Described,
     coordinates: NDArray[Any],
     images: NDArray[np.intp],
     filter: Filter | None,
@@ -37,8 +37,8 @@ def scatter(
     threads: int,
 ) -> None: ...
 def slopes(
-    src: _View,
-    grad_output: _View,
+    src: Described,
+    grad_output: Described,
     coordinates: NDArray[Any],
     images: NDArray[np.intp],
     filter: Filter,

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_lanes, fill_pixel
+from .._arrays.images import Array, Image, Result
 from .._arrays.light import as_light, check_light, pixel_amounts
 from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, View, as_view, copied, finish, output_like
+from .._arrays.view import View, as_view, copied, finish, output_like
 from .._kernels.pixels import Sample, has_packed_rows
 from .._machine import require_memory
 from .._options import BLUR_BORDERS, BlurBorder, LayoutName

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from .._arrays.images import Array, Image, Result
 from .._arrays.layouts import LAYOUTS
 from .._arrays.quantized import NIBBLE_KINDS, Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, View, allocate, as_view, finish, output
+from .._arrays.view import View, allocate, as_view, finish, output
 from .._kernels.pixels import Sample
 from .._options import LayoutName
 from .._runtime.isa import kernels

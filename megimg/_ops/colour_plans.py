@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays.view import Array
+from .._arrays.images import Array
 from .colour_codes import FRAMES, ORDERS, Code
 
 Method = IntEnum(

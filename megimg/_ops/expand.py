@@ -8,10 +8,11 @@ from typing import Any, overload
 import numpy as np
 
 from .._arrays import checks
+from .._arrays.images import Array, Image, PlainImage, Result, like
 from .._arrays.layouts import Shape
 from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
-from .._arrays.view import Array, Image, PlainImage, Result, allocate, like
+from .._arrays.view import allocate
 from .._machine import require_memory
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads

@@ -9,9 +9,10 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.dtypes import sample_of
+from .._arrays.images import Array, Image, Result, as_array, like
 from .._arrays.layouts import LAYOUTS, Layout, Shape, resolve_layout
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, allocate, as_array, like
+from .._arrays.view import allocate
 from .._options import LAYOUT_NAMES, LayoutName
 from .transpose import copy_transposed
 

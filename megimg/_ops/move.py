@@ -11,10 +11,11 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_pixel
 from .._arrays.checks import IntPair
+from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_SIDE
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
+from .._arrays.view import View, as_view, finish, output_like
 from .._kernels.pixels import fill_border_indices
 from .._machine import require_memory
 from .._options import BORDERS, Border, LayoutName

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
+from .._arrays.images import Array, Image
 from .._arrays.layouts import LAYOUTS, PLANES, Layout
 from .._arrays.quantized import Quantized
-from .._arrays.view import Array, Image, View, as_view, finish, output
+from .._arrays.view import View, as_view, finish, output
 from .._kernels.pixels import Sample
 from .._options import LayoutName
 from .._runtime.isa import kernels

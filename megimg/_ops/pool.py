@@ -9,19 +9,10 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.checks import IntPair
+from .._arrays.images import Array, Image, Result
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import (
-    Array,
-    Image,
-    Result,
-    View,
-    allocate,
-    as_view,
-    copied,
-    finish,
-    output_like,
-)
+from .._arrays.view import View, allocate, as_view, copied, finish, output_like
 from .._kernels.pixels import Sample
 from .._machine import require_memory
 from .._options import POOL_MODES, WINDOW_KINDS, LayoutName, PoolMode, WindowKind

@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from .._arrays import checks
 from .._arrays.borders import BorderValue
 from .._arrays.checks import IntPair
+from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_SIDE
 from .._arrays.matrix import Matrices
 from .._arrays.points import Floats, as_points
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, as_view
+from .._arrays.view import as_view
 from .._options import Border, LayoutName, Sampler
 from .fitting import FLAT
 from .matrices import from_points

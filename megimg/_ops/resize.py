@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
+from .._arrays.images import Array, Image, Result
 from .._arrays.light import Light, as_light, check_light
 from .._arrays.limits import MAX_SIDE
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, View, as_view, finish, output_like
+from .._arrays.view import View, as_view, finish, output_like
 from .._kernels import taps
 from .._options import INTERPOLATIONS, Interpolation, LayoutName
 from .._runtime.isa import kernels

@@ -9,9 +9,10 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.borders import BorderValue, fill_pixel
+from .._arrays.images import Array, Image, Result
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, View, as_view, copied, finish, output_like
+from .._arrays.view import View, as_view, copied, finish, output_like
 from .._kernels.pixels import has_packed_rows
 from .._options import Border, LayoutName, Sampler
 from .._runtime.isa import kernels

@@ -9,17 +9,19 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
+from .._arrays.images import Array, Result
 from .._arrays.layouts import PLANES, Shape
 from .._arrays.light import amounts, as_light, check_light, pixel_amounts
-from .._arrays.view import Array, Result, View, allocate, copied, finish, output, output_like
+from .._arrays.view import View, allocate, copied, finish, output, output_like
 from .._kernels import taps
+from .._kernels.pixels import Border as BorderTag
 from .._kernels.pixels import Sample, has_packed_rows
 from .._machine import require_memory
 from .._options import BORDERS, SAMPLERS, Border, Sampler
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .filters import FILTERS
-from .upright import plan_upright
+from .upright import may_be_upright, plan_upright
 
 # What the sampler reads in place of each dtype that it is not written for.
 _STAND_INS: dict[Sample, np.dtype[np.generic]] = {
@@ -92,7 +94,7 @@ def sample(
         shrink = 0
     else:
         src.require_computable(', or use interpolation="nearest"')
-    fill, threads = fill_pixel(border_value, src), get_num_threads()
+    fill = fill_pixel(border_value, src)
 
     keep = border_name == "transparent"
     if in_order:
@@ -106,19 +108,59 @@ def sample(
     if light and filter is not None:
         with as_light(src, dst, light) as (source, target):
             levels, fill = _pyramid(amounts(source), shrink), pixel_amounts(fill, light)
+            threads = get_num_threads()
             kernels.warp.warp(
                 levels, target, coordinates, images, filter, border, fill, shrink > 0, None, threads
             )
         return finish(src, dst)
 
-    done = None
-    is_one_matrix = in_order and not shrink and coordinates.shape == (1, 3, 3)
-    if is_one_matrix and (upright := plan_upright(coordinates, src, size, filter, border)):
-        upright.draw(src, dst, threads)
-        if (done := upright.box) == (0, 0, size[1], size[0]):
-            return finish(src, dst)
+    if shrink or coordinates.ndim != 3 or not may_be_upright(coordinates, size):
+        _warp(src, dst, coordinates, images, filter, border, fill, shrink, None)
+    elif in_order and len(coordinates) == 1:
+        _warp_upright(src, dst, coordinates, images, filter, border, fill)
+    else:  # one by one, so that a result does not depend on the others in its batch
+        target = unfolded(dst, dst.array.dtype) if dst.folded else dst
+        sources, targets = src.planes(), target.planes()
+        for place, image in enumerate(images):
+            one = View(sources[image, None], PLANES, None), View(targets[place, None], PLANES, None)
+            matrix = coordinates[place % len(coordinates), None]
+            _warp_upright(*one, matrix, _ONE_IMAGE, filter, border, fill)
+        if target is not dst:
+            dst.planes()[...] = targets
+    return finish(src, dst)
 
-    dtype = fill.dtype
+
+def _warp_upright(
+    src: View,
+    dst: View,
+    matrix: Array,
+    images: Array,
+    filter: taps.Filter | None,
+    border: BorderTag,
+    fill: Array,
+) -> None:
+    """By one matrix, with resize's kernels as far as it only scales and shifts."""
+    done, size = None, (dst.height, dst.width)
+    if upright := plan_upright(matrix, src, size, filter, border):
+        upright.draw(src, dst, get_num_threads())
+        done = upright.box
+    if done != (0, 0, size[1], size[0]):
+        _warp(src, dst, matrix, images, filter, border, fill, 0, done)
+
+
+def _warp(
+    src: View,
+    dst: View,
+    coordinates: Array,
+    images: Array,
+    filter: taps.Filter | None,
+    border: BorderTag,
+    fill: Array,
+    shrink: float,
+    done: tuple[int, int, int, int] | None,
+) -> None:
+    """Run the sampler on all but the box that is `done`."""
+    dtype, threads = fill.dtype, get_num_threads()
     if filter is not None and (src.sample in _STAND_INS or not dtype.isnative):
         dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
         fill = fill.astype(dtype)
@@ -129,7 +171,6 @@ def sample(
     )
     if target is not dst:
         dst.planes()[...] = target.array
-    return finish(src, dst)
 
 
 def unfolded(view: View, dtype: np.dtype[np.generic]) -> View:

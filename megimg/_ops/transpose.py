@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._arrays.images import Array
 from .._arrays.layouts import PLANES, Shape
-from .._arrays.view import Array, View
+from .._arrays.view import View
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays.view import Array, View
+from .._arrays.images import Array
+from .._arrays.view import View
 from .._kernels import taps
 from .._kernels.pixels import Border
 from .._runtime.isa import kernels
@@ -38,14 +39,19 @@ class Upright(NamedTuple):
             kernels.take.flip(src, dst, False, False, threads)
 
 
+def may_be_upright(matrices: Array, size: tuple[int, int]) -> bool:
+    """A quick test of whether any of a stack is worth planning."""
+    if size[0] * size[1] < _LEAST_PIXELS or max(size) > _LONGEST_SIDE:
+        return False
+    return not (matrices.item(1) if len(matrices) == 1 else matrices[:, 0, 1].all())
+
+
 def plan_upright(
     matrix: Array, src: View, size: tuple[int, int], filter: taps.Filter | None, border: Border
 ) -> Upright | None:
-    """None unless the 3x3 `matrix` is upright, and the result large enough."""
-    if matrix.item(1) or size[0] * size[1] < _LEAST_PIXELS or max(size) > _LONGEST_SIDE:
-        return None
-    x_step, _, x_start, shear, y_step, y_start, *last = matrix.ravel().tolist()
-    if shear or last != [0, 0, 1]:
+    """None unless the 3x3 `matrix` is upright, and leaves enough of the result to do so."""
+    x_step, x_shear, x_start, y_shear, y_step, y_start, *last = matrix.ravel().tolist()
+    if x_shear or y_shear or last != [0, 0, 1]:
         return None
     down, across = (src.height, size[0], y_step, y_start), (src.width, size[1], x_step, x_start)
     return _plan(down, across, filter, border)

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from .._arrays import checks
 from .._arrays.borders import BorderValue
 from .._arrays.checks import IntPair
+from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_SIDE
 from .._arrays.matrix import Matrices, as_matrices, inverted
 from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
-from .._arrays.view import Array, Image, Result, View, as_view, copied
+from .._arrays.view import View, as_view, copied
 from .._options import DIRECTIONS, Border, Direction, LayoutName, Sampler
 from .sampling import Geometry, Sampling, each_image, sample
 from .sampling import check_sampling as check_sampling

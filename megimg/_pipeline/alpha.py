@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from .._arrays import checks
+from .._arrays.images import Array, Image, as_array
 from .._arrays.light import amounts
-from .._arrays.view import Array, Image, View, allocate, as_array, as_view
+from .._arrays.view import View, allocate, as_view
 from .._kernels.pixels import convert
 from .step import Context
 

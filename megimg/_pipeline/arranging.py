@@ -1,7 +1,7 @@
 """The steps that multiply an array's elements, or reorder its axes."""
 
+from .._arrays.images import Image, Result
 from .._arrays.layouts import LAYOUTS
-from .._arrays.view import Image, Result
 from .._ops.expand import check_times, repeat, tile
 from .._ops.layout import convert_layout, converted_shape
 from .._options import LayoutName

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._arrays.images import Array
 from .._arrays.layouts import LAYOUTS, Shape
-from .._arrays.view import Array
 from .._files.encode import alike_or_first
 from .._files.errors import Notify
 from .._files.metadata import Metadata

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.borders import check_border_value
-from .._arrays.view import Image, as_array
+from .._arrays.images import Image, as_array
 from .._files.colours import as_colour
 from .._options import BORDERS, Border
 from .._records import record

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays.view import Image, Result
+from .._arrays.images import Image, Result
 from .._files import convert, depth
 from .._files.errors import Notify
 from .._files.picture import Picture

@@ -3,7 +3,7 @@
 from dataclasses import field
 from typing import cast
 
-from .._arrays.view import Image, Result
+from .._arrays.images import Image, Result
 from .._ops.blur import gaussian_blur
 from .._options import BlurBorder, Border
 from .._records import record

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._arrays.images import Array
 from .._arrays.layouts import Shape
-from .._arrays.view import Array
 from .._records import record
 
 _MOST_SHOWN = 36

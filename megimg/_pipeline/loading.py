@@ -7,9 +7,10 @@ from threading import Event, Lock
 from typing import cast, get_args
 
 from .._arrays import checks
+from .._arrays.images import Array, checked_out
 from .._arrays.layouts import LAYOUTS
 from .._arrays.limits import MAX_THREADS
-from .._arrays.view import Array, allocate, checked_out
+from .._arrays.view import allocate
 from .._files import convert, depth
 from .._files.colours import Colour, ColourLike, as_background
 from .._files.errors import Notify, file_errors, name_of

@@ -1,7 +1,7 @@
 """The steps that only move pixels."""
 
 from .._arrays import checks
-from .._arrays.view import Image, Result
+from .._arrays.images import Image, Result
 from .._ops.move import crop, flip, pad
 from .._ops.resize import Kept
 from .._records import record

@@ -1,6 +1,6 @@
 """The step that turns stored values into a model's input."""
 
-from .._arrays.view import Array, Image, Result
+from .._arrays.images import Array, Image, Result
 from .._ops.normalize import Statistic, check_channels, normalize_to
 from .._options import LayoutName
 from .._records import record

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
+from .._arrays.images import Array, Image, PlainImage, Result
 from .._arrays.layouts import Shape
 from .._arrays.limits import MAX_PIXELS
 from .._arrays.quantized import Quantized
-from .._arrays.view import Array, Image, PlainImage, Result
 from .._files.errors import warn_of
 from .._files.reading import Mode, Source
 from .._options import (

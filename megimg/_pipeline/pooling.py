@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from .._arrays.view import Image, Result
+from .._arrays.images import Image, Result
 from .._ops.pool import adaptive_axes, adaptive_pool, check_pooling, pool, pooled_size
 from .._options import PoolMode, WindowKind
 from .._records import record

@@ -5,8 +5,9 @@ from dataclasses import fields, replace
 from typing import cast
 
 from .._arrays import checks
+from .._arrays.images import Image, Result
 from .._arrays.light import check_light
-from .._arrays.view import Image, Result, as_view
+from .._arrays.view import as_view
 from .._ops.filters import FILTERS
 from .._ops.resize import Box, Kept, output_size, resample, resize_axes
 from .._options import Interpolation

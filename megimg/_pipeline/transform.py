@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
+from .._arrays.images import Array
 from .._arrays.layouts import Shape
 from .._arrays.limits import MAX_PIXELS, MAX_VALUES_PER_PIXEL
-from .._arrays.view import Array
 from .._files import convert, depth
 from .._files.encode import Encoding, encode, first_only
 from .._files.errors import Notify, file_errors

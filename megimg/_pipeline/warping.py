@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays.view import Image, Result
+from .._arrays.images import Image, Result
 from .._ops.rectify import rectified_size, rectify
 from .._ops.rotate import rotate, rotated_size
 from .._ops.warp import remap, warp_affine, warp_perspective

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from .. import grad
-from .._arrays.view import Array
+from .._arrays.images import Array
 from .memory import as_array, as_tensor
 
 COORDINATES = ("matrix", "map_xy")  # the arguments, beside the image, that have a gradient

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._arrays.view import Array
+from .._arrays.images import Array
 
 
 def as_array(name: str, tensor: Tensor) -> Array:

@@ -135,3 +135,15 @@ def test_float32_gradients_over_many_tiles_match_float64(rng, layout, border):
         result = everywhere(partial(grad.remap, dy, image, map_xy, wrt=wrt, **options))
         expected = grad.remap(dy.astype("f8"), image.astype("f8"), map_xy, wrt=wrt, **options)
         np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize("layout", BATCH_LAYOUTS)
+@pytest.mark.parametrize("interpolation", ["nearest", "linear"])
+def test_a_result_does_not_depend_on_the_others_in_its_stack(rng, layout, interpolation):
+    batch, index = noise(rng, (2, 64, 40, 50)), [1, 0, 1]
+    matrices = [[[0.31, 0, -2.2], [0, 0.27, 1.4]], TURNED, [[0.4, 0, 0.1], [0, 0.3, 0.2]]]
+    options = {"shape": 130, "interpolation": interpolation, "border": "constant"}
+    warp = partial(warp_affine, **options, border_value=np.arange(64))
+    alone = [warp(batch[i], m, layout="CHW") for i, m in zip(index, matrices, strict=True)]
+    result = warp(from_nchw(batch, layout), matrices, image_index=index, layout=layout)
+    np.testing.assert_array_equal(result, from_nchw(np.array(alone), layout))

@@ -111,7 +111,6 @@ cdef extern from "<simd/simd.h>" nogil:
     # 64 * (a + b) as int16, for the uint8 in the low or the high half of each block.
     vec average_u8_as_q7(vec a, vec b, bint high)
     vec sub_i16(vec a, vec b)
-    vec shift_left_i16(vec v, int bits)
     # (a * b + 2**14) >> 15. The two must not both be -32768.
     vec mul_q15(vec a, vec b)
     vec add_saturating_i16(vec a, vec b)

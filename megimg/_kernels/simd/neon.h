@@ -111,9 +111,6 @@ PRIMITIVE vec average_u8_as_q7(vec a, vec b, int high) {
     return FROM(u16, vshlq_n_u16(sum, 6));
 }
 PRIMITIVE vec sub_i16(vec a, vec b) { return BINARY(vsubq, u16); }
-PRIMITIVE vec shift_left_i16(vec v, int bits) {
-    return FROM(u16, vshlq_u16(AS(u16, v), vdupq_n_s16((int16_t)bits)));
-}
 PRIMITIVE vec mul_q15(vec a, vec b) { return BINARY(vqrdmulhq, s16); }
 PRIMITIVE vec add_saturating_i16(vec a, vec b) { return BINARY(vqaddq, s16); }
 PRIMITIVE vec mul_high_u16(vec a, vec b) {

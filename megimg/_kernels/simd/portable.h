@@ -140,7 +140,6 @@ PRIMITIVE vec average_u8_as_q7(vec a, vec b, int high) {
     LANES(u16, (uint16_t)(sum.u16[i] << 6));
 }
 PRIMITIVE vec sub_i16(vec a, vec b) { LANES(u16, (uint16_t)(a.u16[i] - b.u16[i])); }
-PRIMITIVE vec shift_left_i16(vec v, int bits) { LANES(u16, (uint16_t)(v.u16[i] << bits)); }
 PRIMITIVE vec mul_q15(vec a, vec b) { LANES(i16, (int16_t)((a.i16[i] * b.i16[i] + 0x4000) >> 15)); }
 PRIMITIVE vec add_saturating_i16(vec a, vec b) {
     LANES(i16, (int16_t)clamp_lane(a.i16[i] + b.i16[i], -32768, 32767));

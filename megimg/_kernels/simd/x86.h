@@ -103,7 +103,6 @@ PRIMITIVE vec average_u8_as_q7(vec a, vec b, int high) {
     return OP(maddubs_epi16)(high ? zip_high(a, b, 1) : zip_low(a, b, 1), OP(set1_epi8)(64));
 }
 PRIMITIVE vec sub_i16(vec a, vec b) { return OP(sub_epi16)(a, b); }
-PRIMITIVE vec shift_left_i16(vec v, int bits) { return OP(slli_epi16)(v, bits); }
 PRIMITIVE vec mul_q15(vec a, vec b) { return OP(mulhrs_epi16)(a, b); }
 PRIMITIVE vec add_saturating_i16(vec a, vec b) { return OP(adds_epi16)(a, b); }
 PRIMITIVE vec mul_high_u16(vec a, vec b) { return OP(mulhi_epu16)(a, b); }

@@ -14,7 +14,7 @@ from .definition import Kind
 from .typed_tables import Rows, Table, parse_table
 
 if TYPE_CHECKING:
-    from ..._arrays.view import Array
+    from ..._arrays.images import Array
 
 _AFFINE = Table(3, (2, 3), "2 rows of 3 numbers, such as '1 0 20; 0 1 -10'")
 _PERSPECTIVE = Table(3, (3,), "3 rows of 3 numbers, such as '1 0 0; 0 1 0; 0.001 0 1'")

@@ -12,7 +12,7 @@ from .typed_tables import Rows
 from .values import ANGLE, ASPECT, SIZE, Shape, choice
 
 if TYPE_CHECKING:
-    from ..._arrays.view import Array
+    from ..._arrays.images import Array
     from ..pipeline import Pipeline
 
 
