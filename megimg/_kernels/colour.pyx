@@ -10,15 +10,15 @@ from libc.string cimport memcpy, memset
 
 from .pixels cimport (F32, F64, U8, U16, Pixels, Sample, bytes_of, data_of, describe, holds,
                       read_samples, write_samples)
-from .simd cimport (TABLE_BYTES, VEC_BYTES, add_dot_i16, add_f32, add_f64,
-                    add_i16, add_saturating_i16, add_u8, at_least_f32, at_least_f64, at_most_f32,
-                    at_most_f64, bit_and, bit_xor, div_f32, div_f64, equal_u8, floor_f32, floor_f64,
-                    i32_to_f32, less_f32, less_f64, load, load_blocks, load_tables, lookup,
-                    lookup_pair, max_u8, min_u8, mul_add_f32, mul_f32, mul_f64, mul_high_u16,
-                    mul_q15, narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16,
+from .simd cimport (TABLE_BYTES, VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i16,
+                    add_saturating_i16, add_u8, at_least_f32, at_least_f64, at_most_f32,
+                    at_most_f64, bit_and, bit_xor, div_f32, div_f64, equal_u8, finish_streaming,
+                    floor_f32, floor_f64, i32_to_f32, less_f32, less_f64, load, load_blocks,
+                    load_tables, lookup, lookup_pair, max_u8, min_u8, mul_add_f32, mul_f32, mul_f64,
+                    mul_high_u16, mul_q15, narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16,
                     narrow_i32_to_u16, narrowed_in_order, ready_to_zip, select_bytes,
-                    shift_right_i16, shift_right_i32, splat_f32, splat_f64,
-                    splat_i32, store, store_tables, sub_f32, sub_f64, sub_i16, sub_i32, sub_u8,
+                    shift_right_i16, shift_right_i32, splat_f32, splat_f64, splat_i32, store,
+                    store_tables, stream, sub_f32, sub_f64, sub_i16, sub_i32, sub_u8,
                     truncate_f32_to_i32, vec, where_nonzero_f32, zip_high, zip_low)
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
@@ -49,6 +49,9 @@ include "colour_parts/spaces.pxi"
 cdef enum:
     TASKS_PER_THREAD = 8
     WORTH_ALIGNING = 4096  # pixels
+    # Grey from a source of so many bytes waits on memory alone, and is a quarter faster if the
+    # result passes the caches by.
+    WORTH_STREAMING = 1 << 23
 
 
 ctypedef void (*Routine)(const Job* job, const Run* src, const Run* dst,
@@ -61,6 +64,7 @@ cdef struct Job:
     Integers integers
     Reals reals
     const Moves* moves
+    bint streams
     Side src, dst, chroma
     # A task is one span of each row in a band. In 4:2:0 a row is two of luma.
     Py_ssize_t rows, width, span, spans, band, bands
@@ -104,6 +108,8 @@ def convert(src, dst, chroma, plan, int threads):
     for row in range(1 + (chroma is not None)):
         job.src_staging[row] = reserve(&scratch, _staging_bytes(&job.src))
         job.dst_staging[row] = reserve(&scratch, _staging_bytes(&job.dst))
+    job.streams = (in_place and job.method == GREY and job.src.size > 1
+                   and samples * job.src.stored.channels >= WORTH_STREAMING)
 
     cdef double each = 2 if job.method >= TO_LAB else 0.3 if job.method >= TO_HSV else 0.08
     threads = threads_worth_waking(threads, samples * (each if in_place else each + 1))
@@ -166,6 +172,7 @@ cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noe
     cdef Span span = _first_span(job, task, VEC_BYTES)
     cdef Run src = _new_run(&job.src), dst = _new_run(&job.dst)
     cdef Py_ssize_t y, head = 0, bottom = min(span.y + job.band, job.rows)
+    cdef bint aligns = span.count >= WORTH_ALIGNING or (job.streams and span.count >= 4 * VEC_BYTES)
     if _is_staged(&job.src, span) or _is_staged(&job.dst, span):
         for span.y in range(span.y, bottom):
             _open(&job.src, span, True, scratch + job.src_staging[0], &src)
@@ -179,18 +186,20 @@ cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noe
         if y > span.y:
             _shift(&job.src, 1, -head, &src)
             _shift(&job.dst, 1, -head, &dst)
-        head = _pixels_to_align(job, &src, &dst) if span.count >= WORTH_ALIGNING else 0
+        head = _pixels_to_align(job, &src, &dst) if aligns else 0
         if head:
             job.routine(job, &src, &dst, VEC_BYTES * job.src.size)
             _shift(&job.src, 0, head, &src)
             _shift(&job.dst, 0, head, &dst)
         job.routine(job, &src, &dst, (span.count - head) * job.src.size)
+    if job.streams:
+        finish_streaming()
 
 
 cdef inline Py_ssize_t _pixels_to_align(const Job* job, const Run* src,
                                         const Run* dst) noexcept nogil:
-    """After so many, the stores stop crossing cache lines; or for grey, the loads."""
-    cdef bint loads = dst.channels == 1
+    """After so many, the stores stop crossing cache lines; or for cached grey, the loads."""
+    cdef bint loads = dst.channels == 1 and not job.streams
     cdef size_t x, place = <size_t>(src.planes[0] if loads else dst.planes[0])
     cdef size_t step = job.src.pixels.pixel_stride if loads else job.dst.pixels.pixel_stride
     for x in range(<size_t>VEC_BYTES):
@@ -224,108 +233,4 @@ cdef void _convert_420_span(const void* context, Py_ssize_t task, char* scratch)
             _close(&job.dst, span, scratch + job.dst_staging[row])
 
 
-cdef Routine _choose_routine(const Job* job) noexcept:
-    cdef Sample sample = job.src.working
-    if job.method == MOVE:
-        return _moving
-    if job.src.stored.channels == 1:
-        return _spreading_f64 if sample == F64 else _spreading_f32
-    if job.method == TO_HSV and sample == U8:
-        return _hsv_u8
-    if job.method >= TO_HSV:
-        return _curving_u8 if sample == U8 else _curving_f32 if sample == F32 else _curving_f64
-    if sample == U8 or sample == F32:
-        return _weighing_u8 if sample == U8 else _weighing_f32
-    return _weighing_u16 if sample == U16 else _weighing_f64
-
-
-cdef void _moving(const Job* job, const Run* src, const Run* dst,
-                  Py_ssize_t length) noexcept nogil:
-    _move(job.moves, src, dst, length, job.src.size)
-
-
-cdef void _spreading_f32(const Job* job, const Run* src, const Run* dst,
-                         Py_ssize_t length) noexcept nogil:
-    _apply_column(&job.reals, src[0], dst[0], length, False)
-
-
-cdef void _spreading_f64(const Job* job, const Run* src, const Run* dst,
-                         Py_ssize_t length) noexcept nogil:
-    _apply_column(&job.reals, src[0], dst[0], length, True)
-
-
-cdef void _hsv_u8(const Job* job, const Run* src, const Run* dst,
-                  Py_ssize_t length) noexcept nogil:
-    if _is_triples(src):
-        _levels_to_hsv(_known_as(src[0], 3, False), _known_as(dst[0], 3, False), length)
-    else:
-        _levels_to_hsv(_known_as(src[0], 3, True), _known_as(dst[0], 3, True), length)
-
-
-cdef void _curving_u8(const Job* job, const Run* src, const Run* dst,
-                      Py_ssize_t length) noexcept nogil:
-    _curve_levels(&job.reals, job.method, src[0], dst[0], length)
-
-
-cdef void _curving_f32(const Job* job, const Run* src, const Run* dst,
-                       Py_ssize_t length) noexcept nogil:
-    cdef Reals numbers
-    if job.method == TO_HSV and _is_triples(src):
-        numbers = job.reals  # a copy, which can stay in registers
-        _curve_reals(&numbers, TO_HSV, _known_as(src[0], 3, False), _known_as(dst[0], 3, False),
-                     length, 1, False)
-    else:
-        _curve_reals(&job.reals, job.method, src[0], dst[0], length, GROUPS, False)
-
-
-cdef void _curving_f64(const Job* job, const Run* src, const Run* dst,
-                       Py_ssize_t length) noexcept nogil:
-    _curve_reals(&job.reals, job.method, src[0], dst[0], length, GROUPS, True)
-
-
-cdef void _weighing_u8(const Job* job, const Run* src, const Run* dst,
-                       Py_ssize_t length) noexcept nogil:
-    _weigh_tuned(job, src[0], dst[0], length, U8)
-
-
-cdef void _weighing_f32(const Job* job, const Run* src, const Run* dst,
-                        Py_ssize_t length) noexcept nogil:
-    _weigh_tuned(job, src[0], dst[0], length, F32)
-
-
-cdef void _weighing_u16(const Job* job, const Run* src, const Run* dst,
-                        Py_ssize_t length) noexcept nogil:
-    _weigh_tuned(job, src[0], dst[0], length, U16)
-
-
-cdef void _weighing_f64(const Job* job, const Run* src, const Run* dst,
-                        Py_ssize_t length) noexcept nogil:
-    _apply_matrix(&job.reals, src[0], dst[0], length, F64)
-
-
-cdef inline void _weigh_tuned(const Job* job, Run src, Run dst, Py_ssize_t length,
-                              Sample sample) noexcept nogil:
-    """With loops of their own for interleaved channels, the usual case."""
-    if src.planar:
-        _weigh_run(job, _known_as(src, 3, True), _known_as(dst, dst.channels, True), length, sample)
-    elif src.channels == 4:
-        _weigh_run(job, _known_as(src, 4, False), _known_as(dst, 1, True), length, sample)
-    elif dst.channels == 1:
-        _weigh_run(job, _known_as(src, 3, False), _known_as(dst, 1, True), length, sample)
-    else:
-        _weigh_run(job, _known_as(src, 3, False), _known_as(dst, 3, False), length, sample)
-
-
-cdef inline void _weigh_run(const Job* job, Run src, Run dst, Py_ssize_t length,
-                            Sample sample) noexcept nogil:
-    if sample != U8:
-        _apply_matrix(&job.reals, src, dst, length, sample)
-    elif dst.channels == 1 and src.planar:
-        _planes_to_grey(job.integers, src, dst, length)
-    elif dst.channels == 1:
-        _pixels_to_grey(job.integers.rows[0], job.src.stored.reversed, src.planes[0], src.channels,
-                        dst.planes[0], length)
-    elif job.method == RGB_TO_YUV:
-        _levels_to_colour(job.integers, True, src, dst, length)
-    else:
-        _levels_to_colour(job.integers, False, src, dst, length)
+include "colour_parts/routines.pxi"

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 
+from .._arrays.dtypes import sample_of
 from .._arrays.images import Array, Image, Result
-from .._arrays.layouts import LAYOUTS
+from .._arrays.layouts import LAYOUTS, Layout, Shape
 from .._arrays.quantized import NIBBLE_KINDS, Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, allocate, as_view, finish, output
@@ -14,9 +18,8 @@ from .._options import LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .colour_codes import FRAMES, Code, code_named
-from .colour_plans import plan_for
+from .colour_plans import Plan, plan_for
 
-_U8 = Sample.U8  # an enum is slow to look in
 _FLOATS = (Sample.F16, Sample.BF16, Sample.F32, Sample.F64)
 _WIDEST_SAMPLE = 8  # bytes that the kernel can move as one
 
@@ -55,45 +58,59 @@ def cvt_color(
     >>> cvt_color(orange, "RGB2HSV")
     array([[[ 15, 255, 255]]], dtype=uint8)
     """
-    src, conversion = as_view(image, layout), code_named(code)
+    src = as_view(image, layout)
     array = src.array
-    shape, result_layout = conversion.output_form(array.shape, src.layout)
-    if src.origin is not array or src.sample is not _U8:
-        _check_values(src, conversion)
+    name = code if type(code) is str else code_named(code).name
+    conversion, shape, result_layout, plan = _plan(name, array.shape, src.layout, array.dtype)
+    if image is not array:
+        _check_origin(image, conversion)
     dst = output(src, shape, result_layout, out)
-    if conversion.source in FRAMES:
+    if conversion.standard is None and not src.folded and array.itemsize <= _WIDEST_SAMPLE:
+        kernels.colour.convert(src, dst, None, plan, get_num_threads())
+    elif conversion.source in FRAMES:
         luma, chroma = _parts_of_frame(_frames(src), conversion.source)
-        _convert(luma, dst, None if conversion.only_moves else chroma, conversion)
+        _convert(luma, dst, None if conversion.only_moves else chroma, plan)
     elif conversion.target in FRAMES:
-        _encode(src, _frames(dst), conversion)
+        _encode(src, _frames(dst), conversion.target, plan)
     elif array.itemsize > _WIDEST_SAMPLE:
         _move_wide_samples(src, dst, conversion)
-    elif src.folded:
-        _convert(unfolded(src), unfolded(dst), None, conversion)
     else:
-        kernels.colour.convert(src, dst, None, plan_for(conversion, array.dtype), get_num_threads())
+        _convert(unfolded(src), unfolded(dst), None, plan)
     return finish(src, dst)
 
 
-def _check_values(src: View, code: Code) -> None:
-    if src.origin is not src.array and getattr(src.origin, "mode", None) in ("P", "PA"):
+@lru_cache(maxsize=64)
+def _plan(
+    name: str, shape: Shape, layout: Layout, dtype: np.dtype[Any]
+) -> tuple[Code, Shape, Layout, Plan]:
+    code = code_named(name)
+    form = code.output_form(shape, layout)
+    _check_values(sample_of(dtype), dtype, code)
+    return code, *form, plan_for(code, dtype)
+
+
+def _check_origin(image: object, code: Code) -> None:
+    if getattr(image, "mode", None) in ("P", "PA"):
         raise ValueError("image holds palette indices, which are not colours: convert it to RGB")
-    has_nibbles = isinstance(src.origin, Quantized) and src.origin.kind in NIBBLE_KINDS
-    if src.sample is _U8 and not has_nibbles:
+    if isinstance(image, Quantized) and image.kind in NIBBLE_KINDS:
+        _check_values(Sample.OPAQUE, image.kind, code)
+
+
+def _check_values(sample: Sample, got: object, code: Code) -> None:
+    if sample is Sample.U8:
         return
-    got = src.origin.kind if has_nibbles else src.array.dtype
     if code.standard is not None:
         raise ValueError(f"code {code.name} needs uint8, as 4:2:0 frames are; got {got}")
-    if code.only_moves or src.sample in _FLOATS:
+    if code.only_moves or sample in _FLOATS:
         return
-    if not (code.is_linear and src.sample is Sample.U16):
+    if not (code.is_linear and sample is Sample.U16):
         raise TypeError(
             f"code {code.name} needs uint8{', uint16' * code.is_linear} or floats, got {got}"
         )
 
 
-def _convert(src: View, dst: View, chroma: View | None, code: Code) -> None:
-    kernels.colour.convert(src, dst, chroma, plan_for(code, src.array.dtype), get_num_threads())
+def _convert(src: View, dst: View, chroma: View | None, plan: Plan) -> None:
+    kernels.colour.convert(src, dst, chroma, plan, get_num_threads())
 
 
 def unfolded(view: View) -> View:
@@ -117,10 +134,10 @@ def _parts_of_frame(frames: Array, packing: str) -> tuple[View, View]:
     return luma, View(rest.reshape(count, 2, height, width), LAYOUTS["NCHW"], None)
 
 
-def _encode(src: View, frames: Array, code: Code) -> None:
+def _encode(src: View, frames: Array, packing: str, plan: Plan) -> None:
     whole = frames if frames.flags.c_contiguous else allocate(frames.shape, frames.dtype)
-    luma, chroma = _parts_of_frame(whole, code.target)
-    _convert(src, luma, chroma, code)
+    luma, chroma = _parts_of_frame(whole, packing)
+    _convert(src, luma, chroma, plan)
     if whole is not frames:
         frames[...] = whole
 

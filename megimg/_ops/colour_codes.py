@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import permutations, product
 
 from .._arrays import checks
@@ -48,7 +48,6 @@ class Code:
             return frame_rows(height, width), width
         return height, width
 
-    @lru_cache(maxsize=256)  # noqa: B019 (codes live for ever anyway)
     def output_form(self, shape: Shape, layout: Layout) -> tuple[Shape, Layout]:
         """The shape and layout of the result for such an image."""
         given, needed, made = layout.channels(shape), channels(self.source), channels(self.target)
@@ -112,7 +111,7 @@ CODES = {code.name.upper(): code for code in _codes()}
 def code_named(name: object) -> Code:
     if not isinstance(name, str):
         raise TypeError(checks.wrong("code", "a name such as 'RGB2GRAY'", name))
-    if code := CODES.get(name) or CODES.get(name.upper()):
+    if code := CODES.get(name.upper()):
         return code
 
     from difflib import get_close_matches

@@ -272,3 +272,11 @@ def test_hsv_levels_are_exactly_rounded(isa):
     saturation = (510 * chroma + value) // np.maximum(2 * value, 1)
     result = cvt_color(image.astype(np.uint8), "RGB2HSV")
     np.testing.assert_array_equal(result, np.dstack([hue, saturation, value]))
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float32", "float64"])
+def test_grey_from_a_source_larger_than_the_caches(isa, rng, dtype):
+    tile = noise(rng, (2, 1501, 3), dtype)
+    image, expected = np.tile(tile, (480, 1, 1)), np.tile(cvt_color(tile, "RGB2GRAY"), (480, 1))
+    np.testing.assert_array_equal(cvt_color(image, "RGB2GRAY"), expected)
+    np.testing.assert_array_equal(cvt_color(image[:, 3:], "RGB2GRAY"), expected[:, 3:])

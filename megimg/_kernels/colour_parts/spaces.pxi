@@ -220,14 +220,16 @@ cdef inline vec _weigh_reals(const Real* row, const vec* v, Sample sample) noexc
 
 
 cdef inline void _apply_matrix(const Reals* plan, Run src, Run dst, Py_ssize_t length,
-                               Sample sample) noexcept nogil:
+                               Sample sample, bint streams) noexcept nogil:
     cdef Real[3][4] rows = plan.matrices[0]  # a copy, which can stay in registers
     cdef vec[3] v, result
     cdef Py_ssize_t at = 0
     while at >= 0:
         _load_channels(&src, at, 3, v)
         result[0] = _weigh_reals(rows[0], v, sample)
-        if dst.channels == 1:
+        if dst.channels == 1 and streams and <size_t>(dst.planes[0] + at) % VEC_BYTES == 0:
+            stream(dst.planes[0] + at, result[0])
+        elif dst.channels == 1:
             _store_channels(&dst, at, 1, False, result)
         else:
             result[1] = _weigh_reals(rows[1], v, sample)

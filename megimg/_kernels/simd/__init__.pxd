@@ -28,6 +28,10 @@ cdef extern from "<simd/simd.h>" nogil:
     # For a vector that is used several times, which gcc would otherwise load as often.
     vec load_once(const void* src)
     void store(void* dst, vec v)
+    # A store to an aligned place that may pass the caches by. A task that uses it ends with
+    # `finish_streaming`, after which other threads see what it wrote.
+    void stream(void* dst, vec v)
+    void finish_streaming()
     # Block b is at b * stride bytes.
     vec load_blocks(const void* src, Py_ssize_t stride)
     void store_blocks(void* dst, Py_ssize_t stride, vec v)

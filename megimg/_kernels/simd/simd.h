@@ -58,6 +58,14 @@ PRIMITIVE vec load_once(const void* src) {
     return v;
 }
 
+#if VEC_BYTES > 16 && !defined(SIMDE_VERSION) && !defined(MEGIMG_SANITIZED)
+PRIMITIVE void stream(void* dst, vec v) { OP(stream_ps)((float*)dst, AS_PS(v)); }
+#define finish_streaming _mm_sfence
+#else
+#define stream store
+#define finish_streaming() ((void)0)
+#endif
+
 /* What the other sets make up from their primitives, for want of AVX-512's instructions. */
 #ifndef MEGIMG_AVX512
 #define TABLE_BYTES BLOCK_BYTES
