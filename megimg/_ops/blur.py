@@ -155,8 +155,9 @@ def _coarse_plan(
     plain = pairs if pairs < _INT16_PAIRS else 3 * pairs
     if pairs < _FEW_PAIRS or plain * height * width < _WORTH_PLANNING:
         return None
-    # Folding would leave a jump at the kernel's end, which splines fit badly.
-    halves = [half_kernel(gaussian, 2 * n, border) for gaussian, n in axes]
+    # Folding leaves a jump at the kernel's end, which splines fit badly. So it is folded for an
+    # axis whose border has twice the period.
+    halves = [half_kernel(g, 2 * n - (border == "reflect_101"), border) for g, n in axes]
     if max(map(len, halves)) > _LONGEST_COARSE:
         return None
     plan = _fit(*(half.tobytes() for half in halves))

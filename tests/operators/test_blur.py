@@ -16,7 +16,7 @@ from support import (
     noise,
 )
 
-from megimg import gaussian_blur
+from megimg import gaussian_blur, pad
 from megimg._ops import blur
 from megimg._options import BLUR_BORDERS
 
@@ -109,6 +109,20 @@ def test_the_coarse_method_on_the_images_that_suit_it_worst(plans, sigma, ksize)
         assert 255 * excess.clip(0).sum() <= (down.error + across.error) / 128 + 0.002 < 0.47
         for white in excess > 0, excess < 0:
             check(255 * white[..., None].astype(np.uint8), sigma=sigma, ksize=ksize)
+
+
+@pytest.mark.parametrize("border", BLUR_BORDERS)
+def test_the_coarse_method_with_a_kernel_far_wider_than_the_image(rng, monkeypatch, border):
+    """Folded for another period than the border's, such a kernel strays from the exact one."""
+    fitted = []
+    monkeypatch.setattr(blur, "_fit", lambda *halves: fitted.extend(map(np.frombuffer, halves)))
+    wide, row = blur.Gaussian(50, 401), noise(rng, (1, 23, 1), "float64")
+    blur._coarse_plan(wide, wide, 4000, 23, border)
+    half = fitted[1]
+    padded = pad(row, (0, len(half) - 1), border=border).ravel()
+    result = np.convolve(padded, np.concatenate([half[:0:-1], half]), "valid")
+    exact = exact_blur(row, sigma=(0, 50), ksize=(1, 401), border=border)
+    np.testing.assert_allclose(result, exact.ravel(), atol=1e-9)
 
 
 def test_large_images_take_the_coarse_method_from_any_memory(rng):
