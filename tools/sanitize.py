@@ -1,6 +1,9 @@
 """Runs the kernel tests under AddressSanitizer and UndefinedBehaviorSanitizer, with gcc on Linux.
 
-sanitize.py [PYTEST ARGUMENTS]
+    sanitize.py [PYTEST ARGUMENTS]
+
+Sanitized, the portable kernels are over a hundred times slower than the rest. So they are spared
+tests/operators, whose images are large, unless the machine has no other instruction set.
 """
 
 import subprocess
@@ -20,10 +23,7 @@ def library(name):
 
 def main():
     flags = zlib.crc32((TOOLS / "cc").read_bytes())
-    build = {
-        "CC": f"sh {TOOLS}/cc gcc -DFLAGS_CHECKSUM={flags}",  # so that a change to them rebuilds
-        "MEGIMG_ISAS": ",".join(cpu.instruction_sets()),
-    }
+    compiler = f"sh {TOOLS}/cc gcc -DFLAGS_CHECKSUM={flags}"  # so that a change to them rebuilds
     test = {
         # Python is not sanitized, so the runtime has to be loaded ahead of it. It looks for the
         # C++ library as it starts, and NumPy's exceptions would crash without that.
@@ -33,9 +33,13 @@ def main():
         ":malloc_context_size=2:quarantine_size_mb=32",
         "UBSAN_OPTIONS": "print_stacktrace=1:abort_on_error=1",
     }
-    tree = build_copy(ROOT / "build/sanitized", build)
-    # A report goes to descriptor 2, and would die with the process if pytest captured that.
-    run_kernel_tests(tree, [sys.executable], test, ["--capture=sys", *sys.argv[1:]])
+    isas = cpu.instruction_sets()
+    rounds = {"tests/conformance tests/properties": isas, "tests/operators": isas[1:] or isas}
+    for folders, chosen in rounds.items():
+        build = {"CC": compiler, "MEGIMG_ISAS": ",".join(chosen)}
+        tree = build_copy(ROOT / "build/sanitized", build)
+        # A report goes to descriptor 2, and would die with the process if pytest captured that.
+        run_kernel_tests(tree, [sys.executable], test, ["--capture=sys", *sys.argv[1:]], folders)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def build_copy(home, env):
     return tree
 
 
-def run_kernel_tests(tree, python, env, arguments):
-    pytest = ["-m", "pytest", "-q", "-o", f"testpaths={KERNEL_TESTS}", *arguments]
+def run_kernel_tests(tree, python, env, arguments, folders=KERNEL_TESTS):
+    pytest = ["-m", "pytest", "-q", "-o", f"testpaths={folders}", *arguments]
     lean = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OPENBLAS_NUM_THREADS": "1"}
     run(*python, *pytest, env=env | lean, cwd=tree)

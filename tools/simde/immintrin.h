@@ -1,7 +1,7 @@
 /* Stands in for the compiler's header in `make test-avx512`: AVX2 is real, AVX-512 is SIMDe's.
  *
  * An intrinsic that SIMDe lacks fails to compile with "target specific option mismatch".
- * Add it below, as its AVX2 namesake on each half.
+ * Add it below, as its AVX2 namesake on each half if it has one.
  */
 #ifndef MEGIMG_EMULATED_IMMINTRIN_H
 #define MEGIMG_EMULATED_IMMINTRIN_H
@@ -42,7 +42,24 @@
 #define HALF(v, index) _mm512_extracti64x4_epi64(v, index)
 #define _mm512_mulhi_epu16(a, b) ON_BOTH_HALVES(_mm256_mulhi_epu16, a, b)
 
-#define GATHER_I32(index, base, scale) _mm256_i32gather_epi32((const int*)(base), index, scale)
-#define _mm512_i32gather_epi32(index, base, scale) ON_HALVES(GATHER_I32, index, base, scale)
+/* Those with a mask, a lane at a time. A masked-off byte must not be touched. */
+#define EACH_LANE(count, statement) for (int i_ = 0; i_ < (count); i_++) statement
+#define _mm512_mask_loadu_epi8(rest, mask, src)                                            \
+    ({                                                                                     \
+        __m512i v_ = rest;                                                                 \
+        uint64_t m_ = mask;                                                                \
+        EACH_LANE(64, if (m_ >> i_ & 1) ((char*)&v_)[i_] = ((const char*)(src))[i_]);      \
+        v_;                                                                                \
+    })
+#define _mm512_maskz_loadu_epi8(mask, src) _mm512_mask_loadu_epi8(_mm512_set1_epi8(0), mask, src)
+#define _mm512_mask_storeu_epi8(dst, mask, v)                                              \
+    ({                                                                                     \
+        __m512i v_ = v;                                                                    \
+        uint64_t m_ = mask;                                                                \
+        EACH_LANE(64, if (m_ >> i_ & 1) ((char*)(dst))[i_] = ((char*)&v_)[i_]);            \
+    })
+#define _mm512_testn_epi8_mask(a, b)                                                       \
+    _mm512_cmpeq_epi8_mask(_mm512_and_si512(a, b), _mm512_set1_epi8(0))
+#define _mm512_mask3_fmadd_ps(a, b, c, mask) _mm512_mask_mov_ps(c, mask, _mm512_fmadd_ps(a, b, c))
 
 #endif
