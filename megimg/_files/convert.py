@@ -68,7 +68,8 @@ def to_colour(picture: Picture, notify: Notify) -> Picture:
 
 def to_grey(picture: Picture) -> Picture:
     """The luma of an RGB picture of integers."""
-    luma = np.rint(picture.pixels @ np.array([[0.299], [0.587], [0.114]], np.float32))
+    red, green, blue = np.split(picture.pixels, 3, axis=-1)  # BLAS would round by the CPU
+    luma = np.rint(red * np.float32(0.299) + green * np.float32(0.587) + blue * np.float32(0.114))
     return replace(picture, pixels=luma.astype(picture.pixels.dtype))
 
 

@@ -117,7 +117,7 @@ def affine(
     linear[..., 0, 0], linear[..., 0, 1] = cos + lean * sin, lean * cos - sin
     linear[..., 1, 0], linear[..., 1, 1] = sin, cos
     linear /= factors[..., ::-1, None]
-    matrices[..., 2] = centre - (linear @ (centre + shift)[..., None])[..., 0]
+    matrices[..., 2] = centre - (linear * (centre + shift)[..., None, :]).sum(axis=-1)
     return matrices + 0.0
 
 

@@ -13,19 +13,16 @@ from .._arrays.checks import IntPair
 from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_SIDE
 from .._arrays.matrix import Matrices
-from .._arrays.points import Floats, as_points
+from .._arrays.points import Floats, as_points, homogeneous
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import as_view
 from .._options import Border, LayoutName, Sampler
 from .fitting import FLAT
-from .matrices import from_points
 from .resize import output_size
 from .warp import warp_perspective
 
 Size = tuple[int, int]
-
-_UNIT_SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
 
 # Focal lengths are in diagonals of the picture. A phone's main camera, 28 mm in 35 mm terms:
 _USUAL_FOCAL_LENGTH = 0.65
@@ -181,7 +178,7 @@ def _estimated_aspect(corners: Floats, height: int, width: int) -> float:
     # The corners as marked, and then with each of their coordinates nudged in turn.
     nudge = 1e-6 * np.ptp(seen, axis=0).min()
     views = seen + nudge * np.eye(9, 8, -1).reshape(9, 4, 2)
-    matrices = from_points(views, _UNIT_SQUARE, kind="perspective")
+    matrices = _from_unit_square(views)
     lenses = np.ones((len(_LENSES), 1, 3))
     lenses[:, 0, 2] = _USUAL_FOCAL_LENGTH * np.exp(_LENSES)
     across, down = lenses * matrices[..., 0], lenses * matrices[..., 1]  # by lens and view
@@ -198,7 +195,24 @@ def _estimated_aspect(corners: Floats, height: int, width: int) -> float:
 
 def _page_matrix(corners: Floats, size: Size) -> Matrices:
     """From the result's pixels to the picture. A side of one pixel samples the page's middle."""
-    to_square = np.eye(3)
+    matrix = _from_unit_square(corners)
     for axis, pixels in enumerate(reversed(size)):
-        to_square[axis, [axis, 2]] = (1 / (pixels - 1), 0) if pixels > 1 else (1, 0.5)
-    return from_points(corners, _UNIT_SQUARE, kind="perspective") @ to_square
+        if pixels > 1:
+            matrix[:, axis] /= pixels - 1
+        else:
+            matrix[:, 2] += matrix[:, axis] / 2
+    return matrix
+
+
+def _from_unit_square(corners: Floats) -> Matrices:
+    """For (..., 4, 2) convex corners. In closed form, since LAPACK's last bits depend on the CPU."""
+
+    def cross(a: Floats, b: Floats) -> Floats:
+        return a[..., :1] * b[..., 1:2] - a[..., 1:2] * b[..., :1]
+
+    first, second, third, fourth = np.moveaxis(homogeneous(corners), -2, 0)
+    skew, right, bottom = first - second + third - fourth, second - third, fourth - third
+    area = cross(right, bottom)
+    across = second - first + second * cross(skew, bottom) / area
+    down = fourth - first + fourth * cross(right, skew) / area
+    return np.stack([across, down, first], axis=-1)

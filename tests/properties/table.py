@@ -23,8 +23,8 @@ class Row(NamedTuple):
 
 
 def each_image(exact):
-    """For a reference that takes one HWC image."""
-    return lambda case, **options: np.stack([exact(image, **options) for image in case.batch])
+    """For a reference that takes one HWC image. Complex ones are drawn with no imaginary part."""
+    return lambda case, **options: np.stack([exact(one.real, **options) for one in case.batch])
 
 
 def draw_resize(d):
