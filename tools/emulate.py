@@ -65,7 +65,7 @@ def arm(home):
         "CFLAGS": f"-DNDEBUG -I{guest}/usr/include/python{version} -idirafter {guest}/usr/include",
         "SETUPTOOLS_EXT_SUFFIX": ".so",
         "_PYTHON_HOST_PLATFORM": "linux-aarch64",
-        "MEGIMG_ISAS": "portable,neon",
+        "MEGIMG_ISAS": "neon",  # portable is too slow under qemu; the digests stand in for it
     }
     test = path | {"PYTHONHOME": f"{guest}/usr", "PYTHONPATH": str(wheels), "MEGIMG_ISA": "neon"}
     return build, test, ["qemu-aarch64-static", "-cpu", "cortex-a72", "-L", guest, python]

@@ -193,6 +193,7 @@ class _Backward:
         return result
 
     def of_warp(self, matrix: ArrayLike, direction: str, wrt: Wrt) -> Gradients:
+        @np.errstate(over="ignore", invalid="ignore")  # as in the kernel
         def of_matrix() -> Array:
             used = self.geometry.coordinates
             gradients = self.of_coordinates((self.dy.height, 3, 3)).sum(axis=1)
@@ -208,5 +209,6 @@ def _like(argument: ArrayLike, gradients: Array, count: int) -> Array:
     given = np.asarray(argument)
     dtype: Any = np.float64 if given.dtype.kind in "iu" else given.dtype
     if count < len(gradients):
-        gradients = gradients.sum(axis=0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            gradients = gradients.sum(axis=0)
     return narrowed(gradients.reshape(given.shape), np.dtype(dtype))

@@ -158,7 +158,7 @@ def exact_pad(image, padding, border, border_value):
     )
     outside = (rows < 0)[:, None, None] | (columns < 0)[:, None]
     if image.dtype == np.int64:  # the greatest is past the type once it is a float
-        border_value = np.minimum(np.frompyfunc(int, 1, 1)(border_value), 2**63 - 1)
+        border_value = [min(int(value), 2**63 - 1) for value in np.ravel(border_value)]
     return np.where(outside, np.array(border_value, image.dtype), image[rows][:, columns])
 
 
