@@ -78,7 +78,7 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
     cdef char* scratch = memory + (-<size_t>memory & 127)
     if threads > 1:
         threads = team_that_starts(threads)
-    cdef Py_ssize_t run = max(count // (12 * threads), 1)
+    cdef Py_ssize_t runs = _count_runs(count, threads)
     if RED_ZONE:
         _fence(memory, scratch, share, threads, &layout)
 
@@ -88,15 +88,39 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
             for index in range(count):
                 task(job, index, scratch)
         else:
-            # Neighbouring tasks share their source's rows, so they are dealt in runs. The runs are
-            # short enough to make up for a thread that starts late or whose core is slower.
-            for index in prange(count, schedule="dynamic", chunksize=run, num_threads=threads):
-                task(job, index, scratch + threadid() * share)
+            for index in prange(runs, schedule="dynamic", num_threads=threads):
+                _do_run(task, job, count, threads, index, scratch + threadid() * share)
     if wants_team and callers >= crowd:  # however long the calls took
         crowd_seen = seconds_now()
     busy, callers = busy - threads, callers - wants_team
     PyMem_RawFree(memory)
     return 0
+
+
+# Neighbouring tasks share source rows and prefetch for each other, so they are dealt in runs. A
+# round has a run for each thread, and takes half of what is left: the last runs are short enough to
+# make up for a thread that starts late or whose core is slower.
+
+cdef inline Py_ssize_t _run_length(Py_ssize_t left, int threads) noexcept nogil:
+    return ceil_div(left, 2 * threads)
+
+
+cdef Py_ssize_t _count_runs(Py_ssize_t left, int threads) noexcept nogil:
+    cdef Py_ssize_t runs = 0
+    while left > 0:
+        runs, left = runs + threads, left - threads * _run_length(left, threads)
+    return runs
+
+
+cdef void _do_run(Task task, const void* job, Py_ssize_t count, int threads, Py_ssize_t run,
+                  char* scratch) noexcept nogil:
+    cdef Py_ssize_t left = count, index
+    for _ in range(run // threads):
+        left -= threads * _run_length(left, threads)
+    cdef Py_ssize_t length = _run_length(left, threads)
+    cdef Py_ssize_t first = count - left + run % threads * length
+    for index in range(first, min(first + length, count)):
+        task(job, index, scratch)
 
 
 cdef unsigned char _litter = 0
