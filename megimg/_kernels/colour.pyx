@@ -51,7 +51,7 @@ cdef enum:
     WORTH_ALIGNING = 4096  # pixels
     # Grey from a source of so many bytes waits on memory alone, and is a quarter faster if the
     # result passes the caches by.
-    WORTH_STREAMING = 1 << 23
+    WORTH_STREAMING = 1 << 24
 
 
 ctypedef void (*Routine)(const Job* job, const Run* src, const Run* dst,
@@ -109,6 +109,7 @@ def convert(src, dst, chroma, plan, int threads):
         job.src_staging[row] = reserve(&scratch, _staging_bytes(&job.src))
         job.dst_staging[row] = reserve(&scratch, _staging_bytes(&job.dst))
     job.streams = (in_place and job.method == GREY and job.src.size > 1
+                   and job.width >= WORTH_ALIGNING
                    and samples * job.src.stored.channels >= WORTH_STREAMING)
 
     cdef double each = 2 if job.method >= TO_LAB else 0.3 if job.method >= TO_HSV else 0.08
@@ -172,7 +173,6 @@ cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noe
     cdef Span span = _first_span(job, task, VEC_BYTES)
     cdef Run src = _new_run(&job.src), dst = _new_run(&job.dst)
     cdef Py_ssize_t y, head = 0, bottom = min(span.y + job.band, job.rows)
-    cdef bint aligns = span.count >= WORTH_ALIGNING or (job.streams and span.count >= 4 * VEC_BYTES)
     if _is_staged(&job.src, span) or _is_staged(&job.dst, span):
         for span.y in range(span.y, bottom):
             _open(&job.src, span, True, scratch + job.src_staging[0], &src)
@@ -186,7 +186,7 @@ cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noe
         if y > span.y:
             _shift(&job.src, 1, -head, &src)
             _shift(&job.dst, 1, -head, &dst)
-        head = _pixels_to_align(job, &src, &dst) if aligns else 0
+        head = _pixels_to_align(job, &src, &dst) if span.count >= WORTH_ALIGNING else 0
         if head:
             job.routine(job, &src, &dst, VEC_BYTES * job.src.size)
             _shift(&job.src, 0, head, &src)

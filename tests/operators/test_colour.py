@@ -276,7 +276,7 @@ def test_hsv_levels_are_exactly_rounded(isa):
 
 @pytest.mark.parametrize("dtype", ["uint16", "float32", "float64"])
 def test_grey_from_a_source_larger_than_the_caches(isa, rng, dtype):
-    tile = noise(rng, (2, 1501, 3), dtype)
-    image, expected = np.tile(tile, (480, 1, 1)), np.tile(cvt_color(tile, "RGB2GRAY"), (480, 1))
+    tile = noise(rng, (2, 4501, 3), dtype)
+    image, expected = np.tile(tile, (320, 1, 1)), np.tile(cvt_color(tile, "RGB2GRAY"), (320, 1))
     np.testing.assert_array_equal(cvt_color(image, "RGB2GRAY"), expected)
     np.testing.assert_array_equal(cvt_color(image[:, 3:], "RGB2GRAY"), expected[:, 3:])
