@@ -205,7 +205,7 @@ def _page_matrix(corners: Floats, size: Size) -> Matrices:
 
 
 def _from_unit_square(corners: Floats) -> Matrices:
-    """For (..., 4, 2) convex corners. In closed form, since LAPACK's last bits depend on the CPU."""
+    """For (..., 4, 2) convex corners. In closed form, as LAPACK's last bits vary by CPU."""
 
     def cross(a: Floats, b: Floats) -> Floats:
         return a[..., :1] * b[..., 1:2] - a[..., 1:2] * b[..., :1]
