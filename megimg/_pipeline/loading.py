@@ -208,7 +208,11 @@ def _for_each(work: Callable[[int], None], count: int, threads: int) -> None:
     else:
         with ThreadPoolExecutor(threads, "megimg-load") as pool:
             try:
-                for worker in [pool.submit(serve) for _ in range(min(threads, count))]:
+                # None works until all have started: the pool forgets a thread whose start Ctrl-C
+                # interrupts, and would not wait for it.
+                with lock:
+                    workers = [pool.submit(serve) for _ in range(min(threads, count))]
+                for worker in workers:
                     worker.result()
             finally:
                 stop.set()
