@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-SETTINGS = ("MEGIMG_", "OMP_", "GOMP_")
+SETTINGS = ("MEGIMG_", "OMP_", "GOMP_", "KMP_")
 HUNG_SECONDS = 120
 
 

@@ -57,13 +57,34 @@ def test_callers_that_overlap_share_one_teams_worth_of_threads(script):
         with ThreadPoolExecutor(8) as pool:
             print(max(pool.map(call, range(8))) - before - 8)
         time.sleep(0.3)
-        before = count_threads()
         megimg.resize(image, scale=2, interpolation="cubic")
         print(count_threads() - before)
     """
     together, afterwards = map(int, script(START, code))
     assert together < 3 * 15  # a team for each would be 8 * 15
-    assert afterwards == 15
+    # A lone caller gets a whole team. libomp keeps the others' workers too, where libgomp ends them.
+    assert afterwards in (15, max(15, together))
+
+
+@needs_openmp
+def test_idle_workers_sleep(script):
+    code = """
+        def states():
+            stats = (open(f"/proc/self/task/{task}/stat").read() for task in workers)
+            return {stat.rpartition(")")[2].split()[0] for stat in stats}
+
+        image, others = numpy.ones((1000, 1000), "f4"), set(os.listdir("/proc/self/task"))
+        megimg.set_num_threads(2)
+        megimg.gaussian_blur(image, 3)
+        workers = set(os.listdir("/proc/self/task")) - others
+        asleep = 0
+        for _ in range(5):
+            megimg.gaussian_blur(image, 3)
+            time.sleep(0.05)
+            asleep += states() == {"S"}
+        print(asleep > 0)
+    """
+    assert script(START, code) == ["True"]
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])

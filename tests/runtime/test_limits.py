@@ -96,7 +96,8 @@ def test_what_cannot_fit_is_refused_before_memory_is_spent(command, limit, cause
 
 
 @needs_linux
-def test_a_call_makes_do_with_the_threads_that_can_start(script):
+@pytest.mark.parametrize("stack", [None, "100M", " 60000 ", "1 g", "300000B"])
+def test_a_call_makes_do_with_the_threads_that_can_start(script, stack):
     code = """
         image = numpy.random.default_rng(0).random((1000, 1000), "f4")
         with megimg.num_threads(1):
@@ -109,7 +110,8 @@ def test_a_call_makes_do_with_the_threads_that_can_start(script):
             leave(mebibytes)
             print((megimg.gaussian_blur(image, 3) == expected).all())
     """
-    assert script(CAPPED, code) == ["True"] * 4
+    variables = {"OMP_STACKSIZE": stack} if stack else {}
+    assert script(CAPPED, code, **variables) == ["True"] * 4
 
 
 @needs_linux
