@@ -62,13 +62,9 @@ LAYOUTS = {
 PLANES = _layout("planes", "bgyxl")
 
 
-def resolve_layout(shape: Shape, name: object) -> Layout:
-    """The layout called `name`, checked against `shape`; for None, a safe guess."""
+def named_layout(shape: Shape, name: object) -> Layout:
+    """The layout called `name`, checked against `shape`."""
     if name is None:
-        if len(shape) == 3 and shape[2] <= 4:
-            return LAYOUTS["HWC"]
-        if len(shape) == 2:
-            return LAYOUTS["HW"]
         fitting = [layout.name for layout in LAYOUTS.values() if layout.rank == len(shape)]
         if not fitting:
             raise ValueError(f"image must have 2 to 5 axes, got shape {shape}")

@@ -15,7 +15,7 @@ import numpy as np
 from .._machine import LARGE_BYTES, promise, require_memory
 from .dtypes import COMPUTABLE, sample_of
 from .images import as_array, checked_out, like, unwrapped
-from .layouts import LAYOUTS, resolve_layout
+from .layouts import LAYOUTS, named_layout
 from .limits import MAX_SIDE
 from .quantized import NIBBLE_KINDS, STORAGE, Quantized
 
@@ -116,14 +116,20 @@ cdef inline View _view(array, layout, origin):
     return (<View>View.__new__(View)).see(array, layout, origin)
 
 
+cpdef resolve_layout(tuple shape, name):
+    """The layout called `name`, checked against `shape`; for None, a safe guess."""
+    if name is None and len(shape) == 2:
+        return HW
+    if name is None and len(shape) == 3 and shape[2] <= 4:
+        return HWC
+    return named_layout(shape, name)
+
+
 def as_view(image, layout):
     is_plain = type(image) is ndarray and image.dtype is latest.dtype and image.size
     array = image if is_plain else as_array(image)
     cdef tuple shape = array.shape
-    if layout is not None or not (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)):
-        layout = resolve_layout(shape, layout)
-    else:
-        layout = HW if len(shape) == 2 else HWC
+    layout = resolve_layout(shape, layout)
     cdef View view = _view(array, layout, image)
     if view.pixels.height > max_side or view.pixels.width > max_side:
         raise ValueError(f"image sides must be at most {MAX_SIDE}, got shape {shape}")

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays.images import Array, Image
 from .._arrays.view import View
-from .._ops.colour import unfolded
+from .._ops.colour import as_one_image
 from .._ops.colour_codes import Code, code_named
 from .._ops.colour_plans import Method, Plan, plan_for
 from .._options import LayoutName
@@ -46,7 +46,7 @@ def cvt_color(
     def by_image() -> Array:
         dx = blank_gradient(dy, src)
         plan = _transposed_plan(conversion, dy.array.dtype)
-        kernels.colour.convert(unfolded(dy), unfolded(dx), None, plan, get_num_threads())
+        kernels.colour.convert(as_one_image(dy), as_one_image(dx), None, plan, get_num_threads())
         return dx.array
 
     return answer(wrt, image=by_image)

@@ -55,7 +55,9 @@ def resize(
     """The gradient of `megimg.resize`."""
     refuse_light(premultiply, linear_light)
     src, sizing = source_view(image, layout), (shape, width, height, scale)
-    down, across = resize_axes(src, sizing, interpolation, antialias, box, align_corners)
+    down, across = resize_axes(
+        src.height, src.width, sizing, interpolation, antialias, box, align_corners
+    )
     dy = output_view(grad_output, src, down.m, across.m)
 
     def of_image() -> Array:

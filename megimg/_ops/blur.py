@@ -15,6 +15,7 @@ from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill
 from .._arrays.images import Array, Image, Result
 from .._arrays.light import as_light, check_light, pixel_amounts
 from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
+from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, as_view, copied, finish, output_like
@@ -78,8 +79,7 @@ def gaussian_blur(
     """
     src, border = as_view(image, layout), checks.choice("border", border, BLUR_BORDERS)
     src.require_computable("")
-    is_plain = type(sigma) in _PLAIN_SIGMAS and (ksize is None or type(ksize) is int)
-    down, across = (_check_plain if is_plain else check_gaussians)(sigma, ksize)
+    down, across = check_gaussians(sigma, ksize)
     values, light = check_border_value(border_value), check_light(src, premultiply, linear_light)
     dst = output_like(src, src.height, src.width, out)
     tag, threads = BORDER_TAGS[border], get_num_threads()
@@ -100,14 +100,11 @@ def gaussian_blur(
     return finish(src, dst)
 
 
+@remembered
 def check_gaussians(sigma: object, ksize: object) -> tuple[Gaussian, Gaussian]:
     """The Gaussians down and across, with whatever was left out derived."""
     sigmas, ksizes = checks.pair("sigma", sigma, _sigma), checks.pair("ksize", ksize, _ksize)
     return _derived(sigmas[0], ksizes[0]), _derived(sigmas[1], ksizes[1])
-
-
-_PLAIN_SIGMAS = float, int, type(None)
-_check_plain = lru_cache(maxsize=64)(check_gaussians)
 
 
 def _sigma(name: str, value: Any) -> float:

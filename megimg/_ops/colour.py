@@ -75,7 +75,7 @@ def cvt_color(
     elif array.itemsize > _WIDEST_SAMPLE:
         _move_wide_samples(src, dst, conversion)
     else:
-        _convert(unfolded(src), unfolded(dst), None, plan)
+        _convert(as_one_image(src), as_one_image(dst), None, plan)
     return finish(src, dst)
 
 
@@ -113,7 +113,7 @@ def _convert(src: View, dst: View, chroma: View | None, plan: Plan) -> None:
     kernels.colour.convert(src, dst, chroma, plan, get_num_threads())
 
 
-def unfolded(view: View) -> View:
+def as_one_image(view: View) -> View:
     """A CHWN4 batch as one wide image."""
     if not view.folded:
         return view

@@ -10,7 +10,7 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.dtypes import sample_of
 from .._arrays.images import Array, Image, Result, as_array, like
-from .._arrays.layouts import LAYOUTS, Layout, Shape, resolve_layout
+from .._arrays.layouts import LAYOUTS, Layout, Shape, named_layout
 from .._arrays.signatures import image_operator
 from .._arrays.view import allocate
 from .._options import LAYOUT_NAMES, LayoutName
@@ -76,7 +76,7 @@ def _convert(array: Array, source: LayoutName, target: LayoutName) -> Array:
 
 @lru_cache(maxsize=256)
 def _plan(shape: Shape, source_name: LayoutName, target_name: LayoutName) -> _Plan:
-    source, target = resolve_layout(shape, source_name), LAYOUTS[target_name]
+    source, target = named_layout(shape, source_name), LAYOUTS[target_name]
     new_shape = converted_shape(shape, source, target)
     batch, groups, height, width, lanes = source.extents(shape)
     new_lanes = target.extents(new_shape)[4]

@@ -13,6 +13,7 @@ from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill
 from .._arrays.checks import IntPair
 from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_SIDE
+from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, as_view, finish, output_like
@@ -45,7 +46,7 @@ def flip(
     src = as_view(image, layout)
     horizontal, vertical = checks.flag("horizontal", horizontal), checks.flag("vertical", vertical)
     dst = output_like(src, src.height, src.width, out)
-    kernels.take.flip(src, dst, horizontal, vertical, get_num_threads())
+    take_flipped(src, dst, horizontal, vertical)
     return finish(src, dst)
 
 
@@ -117,10 +118,12 @@ def pad(
     return finish(src, dst)
 
 
+@remembered
 def check_crop_box(box: object) -> tuple[int, int, int, int]:
     return checks.box(box, partial(checks.integer, low=-(2**62), high=2**62))
 
 
+@remembered
 def check_padding(padding: object) -> tuple[Margins, Margins]:
     """((top, bottom), (left, right))"""
 
@@ -132,5 +135,5 @@ def check_padding(padding: object) -> tuple[Margins, Margins]:
     return checks.pair("padding", padding, margins)
 
 
-def take_flipped(src: View, dst: View, *, horizontal: bool = False, vertical: bool = False) -> None:
+def take_flipped(src: View, dst: View, horizontal: bool = False, vertical: bool = False) -> None:
     kernels.take.flip(src, dst, horizontal, vertical, get_num_threads())

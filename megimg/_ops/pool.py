@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.checks import IntPair
 from .._arrays.images import Array, Image, Result
+from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, allocate, as_view, copied, finish, output_like
@@ -61,9 +62,7 @@ def pool(
     array([[3, 7]], dtype=uint8)
     """
     src = as_view(image, layout)
-    is_plain = type(window) is type(padding) is int and type(mode) is str
-    plan = _plan_plain if is_plain and (stride is None or type(stride) is int) else _plan
-    return _pool(src, *plan(src.height, src.width, window, mode, stride, padding), out)
+    return _pool(src, *_plan(src.height, src.width, window, mode, stride, padding), out)
 
 
 @image_operator
@@ -92,15 +91,13 @@ def adaptive_pool(
     return _pool(src, size, down, across, mode, out)
 
 
+@remembered
 def _plan(
     height: int, width: int, window: object, mode: object, stride: object, padding: object
 ) -> tuple[Pair, Axis, Axis, PoolMode]:
     pooling = check_pooling(window, mode, stride, padding)
     down, across = zip(pooling.window, pooling.stride, pooling.padding, strict=True)
     return pooled_size(height, width, pooling), down, across, pooling.mode
-
-
-_plan_plain = lru_cache(maxsize=64)(_plan)
 
 
 def check_pooling(window: object, mode: object, stride: object, padding: object) -> Pooling:
@@ -190,7 +187,7 @@ def _run(
     zero_point: int = 0,
     cut: bool = False,
 ) -> None:
-    reduction = kernels.pool.Reduction[_REDUCTIONS[mode]]
+    reduction = getattr(kernels.pool.Reduction, _REDUCTIONS[mode])
     kernels.pool.pool(src, dst, down, across, reduction, zero_point, cut, get_num_threads())
 
 

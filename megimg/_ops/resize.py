@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from .._arrays.checks import FloatPair, IntPair
 from .._arrays.images import Array, Image, Result
 from .._arrays.light import Light, as_light, check_light
 from .._arrays.limits import MAX_SIDE
+from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, as_view, finish, output_like
@@ -27,9 +28,12 @@ from .filters import FILTERS
 Box = tuple[float, float, float, float]
 Kept = tuple[int, int, int, int]
 Indices = NDArray[np.intp]
+# Down and across: the taps, unless the method is a nearest one, and the pixels to copy, if nothing
+# is blended. Linear shrinks by 3 so, and area grows by 2.
+Plan = tuple[tuple[taps.Taps, taps.Taps] | None, tuple[Indices, Indices] | None]
 
 _KEPT_PIXELS = 16384  # on an axis, before and after: keeps the caches of plans to megabytes
-_ADVICE = ', or use interpolation="nearest"'
+_NEAREST = "nearest", "nearest_exact"
 
 
 class Axis(NamedTuple):
@@ -97,104 +101,89 @@ def resize(
     array([[  0,  25,  75, 100]], dtype=uint8)
     """
     src = as_view(image, layout)
-    # Checking and planning would take longer than a small image does, so the usual call's are kept.
-    if (
-        width is height is scale is box is None
-        and align_corners is premultiply is linear_light is False
-        and type(shape) is tuple
-        and len(shape) == 2
-        and type(shape[0]) is type(shape[1]) is int
-        and type(interpolation) is str
-        and type(antialias) is bool
-        and (plan := _usual_plan(src.height, src.width, shape, interpolation, antialias))
-    ):
-        blends, rows, columns = plan
-        if blends:
-            src.require_computable(_ADVICE)
-        dst = output_like(src, shape[0], shape[1], out)
-        kernel = kernels.resample.resample if type(rows) is taps.Taps else kernels.take.take
-        kernel(src, dst, rows, columns, get_num_threads())
-        return finish(src, dst)
-    sizing = shape, width, height, scale
-    down, across = resize_axes(src, sizing, interpolation, antialias, box, align_corners)
-    return resample(src, down, across, check_light(src, premultiply, linear_light), out)
+    down, across, plan = _prepare(
+        src.height,
+        src.width,
+        shape,
+        width,
+        height,
+        scale,
+        interpolation,
+        antialias,
+        box,
+        align_corners,
+    )
+    return resample(src, down, across, check_light(src, premultiply, linear_light), out, plan)
 
 
-@lru_cache(maxsize=16)
-def _usual_plan(
-    height: int, width: int, shape: tuple[int, int], interpolation: str, antialias: bool
-) -> tuple[bool, Any, Any] | None:
-    """Whether the method blends, and a kernel's plan of each axis. None if too large to keep."""
-    method = checks.choice("interpolation", interpolation, INTERPOLATIONS)
-    rows, columns = checks.pair("shape", shape, checks.integer)
-    if max(height + rows, width + columns) > _KEPT_PIXELS:
-        return None
-    down = Axis(height, rows, 0, height, method, antialias, False)
-    across = Axis(width, columns, 0, width, method, antialias, False)
-    if method.startswith("nearest"):
-        return False, nearest_indices(down), nearest_indices(across)
-    vertical, horizontal = axis_taps(down), axis_taps(across)
-    if copied := _copied_pixels(vertical, horizontal):
-        return True, copied[0], copied[1]
-    return True, vertical, horizontal
-
-
-def _copied_pixels(down: taps.Taps, across: taps.Taps) -> tuple[Indices, Indices] | None:
-    """The rows and columns, if nothing is blended: linear shrinks by 3 so, and area grows by 2."""
-    if not (down.only_copies() and across.only_copies()):
-        return None
-    rows, columns = np.empty(len(down), np.intp), np.empty(len(across), np.intp)
-    down.fill_copied(rows)
-    across.fill_copied(columns)
-    return rows, columns
+@partial(remembered, size=16)
+def _prepare(height: int, width: int, *options: Any) -> tuple[Axis, Axis, Plan | None]:
+    """A large plan is not kept, and waits until its result is known to fit in memory."""
+    down, across = resize_axes(height, width, options[:4], *options[4:])
+    is_small = max(down.n + down.m, across.n + across.m) <= _KEPT_PIXELS
+    return down, across, _plan(down, across, None) if is_small else None
 
 
 def resample(
-    src: View, down: Axis, across: Axis, light: Light | None, out: object, kept: Kept | None = None
+    src: View,
+    down: Axis,
+    across: Axis,
+    light: Light | None,
+    out: object = None,
+    plan: Plan | None = None,
+    kept: Kept | None = None,
 ) -> Result:
     """The resized image, or only the box `kept` of it, which then has the very same values."""
-    left, top, right, bottom = kept or (0, 0, across.m, down.m)
-    if down.method.startswith("nearest"):
-        dst = output_like(src, bottom - top, right - left, out)
-        rows, columns = nearest_indices(down)[top:bottom], nearest_indices(across)[left:right]
-        kernels.take.take(src, dst, rows, columns, get_num_threads())
+    if down.method not in _NEAREST:
+        src.require_computable(', or use interpolation="nearest"')
+    if kept:
+        dst = output_like(src, kept[3] - kept[1], kept[2] - kept[0], out)
     else:
-        src.require_computable(_ADVICE)
-        dst = output_like(src, bottom - top, right - left, out)
-        vertical, horizontal = axis_taps(down), axis_taps(across)
-        if kept:
-            vertical, horizontal = (
-                taps.part(vertical, top, bottom),
-                taps.part(horizontal, left, right),
-            )
-        plan = vertical, horizontal, get_num_threads()
-        if light:
-            with as_light(src, dst, light) as views:
-                kernels.resample.resample(*views, *plan)
-        elif copied := _copied_pixels(vertical, horizontal):
-            kernels.take.take(src, dst, *copied, get_num_threads())
-        else:
-            kernels.resample.resample(src, dst, *plan)
+        dst = output_like(src, down.m, across.m, out)
+    blend, copy = plan or _plan(down, across, kept)
+    if light and blend:
+        with as_light(src, dst, light) as views:
+            kernels.resample.resample(*views, *blend, get_num_threads())
+    elif copy:
+        kernels.take.take(src, dst, copy[0], copy[1], get_num_threads())
+    elif blend:
+        kernels.resample.resample(src, dst, blend[0], blend[1], get_num_threads())
     return finish(src, dst)
 
 
+def _plan(down: Axis, across: Axis, kept: Kept | None) -> Plan:
+    left, top, right, bottom = kept or (0, 0, across.m, down.m)
+    if down.method in _NEAREST:
+        return None, (nearest_indices(down)[top:bottom], nearest_indices(across)[left:right])
+    vertical, horizontal = axis_taps(down), axis_taps(across)
+    if kept:
+        vertical, horizontal = taps.part(vertical, top, bottom), taps.part(horizontal, left, right)
+    if not (vertical.only_copies() and horizontal.only_copies()):
+        return (vertical, horizontal), None
+    rows, columns = np.empty(bottom - top, np.intp), np.empty(right - left, np.intp)
+    vertical.fill_copied(rows)
+    horizontal.fill_copied(columns)
+    return (vertical, horizontal), (rows, columns)
+
+
 def resize_axes(
-    src: View,
-    sizing: tuple[object, object, object, object],
+    height: int,
+    width: int,
+    sizing: Sequence[object],
     interpolation: object,
     antialias: object,
     box: object,
     align_corners: object,
 ) -> tuple[Axis, Axis]:
-    """Down and across. `sizing` is (shape, width, height, scale)."""
+    """Down and across, for an image of this size. `sizing` is (shape, width, height, scale)."""
     method, widen, edges, align = check_resize_options(interpolation, antialias, box, align_corners)
     if edges:
-        checks.box_inside(edges, src.height, src.width)
-    left, top, right, bottom = edges or (0, 0, src.width, src.height)
-    height, width = output_size(bottom - top, right - left, *sizing)
+        checks.box_inside(edges, height, width)
+    left, top, right, bottom = edges or (0, 0, width, height)
+    rows, columns = output_size(bottom - top, right - left, *sizing)
     return (
-        Axis(src.height, height, top, bottom, method, widen, align),
-        Axis(src.width, width, left, right, method, widen, align),
+        Axis(height, rows, top, bottom, method, widen, align),
+        Axis(width, columns, left, right, method, widen, align),
     )
 
 

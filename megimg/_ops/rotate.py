@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
 from .._arrays import checks
 from .._arrays.borders import BorderValue, fill_pixel
 from .._arrays.images import Array, Image, Result
+from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, as_view, copied, finish, output_like
@@ -47,10 +47,8 @@ def rotate(
            [1]], dtype=uint8)
     """
     src = as_view(image, layout)
-    if not (type(degrees) is int and -360 <= degrees <= 360):
-        degrees = checks.finite("degrees", degrees)
+    degrees, size, quarters = _plan(src.height, src.width, degrees, expand)
     sampling = check_sampling(interpolation, border, border_value, premultiply)
-    size, quarters = _plan(src.height, src.width, degrees, checks.flag("expand", expand))
     if quarters is not None:
         if sampling.border_value != (0,):
             fill_pixel(sampling.border_value, src)  # unused, but checked as at any other angle
@@ -62,13 +60,14 @@ def rotate(
     return sample(src, rotation_geometry(src, degrees, size), sampling, out)
 
 
-@lru_cache(maxsize=64)
+@remembered
 def _plan(
-    height: int, width: int, degrees: float, expand: bool
-) -> tuple[tuple[int, int], int | None]:
-    """The result's size, and the number of quarter turns if that is all there is to it."""
-    size = rotated_size(height, width, degrees, expand)
-    return size, int(degrees % 360) // 90 if only_turns(height, width, degrees, size) else None
+    height: int, width: int, degrees: object, expand: object
+) -> tuple[float, tuple[int, int], int | None]:
+    """The angle, the result's size, and the number of quarter turns if that is all there is."""
+    angle = checks.finite("degrees", degrees)
+    size = rotated_size(height, width, angle, checks.flag("expand", expand))
+    return angle, size, int(angle % 360) // 90 if only_turns(height, width, angle, size) else None
 
 
 def only_turns(height: int, width: int, degrees: float, size: tuple[int, int]) -> bool:

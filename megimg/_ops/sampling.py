@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
 from .._arrays.images import Array, Result
 from .._arrays.layouts import PLANES, Shape
 from .._arrays.light import amounts, as_light, check_light, pixel_amounts
+from .._arrays.memo import remembered
 from .._arrays.view import View, allocate, copied, finish, output, output_like
 from .._kernels import taps
 from .._kernels.pixels import Border as BorderTag
@@ -61,15 +61,8 @@ def each_image(src: View) -> Array:
     return np.arange(count)
 
 
+@remembered
 def check_sampling(
-    interpolation: object, border: object, border_value: object, premultiply: object
-) -> Sampling:
-    is_plain = type(interpolation) is type(border) is str and type(border_value) is int
-    check = _check_plain if is_plain and premultiply is False else _check
-    return check(interpolation, border, border_value, premultiply)
-
-
-def _check(
     interpolation: object, border: object, border_value: object, premultiply: object
 ) -> Sampling:
     return Sampling(
@@ -78,9 +71,6 @@ def _check(
         check_border_value(border_value),
         checks.flag("premultiply", premultiply),
     )
-
-
-_check_plain = lru_cache(maxsize=64)(_check)
 
 
 def sample(
@@ -107,26 +97,23 @@ def sample(
     light = premultiply and check_light(src, premultiply)
     if light and filter is not None:
         with as_light(src, dst, light) as (source, target):
-            levels, fill = _pyramid(amounts(source), shrink), pixel_amounts(fill, light)
-            threads = get_num_threads()
-            kernels.warp.warp(
-                levels, target, coordinates, images, filter, border, fill, shrink > 0, None, threads
-            )
+            fill = pixel_amounts(fill, light)
+            _warp(amounts(source), target, coordinates, images, filter, border, fill, shrink, None)
         return finish(src, dst)
 
+    target = unfolded(dst, dst.array.dtype) if dst.folded else dst
     if shrink or coordinates.ndim != 3 or not may_be_upright(coordinates, size):
-        _warp(src, dst, coordinates, images, filter, border, fill, shrink, None)
-    elif in_order and len(coordinates) == 1:
-        _warp_upright(src, dst, coordinates, images, filter, border, fill)
+        _warp(src, target, coordinates, images, filter, border, fill, shrink, None)
+    elif in_order and len(coordinates) == 1 and not src.folded:
+        _warp_upright(src, target, coordinates, images, filter, border, fill)
     else:  # one by one, so that a result does not depend on the others in its batch
-        target = unfolded(dst, dst.array.dtype) if dst.folded else dst
         sources, targets = src.planes(), target.planes()
         for place, image in enumerate(images):
             one = View(sources[image, None], PLANES, None), View(targets[place, None], PLANES, None)
             matrix = coordinates[place % len(coordinates), None]
             _warp_upright(*one, matrix, _ONE_IMAGE, filter, border, fill)
-        if target is not dst:
-            dst.planes()[...] = targets
+    if target is not dst:
+        dst.planes()[...] = target.array
     return finish(src, dst)
 
 
@@ -159,18 +146,16 @@ def _warp(
     shrink: float,
     done: tuple[int, int, int, int] | None,
 ) -> None:
-    """Run the sampler on all but the box that is `done`."""
+    """Run the sampler on all but the box that is `done`. `dst` is not folded."""
     dtype, threads = fill.dtype, get_num_threads()
     if filter is not None and (src.sample in _STAND_INS or not dtype.isnative):
         dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
         fill = fill.astype(dtype)
-    source, target = unfolded(src, dtype), unfolded(dst, dst.array.dtype) if dst.folded else dst
+    source = unfolded(src, dtype)
     levels = _pyramid(source, shrink) if shrink else [source]
     kernels.warp.warp(
-        levels, target, coordinates, images, filter, border, fill, shrink > 0, done, threads
+        levels, dst, coordinates, images, filter, border, fill, shrink > 0, done, threads
     )
-    if target is not dst:
-        dst.planes()[...] = target.array
 
 
 def unfolded(view: View, dtype: np.dtype[np.generic]) -> View:

@@ -12,6 +12,7 @@ from .._arrays.view import View
 from .._kernels import taps
 from .._kernels.pixels import Border
 from .._runtime.isa import kernels
+from .move import take_flipped
 
 _LEAST_PIXELS = 128 * 128  # of one result; fewer do not repay the planning
 _LONGEST_SIDE = 16384  # keeps the cache of plans to megabytes
@@ -36,7 +37,7 @@ class Upright(NamedTuple):
         else:
             if (dst.height, dst.width) != (src.height, src.width):
                 src = src.part(self.rows, self.columns)
-            kernels.take.flip(src, dst, False, False, threads)
+            take_flipped(src, dst)
 
 
 def may_be_upright(matrices: Array, size: tuple[int, int]) -> bool:

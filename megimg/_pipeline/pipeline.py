@@ -7,9 +7,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, overload
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import checks
@@ -21,8 +20,6 @@ from .._arrays.quantized import Quantized
 from .._files.errors import warn_of
 from .._files.reading import Mode, Source
 from .._options import (
-    DIRECTIONS,
-    SAMPLERS,
     BlurBorder,
     Border,
     Direction,
@@ -33,7 +30,8 @@ from .._options import (
     WindowKind,
 )
 from .._records import record
-from .alpha import Premultiply, check_premultiply
+from . import fields
+from .alpha import Premultiply
 from .step import Context, Form, Step, form_after, run_steps
 
 if TYPE_CHECKING:
@@ -154,13 +152,13 @@ class Pipeline:
         from .._ops.resize import output_size
         from .resizing import Resize
 
-        sampling = _resampling(
+        sampling = fields.resampling(
             interpolation, antialias, align_corners, premultiply, linear_light, box
         )
         output_size(1, 1, shape, width, height, scale)  # For its checks.
         return self._then(
             Resize(
-                shape=None if shape is None else _size(shape),
+                shape=None if shape is None else fields.size(shape),
                 width=None if width is None else int(width),
                 height=None if height is None else int(height),
                 scale=None if scale is None else checks.pair("scale", scale, checks.positive),
@@ -193,10 +191,12 @@ class Pipeline:
             raise ValueError(f"give exactly one of shape and shorter; got {got}")
         return self._then(
             Fit(
-                shape=None if shape is None else _size(shape),
+                shape=None if shape is None else fields.size(shape),
                 shorter=None if shorter is None else checks.integer("shorter", shorter),
                 enlarge=checks.flag("enlarge", enlarge),
-                **_resampling(interpolation, antialias, align_corners, premultiply, linear_light),
+                **fields.resampling(
+                    interpolation, antialias, align_corners, premultiply, linear_light
+                ),
             )
         )
 
@@ -214,8 +214,8 @@ class Pipeline:
 
         return self._then(
             Cover(
-                _size(shape),
-                **_resampling(interpolation, antialias, False, premultiply, linear_light),
+                fields.size(shape),
+                **fields.resampling(interpolation, antialias, False, premultiply, linear_light),
             )
         )
 
@@ -237,9 +237,11 @@ class Pipeline:
         from .border_values import check_border
         from .resizing import Letterbox
 
-        sampling = _resampling(interpolation, antialias, align_corners, premultiply, linear_light)
+        sampling = fields.resampling(
+            interpolation, antialias, align_corners, premultiply, linear_light
+        )
         border = check_border("constant", border_value)
-        return self._then(Letterbox(_size(shape), **border, **sampling))
+        return self._then(Letterbox(fields.size(shape), **border, **sampling))
 
     def warp_affine(
         self,
@@ -257,8 +259,8 @@ class Pipeline:
         """Warp by a 2x3 matrix, as `megimg.warp_affine` does."""
         from .warping import WarpAffine
 
-        geometry = _warp(matrix, True, shape, direction, antialias, image_index)
-        sampling = _sampling(interpolation, border, border_value, premultiply)
+        geometry = fields.warp(matrix, True, shape, direction, antialias, image_index)
+        sampling = fields.sampling(interpolation, border, border_value, premultiply)
         return self._then(WarpAffine(**geometry, **sampling))
 
     def warp_perspective(
@@ -277,8 +279,8 @@ class Pipeline:
         """Warp by a 3x3 matrix, as `megimg.warp_perspective` does."""
         from .warping import WarpPerspective
 
-        geometry = _warp(matrix, False, shape, direction, antialias, image_index)
-        sampling = _sampling(interpolation, border, border_value, premultiply)
+        geometry = fields.warp(matrix, False, shape, direction, antialias, image_index)
+        sampling = fields.sampling(interpolation, border, border_value, premultiply)
         return self._then(WarpPerspective(**geometry, **sampling))
 
     def remap(
@@ -297,7 +299,7 @@ class Pipeline:
 
         positions = FrozenArray.of(check_map(map_xy))
         return self._then(
-            Remap(positions, **_sampling(interpolation, border, border_value, premultiply))
+            Remap(positions, **fields.sampling(interpolation, border, border_value, premultiply))
         )
 
     def rectify(
@@ -319,7 +321,7 @@ class Pipeline:
 
         corners, size, aspect = check_page(corners_xy, shape, aspect)
         widen = checks.flag("antialias", antialias)
-        sampling = _sampling(interpolation, border, border_value, premultiply)
+        sampling = fields.sampling(interpolation, border, border_value, premultiply)
         return self._then(Rectify(FrozenArray.of(corners), size, aspect, widen, **sampling))
 
     def rotate(
@@ -337,7 +339,7 @@ class Pipeline:
 
         turn = checks.finite("degrees", degrees), checks.flag("expand", expand)
         return self._then(
-            Rotate(*turn, **_sampling(interpolation, border, border_value, premultiply))
+            Rotate(*turn, **fields.sampling(interpolation, border, border_value, premultiply))
         )
 
     def flip(self, *, horizontal: bool = False, vertical: bool = False) -> Pipeline:
@@ -359,7 +361,7 @@ class Pipeline:
         """Keep the middle, as torchvision's `CenterCrop` does: a short side is padded with 0."""
         from .moving import CenterCrop
 
-        return self._then(CenterCrop(_size(shape)))
+        return self._then(CenterCrop(fields.size(shape)))
 
     def pad(
         self,
@@ -406,13 +408,13 @@ class Pipeline:
         """
         from .arranging import Tile
 
-        return self._then(Tile(_times(times)))
+        return self._then(Tile(fields.times(times)))
 
     def repeat(self, times: IntPair) -> Pipeline:
         """Follow each element by its copies, as `megimg.repeat` does. `times` is as in `tile`."""
         from .arranging import Repeat
 
-        return self._then(Repeat(_times(times)))
+        return self._then(Repeat(fields.times(times)))
 
     def convert_layout(self, target: LayoutName) -> Pipeline:
         """Change to the layout `target`, which later steps then work in."""
@@ -448,7 +450,7 @@ class Pipeline:
             GaussianBlur(
                 None if sigma is None else (down.sigma, across.sigma),
                 None if ksize is None else (down.ksize, across.ksize),
-                **_light(premultiply, linear_light),
+                **fields.light(premultiply, linear_light),
                 **check_border(border, border_value),
             )
         )
@@ -462,85 +464,3 @@ class Pipeline:
 
     def _then(self, step: Step) -> Pipeline:
         return Pipeline((*self._steps, step))
-
-
-def _size(shape: object) -> tuple[int, int]:
-    return checks.pair("shape", shape, checks.integer)
-
-
-def _times(times: Any) -> tuple[int, ...]:
-    from .._ops.expand import check_times
-
-    if checks.is_sequence(times) and len(times) > 2:
-        return check_times(times, len(times))
-    return checks.pair("times", times, checks.integer)
-
-
-def _resampling(
-    interpolation: object,
-    antialias: object,
-    align_corners: object,
-    premultiply: object,
-    linear_light: object,
-    box: object = None,
-) -> dict[str, Any]:
-    """The fields that the resizing steps share, checked."""
-    from .._ops.resize import check_resize_options
-
-    method, widen, _, align = check_resize_options(interpolation, antialias, box, align_corners)
-    return {
-        "interpolation": method,
-        "antialias": widen,
-        "align_corners": align,
-        **_light(premultiply, linear_light),
-    }
-
-
-def _light(premultiply: object, linear_light: object) -> dict[str, Any]:
-    return {
-        "premultiply": check_premultiply(premultiply),
-        "linear_light": checks.flag("linear_light", linear_light),
-    }
-
-
-def _sampling(
-    interpolation: object, border: object, border_value: object, premultiply: object
-) -> dict[str, Any]:
-    """The fields that the warping steps share, checked."""
-    from .border_values import check_border
-
-    method = checks.choice("interpolation", interpolation, SAMPLERS)
-    return {
-        "interpolation": method,
-        "premultiply": check_premultiply(premultiply),
-        **check_border(border, border_value),
-    }
-
-
-def _warp(
-    matrix: ArrayLike,
-    affine: bool,
-    shape: object,
-    direction: object,
-    antialias: object,
-    image_index: Any,
-) -> dict[str, Any]:
-    """The fields of the two warps, checked."""
-    from .._arrays.matrix import as_matrices, inverted
-    from .frozen import FrozenArray
-
-    matrices = as_matrices(matrix, affine=affine)
-    direction = checks.choice("direction", direction, DIRECTIONS)
-    if direction == "src_to_dst":
-        inverted(matrices)  # For its checks.
-    if image_index is not None:
-        if not checks.is_sequence(image_index):
-            raise TypeError(checks.wrong("image_index", "a sequence of indices", image_index))
-        image_index = tuple(checks.integer("image_index", index, 0) for index in image_index)
-    return {
-        "matrix": FrozenArray.of(np.asarray(matrix, np.float64)),
-        "shape": None if shape is None else _size(shape),
-        "direction": direction,
-        "antialias": checks.flag("antialias", antialias),
-        "image_index": image_index,
-    }

@@ -50,12 +50,12 @@ class Resample(_Filtered):
         src, light = as_view(image, form.layout_name), None
         sizing = self.size, None, None, None
         down, across = resize_axes(
-            src, sizing, self.interpolation, self.antialias, self.box, self.align_corners
+            *form.size, sizing, self.interpolation, self.antialias, self.box, self.align_corners
         )
         if self.box is not None or self.size != form.size:
             weighs = weighs_by_alpha(self.premultiply, image, context, self.linear_light)
             light = check_light(src, weighs, self.linear_light)
-        return resample(src, down, across, light, None, self.kept)
+        return resample(src, down, across, light, kept=self.kept)
 
     def joined(self, following: Step, form: Form) -> Step | None:
         if (box := following.kept_box(self.output_form(form))) is None:

@@ -6,8 +6,8 @@ from dataclasses import fields, replace
 from typing import ClassVar, NamedTuple, cast
 
 from .._arrays.images import Image, Result, as_array
-from .._arrays.layouts import Layout, Shape, resolve_layout
-from .._arrays.view import View, as_view, finish, output_like
+from .._arrays.layouts import Layout, Shape
+from .._arrays.view import View, as_view, finish, output_like, resolve_layout
 from .._files.errors import Notify
 from .._files.picture import Picture
 from .._files.raw import RawFrame

@@ -62,7 +62,7 @@ def test_callers_that_overlap_share_one_teams_worth_of_threads(script):
     """
     together, afterwards = map(int, script(START, code))
     assert together < 3 * 15  # a team for each would be 8 * 15
-    # A lone caller gets a whole team. libomp keeps the others' workers too, where libgomp ends them.
+    # A lone caller gets a whole team. libgomp ends the others' workers, and libomp keeps them.
     assert afterwards in (15, max(15, together))
 
 
