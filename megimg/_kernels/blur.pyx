@@ -82,8 +82,7 @@ def blur(src, dst, down, across, Border border, fill, int threads):
     """
     cdef Job job
     _start(&job, src, dst, border, fill)
-    job.down = Kernel(len(down) - 1, data_of(down))
-    job.across = Kernel(len(across) - 1, data_of(across))
+    job.down, job.across = _kernel_of(down), _kernel_of(across)
     job.size, job.reach = _sample_bytes(&job), job.across.radius
     weights = [_convert(&job.down, job.size), _convert(&job.across, job.size)]
     threads = _threads_for(&job, threads, (job.down.radius + job.across.radius + 3) * job.size)
@@ -92,6 +91,10 @@ def blur(src, dst, down, across, Border border, fill, int threads):
     else:
         _blur_by_ring(&job, threads)
     del weights
+
+
+cdef Kernel _kernel_of(weights) except *:
+    return Kernel(len(weights) - 1, data_of(weights))
 
 
 cdef int _start(Job* job, src, dst, Border border, fill) except -1:

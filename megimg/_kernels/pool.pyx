@@ -51,7 +51,7 @@ cdef struct Window:
 cdef struct Axis:
     const Window* windows
     Py_ssize_t size, stride, padding  # `size` is the longest window's
-    bint regular  # else the windows are proportional, and `stride` means nothing
+    bint regular  # else the windows are proportional, and `stride` is 1
     bint sliding  # they overlap enough for the shortcuts
 
 
@@ -83,7 +83,8 @@ cdef struct Job:
     Py_ssize_t ahead  # how far beyond the source's rows to prefetch
     Py_ssize_t step  # windows to a vector, for NARROW
     uint8_t[64] starts  # for each byte of those, where its window has the first
-    Py_ssize_t line, copy, spare, dense, results, prefix, suffixes, pitch  # offsets in scratch
+    Py_ssize_t line, copy, spare, dense, results, prefix, suffixes  # offsets in scratch
+    Py_ssize_t pitch  # of the copy, the prefix and each suffix
 
 
 include "pool_parts/reduce.pxi"

@@ -49,6 +49,7 @@ cdef enum:
     TILE = 1024  # source samples under a tile
     NEAR = 128  # bytes: how far ahead of its loads a row is asked into the nearest cache
     COPY_BYTES = 1 << 18  # for copies of source rows, unless they are already as short as can be
+    MOST_COPY_BYTES = 1 << 23  # past which even those are made for one output row at a time
 
 
 cdef struct Job:
@@ -63,6 +64,7 @@ cdef struct Job:
     const Window* picks  # if not NULL, only these windows of a source row are read
     const Lookups* lookups  # for bands
     bint in_place  # source rows need no copy
+    bint by_window  # they are copied for each output row, and not once for the strip
     # Offsets of a thread's buffers, and the bytes from one row in them to the next.
     Py_ssize_t copies, rows, columns, finished
     Py_ssize_t copies_pitch, rows_pitch, finished_pitch
@@ -170,8 +172,12 @@ cdef Scratch _lay_out_tiles(Job* job) noexcept:
     if job.tile * lanes > 16:  # whole blocks to turn back
         job.tile = round_up(job.tile, 16 if lanes % 4 else 4 if lanes % 16 else 1)
     job.tile = min(job.tile, job.dst.width)
+    job.by_window = job.picks != NULL or (
+        not job.in_place and source_rows * step * row_bytes > MOST_COPY_BYTES)
+    if job.by_window:
+        source_rows = job.down.span
     if job.picks:
-        job.chunk, source_rows = job.tile * advance * lanes, job.down.span
+        job.chunk = job.tile * advance * lanes
     elif job.in_place:
         job.chunk = CHUNK_BYTES // size
     else:

@@ -4,7 +4,7 @@ Every row is rearranged alike, so the rearrangement is compiled once into a *pro
 shuffles wherever the bytes of a piece of output lie close together in the source, and plain
 copies for long runs. Source strides, even negative ones, are folded into its offsets.
 
-Rows that are copied or mirrored whole need no program.
+Rows that are copied whole need no program, nor do mirrored ones whose pixels fill a block evenly.
 """
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc

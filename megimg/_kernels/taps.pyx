@@ -13,7 +13,7 @@ from .pixels cimport data_of
 
 from .._machine import require_memory
 
-cdef Py_ssize_t SHORT_SPAN = 64  # the longest window for which 16-bit sums are ever precise enough
+cdef Py_ssize_t INT16_SPAN = 64  # the longest window for which 16-bit sums are ever precise enough
 cdef int MAX_SHIFT = 22  # 255 * gain * 2**22 fits int32
 
 
@@ -218,7 +218,7 @@ cdef Taps _allocate(Py_ssize_t outputs, Py_ssize_t span):
     cdef TapTable* table = &taps.table
     table.outputs, table.span = outputs, span
     table.pitch = span + 1  # kernels that take taps in pairs may read one more
-    cdef Py_ssize_t cells = outputs * table.pitch, twice = cells if span <= SHORT_SPAN else 0
+    cdef Py_ssize_t cells = outputs * table.pitch, twice = cells if span <= INT16_SPAN else 0
     cdef Py_ssize_t size = cells * 14 + twice * 4 + 2 * outputs * sizeof(Window)
     require_memory(size, "the table of filter weights")
     table.f64 = <double*>PyMem_RawCalloc(size, 1)

@@ -14,8 +14,8 @@ edges    Their windows are copied, tap by tap through the border, for `blend` to
 
 An `apron` spares some tiles the settling; `tables` and `level` spare some the gathering.
 
-Which way a pixel goes depends on the geometry alone, so every instruction set and layout rounds
-alike. float64 images and the pixels that antialiasing widens go one by one through `precise`.
+All these ways give a pixel the same bits, so every instruction set and layout rounds alike.
+float64 images and the pixels that antialiasing widens go one by one through `precise`.
 """
 
 from libc.math cimport INFINITY, M_PI, cos, fabs, floor, isfinite, rint, sin, sqrt
@@ -24,7 +24,7 @@ from libc.stdint cimport (INT16_MAX, INT32_MAX, INT64_MAX, int32_t, int64_t, uin
 from libc.string cimport memcmp, memcpy, memset
 
 from .pixels cimport (CONSTANT, F32, F64, I16, REFLECT, REPLICATE, TRANSPARENT, U8, U16, WRAP,
-                      Border, Pixels, border_index, data_of, describe, holds, plane_at,
+                      Border, Pixels, as_light, border_index, data_of, describe, holds, plane_at,
                       read_samples, write_samples)
 from .simd cimport (TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i32,
                     add_weighed_f32, afresh, any_negative_i32, at_least_f32, at_least_f64,
@@ -249,8 +249,28 @@ cdef inline void _warp_tile(const Job* job, Tile* tile, Py_ssize_t result, Py_ss
             _sample_tile(job, tile, &plane, scratch)
         if job.antialias or not in_vectors:
             _sample_precisely(job, tile, &plane, <double*>(scratch + job.sums))
-        if not in_place:
+        if plane.under and as_light(&job.dst):
+            _write_changes(job, tile, corner, &plane)
+        elif not in_place:
             _move_canvas(job, tile, corner, plane.results, same_type, True)
+
+
+cdef void _write_changes(const Job* job, const Tile* tile, char* corner,
+                         const Plane* plane) noexcept nogil:
+    """Only what was drawn on: a pixel need not come back from light as it was."""
+    cdef Py_ssize_t size = job.pixel_bytes, lanes = job.src.lanes, row, x, start
+    cdef const char* drawn
+    cdef const char* under
+    for row in range(tile.height):
+        drawn, under = plane.results + row * tile.stride, plane.under + row * tile.stride
+        start = 0
+        for x in range(tile.width + 1):
+            if x < tile.width and memcmp(drawn + x * size, under + x * size, size):
+                continue
+            if start < x:
+                write_samples(&job.dst, corner + row * job.dst.row_stride, start * lanes,
+                              (x - start) * lanes, job.src.sample, drawn + start * size)
+            start = x + 1
 
 
 cdef void _move_canvas(const Job* job, const Tile* tile, char* corner, char* canvas, bint same_type,

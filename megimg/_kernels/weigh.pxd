@@ -1,4 +1,4 @@
-# Weighted sums of rows: the vertical pass of every separable filter.
+# Weighted sums of rows: the pass down of the separable engine.
 #
 # Rows are `stride` bytes apart. A *step* sums a few vectors' worth of samples from each.
 

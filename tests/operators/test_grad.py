@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from reference import pool as exact
@@ -203,3 +205,15 @@ def test_bad_arguments(call, error, message):
 def test_float16_overflows_quietly():
     dy = np.full((5, 5), 60000, np.float16)
     assert grad.pad(dy, dy[:1, :1], 2, border="replicate") == np.inf
+
+
+@pytest.mark.parametrize("interpolation", RADII)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_weight_of_zero_passes_on_no_infinity(rng, interpolation, dtype, channels):
+    gradient = noise(rng, (20, 40, channels), dtype)
+    gradient[9, 17] = gradient[0, 0] = np.inf
+    points = np.indices((20, 40))[::-1].transpose(1, 2, 0)
+    for backward, geometry in (grad.warp_affine, np.eye(2, 3)), (grad.remap, points):
+        call = partial(backward, gradient, gradient, geometry, interpolation=interpolation)
+        np.testing.assert_array_equal(everywhere(call), gradient)

@@ -82,6 +82,20 @@ def test_transparent_blends_with_what_lies_under():
     assert out.tolist() == [[[150, 0, 50, 170]]]
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32", "float64"])
+@pytest.mark.parametrize("interpolation", ["linear", "lanczos3"])
+@pytest.mark.parametrize("antialias", [False, True])
+def test_transparent_leaves_the_rest_as_it_was(rng, dtype, interpolation, antialias):
+    under, logo = abs(noise(rng, (70, 90, 4), dtype)), abs(noise(rng, (30, 30, 4), dtype))
+    under[::2, :, 3] = 0
+    options = {"interpolation": interpolation, "antialias": antialias, "premultiply": True}
+    draw = partial(megimg.warp_affine, logo, [[2, 0.1, -80], [0, 2, -40]], (70, 90), **options)
+    result = everywhere(lambda: draw(border="transparent", out=under.copy()))
+    assert (result != under)[22:33, 42:50].any(axis=-1).all()
+    result[15:40, 34:60] = under[15:40, 34:60]
+    np.testing.assert_array_equal(result, under)
+
+
 def test_a_checkerboard_shrinks_to_188():
     board = (np.indices((64, 64)).sum(axis=0) % 2 * 255).astype(np.uint8)
     assert (megimg.resize(board, 16, interpolation="area", linear_light=True) == 188).all()

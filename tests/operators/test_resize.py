@@ -294,3 +294,16 @@ def test_a_nan_stays_within_the_widened_kernel(interpolation):
     distance = np.abs(np.arange(81)[:, None] - (3 * np.arange(27) + 1)) / 3
     assert (result[distance >= radius] == 0).all()
     assert np.isnan(result[distance < 1]).all()
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float64"])
+@pytest.mark.parametrize("interpolation", ["cubic", "area"])
+def test_a_tall_thread_is_copied_a_window_at_a_time(rng, dtype, interpolation):
+    image = noise(rng, (300_000, 1, 1), dtype)
+    tracemalloc.start()
+    result = resize(image, (32, 1), interpolation=interpolation)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 16 << 20
+    assert_close(result, exact_resize(image, (32, 1), interpolation=interpolation), dtype)
+    check(image[:150_000], (5, 2), interpolation=interpolation)

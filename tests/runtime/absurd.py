@@ -42,6 +42,7 @@ def requests(n):
     one, row, shape = floats[:1, :1], vast(1, SIDE, 3, dtype="f4"), (n, n)
     lanes, batch = vast(1, 1, n * n), vast(n * n, 1, 1, 1)
     labels, quantized = vast(n, n, dtype="i8"), megimg.Quantized(big, "quint8", 1)
+    line = vast(1, 40_000, dtype="f4")
     return {
         "resize": lambda: megimg.resize(rgb, shape),
         "resize nearest": lambda: megimg.resize(rgb, shape, interpolation="nearest"),
@@ -52,7 +53,7 @@ def requests(n):
         "affine": lambda: megimg.warp_affine(rgb, EYE, shape),
         "affine copy": lambda: megimg.warp_affine(big, EYE, 1),
         "affine stand-in": lambda: megimg.warp_affine(vast(n, n, dtype="i2"), EYE, 1),
-        "affine alpha": lambda: megimg.warp_affine(big, EYE, 1, premultiply=True),
+        "affine alpha": lambda: megimg.warp_affine(vast(n, n, 4), EYE, 1, premultiply=True),
         "affine lanes": lambda: megimg.warp_affine(lanes, EYE, border_value=1, layout="HWC"),
         "affine batch": lambda: megimg.warp_affine(batch, EYE, layout="NHWC"),
         "perspective": lambda: megimg.warp_perspective(rgb, SKEW, shape, antialias=True),
@@ -91,6 +92,7 @@ def requests(n):
         "grad blur": lambda: grad.gaussian_blur(deep, deep, 10**6, border="wrap"),
         "grad blur margins": lambda: grad.gaussian_blur(*[vast(4000, 4000, dtype="f4")] * 2, 4000),
         "grad pool": lambda: grad.pool(one, deep, n),
+        "grad pool layers": lambda: grad.pool(line[:, 19_999:], line, (1, 20_000), stride=1),
         "grad adaptive": lambda: grad.adaptive_pool(one, deep, 1),
         "grad tile": lambda: grad.tile(vast(n, n, 6, dtype="f4"), deep, (1, 1, 2)),
         "grad repeat": lambda: grad.repeat(deep, deep, (1, 1, 1)),

@@ -18,8 +18,8 @@ def blur_coarsely(src, dst, plan, Border border, fill, int threads):
     cdef CoarseJob coarse
     cdef Job* job = &coarse.job
     _start(job, src, dst, border, fill)
-    coarse.merge, job.down = _coarse_kernel(plan.down.spline), _coarse_kernel(plan.down.taps)
-    coarse.smooth, job.across = _coarse_kernel(plan.across.spline), _coarse_kernel(plan.across.taps)
+    coarse.merge, job.down = _kernel_of(plan.down.spline), _kernel_of(plan.down.taps)
+    coarse.smooth, job.across = _kernel_of(plan.across.spline), _kernel_of(plan.across.taps)
     coarse.row_step, coarse.pixel_step = plan.down.step, plan.across.step
     coarse.blends = <const int32_t*>data_of(plan.blends)
     job.size, job.reach = 2, coarse.smooth.radius + job.across.radius * coarse.pixel_step
@@ -36,10 +36,6 @@ def blur_coarsely(src, dst, plan, Border border, fill, int threads):
     job.pointers = reserve(&used, 2 * job.slots * sizeof(char*))
     coarse.sources = reserve(&used, (2 * coarse.merge.radius + 1) * sizeof(char*))
     run_tasks(_coarse_task, &coarse, tasks, used, threads)
-
-
-cdef Kernel _coarse_kernel(weights) except *:
-    return Kernel(len(weights) - 1, data_of(weights))
 
 
 cdef void _coarse_task(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:

@@ -62,8 +62,8 @@ cdef bytearray _plan_layers(Routing* job):
         while windows[low].end <= windows[j].start:
             low += 1
         job.layers = max(job.layers, j - low + 1)
-    cdef bytearray memory = bytearray(b"\xff") * (job.layers * width * sizeof(int32_t))
-    cdef int32_t* owners = <int32_t*><char*>memory
+    cdef bytearray memory = _table(job.layers * width * sizeof(int32_t))
+    cdef int32_t* owners = <int32_t*>memset(<char*>memory, -1, len(memory))
     for j in range(job.maxima.width):
         for x in range(windows[j].start, windows[j].end):
             owners[j % job.layers * width + x] = <int32_t>j

@@ -146,7 +146,7 @@ cdef inline void _turn_back_as(const vec* results, Py_ssize_t count, char* rows,
 
 
 cdef inline vec _narrowed(const vec* results, Route route) noexcept nogil:
-    """As many results as fill one vector once they have the route's type."""
+    """As many results as fill one vector once they have the route's type, block by block."""
     if route == SHORT_U8:
         return bytes_from_q6(load(results), load(results + 1))
     if route == LONG_U8:

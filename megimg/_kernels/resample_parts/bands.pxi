@@ -211,7 +211,7 @@ cdef inline void _panel_down(Band* band, Py_ssize_t samples, char* dst, Py_ssize
                 store(at, totals[0])
                 store(at + VEC_BYTES, totals[1])
             else:
-                store(at, narrowed_in_order(_narrow_totals(totals, route)))
+                store(at, narrowed_in_order(_narrowed(totals, route)))
             later += pace
             if x == last:
                 break

@@ -158,10 +158,3 @@ cdef inline vec _add_product(vec total, vec v, vec weights, bint first, Route ro
     if route == SHORT_U8:
         return mul_q15(v, weights) if first else add_i16(total, mul_q15(v, weights))
     return mul_f32(v, weights) if first else mul_add_f32(v, weights, total)
-
-
-cdef inline vec _narrow_totals(const vec* totals, Route route) noexcept nogil:
-    """Two vectors of integer results, rounded. Each block holds the first's, then the other's."""
-    if route == SHORT_U8:
-        return bytes_from_q6(totals[0], totals[1])
-    return narrow_i32_to_u16(round_unsigned(totals[0]), round_unsigned(totals[1]))

@@ -129,5 +129,5 @@ cdef inline void _sample_columns(const Job* job, Block block, Route route,
                 _store_runs(dst, places, totals)
             else:
                 store_tables(dst + places[0], places[last] - places[0],
-                             lookup(_narrow_totals(totals, route), order))
+                             lookup(_narrowed(totals, route), order))
             dst += block.stride

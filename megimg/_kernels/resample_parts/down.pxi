@@ -61,14 +61,17 @@ cdef inline void _make_chunk(const Job* job, const Strip* strip, Py_ssize_t star
         if start + count == job.length:  # next comes the strip below
             top = windows[strip.height - 1].first - windows[0].first + job.down.advance
             down.ahead = top * down.stride - start * row_bytes
-    elif not job.picks:
-        _copy_rows(job, strip, start, count)
+    elif not job.by_window:
+        _copy_rows(job, strip, windows, strip.height, start, count)
 
     while y < strip.height:
         top = windows[y].first + windows[y].skip - windows[0].first
         if job.picks:
             _pick_rows(job, strip, y, start, count)
             down.src, down.seen = origin, windows[y].count
+        elif job.by_window:
+            _copy_rows(job, strip, windows + y, 1, start, count)
+            down.src, down.seen = origin + windows[y].skip * down.stride, windows[y].count
         else:
             down.src, down.seen = origin + top * down.stride, max(reached - top, 0)
         reached = top + windows[y].count
@@ -76,7 +79,7 @@ cdef inline void _make_chunk(const Job* job, const Strip* strip, Py_ssize_t star
         cell = (strip.top + y) * job.down.pitch + windows[y].skip
         down.weights = (job.down.fixed + cell if route == LONG_U8
                         else weights_at(&job.down, cell, sum_bytes(route)))
-        if (route != DOUBLE and not job.picks and y + 1 < strip.height
+        if (route != DOUBLE and not job.by_window and y + 1 < strip.height
                 and _make_twins(job, strip.top + y, &twins, route)):
             _twins_down(down, twins, route)
             y, reached = y + 1, reached + twins.tail
@@ -136,13 +139,12 @@ cdef inline void _turn(const char* rows, Py_ssize_t pitch, Py_ssize_t last, vec*
                     store(dst + i, v[i])
 
 
-cdef void _copy_rows(const Job* job, const Strip* strip, Py_ssize_t start,
-                     Py_ssize_t count) noexcept nogil:
-    """Copy a chunk of each source row that the strip reads, as the type that the route takes."""
-    cdef const Window* windows = job.down.windows + strip.top
+cdef void _copy_rows(const Job* job, const Strip* strip, const Window* windows, Py_ssize_t outputs,
+                     Py_ssize_t start, Py_ssize_t count) noexcept nogil:
+    """Copy a chunk of each source row under the windows, as the type that the route takes."""
     cdef Py_ssize_t y, row, copied = 0
     cdef char* copy
-    for y in range(strip.height):
+    for y in range(outputs):
         for row in range(max(copied, windows[y].first), windows[y].first + job.down.span):
             copy = strip.scratch + job.copies + (row - windows[0].first) * job.copies_pitch
             _clear_if_short(job, copy, count)

@@ -52,7 +52,7 @@ cdef inline void _twins_down(Pass down, Twins twins, Route route) noexcept nogil
 
 cdef inline void _twins_step(const char* src, const Pass* down, const Twins* twins, vec[2][4] sums,
                              Route route) noexcept nogil:
-    cdef int i, part, line, size = sum_bytes(route)
+    cdef int i, part, size = sum_bytes(route)
     cdef Py_ssize_t k
     cdef vec v
     for k in range(twins.head):

@@ -1,10 +1,10 @@
 # The vector primitives: all that differs between instruction sets.
 #
 # A `vec` is VEC_BYTES of untyped bits, made of 16-byte blocks; a name's suffix says how an
-# operation reads them. Whatever moves lanes about does so inside each block, which every
-# instruction set does cheaply; `lookup` alone reaches across a *table*, which is a block too,
-# except on AVX-512, where it is the whole vector. No pointer needs alignment. portable.h is the
-# definition that the other headers are tested against.
+# operation reads them. Unless it says otherwise, whatever moves lanes about does so inside each
+# block, which every instruction set does cheaply. `lookup` reaches across a *table*, which is a
+# block too, except on AVX-512, where it is the whole vector. No pointer needs alignment. portable.h
+# is the definition that the other headers are tested against.
 
 from libc.stdint cimport int16_t, int32_t, uint8_t
 

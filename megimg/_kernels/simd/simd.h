@@ -66,7 +66,8 @@ PRIMITIVE void stream(void* dst, vec v) { OP(stream_ps)((float*)dst, AS_PS(v)); 
 #define finish_streaming() ((void)0)
 #endif
 
-/* What the other sets make up from their primitives, for want of AVX-512's instructions. */
+/* What the other sets make up from their primitives, for want of AVX-512's instructions.
+   Those that only routes for whole-vector tables use are here so that the routes compile. */
 #ifndef MEGIMG_AVX512
 #define TABLE_BYTES BLOCK_BYTES
 #define load_tables load_blocks

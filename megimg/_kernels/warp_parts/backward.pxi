@@ -101,17 +101,18 @@ cdef inline void _scatter_linear(Windows w) noexcept nogil:
     """
     cdef float[2][2 * AREA] shares
     cdef Py_ssize_t vector, i, j, first
-    cdef vec row, a, b
+    cdef vec row
+    cdef vec[2] sides
     cdef float* pair
     cdef int k
     for vector in range(w.vectors):
         i = vector * LANES
         for k in range(2):
-            row = mul_f32(load(w.results + w.starts[vector]),
-                          _weight(w.across + MAX_TAPS * PITCH + i, k, True, 0))
-            a = mul_f32(row, _weight(w.across + i, 0, True, 0))
-            b = mul_f32(row, _weight(w.across + i, 1, True, 0))
-            _store_channels(<char*>(shares[k] + 2 * i), a, b, 4, 2)
+            row = _share(load(w.results + w.starts[vector]),
+                         _weight(w.across + MAX_TAPS * PITCH + i, k, True, 0))
+            for j in range(2):
+                sides[j] = _share(row, _weight(w.across + i, j, True, 0))
+            _store_channels(<char*>(shares[k] + 2 * i), sides[0], sides[1], 4, 2)
     for first in range(4):
         for j in range(w.vectors * (LANES // 4)):
             i = 4 * j + first
@@ -119,6 +120,11 @@ cdef inline void _scatter_linear(Windows w) noexcept nogil:
                 pair = <float*>(w.base + k * w.stride + w.offsets[i])
                 pair[0] += shares[k][2 * i]
                 pair[1] += shares[k][2 * i + 1]
+
+
+cdef inline vec _share(vec gradients, vec weights) noexcept nogil:
+    """As in the forward pass, a weight of zero passes on no NaN or infinity."""
+    return where_nonzero_f32(mul_f32(gradients, weights), weights)
 
 
 cdef inline void _scatter_pixel(const Job* job, const Tile* tile, const Plane* plane, Py_ssize_t i,
@@ -133,6 +139,8 @@ cdef inline void _scatter_pixel(const Job* job, const Tile* tile, const Plane* p
         down = _stored_weight(tile.down[0] + i, k, count)
         for j in range(count):
             across = _stored_weight(tile.across[0] + i, j, count)
+            if down == 0 or across == 0:
+                continue
             pixel = <float*>taps[k * count + j]
             for c in range(lanes):
                 pixel[c] += gradient[c] * down * across
@@ -154,6 +162,8 @@ cdef void _scatter_precisely(const Job* job, const Tile* tile, const Plane* plan
             _find_axis(job, v, job.src.height, job.taps, &down)
             for k in range(job.taps):
                 for j in range(job.taps):
+                    if down.weight[k] == 0 or across.weight[j] == 0:
+                        continue
                     pixel = <double*>_tap_at(job, plane, down.index[k], across.index[j])
                     for c in range(lanes):
                         pixel[c] += gradient[i * lanes + c] * down.weight[k] * across.weight[j]
