@@ -10,6 +10,7 @@ import click
 import megimg
 
 from . import startup
+from .console import say
 from .file_options import INPUTS, RECURSIVE
 
 if TYPE_CHECKING:
@@ -32,20 +33,21 @@ def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
     from megimg._files.formats import format_of_path
     from megimg._files.streams import open_input, text_of
 
-    from .runner import EXIT_SOME_FAILED, without_library_warnings
+    from .runner import EXIT_SOME_FAILED, usage_errors, without_library_warnings
 
     startup.end()
-    listing = Listing(inputs, recursive=recursive, is_wanted=format_of_path)
+    with usage_errors():
+        listing = Listing(inputs, recursive=recursive, is_wanted=format_of_path)
     failed = bool(listing.failures)
     for failure in listing.failures:
-        click.echo(f"megimg: {failure.error}", err=True)
+        say(f"megimg: {failure.error}")
     for source in (file.place for file in listing.files):
         try:
             with without_library_warnings(), open_input(source) as file:
                 facts = _facts(megimg.info(file))
         except megimg.ImageFileError as error:
             failed = True
-            click.echo(f"megimg: {error}", err=True)
+            say(f"megimg: {error}")
             continue
         if as_json:
             click.echo(json.dumps({"file": text_of(source), **facts}))

@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and what all of them do when interrupted."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any
@@ -9,6 +10,7 @@ import click
 from megimg._pipeline.commands.catalogue import COMMAND_NAMES, command_named
 
 from . import startup
+from .console import say, silence
 
 EXIT_BAD_USAGE = 2
 EXIT_INTERRUPTED = 130
@@ -42,6 +44,10 @@ class _Commands(click.Group):
         startup.begin()
         try:
             return super().__call__(*args, **kwargs)
+        except OSError as error:  # Those of files have been told of, so this is from printing.
+            silence(sys.stdout)
+            say(f"megimg: cannot write standard output: {error.strerror or error}")
+            sys.exit(1)
         finally:
             startup.end()
 
@@ -49,13 +55,13 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
-            click.echo("megimg: interrupted", err=True)
+            say("megimg: interrupted")
             ctx.exit(EXIT_INTERRUPTED)
         except ValueError as error:
             # The library reads its environment variables as a command imports it.
             if not str(error).startswith("MEGIMG_"):
                 raise
-            click.echo(f"megimg: {error}", err=True)
+            say(f"megimg: {error}")
             ctx.exit(EXIT_BAD_USAGE)
 
 

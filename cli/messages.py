@@ -11,6 +11,8 @@ from megimg._batch.results import FileResult, Status, summary
 from megimg._files.errors import printable
 from megimg._files.streams import STANDARD_INPUT, STANDARD_OUTPUT
 
+from .console import say
+
 _ERASE_LINE = "\r\x1b[K"
 
 
@@ -66,4 +68,4 @@ class Messages:
             self.say(f"megimg: note: {text}")
 
     def say(self, line: str) -> None:
-        click.echo(line if self._advance is None else _ERASE_LINE + line, err=True)
+        say(line if self._advance is None else _ERASE_LINE + line)

@@ -75,6 +75,8 @@ class Listing:
         self._recursive, self._is_wanted = recursive, is_wanted
         self._output = None if output_folder is None else _folder_key(output_folder)
         for name in names:
+            if name == "":  # An unset variable, perhaps. As a path it would be the working folder.
+                raise ValueError("an input's name is empty; the working folder is .")
             place = place_of(name, STANDARD_INPUT)
             with self._reading(place):
                 self._add(place)
