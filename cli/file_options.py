@@ -25,6 +25,7 @@ class Files:
     strip: bool
     max_pixels: int | None
     full_decode: bool
+    multiband: bool
     overwrite: bool
     skip_existing: bool
     recursive: bool
@@ -100,6 +101,11 @@ FILE_PARAMETERS = (
         "--full-decode",
         is_flag=True,
         help="Decode every pixel of a JPEG, even before a large shrink. Slower.",
+    ),
+    click.option(
+        "--multiband",
+        is_flag=True,
+        help="The channels are separate measurements: take none for alpha, whatever the file says.",
     ),
     click.option("--overwrite", is_flag=True, help="Replace existing files."),
     click.option(

@@ -67,6 +67,7 @@ def _batch(pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None)
         files.strip,
         files.max_pixels or MAX_PIXELS,
         files.full_decode,
+        files.multiband,
     )
     batch = Batch(
         Work(pipeline, options, files.skip_existing),

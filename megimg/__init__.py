@@ -9,7 +9,7 @@ from importlib import import_module as _import_module
 
 __version__ = "0.1.0"
 
-_MODULES = ["grad", "matrices"]
+_MODULES = ["grad", "matrices", "typing"]
 _HOMES = {
     "_arrays.quantized": ["Quantized"],
     "_batch.results": ["BatchReport", "FileResult"],
@@ -38,6 +38,7 @@ _HOMES = {
 if _typing.TYPE_CHECKING:
     from . import grad as grad
     from . import matrices as matrices
+    from . import typing as typing
     from ._arrays.quantized import Quantized as Quantized
     from ._batch.results import BatchReport as BatchReport
     from ._batch.results import FileResult as FileResult

@@ -9,7 +9,9 @@ from __future__ import annotations
 import math
 import os
 import sys
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -22,6 +24,9 @@ _SAMPLED_PAGES = 64
 _THREAD_BYTES = (8 + 64) << 20  # a stack, and the arena that glibc reserves for its heap
 # Large arrays that are still to be written, and that the system so counts as free.
 _promised: WeakValueDictionary[int, Any] = WeakValueDictionary()
+# The bytes and threads of each block that is running under `reserved`.
+_reservations: list[tuple[int, int]] = []
+_turns = threading.Condition()
 
 
 def usable_cores() -> int:
@@ -39,19 +44,66 @@ def cpu_quotas(root: Path) -> Iterator[float]:
             yield int(words[0]) / int(words[1])
 
 
-def require_memory(size: int, what: str) -> None:
-    """Raise MemoryError, naming `what`, unless a further `size` bytes can be had and written."""
-    if size < LARGE_BYTES:
+def require_memory(size: int, what: str, threads: int = 0) -> None:
+    """Raise MemoryError, naming `what`, unless a further `size` bytes can be had and written.
+
+    New `threads` take address space too, but write little of it.
+    """
+    if size < LARGE_BYTES and not threads:
         return
     rooms = list(memory_rooms(_ROOT))
     unwritten = _unwritten_bytes() if rooms else 0
-    rooms = [(room - unwritten, cause) for room, cause in rooms]
-    room, cause = min([*rooms, *address_rooms(_ROOT), (sys.maxsize, "the address space has")])
-    if size > room:
+    needs = [(size, room - unwritten, cause) for room, cause in rooms]
+    needs += [(size + threads * _THREAD_BYTES, *room) for room in address_rooms(_ROOT)]
+    needs += [(size, sys.maxsize, "the address space has")]
+    need, room, cause = min(needs, key=lambda entry: entry[1] - (entry[0] - size))
+    if need > room:
         raise MemoryError(
-            f"{what} cannot fit in memory: it needs {_in_units(size)}, "
+            f"{what} cannot fit in memory: it needs {_in_units(need)}, "
             f"and {cause} {_in_units(max(room, 0))} left"
         )
+
+
+@contextmanager
+def reserved(size: int, what: str, threads: int = 0) -> Iterator[None]:
+    """`require_memory`, for a library that allocates as it goes and may crash if it cannot.
+
+    A block that does not fit beside those of other threads waits for them.
+    """
+    if size < LARGE_BYTES and not threads:
+        yield
+        return
+    with _turns:
+        while True:
+            sizes, counts = zip((size, threads), *_reservations, strict=True)
+            try:
+                require_memory(sum(sizes), what, sum(counts))
+                break
+            except MemoryError:
+                if not _reservations:
+                    raise
+            _turns.wait()
+        _reservations.append((size, threads))
+    try:
+        yield
+    finally:
+        with _turns:
+            _reservations.remove((size, threads))
+            _turns.notify_all()
+
+
+def _forget_reservations() -> None:
+    global _turns
+    _turns = threading.Condition()
+    _reservations.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_reservations)
+
+
+def has_address_limit() -> bool:
+    return any(address_rooms(_ROOT))
 
 
 def threads_that_fit(count: int) -> int:

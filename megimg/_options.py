@@ -35,3 +35,6 @@ POOL_MODES: tuple[PoolMode, ...] = get_args(PoolMode)
 
 WindowKind = Literal["uniform", "proportional"]
 WINDOW_KINDS: tuple[WindowKind, ...] = get_args(WindowKind)
+
+ReadMode = Literal["L", "RGB", "RGBA", "index"]
+READ_MODES: tuple[ReadMode, ...] = get_args(ReadMode)

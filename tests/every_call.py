@@ -44,7 +44,7 @@ def every_call(seed, least=4, most=40):
     corners = [[1, 0], [width, 1], [width - 1, height], [0, height]]
     yield partial(megimg.rectify, image, corners, shape)
     yield partial(megimg.convert_layout, image, "HWC", "CHW")
-    yield partial(megimg.resize, image, shape, premultiply=True, linear_light=True)
+    yield partial(megimg.resize, image[..., :2], shape, premultiply=True, linear_light=True)
     yield partial(megimg.warp_affine, image, 5 * matrix[:2], shape, antialias=True)
     yield partial(megimg.Pipeline().cover(shape).normalize(0, 1 + seed), image)
     yield partial(_refusal, megimg.resize, image, shape, out=image[1:, 1:, 1:])

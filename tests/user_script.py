@@ -9,11 +9,12 @@ from PIL import Image
 
 import megimg
 from megimg import Pipeline, Quantized, grad, matrices
+from megimg.typing import Border
 
 
-def soften(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def soften(picture: NDArray[np.uint8], border: Border = "reflect") -> NDArray[np.uint8]:
     small = megimg.resize(picture, width=64, interpolation="lanczos3", antialias=True)
-    turned = megimg.warp_affine(small, matrices.affine(degrees=5), border="reflect")
+    turned = megimg.warp_affine(small, matrices.affine(degrees=5), border=border)
     return megimg.gaussian_blur(image=turned, sigma=(1, 2.5))
 
 

@@ -26,8 +26,9 @@ def check_light(src: View, premultiply: object, linear_light: object = False) ->
         return None
     if isinstance(src.origin, Quantized):
         raise ValueError("premultiply and linear_light do not apply to a Quantized image")
-    if light[0] and src.channels < 2:
-        raise ValueError("premultiply needs an image whose last channel is alpha, got one channel")
+    if light[0] and src.channels in (1, 3):
+        got = "one channel" if src.channels == 1 else "three channels, as RGB has"
+        raise ValueError(f"premultiply needs an image whose last channel is alpha, got {got}")
     return light
 
 

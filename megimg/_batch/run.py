@@ -42,6 +42,7 @@ def run_batch(
     layout: LayoutName | None = None,
     max_pixels: int = MAX_PIXELS,
     full_decode: bool = False,
+    multiband: bool = False,
 ) -> BatchReport:
     """Run a pipeline from files to files, as the commands do. A file that fails stops no other.
 
@@ -76,6 +77,8 @@ def run_batch(
         As for `read`.
     full_decode : bool
         Decode every pixel of a JPEG, even before a large shrink.
+    multiband : bool
+        Take no channel for alpha, whatever the file says.
 
     Returns
     -------
@@ -103,6 +106,7 @@ def run_batch(
         checks.flag("strip", strip),
         checks.integer("max_pixels", max_pixels, high=2**64),
         checks.flag("full_decode", full_decode),
+        checks.flag("multiband", multiband),
     )
     jobs = None if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
     dry_run = checks.flag("dry_run", dry_run)

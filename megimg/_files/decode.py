@@ -1,13 +1,12 @@
 """From a file's bytes to pictures. Failures are `OSError`s that give the cause."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
-from .._machine import require_memory
 from .._ops.move import flip
 from . import exif, profiles, xmp
 from .codecs.base import Header, Reader
@@ -38,7 +37,8 @@ class Decoder:
         with codec_errors(self._failure):
             self._reader: Reader = format.codec().Reader(data)
         self.frames, self.unkept = self._reader.frames, self._reader.unkept
-        self.reductions = self._reader.reductions
+        self.reductions, self.palette = self._reader.reductions, self._reader.palette
+        self.may_be_stack = self._reader.may_be_stack
 
     def header(self, index: int) -> Header:
         with codec_errors(self._failure):
@@ -70,44 +70,57 @@ class Decoder:
             raise RefusedError(f"it has no frame {frame}: its last is {self.frames - 1}")
         wanted = range(self.frames) if frame is None else [frame % self.frames]
         headers = [self.header(index) for index in wanted]
-        _check_size(headers, self.format, max_pixels, reduction)
-
-        pictures = []
-        for index, header in zip(wanted, headers, strict=True):
-            metadata = header.metadata
-            if frame is not None:
-                metadata = replace(metadata, delays=None, loop=0)
-            with codec_errors(self._failure):
-                if indices:
-                    metadata = replace(metadata, icc_profile=None)
-                    picture = Picture(self._reader.indices(index), metadata)
-                else:
-                    reader = self._reader
-                    pixels = (
-                        reader.reduced(reduction) if reduction > 1 else reader.pixels(index, notify)
-                    )
-                    picture = picture_of(pixels, metadata, header.is_cmyk, notify)
-            pictures.append(upright(picture, notify) if orient else picture)
+        with _room_for(headers, self.format, max_pixels, reduction):
+            pictures = []
+            for index, header in zip(wanted, headers, strict=True):
+                if frame is not None:
+                    header = replace(header, metadata=replace(header.metadata, delays=None, loop=0))
+                with codec_errors(self._failure):
+                    picture = self._picture(index, header, indices, reduction, notify)
+                pictures.append(upright(picture, notify) if orient else picture)
         return pictures
 
+    def _picture(
+        self, index: int, header: Header, indices: bool, reduction: int, notify: Notify
+    ) -> Picture:
+        reader = self._reader
+        if indices:
+            return Picture(reader.indices(index), replace(header.metadata, icc_profile=None))
+        pixels = reader.reduced(reduction) if reduction > 1 else reader.pixels(index, notify)
+        return picture_of(pixels, header.metadata, header.is_cmyk, notify)
 
-def _check_size(headers: Sequence[Header], format: Format, max_pixels: int, reduction: int) -> None:
+    def decode_with_palette(self, notify: Notify, *, max_pixels: int) -> Picture:
+        """The one frame of a file that has a `palette`, as indices into that."""
+        [picture] = self.decode(0, notify, max_pixels=max_pixels, indices=True)
+        profile = _profile_for("RGB", self.header(0).metadata, notify)
+        return Picture(picture.pixels, replace(picture.metadata, icc_profile=profile), self.palette)
+
+
+def _room_for(
+    headers: Sequence[Header], format: Format, max_pixels: int, reduction: int
+) -> AbstractContextManager[None]:
     size = f"{headers[0].width}x{headers[0].height}"
     size += f" in {len(headers)} frames" if len(headers) > 1 else ""
     if sum(header.height * header.width for header in headers) > max_pixels:
         raise RefusedError(f"at {size} it has more pixels than max_pixels={max_pixels}")
-    frames = [h.height * h.width * h.channels * h.dtype.itemsize for h in headers]
-    require_memory(format.memory_for(frames) // reduction**2, f"a decoded picture of {size}")
+    areas = [(h.height * h.width // reduction**2, h.channels * h.dtype.itemsize) for h in headers]
+    frames = [(area, area * pixel_bytes) for area, pixel_bytes in areas]
+    return format.reserve(f"a decoded picture of {size}", frames, format.decoder)
+
+
+def _profile_for(space: str, metadata: Metadata, notify: Notify) -> bytes | None:
+    profile = metadata.icc_profile
+    if profile is None or profiles.describes(profile, space):
+        return profile
+    if not profiles.is_profile(profile):
+        notify("its colour profile is damaged, so its values were taken as sRGB")
+    return None
 
 
 def picture_of(pixels: Pixels, metadata: Metadata, is_cmyk: bool, notify: Notify) -> Picture:
     """Decoded pixels as grey or RGB, with a profile only if it is one for them."""
     space = "CMYK" if is_cmyk else "L" if pixels.shape[2] < 3 else "RGB"
-    profile = metadata.icc_profile
-    if profile is not None and not profiles.describes(profile, space):
-        if not profiles.is_profile(profile):
-            notify("its colour profile is damaged, so its values were taken as sRGB")
-        metadata = replace(metadata, icc_profile=None)
+    metadata = replace(metadata, icc_profile=_profile_for(space, metadata, notify))
     if is_cmyk:
         inks = Image.frombytes("CMYK", pixels.shape[1::-1], pixels[..., :4].tobytes())
         colours = to_array(_cmyk_to_srgb(inks, metadata.icc_profile, notify))

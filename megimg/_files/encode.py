@@ -1,11 +1,11 @@
 """From pictures to a file's bytes. Failures are `OSError`s that give the cause."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from .._machine import require_memory
 from .._records import record
 from . import convert, depth, exif, profiles, xmp
 from .colours import Colour
@@ -32,15 +32,16 @@ def encode(frames: Sequence[Picture], format: Format, encoding: Encoding, notify
     frames = _storable_frames(frames, format, notify)
     for frame in frames:
         format.check_size(*frame.pixels.shape[:2])
-    needed = format.memory_for([frame.pixels.nbytes for frame in frames])
-    require_memory(needed, f"encoding the picture as {format.label}")
-    if not format.holds_any_samples:
-        frames = [convert.without_bands(frame, notify) for frame in frames]
-    frames = _storable_depth(frames, format, encoding.value_range, notify)
-    frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
-    frames = [_storable_tags(frame, format, notify) for frame in frames]
-    with codec_errors(f"the {format.label} encoder failed"):
-        data: bytes = format.codec().encode(frames, encoding.quality or format.quality, notify)
+    areas = [(math.prod(frame.pixels.shape[:2]), frame.pixels.nbytes) for frame in frames]
+    appetites = [format.encoder, format.alpha_encoder][: 1 + frames[0].has_alpha]
+    with format.reserve(f"encoding the picture as {format.label}", areas, *appetites):
+        if not format.holds_any_samples:
+            frames = [convert.without_bands(frame, notify) for frame in frames]
+        frames = _storable_depth(frames, format, encoding.value_range, notify)
+        frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
+        frames = [_storable_tags(frame, format, notify) for frame in frames]
+        with codec_errors(f"the {format.label} encoder failed"):
+            data: bytes = format.codec().encode(frames, encoding.quality or format.quality, notify)
     return data
 
 

@@ -3,18 +3,34 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from .._arrays.checks import wrong
+from .._machine import reserved
 from .._records import record
 
 SIGNATURE_BYTES = 64
+
+
+class Appetite(NamedTuple):
+    """What a codec takes beyond the frames themselves, as measured on photographs."""
+
+    per_pixel: int = 0
+    """Bytes, in the largest frame."""
+    threads: int = 0
+    """Those that it starts under a limit on address space."""
+
+
+_MODEST = Appetite()
+LIMITED_THREADS = 2
+"""What an encoder is told to use under a limit on address space, in place of every core."""
 
 
 @record()
@@ -41,6 +57,10 @@ class Format:
     holds_dpi: bool = True
     has_dpi_in_exif: bool = False
     quality: int = 85
+    decoder: Appetite = _MODEST
+    encoder: Appetite = _MODEST
+    alpha_encoder: Appetite = _MODEST
+    """What alpha adds to that."""
 
     def codec(self) -> ModuleType:
         return import_module(f".codecs.{self.label.lower()}", __package__)
@@ -49,10 +69,15 @@ class Format:
         """Whether samples deeper than uint8 keep their values."""
         return self.holds_any_samples or (self.holds_16_bits and dtype == np.uint16)
 
-    def memory_for(self, frame_bytes: Sequence[int]) -> int:
-        """About the bytes that it takes to decode such frames, or at most to encode them."""
+    def reserve(
+        self, what: str, frames: Sequence[tuple[int, int]], *appetites: Appetite
+    ) -> AbstractContextManager[None]:
+        """Hold the memory that it takes to code frames of so many pixels and bytes."""
+        pixels, sizes = zip(*frames, strict=True)
         # Codecs other than TIFF's hold a frame of their own, and Pillow's has a fourth channel.
-        return sum(frame_bytes) + (0 if self.holds_any_samples else max(frame_bytes) * 4 // 3)
+        size = sum(sizes) + (0 if self.holds_any_samples else max(sizes) * 4 // 3)
+        size += max(pixels) * sum(appetite.per_pixel for appetite in appetites)
+        return reserved(size, what, sum(appetite.threads for appetite in appetites))
 
     def check_size(self, height: int, width: int) -> None:
         """Raise `OSError` unless a picture of this size can be stored."""
@@ -72,7 +97,16 @@ PNG = Format(
     "PNG", (".png", ".apng"), rb"\x89PNG\r\n\x1a\n", _ANY_SIDE, "animation", holds_16_bits=True
 )
 WEBP = Format(
-    "WebP", (".webp",), rb"RIFF....WEBP", 16383, "animation", "colour", has_dpi_in_exif=True
+    "WebP",
+    (".webp",),
+    rb"RIFF....WEBP",
+    16383,
+    "animation",
+    "colour",
+    has_dpi_in_exif=True,
+    decoder=Appetite(10),
+    encoder=Appetite(5),
+    alpha_encoder=Appetite(25),
 )
 TIFF = Format(
     "TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", _ANY_SIDE, "pages", holds_any_samples=True
@@ -87,6 +121,7 @@ GIF = Format(
     holds_profile=False,
     holds_tags=False,
     holds_dpi=False,
+    encoder=Appetite(12),
 )
 BMP = Format(
     "BMP",
@@ -114,6 +149,8 @@ AVIF = Format(
     "plain grey",
     has_dpi_in_exif=True,
     quality=75,
+    decoder=Appetite(3),
+    encoder=Appetite(30, LIMITED_THREADS),
 )
 HEIC = Format(
     "HEIC",
@@ -123,6 +160,9 @@ HEIC = Format(
     tones="colour",
     has_dpi_in_exif=True,
     quality=75,
+    decoder=Appetite(1, 9),  # for the tiles of a phone's photograph
+    encoder=Appetite(16, LIMITED_THREADS + 2),
+    alpha_encoder=Appetite(14, LIMITED_THREADS + 2),
 )
 FORMATS = (JPEG, PNG, WEBP, TIFF, GIF, BMP, PNM, AVIF, HEIC)
 # Their suffixes promise one kind of PNM.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 from . import exif, xmp
 
-_LARGEST_DPI = 65535
+LARGEST_DPI = 65535
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,4 +59,4 @@ class Metadata:
 def as_dpi(down: float, across: float) -> tuple[float, float] | None:
     """A `Metadata.dpi`, unless these are no resolution that every format can state."""
     dpi = float(down), float(across)
-    return dpi if all(0 < value <= _LARGEST_DPI for value in dpi) else None
+    return dpi if all(0 < value <= LARGEST_DPI for value in dpi) else None

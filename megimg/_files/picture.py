@@ -31,6 +31,8 @@ class Picture:
 
     pixels: Pixels
     metadata: Metadata
+    palette: Pixels | None = None
+    """A row of RGB or RGBA for each value, if the pixels are indices. Only PNG is written so."""
 
     @property
     def has_alpha(self) -> bool:
@@ -48,7 +50,7 @@ class Picture:
 
     @property
     def is_grey(self) -> bool:
-        return bool(self.pixels.shape[2] < 3)
+        return self.pixels.shape[2] < 3 and self.palette is None
 
     @property
     def is_opaque(self) -> bool:

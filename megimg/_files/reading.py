@@ -2,13 +2,14 @@
 
 import os
 from io import BytesIO, TextIOBase
-from typing import IO, Any, Literal, get_args, overload
+from typing import IO, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
 from .._arrays.limits import MAX_PIXELS
+from .._options import READ_MODES, ReadMode
 from . import convert, depth
 from .colours import ColourLike, as_background
 from .decode import Decoder
@@ -19,14 +20,13 @@ from .metadata import Metadata
 from .streams import open_stored, stored_at
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
-Mode = Literal["L", "RGB", "RGBA", "index"]
 
 
 @overload
 def read(
     source: Source,
     *,
-    mode: Mode | None = ...,
+    mode: ReadMode | None = ...,
     frame: int | None = ...,
     orient: bool = ...,
     background: ColourLike = ...,
@@ -38,7 +38,7 @@ def read(
 def read(
     source: Source,
     *,
-    mode: Mode | None = ...,
+    mode: ReadMode | None = ...,
     frame: int | None = ...,
     orient: bool = ...,
     background: ColourLike = ...,
@@ -50,7 +50,7 @@ def read(
 def read(
     source: Source,
     *,
-    mode: Mode | None = ...,
+    mode: ReadMode | None = ...,
     frame: int | None = ...,
     orient: bool = ...,
     background: ColourLike = ...,
@@ -61,7 +61,7 @@ def read(
 def read(
     source: Source,
     *,
-    mode: Mode | None = None,
+    mode: ReadMode | None = None,
     frame: int | None = 0,
     orient: bool = True,
     background: ColourLike = "white",
@@ -109,7 +109,7 @@ def read(
     ImageFileWarning
         If something in the file could not be returned, such as pages of another size.
     """
-    mode = None if mode is None else checks.choice("mode", mode, get_args(Mode))
+    mode = None if mode is None else checks.choice("mode", mode, READ_MODES)
     backdrop = as_background(background)
     orient = checks.flag("orient", orient)
     with_metadata = checks.flag("with_metadata", with_metadata)

@@ -1,6 +1,7 @@
 """`write`: from an array to a path or a file object."""
 
 import os
+from dataclasses import replace
 from io import TextIOBase
 from typing import IO, cast
 
@@ -20,7 +21,7 @@ from .decode import picture_of
 from .encode import Encoding, encode
 from .errors import file_errors, name_of, warn_of
 from .formats import FORMAT_NAMES, USUAL_SUFFIXES, Format, format_named, format_of_path
-from .metadata import Metadata
+from .metadata import LARGEST_DPI, Metadata, as_dpi
 from .picture import Picture, Pixels
 from .streams import store, stored_at
 
@@ -72,8 +73,7 @@ def write(
     chosen_format = _format_for(target, format)
     quality = None if quality is None else checks.integer("quality", quality, 1, 100)
     backdrop = as_background(background)
-    if not isinstance(metadata, Metadata | None):
-        raise TypeError(checks.wrong("metadata", "a Metadata, as read returns", metadata))
+    metadata = None if metadata is None else _checked(metadata)
     encoding = Encoding(quality, backdrop, depth.check_range(value_range))
 
     notices: list[str] = []
@@ -92,6 +92,23 @@ def write(
         else:
             target.write(data)
     warn_of(notices, target)
+
+
+def _checked(metadata: object) -> Metadata:
+    """One that a caller made may hold anything. Timing is checked once the frames are known."""
+    if not isinstance(metadata, Metadata):
+        raise TypeError(checks.wrong("metadata", "a Metadata, as read returns", metadata))
+    for name in "icc_profile", "exif", "xmp":
+        if not isinstance(block := getattr(metadata, name), bytes | None):
+            raise TypeError(checks.wrong(f"metadata.{name}", "bytes or None", block))
+    if metadata.dpi is None:
+        return metadata
+    dpi = as_dpi(*checks.pair("metadata.dpi", metadata.dpi, checks.real))
+    if dpi is None:
+        raise ValueError(
+            checks.wrong("metadata.dpi", f"above 0, up to {LARGEST_DPI}", metadata.dpi)
+        )
+    return replace(metadata, dpi=dpi)
 
 
 def _format_for(target: Target, name: str | None) -> Format:

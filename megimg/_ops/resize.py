@@ -215,6 +215,8 @@ def output_size(
         raise ValueError(
             f"give exactly one of shape, scale, or width and/or height; got {names or 'none'}"
         )
+    if isinstance(shape, float):
+        raise TypeError(checks.wrong("shape", "whole numbers (a factor is scale=)", shape))
     if shape is not None:
         return checks.pair("shape", shape, checks.integer)
     if scale is not None:

@@ -14,6 +14,10 @@ class _Expanding(Step):
     times: tuple[int, ...]
     """(y, x), or a count for each axis."""
 
+    @property
+    def only_moves(self) -> bool:
+        return len(self.times) == 2
+
     def counts(self, form: Form) -> tuple[int, ...]:
         if len(self.times) == 2:
             return form.layout.resized((1,) * form.layout.rank, *self.times)
@@ -45,6 +49,10 @@ class ConvertLayout(Step):
     method = "convert_layout"
 
     target: LayoutName
+
+    @property
+    def only_moves(self) -> bool:
+        return False
 
     def output_form(self, form: Form) -> Form:
         layout = LAYOUTS[self.target]

@@ -26,6 +26,10 @@ class Bordered(Step):
     border_value: BorderValue = 0
 
     @property
+    def only_moves(self) -> bool:
+        return not self.blends and self.border not in ("constant", "transparent")
+
+    @property
     def paints_in_colour(self) -> bool:
         value = self.border_value
         colourful = isinstance(value, str) and not as_colour("border_value", value).is_grey

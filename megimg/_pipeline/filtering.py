@@ -22,6 +22,10 @@ class GaussianBlur(Bordered):
     premultiply: Premultiply = False
     linear_light: bool = False
 
+    @property
+    def blends(self) -> bool:
+        return True
+
     def apply(self, image: Image, form: Form, context: Context) -> Result:
         always = self.border == "constant" or self.linear_light
         return gaussian_blur(

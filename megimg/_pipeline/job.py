@@ -33,6 +33,8 @@ class FileOptions:
     max_pixels: int = MAX_PIXELS
     full_decode: bool = False
     """Never decode a JPEG at a reduced size."""
+    multiband: bool = False
+    """Take no channel of a picture for alpha."""
 
 
 @record()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from os import PathLike
 from threading import Event, Lock
-from typing import cast, get_args
+from typing import cast
 
 from .._arrays import checks
 from .._arrays.images import Array, checked_out
@@ -14,11 +14,11 @@ from .._arrays.view import allocate
 from .._files import convert, depth
 from .._files.colours import Colour, ColourLike, as_background
 from .._files.errors import Notify, file_errors, name_of
-from .._files.reading import Mode, Source, open_image
+from .._files.reading import Source, open_image
 from .._machine import threads_that_fit
 from .._ops.layout import convert_layout, converted_shape
 from .._ops.normalize import FLOAT32
-from .._options import LAYOUT_NAMES, LayoutName
+from .._options import LAYOUT_NAMES, READ_MODES, LayoutName, ReadMode
 from .._records import record
 from .._runtime.threads import num_threads, wanted_threads
 from .normalizing import Normalize
@@ -32,7 +32,7 @@ _BATCH_LAYOUTS = [name for name in LAYOUT_NAMES if LAYOUTS[name].axes[0] >= 0]
 class Reading:
     """`read`'s options, checked."""
 
-    mode: Mode | None
+    mode: ReadMode | None
     frame: int
     orient: bool
     background: Colour
@@ -52,7 +52,7 @@ class Reading:
         full_decode: object,
     ) -> "Reading":
         return cls(
-            None if mode is None else checks.choice("mode", mode, get_args(Mode)),
+            None if mode is None else checks.choice("mode", mode, READ_MODES),
             checks.integer("frame", frame, -(2**63), 2**63),
             checks.flag("orient", orient),
             as_background(background),
@@ -72,6 +72,11 @@ def load(
 ) -> tuple[Array, list[tuple[Source, list[str]]]]:
     """The batch, and each source with its notices."""
     sources = _check_paths(paths)
+    if reading.mode == "index" and (step := next((s for s in steps if s.blends), None)):
+        raise ValueError(
+            f'mode="index" reads labels, which {step.method} would blend into others: '
+            'use interpolation="nearest", or for pooling mode="max"'
+        )
     threads = wanted_threads() if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
     batch = _Batch(steps, sources, checks.choice("layout", layout, _BATCH_LAYOUTS), reading, out)
     _for_each(batch.fill, len(sources), threads_that_fit(threads))

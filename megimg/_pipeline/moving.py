@@ -49,6 +49,10 @@ class CenterCrop(Step):
 
     shape: Size
 
+    @property
+    def only_moves(self) -> bool:
+        return False  # it pads a small image
+
     def output_form(self, form: Form) -> Form:
         return form.resized(*self.shape)
 

@@ -18,7 +18,7 @@ from .._arrays.layouts import Shape
 from .._arrays.limits import MAX_PIXELS
 from .._arrays.quantized import Quantized
 from .._files.errors import warn_of
-from .._files.reading import Mode, Source
+from .._files.reading import Source
 from .._options import (
     BlurBorder,
     Border,
@@ -26,6 +26,7 @@ from .._options import (
     Interpolation,
     LayoutName,
     PoolMode,
+    ReadMode,
     Sampler,
     WindowKind,
 )
@@ -89,7 +90,7 @@ class Pipeline:
         self,
         paths: Iterable[Source],
         layout: LayoutName = "NCHW",
-        mode: Mode | None = "RGB",
+        mode: ReadMode | None = "RGB",
         *,
         jobs: int | None = None,
         full_decode: bool = False,

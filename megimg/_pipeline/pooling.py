@@ -11,8 +11,20 @@ from .alpha import filter_by_alpha, weighs_by_alpha
 from .step import Context, Form, Size, Step
 
 
+class _Pooling(Step):
+    mode: PoolMode
+
+    @property
+    def blends(self) -> bool:
+        return self.mode != "max"
+
+    @property
+    def only_moves(self) -> bool:
+        return False  # each channel has a maximum of its own
+
+
 @record()
-class Pool(Step):
+class Pool(_Pooling):
     method = "pool"
 
     window: Size
@@ -31,7 +43,7 @@ class Pool(Step):
 
 
 @record()
-class AdaptivePool(Step):
+class AdaptivePool(_Pooling):
     method = "adaptive_pool"
 
     shape: Size

@@ -26,6 +26,10 @@ class _Filtered(Step):
     premultiply: Premultiply = False
     linear_light: bool = False
 
+    @property
+    def blends(self) -> bool:
+        return not self.interpolation.startswith("nearest")
+
     def _to(self, size: Size, box: Box | None = None) -> "Resample":
         options = {field.name: getattr(self, field.name) for field in fields(_Filtered)}
         return Resample(size, box, **options)

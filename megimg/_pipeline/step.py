@@ -95,6 +95,16 @@ class Step(ABC):
         raise ValueError(f"{self.method} cannot take raw frames")
 
     @property
+    def blends(self) -> bool:
+        """Whether it mixes values, which would turn labels into others."""
+        return False
+
+    @property
+    def only_moves(self) -> bool:
+        """Whether each pixel of its result is one of its image's, whatever their values."""
+        return not self.blends
+
+    @property
     def paints_in_colour(self) -> bool:
         """Whether a grey file needs colour channels to show what this step adds."""
         return False

@@ -94,12 +94,18 @@ def _read(
             notify(f"its {decoder.unkept} was left out")
         if decoder.frames > 1 and not holds_all:
             notify(first_only(decoder.frames, reason))
+        if decoder.may_be_stack and not options.multiband and any(s.blends for s in steps):
+            notify("its last plane is marked as alpha; if its planes are a stack, give --multiband")
         limit = options.max_pixels
+        if decoder.palette is not None and format == PNG and all(s.only_moves for s in steps):
+            return [decoder.decode_with_palette(notify, max_pixels=limit)], steps, format
         if not options.full_decode and (
             reduced := decode_reduced(decoder, steps, notify, max_pixels=limit)
         ):
             return [reduced[0]], reduced[1], format
         frames = decoder.decode(None if holds_all else 0, notify, max_pixels=limit)
+    if options.multiband:
+        frames = [replace(f, metadata=replace(f.metadata, multiband=True)) for f in frames]
     is_paged = len(frames) > 1 and frames[0].metadata.delays is None and stackable(frames)
     if is_paged and isinstance(format, Format) and format.frames == "animation":
         notify(f"its {len(frames)} pages became the frames of an animation")

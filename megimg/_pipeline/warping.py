@@ -40,13 +40,13 @@ class _Sampling(Bordered):
         )
         weighs = weighs_by_alpha(self.premultiply, image, context, self.border == "constant")
         result = sample(premultiply=weighs)
-        if weighs and self.premultiply == "auto" and self._blends:
+        if weighs and self.premultiply == "auto" and self.blends:
             # A file's clear pixels keep their colours, so that a whole-pixel move changes no value.
             np.copyto(result, sample(), where=result[..., -1:] == 0)
         return result
 
     @property
-    def _blends(self) -> bool:
+    def blends(self) -> bool:
         return not self.interpolation.startswith("nearest")
 
 
@@ -82,6 +82,10 @@ class WarpAffine(_Warp):
 class WarpPerspective(_Warp):
     method = "warp_perspective"
 
+    @property
+    def only_moves(self) -> bool:
+        return False  # a horizon shows `border_value` under every border
+
 
 @record()
 class Remap(_Sampling):
@@ -91,6 +95,10 @@ class Remap(_Sampling):
 
     def output_form(self, form: Form) -> Form:
         return form.resized(*self.map_xy.shape[-3:-1])
+
+    @property
+    def only_moves(self) -> bool:
+        return super().only_moves and bool(np.isfinite(self.map_xy.array).all())
 
     def _sample(self, image: Image, **options: Any) -> Result:
         return remap(image, self.map_xy.array, **options)
@@ -125,8 +133,16 @@ class Rotate(_Sampling):
     border: Border = field(default="constant", kw_only=True)
 
     @property
-    def _blends(self) -> bool:
-        return super()._blends and self.degrees % (90 if self.expand else 180) != 0
+    def blends(self) -> bool:
+        return super().blends and not self._only_turns
+
+    @property
+    def only_moves(self) -> bool:
+        return self._only_turns or super().only_moves
+
+    @property
+    def _only_turns(self) -> bool:
+        return self.degrees % (90 if self.expand else 180) == 0
 
     def output_form(self, form: Form) -> Form:
         return form.resized(*rotated_size(*form.size, self.degrees, self.expand))

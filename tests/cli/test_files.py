@@ -4,10 +4,12 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
-from megimg import read
+from megimg import info, read
 from megimg._pipeline import transform as transforming
 
 
@@ -137,3 +139,26 @@ def test_control_characters_never_reach_the_terminal(line, photo, megimg_command
     output = megimg_command(line.format(name)).output
     assert r"a\x1b]0;title\x07\r.png" in output
     assert output.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("line", ["resize  -o . --width 8 --overwrite", "info "])
+def test_an_empty_name_is_not_the_working_folder(megimg_command, photo, line):
+    result = megimg_command(line)
+    assert (result.exit_code, "name is empty" in result.output) == (2, True)
+    assert read("in.png").shape == photo.shape
+
+
+def test_four_planes_can_be_taken_as_a_stack(megimg_command):
+    stack = np.full((4, 32, 32), 1000, np.uint16)
+    stack[3] = 0
+    tifffile.imwrite("four.tif", stack, photometric="rgb", planarconfig="separate")
+    line = "pool four.tif --window 2 --mode average -o out.tif --overwrite"
+    assert "give --multiband" in megimg_command(line).output
+    assert "note" not in megimg_command(f"{line} --multiband").output
+    assert (tifffile.imread("out.tif") == [1000, 1000, 1000, 0]).all()
+    assert not info("out.tif").has_alpha
+
+
+def test_a_no_data_value_is_not_dropped_in_silence(megimg_command):
+    tifffile.imwrite("dem.tif", np.ones((8, 8), "f4"), extratags=[(42113, "s", 0, "-9999", True)])
+    assert "no-data value was left out" in megimg_command("convert dem.tif -o out.tif").output

@@ -114,6 +114,26 @@ def test_an_imagej_stack_with_one_page_of_tags_is_read_whole(byteorder, rng):
         read(data[:-100], frame=None)
 
 
+@pytest.mark.parametrize("shape", [(8, 20, 30), (2, 5, 20, 30), (5, 20, 30, 3)])
+def test_so_are_tifffiles_truncated_stacks(shape, rng):
+    stack, stream = rng.integers(0, 2**16, shape, np.uint16), io.BytesIO()
+    with tifffile.TiffWriter(stream) as writer:
+        for _ in range(2):
+            writer.write(stack, truncate=True)
+    pages = stack.reshape(-1, 20, 30, 3 if shape[-1] == 3 else 1)
+    assert_array_equal(read(stream.getvalue(), frame=None), np.concatenate([pages, pages]))
+    with pytest.raises(ImageFileError, match="cut short"):
+        read(stream.getvalue()[:-100], frame=None)
+
+
+def test_and_metamorphs(rng):
+    stack, stream = rng.integers(0, 2**16, (3, 20, 30), np.uint16), io.BytesIO()
+    # The second tag claims a fraction for each plane, and is followed by two more for each.
+    tags = [(33628, "I", 2, (0, 0), True), (33629, "2I", 3, (1, 1) * 3, True)]
+    tifffile.imwrite(stream, stack[0], extratags=tags, metadata=None)
+    assert_array_equal(read(stream.getvalue() + stack[1:].tobytes(), frame=None), stack[..., None])
+
+
 def test_a_page_that_kept_its_imagej_stacks_description_is_one_page(noise, encoded):
     data = encoded(noise(20, 30), "TIFF", description="ImageJ=1.54\nimages=5\nslices=5\n")
     assert info(data).frames == 1

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from megimg import ImageFileError, ImageFileWarning, read, write
+from megimg import ImageFileError, ImageFileWarning, Metadata, info, read, write
 
 
 @pytest.fixture
@@ -113,3 +113,12 @@ def test_refusals_leave_nothing_behind(name, arguments, error, message, tmp_path
     with pytest.raises(error, match=message):
         write(tmp_path / name, **{"image": np.zeros((2, 2), np.uint8), **arguments})
     assert list(tmp_path.iterdir()) == []
+
+
+def test_metadata_of_ones_own_is_checked(tmp_path):
+    path, image = tmp_path / "out.jpg", np.zeros((4, 4), np.uint8)
+    write(path, image, metadata=Metadata(dpi=300))
+    assert info(path).metadata.dpi == (300, 300)
+    for name, value in ("dpi", (0, 72)), ("dpi", "300"), ("xmp", "text"), ("exif", {}):
+        with pytest.raises((TypeError, ValueError), match=f"metadata.{name} must be"):
+            write(path, image, metadata=Metadata(**{name: value}))

@@ -12,8 +12,8 @@ import click
 from megimg.cli.main import main
 
 import megimg
-from megimg import _options
 from megimg._files.formats import FORMATS
+from megimg._ops.colour_codes import CODES
 from megimg._pipeline.commands.catalogue import COMMAND_NAMES, command_named
 
 PINNED = Path(__file__).with_name("pinned.txt")
@@ -35,6 +35,8 @@ def members(name, value):
     if inspect.ismodule(value):
         for member in value.__all__:
             yield from members(f"{name}.{member}", getattr(value, member))
+    elif get_origin(value) is Literal:
+        yield from (f"{name} may be {choice}" for choice in get_args(value))
     elif not inspect.isclass(value):
         yield from parameters(name, value)
     elif issubclass(value, Exception):
@@ -66,9 +68,7 @@ def commands():
 
 
 def choices():
-    for name, value in vars(_options).items():
-        if get_origin(value) is Literal:
-            yield from (f"{name} may be {choice}" for choice in get_args(value))
+    yield from (f"a colour code may be {code.name}" for code in CODES.values())
     for format in FORMATS:
         yield from (f"{format.label} may end in {suffix}" for suffix in format.suffixes)
 

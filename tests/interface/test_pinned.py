@@ -28,4 +28,4 @@ def test_the_torch_operators_take_the_same_arguments():
 def test_no_module_is_public_by_accident():
     folder = pin.Path(inspect.getfile(megimg)).parent
     public = {path.stem for path in folder.iterdir() if path.name[0] not in "_."}
-    assert public - {"cli"} == {"grad", "matrices", "py", "torch"}
+    assert public - {"cli"} == {"grad", "matrices", "py", "torch", "typing"}

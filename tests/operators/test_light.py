@@ -124,6 +124,9 @@ def test_refusals():
     grey = np.zeros((4, 4), np.float32)
     with pytest.raises(ValueError, match="last channel is alpha"):
         megimg.resize(grey, 2, premultiply=True)
+    for call in CALLS.values():  # blue would be taken for alpha, and red would turn black
+        with pytest.raises(ValueError, match="as RGB has"):
+            call(np.zeros((4, 4, 3), np.uint8), premultiply=True)
     with pytest.raises(ValueError, match="Quantized"):
         megimg.resize(megimg.Quantized.from_float(grey, "qint8", 1), 2, linear_light=True)
     with pytest.raises(ValueError, match="linear_light has no gradient"):

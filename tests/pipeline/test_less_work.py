@@ -28,7 +28,7 @@ def test_a_joined_crop_has_the_same_bits(isa, rng, dtype):
         options = {
             "interpolation": str(rng.choice(INTERPOLATIONS)),
             "antialias": rng.random() < 0.5,
-            "premultiply": rng.random() < 0.2,
+            "premultiply": rng.random() < 0.3 and image.shape[2] != 3,
         }
         top, bottom = np.sort(rng.choice(height + 1, 2, replace=False))
         left, right = np.sort(rng.choice(width + 1, 2, replace=False))

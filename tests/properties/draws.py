@@ -99,6 +99,7 @@ class Draws:
     def light(self, *names):
         """The references filter stored values, so these are for wild cases alone."""
         allowed = self.wild and not (self.backward or self.quantized) and self.channels > 1
+        names = [name for name in names if name != "premultiply" or self.channels != 3]
         return {name: True for name in names if allowed and self.one_in(4)}
 
     def sampling(self, kernels=SAMPLERS):

@@ -115,7 +115,56 @@ def test_a_call_makes_do_with_the_threads_that_can_start(script, stack):
 
 
 @needs_linux
-def test_so_do_loading_and_batches(script, tmp_path):
+@pytest.mark.parametrize("format", ["avif", "heic", "webp", "gif"])
+def test_a_codec_is_not_started_without_room_to_finish(script, format):
+    """These libraries crash when an allocation fails, or blame the file."""
+    if format == "heic":
+        pytest.importorskip("pillow_heif")
+    code = f"""
+        import warnings
+        warnings.simplefilter("ignore")
+        seeds = numpy.random.default_rng(0).integers(0, 256, (9, 9, 4), "u1")
+        image = megimg.resize(seeds, 1500)
+        megimg.write("warm.{format}", seeds)
+        megimg.set_num_threads(1)
+        for mebibytes in (65, 90, 130, 200, 300, 450, 650, 950, 1400):
+            leave(mebibytes)
+            try:
+                megimg.write("out.{format}", image)
+                print(megimg.read("out.{format}").shape[0])
+                break
+            except MemoryError as error:
+                assert "ulimit -v" in str(error), error
+    """
+    assert script(CAPPED, code) == ["1500"]
+
+
+@needs_linux
+def test_codecs_that_do_not_fit_together_take_turns(script):
+    code = """
+        from concurrent.futures import ThreadPoolExecutor
+        import threading, time
+        from megimg._machine import reserved
+        inside, gate = [], threading.Barrier(3)
+
+        def work(_):
+            with reserved(200 << 20, "a test"):
+                inside.append(None)
+                time.sleep(0.02)
+                company = len(inside)
+                inside.pop()
+            return company
+
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(lambda _: gate.wait(), range(3)))
+            leave(300)
+            print(*pool.map(work, range(6)))
+    """
+    assert script(CAPPED, code) == ["1"] * 6
+
+
+@needs_linux
+def test_loading_and_batches_make_do_too(script, tmp_path):
     for number in range(40):
         Image.new("RGB", (9, 9), (number,) * 3).save(tmp_path / f"{number}.png")
     code = """

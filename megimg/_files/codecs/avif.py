@@ -7,8 +7,10 @@ from dataclasses import replace
 import numpy as np
 from PIL.AvifImagePlugin import AvifImageFile
 
+from ..._machine import has_address_limit
 from .. import depth
 from ..errors import Notify
+from ..formats import LIMITED_THREADS
 from ..picture import Picture, Pixels
 from ..pillow_arrays import to_image
 from . import base, boxes, code_points
@@ -106,6 +108,8 @@ def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
     options = options_for(first.metadata)
     if quality >= _FULL_CHROMA_QUALITY and not first.is_grey:
         options["subsampling"] = "4:4:4"
+    if has_address_limit():
+        options["max_threads"] = LIMITED_THREADS
     if rest:
         options["append_images"] = [to_image(frame.pixels) for frame in rest]
         options["duration"] = [max(delay, 1) for delay in delays_of(frames, 1, 2**31, notify)]

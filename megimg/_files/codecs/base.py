@@ -46,6 +46,10 @@ class Reader(ABC):
     """What the file holds that matters, and that `Metadata` has no place for."""
     reductions: tuple[int, ...] = ()
     """How many times smaller it can be decoded, for less work; the most first."""
+    palette: Pixels | None = None
+    """A still PNG's, as `Picture` holds it."""
+    may_be_stack = False
+    """What is marked as colours and alpha was probably saved as four separate pictures."""
 
     def header(self, index: int) -> Header:
         return self.first

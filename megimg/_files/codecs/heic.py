@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..._machine import has_address_limit
 from .. import depth, exif, xmp
 from ..errors import Notify, RefusedError
+from ..formats import LIMITED_THREADS
 from ..metadata import Metadata
 from ..picture import Picture, Pixels
 from . import base, boxes, code_points
@@ -17,7 +19,7 @@ from .pillow import options_for
 def _library() -> Any:
     try:
         import pillow_heif
-    except ImportError:
+    except ModuleNotFoundError:
         raise RefusedError("HEIC needs an extra: pip install 'megimg[heic]'") from None
     return pillow_heif
 
@@ -59,6 +61,8 @@ def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
     [picture] = frames
     height, width, channels = picture.pixels.shape
     stream, options = BytesIO(), options_for(picture.metadata)
+    if has_address_limit():
+        options["enc_params"] = {"x265:pools": str(LIMITED_THREADS), "x265:frame-threads": "1"}
     mode, data = "RGBA"[:channels], picture.pixels.tobytes()
     _library().encode(mode, (width, height), data, stream, quality=quality, **options)
     return stream.getvalue()

@@ -72,10 +72,19 @@ def saved(pixels: Pixels, plugin: type[ImageFile], **options: Any) -> bytes:
     return stream.getvalue()
 
 
-def save_to(file: Any, pixels: Pixels, plugin: type[ImageFile], **options: Any) -> None:
+def save_to(
+    file: Any,
+    pixels: Pixels,
+    plugin: type[ImageFile],
+    palette: Pixels | None = None,
+    **options: Any,
+) -> None:
     """Write to a file in memory. From its name Pillow loads one plugin; from a format, five."""
     getattr(file, "raw", file).name = f"picture.{plugin.format}"
-    to_image(pixels).save(file, **options)
+    image = to_image(pixels)
+    if palette is not None:
+        image.putpalette(palette.tobytes(), "RGBA"[: palette.shape[1]])
+    image.save(file, **options)
 
 
 class Still(Reader):

@@ -75,6 +75,8 @@ class Reader(base.Reader):
         self.first = base.Header(height, width, channels, metadata, bits)
         self._canvas: Pixels | None = None
         self._next = 0
+        if self._kind == _PALETTE and b"acTL" not in self._chunks:
+            self.palette = _palette_of(self._chunks)
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
         header, first = self.first, self._frames[0]
@@ -149,11 +151,20 @@ class Reader(base.Reader):
         return with_colour_key(pixels, key * (np.iinfo(pixels.dtype).max // largest))
 
 
+def _palette_of(chunks: dict[bytes, bytes | memoryview]) -> Pixels:
+    values = np.frombuffer(chunks.get(b"PLTE", b""), np.uint8)
+    colours = values[: len(values) // 3 * 3].reshape(-1, 3)
+    if b"tRNS" not in chunks:
+        return colours
+    alpha = bytes(chunks[b"tRNS"]).ljust(len(colours), b"\xff")
+    return np.column_stack([colours, np.frombuffer(alpha, np.uint8, len(colours))])
+
+
 def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
     from fractions import Fraction
 
     metadata = frames[0].metadata
-    header, *data = _encode_still(frames[0].pixels)
+    header, *data = _encode_still(frames[0].pixels, frames[0].palette)
     chunks = [header, *png_chunks.chunks_for(metadata)]
     if len(frames) == 1:
         return png_chunks.join([*chunks, *data])
@@ -176,9 +187,13 @@ def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
     return png_chunks.join(chunks)
 
 
-def _encode_still(pixels: Pixels) -> list[Chunk]:
+def _encode_still(pixels: Pixels, palette: Pixels | None = None) -> list[Chunk]:
     """The header and the data chunks."""
-    if pixels.dtype == np.uint8 or pixels.shape[2] == 1:
+    if palette is not None:
+        missing = max(int(pixels.max()) + 1 - len(palette), 0)  # Viewers show those as black.
+        black = np.tile(np.array([0, 0, 0, 255], np.uint8)[: palette.shape[1]], (missing, 1))
+        data = saved(pixels, PngImageFile, palette=np.vstack([palette, black])[:256])
+    elif pixels.dtype == np.uint8 or pixels.shape[2] == 1:
         data = saved(pixels, PngImageFile)
     else:
         import imagecodecs

@@ -1,5 +1,7 @@
 """TIFF, by tifffile: any depth, any number of bands, and pages."""
 
+import json
+import math
 import struct
 from collections.abc import Sequence
 from copy import copy
@@ -34,6 +36,7 @@ _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 _UNITS_PER_INCH = {2: 1, 3: 2.54}
 _LARGEST_CLASSIC_FILE = 2**32 - 2**27
 _BYTE = 1
+_METAMORPH_PLANES, _GDAL_NO_DATA = 33629, 42113
 
 
 class Reader(base.Reader):
@@ -47,7 +50,9 @@ class Reader(base.Reader):
         if not pages or not _ends_chain(data, file.tiff, pages[-1].offset):
             raise CutShortError
         if len(pages) == 1 and pages[0].is_imagej:
-            pages = _imagej_stack(pages[0], (file.imagej_metadata or {}).get("images"), len(data))
+            pages = _stack(pages[0], (file.imagej_metadata or {}).get("images"), len(data))
+        else:
+            pages = [plane for page in pages for plane in _stack(page, _planes_of(page), len(data))]
         self._pages = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
         for page in self._pages:
             if not page.dataoffsets or len(page.dataoffsets) != len(page.databytecounts):
@@ -56,10 +61,15 @@ class Reader(base.Reader):
                 raise CutShortError
         if pages[0].is_geotiff:
             self.unkept = "georeferencing"
+        elif _GDAL_NO_DATA in pages[0].tags:
+            self.unkept = "no-data value"
         elif pages[0].is_ome or pages[0].is_imagej:
             self.unkept = "OME or ImageJ description"
         self._header = cache(self._read_header)
         self.frames, self.first = len(self._pages), self.header(0)
+        # Unless told otherwise, tifffile saves an array of four pictures as planes of RGBA.
+        is_planar = pages[0].is_shaped and pages[0].shaped[0] == 4
+        self.may_be_stack = is_planar and not self.first.metadata.multiband
 
     def header(self, index: int) -> base.Header:
         return self._header(index)
@@ -110,8 +120,8 @@ class Reader(base.Reader):
 
     def indices(self, index: int) -> Pixels:
         page = self._pages[index]
-        is_grey = page.photometric == PHOTOMETRIC.MINISBLACK and page.samplesperpixel == 1
-        if page.photometric != PHOTOMETRIC.PALETTE and not is_grey:
+        is_grey = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
+        if page.photometric != PHOTOMETRIC.PALETTE and not (is_grey and page.samplesperpixel == 1):
             return super().indices(index)
         return _samples(page)[..., :1]
 
@@ -151,8 +161,17 @@ def _ends_chain(data: bytes, format: tifffile.TiffFormat, offset: int) -> bool:
     return data[link : link + format.offsetsize] == bytes(format.offsetsize)
 
 
-def _imagej_stack(first: Any, count: object, file_bytes: int) -> list[Any]:
-    """Past 4 GiB, ImageJ writes the first page's tags alone, and then every page's pixels."""
+def _planes_of(page: Any) -> int:
+    """How many pages MetaMorph, or tifffile with `truncate`, wrote under this one's tags."""
+    if page.is_stk:
+        return int(page.tags[_METAMORPH_PLANES].count) if _METAMORPH_PLANES in page.tags else 1
+    if page.is_shaped and '"truncated": true' in page.shaped_description:
+        return int(math.prod(json.loads(page.shaped_description)["shape"]) // max(page.size, 1))
+    return 1
+
+
+def _stack(first: Any, count: object, file_bytes: int) -> list[Any]:
+    """The pages whose pixels follow `first`'s, without tags. Past 4 GiB, ImageJ writes them so."""
     if not (isinstance(count, int) and count > 1 and first.is_final and first.nbytes):
         return [first]
     room = (file_bytes - first.dataoffsets[0]) // first.nbytes

@@ -1,0 +1,27 @@
+"""The types of options, for annotating code that passes them on."""
+
+from ._options import (
+    BlurBorder,
+    Border,
+    Direction,
+    Interpolation,
+    LayoutName,
+    PoolMode,
+    QuantizedKind,
+    ReadMode,
+    Sampler,
+    WindowKind,
+)
+
+__all__ = [
+    "BlurBorder",
+    "Border",
+    "Direction",
+    "Interpolation",
+    "LayoutName",
+    "PoolMode",
+    "QuantizedKind",
+    "ReadMode",
+    "Sampler",
+    "WindowKind",
+]
