@@ -1,11 +1,15 @@
-# Runs of samples to and from float32, with 8- and 16-bit integers in vector code.
+# Runs of samples to and from float32, with 8- and 16-bit integers in vector code. That includes
+# premultiplied RGBA, which gets the same bits here as in light.pxi.
+
+from libc.stdint cimport int32_t
 
 from .pixels cimport (F32, I8, I16, U8, U16, Pixels, Sample, bytes_of, holds, read_samples,
                       write_samples)
-from .simd cimport (VEC_BYTES, add_f32, bit_and, bit_or, bit_xor, i32_to_f32, load, load_u8_as_i32,
-                    load_u16_as_i32, narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16,
-                    narrow_i32_to_u16, narrowed_in_order, splat_f32, splat_i32, store, sub_i32,
-                    truncate_f32_to_i32, vec)
+from .simd cimport (VEC_BYTES, add_f32, at_least_f32, at_most_f32, bit_and, bit_or, bit_xor,
+                    div_f32, i32_to_f32, less_f32, load, load_u16_as_i32, load_u8_as_i32, mul_f32,
+                    narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
+                    narrowed_in_order, select_bytes, shuffle_bytes, splat_block, splat_f32,
+                    splat_i32, store, sub_i32, truncate_f32_to_i32, vec)
 
 
 cdef inline vec load_as_f32(const char* src, Sample sample) noexcept nogil:
@@ -21,18 +25,40 @@ cdef inline void read_floats(const Pixels* src, const char* row, Py_ssize_t firs
                              float* values) noexcept nogil:
     cdef Py_ssize_t done = 0
     if holds(src, U8):
-        done = _read_vectors(row + first, count, values, U8)
+        done = _read_vectors(row + first, count, values, U8, False)
     elif holds(src, U16):
-        done = _read_vectors(row + 2 * first, count, values, U16)
+        done = _read_vectors(row + 2 * first, count, values, U16, False)
+    elif _weighs(src, U8) and first % 4 == 0:
+        done = _read_vectors(row + first, count, values, U8, True)
+    elif _weighs(src, U16) and first % 4 == 0:
+        done = _read_vectors(row + 2 * first, count, values, U16, True)
     if done < count:
         read_samples(src, row, first + done, count - done, F32, values + done)
 
 
+cdef inline bint _weighs(const Pixels* pixels, Sample sample) noexcept nogil:
+    return (pixels.premultiply and pixels.lanes == 4 and pixels.sample == sample and pixels.packed
+            and not (pixels.swapped or pixels.linear_light))
+
+
+cdef inline vec _alphas(vec pixels) noexcept nogil:
+    return shuffle_bytes(pixels, splat_i32(0x0f0e0d0c))
+
+
+cdef inline vec _joined(vec colours, vec alphas) noexcept nogil:
+    cdef int32_t[4] last = [0, 0, 0, -1]
+    return select_bytes(splat_block(last), alphas, colours)
+
+
 cdef inline Py_ssize_t _read_vectors(const char* src, Py_ssize_t count, float* values,
-                                     Sample sample) noexcept nogil:
+                                     Sample sample, bint weighs) noexcept nogil:
     cdef Py_ssize_t i, lanes = VEC_BYTES // 4
+    cdef vec v, unit = splat_f32(1.0 / (255 if sample == U8 else 65535))
     for i in range(count // lanes):
-        store(values + i * lanes, load_as_f32(src + i * lanes * bytes_of(sample), sample))
+        v = load_as_f32(src + i * lanes * bytes_of(sample), sample)
+        if weighs:
+            v = mul_f32(v, _joined(mul_f32(unit, mul_f32(_alphas(v), unit)), unit))
+        store(values + i * lanes, v)
     return count // lanes * lanes
 
 
@@ -41,37 +67,53 @@ cdef inline void write_floats(const Pixels* dst, char* row, Py_ssize_t first, Py
     """Rounded and clamped. They must lie within int32's range if `dst` holds integers."""
     cdef Py_ssize_t done = 0
     if holds(dst, U8):
-        done = _write_vectors(row + first, count, values, U8)
+        done = _write_vectors(row + first, count, values, U8, False)
     elif holds(dst, I8):
-        done = _write_vectors(row + first, count, values, I8)
+        done = _write_vectors(row + first, count, values, I8, False)
     elif holds(dst, U16):
-        done = _write_vectors(row + 2 * first, count, values, U16)
+        done = _write_vectors(row + 2 * first, count, values, U16, False)
+    elif _weighs(dst, U8):
+        done = _write_vectors(row + first, count, values, U8, True)
+    elif _weighs(dst, U16):
+        done = _write_vectors(row + 2 * first, count, values, U16, True)
     if done < count:
         write_samples(dst, row, first + done, count - done, F32, values + done)
 
 
 cdef inline Py_ssize_t _write_vectors(char* dst, Py_ssize_t count, const float* values,
-                                      Sample sample) noexcept nogil:
+                                      Sample sample, bint weighed) noexcept nogil:
     cdef Py_ssize_t i, x, samples = VEC_BYTES // bytes_of(sample), lanes = VEC_BYTES // 4
+    cdef vec[4] words
     cdef vec low, high
+    cdef int k
     if count < samples:
         return 0
     for i in range((count + samples - 1) // samples):
         x = min(i * samples, count - samples)
+        for k in range(samples // lanes):
+            words[k] = load(values + x + k * lanes)
+            words[k] = _rounded(_straight(words[k], sample) if weighed else words[k], sample)
         if sample == U16:
-            low = narrow_i32_to_u16(_rounded(values + x, U16), _rounded(values + x + lanes, U16))
+            low = narrow_i32_to_u16(words[0], words[1])
         else:
-            low = narrowed_in_order(narrow_i32_to_i16(
-                _rounded(values + x, sample), _rounded(values + x + lanes, sample)))
-            high = narrowed_in_order(narrow_i32_to_i16(
-                _rounded(values + x + 2 * lanes, sample), _rounded(values + x + 3 * lanes, sample)))
+            low = narrowed_in_order(narrow_i32_to_i16(words[0], words[1]))
+            high = narrowed_in_order(narrow_i32_to_i16(words[2], words[3]))
             low = narrow_i16_to_u8(low, high) if sample == U8 else narrow_i16_to_i8(low, high)
         store(dst + x * bytes_of(sample), narrowed_in_order(low))
     return count
 
 
-cdef inline vec _rounded(const float* values, Sample sample) noexcept nogil:
-    cdef vec v = load(values), half = splat_f32(0.5)
+cdef inline vec _straight(vec pixels, Sample sample) noexcept nogil:
+    """In levels. Where alpha rounds to zero, so do the colours."""
+    cdef float full = 255 if sample == U8 else 65535
+    cdef vec alphas = _alphas(pixels), least = splat_f32(0.5 / full), one = splat_f32(1)
+    cdef vec gain = select_bytes(less_f32(alphas, least), splat_f32(0), div_f32(one, alphas))
+    pixels = mul_f32(mul_f32(pixels, _joined(gain, one)), splat_f32(full))
+    return at_most_f32(at_least_f32(pixels, splat_f32(0)), splat_f32(full))
+
+
+cdef inline vec _rounded(vec v, Sample sample) noexcept nogil:
+    cdef vec half = splat_f32(0.5)
     if sample == I8:
         half = bit_or(half, bit_and(v, splat_f32(-0.0)))
     return truncate_f32_to_i32(add_f32(v, half))

@@ -23,6 +23,7 @@ from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 from libc.stdint cimport INT32_MAX, int16_t, int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memmove, memset
 
+from .floats cimport read_floats, write_floats
 from .pixels cimport (F64, I16, I32, U8, U16, U32, Pixels, as_light, bytes_of, describe, holds,
                       plane_at, read_samples, write_samples)
 from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, VEC_TABLES, accumulate_u8_pair,
@@ -149,6 +150,23 @@ cdef bint _short_sums_will_do(const TapTable* first, const TapTable* second) noe
     cdef double first_error = 128 * first.q14_error + first.span / 256.0
     cdef double second_error = 128 * first.gain * second.q14_error + second.span / 128.0
     return first_error * second.gain + second_error < 0.49
+
+
+cdef void _read_row(const Job* job, const char* row, Py_ssize_t first, Py_ssize_t count,
+                    char* copy) noexcept nogil:
+    """Part of a source row, as the type that the route takes."""
+    if job.route == FLOAT:
+        read_floats(&job.src, row, first, count, <float*>copy)
+    else:
+        read_samples(&job.src, row, first, count, row_sample(job.route), copy)
+
+
+cdef void _write_row(const Job* job, char* row, Py_ssize_t first, Py_ssize_t count,
+                     const char* results) noexcept nogil:
+    if job.route == FLOAT:
+        write_floats(&job.dst, row, first, count, <const float*>results)
+    else:
+        write_samples(&job.dst, row, first, count, row_sample(job.route), results)
 
 
 cdef bint _picking_pays(const Job* job) noexcept:

@@ -120,6 +120,18 @@ def test_any_layout_and_memory(rng, name):
         np.testing.assert_array_equal(call(copy, layout="NHWC"), from_nchw(expected, "NHWC"))
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize("name", [*CALLS, "short"])
+def test_rgba_has_the_same_bits_in_vectors_as_one_by_one(rng, name, dtype):
+    image = noise(rng, (23, 301, 4), dtype)
+    image[::2, 100:200, 3] = image[:, :40, 3] = 0
+    image[:, 200:, 3] %= 3
+    call = CALLS.get(name, partial(megimg.resize, scale=1.3, interpolation="cubic"))
+    result = everywhere(lambda: call(image, premultiply=True))
+    wider = call(image[..., [0, 0, 1, 2, 3]], premultiply=True, layout="HWC")
+    np.testing.assert_array_equal(result, wider[..., 1:])
+
+
 def test_refusals():
     grey = np.zeros((4, 4), np.float32)
     with pytest.raises(ValueError, match="last channel is alpha"):

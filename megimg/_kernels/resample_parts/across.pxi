@@ -29,8 +29,8 @@ cdef void _finish_tile(const Job* job, const Strip* strip, Py_ssize_t left,
         return
     _turn_back(results, max(count, block), finished, job.finished_pitch, job.route)
     for y in range(strip.height):
-        write_samples(&job.dst, strip.dst + y * job.dst.row_stride, left * lanes, count,
-                      row_sample(job.route), finished + y * job.finished_pitch)
+        _write_row(job, strip.dst + y * job.dst.row_stride, left * lanes, count,
+                   finished + y * job.finished_pitch)
 
 
 cdef void _filter_across(const TapTable* taps, Py_ssize_t left, Py_ssize_t right, Py_ssize_t lanes,

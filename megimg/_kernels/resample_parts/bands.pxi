@@ -105,8 +105,7 @@ cdef void _resample_band(const void* context, Py_ssize_t task, char* scratch) no
                       pitch if pitch else stride)
         first = last
     for y in range(band.height if pitch else 0):
-        write_samples(&job.dst, dst + y * stride, 0, samples, row_sample(job.route),
-                      finished + y * pitch)
+        _write_row(job, dst + y * stride, 0, samples, finished + y * pitch)
 
 
 cdef inline Py_ssize_t _pace(const Pixels* image, Py_ssize_t columns) noexcept nogil:
@@ -147,7 +146,7 @@ cdef inline void _copy_band(const Job* job, Band* band, char* copy) noexcept nog
     """Have the band read copies of its rows, which have the route's type and are long enough."""
     cdef Py_ssize_t i, size = job.length * bytes_of(row_sample(job.route))
     for i in range(band.row_count):
-        read_samples(&job.src, band.rows[i], 0, job.length, row_sample(job.route), copy)
+        _read_row(job, band.rows[i], 0, job.length, copy)
         memset(copy + size, 0, job.copies_pitch - size)
         band.rows[i] = copy
         copy += job.copies_pitch

@@ -141,15 +141,14 @@ cdef inline void _turn(const char* rows, Py_ssize_t pitch, Py_ssize_t last, vec*
 
 cdef void _copy_rows(const Job* job, const Strip* strip, const Window* windows, Py_ssize_t outputs,
                      Py_ssize_t start, Py_ssize_t count) noexcept nogil:
-    """Copy a chunk of each source row under the windows, as the type that the route takes."""
+    """Copy a chunk of each source row under the windows."""
     cdef Py_ssize_t y, row, copied = 0
     cdef char* copy
     for y in range(outputs):
         for row in range(max(copied, windows[y].first), windows[y].first + job.down.span):
             copy = strip.scratch + job.copies + (row - windows[0].first) * job.copies_pitch
             _clear_if_short(job, copy, count)
-            read_samples(&job.src, strip.src + row * job.src.row_stride, start, count,
-                         row_sample(job.route), copy)
+            _read_row(job, strip.src + row * job.src.row_stride, start, count, copy)
         copied = windows[y].first + job.down.span
 
 
