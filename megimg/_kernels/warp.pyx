@@ -15,31 +15,33 @@ edges    Their windows are copied, tap by tap through the border, for `blend` to
 An `apron` spares some tiles the settling; `tables` and `level` spare some the gathering.
 
 All these ways give a pixel the same bits, so every instruction set and layout rounds alike.
-float64 images and the pixels that antialiasing widens go one by one through `precise`.
+float64 images go one by one through `precise`. Antialiasing finds the `footprints` of the pixels
+that it widens, and sums them as `spots`.
 """
 
-from libc.math cimport INFINITY, M_PI, cos, fabs, floor, isfinite, rint, sin, sqrt
+from libc.math cimport INFINITY, M_PI, cos, fabs, floor, hypot, isfinite, rint, sin
 from libc.stdint cimport (INT16_MAX, INT32_MAX, INT64_MAX, int32_t, int64_t, uint8_t, uint16_t,
                           uint32_t)
 from libc.string cimport memcmp, memcpy, memset
 
+from .floats cimport write_floats
 from .pixels cimport (CONSTANT, F32, F64, I16, REFLECT, REPLICATE, TRANSPARENT, U8, U16, WRAP,
-                      Border, Pixels, as_light, border_index, data_of, describe, holds, plane_at,
-                      read_samples, write_samples)
-from .simd cimport (TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i32,
-                    add_weighed_f32, afresh, any_negative_i32, at_least_f32, at_least_f64,
+                      Border, Pixels, Sample, as_light, border_index, data_of, describe, holds,
+                      plane_at, read_samples, write_samples)
+from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, add_dot_i16, add_f32, add_f64,
+                    add_i32, add_weighed_f32, afresh, any_negative_i32, at_least_f32, at_least_f64,
                     at_most_f32, at_most_f64, bit_and, bit_or, bit_xor, div_f32, div_f64, dot_i16,
                     field32, floor_f32, floor_f64, gather32, gather32x2, gather64, gather_blocks,
-                    i32_to_f32, load, load_blocks, load_f32_as_f64, load_first, load_halves,
-                    load_once, load_spread32, load_u16_as_i32, load_u8_as_i32, lookup, lookup_pair,
-                    lookup_quad, lowest_bit, max_i16, max_i32, min_i32, mul_add_f32, mul_f32,
-                    mul_f64, mul_high_u16, mul_i32, mul_q15, narrow_f64_to_f32, narrow_f64_to_i32,
-                    narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, negative_lanes_i32,
-                    prefetch_far, round_f32, round_f64, select_bytes, shift_right_i16,
-                    shift_right_i32, shuffle_bytes, splat_block, splat_f32, splat_f64, splat_i32,
-                    store, store_block_starts, store_blocks, store_first, sub_f32, sub_f64, sub_i16,
-                    sub_i32, truncate_f32_to_i32, unzip, vec, where_negative_i32, where_nonzero_f32,
-                    zip_high, zip_low)
+                    i32_to_f32, less_f32, load, load_blocks, load_f32_as_f64, load_first,
+                    load_halves, load_once, load_spread32, load_u16_as_i32, load_u8_as_i32, lookup,
+                    lookup_pair, lookup_quad, lowest_bit, max_i16, max_i32, min_i32, mul_add_f32,
+                    mul_f32, mul_f64, mul_high_u16, mul_i32, mul_q15, narrow_f64_to_f32,
+                    narrow_f64_to_i32, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
+                    negative_lanes_i32, prefetch_far, round_f32, round_f64, select_bytes,
+                    shift_right_i16, shift_right_i32, shuffle_bytes, splat_block, splat_f32,
+                    splat_f64, splat_i32, sqrt_f32, store, store_block_starts, store_blocks,
+                    store_first, sub_f32, sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, unzip,
+                    vec, where_negative_i32, where_nonzero_f32, zip_high, zip_low)
 from .taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
@@ -60,6 +62,8 @@ include "warp_parts/tables.pxi"
 include "warp_parts/level.pxi"
 include "warp_parts/edges.pxi"
 include "warp_parts/precise.pxi"
+include "warp_parts/spots.pxi"
+include "warp_parts/footprints.pxi"
 include "warp_parts/backward.pxi"
 include "warp_parts/slopes.pxi"
 
@@ -86,6 +90,8 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     job.spare = reserve(&used, SPARE_BYTES)
     job.apron = reserve(&used, APRON_PIXELS * job.pixel_bytes if job.has_apron else 0)
     job.under = reserve(&used, _canvas_bytes(&job) if border == TRANSPARENT else 0)
+    if antialias:
+        _plan_spots(&job, &used)
     cdef Py_ssize_t left, top, right, bottom
     if done is None:
         _warp_box(&job, 0, 0, job.dst.width, job.dst.height, used, threads)
@@ -153,8 +159,7 @@ cdef Scratch _prepare(Job* job, src, dst, coordinates, images, filter, Border bo
 
     cdef Scratch used = scratch_of(sizeof(Tile))
     job.canvas = reserve(&used, _canvas_bytes(job))
-    job.sums = reserve(&used, max(job.src.lanes * <Py_ssize_t>sizeof(double), job.pixel_bytes))
-    job.map = reserve(&used, AREA * _point_bytes(job.source) if job.source >= MAP_F32 else 0)
+    job.map = reserve(&used, AREA * _point_bytes(job.source)) if job.source >= MAP_F32 else 0
     return used
 
 
@@ -247,8 +252,10 @@ cdef inline void _warp_tile(const Job* job, Tile* tile, Py_ssize_t result, Py_ss
             _move_canvas(job, tile, corner, scratch + job.under, same_type, False)
         if in_vectors:
             _sample_tile(job, tile, &plane, scratch)
-        if job.antialias or not in_vectors:
-            _sample_precisely(job, tile, &plane, <double*>(scratch + job.sums))
+        elif not (job.antialias and _shrinks_everywhere(tile)):
+            _sample_precisely(job, tile, &plane)
+        if job.antialias:
+            _antialias(job, tile, &plane, scratch)
         if plane.under and as_light(&job.dst):
             _write_changes(job, tile, corner, &plane)
         elif not in_place:
@@ -280,6 +287,8 @@ cdef void _move_canvas(const Job* job, const Tile* tile, char* corner, char* can
     for _ in range(tile.height):
         if same_type:
             memcpy(corner if outwards else canvas, canvas if outwards else corner, size)
+        elif outwards and job.dst.premultiply and job.src.sample == F32:
+            write_floats(&job.dst, corner, 0, count, <const float*>canvas)
         elif outwards:
             write_samples(&job.dst, corner, 0, count, job.src.sample, canvas)
         else:

@@ -1,8 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from reference.filters import RADII
-from reference.warp import positions
-from support import everywhere, noise
+from reference.warp import antialiased, positions
+from support import against_guard, assert_close, everywhere, noise
 
 from megimg import resize, warp_affine, warp_perspective
 from megimg._options import BORDERS
@@ -13,6 +15,44 @@ def shrinking(factor, degrees, source_side, side):
     cos, sin = factor * np.cos(np.radians(degrees)), factor * np.sin(np.radians(degrees))
     linear = np.array([[cos, -sin], [sin, cos]])
     return np.c_[linear, (source_side - 1) / 2 - linear @ np.full(2, (side - 1) / 2)]
+
+
+SHEARS = {
+    "turned": [[1.6, 0.7, -9], [-0.7, 1.6, 12], [0, 0, 1]],
+    "upright": [[3.3, 0, -20], [0, 1.4, 1], [0, 0, 1]],
+    "long and thin": [[5, 0.4, -40], [4, -0.5, -30], [0, 0, 1]],
+    "receding": [[0.6, 0.1, -3], [-0.1, 0.7, 2], [-0.011, -0.004, 1]],
+}
+
+
+@pytest.mark.parametrize("interpolation", RADII)
+@pytest.mark.parametrize("name", SHEARS)
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32", "float64"])
+def test_against_float64(rng, dtype, name, interpolation):
+    for border, channels in zip(BORDERS, rng.permutation([1, 2, 3, 3, 4, 7]), strict=True):
+        image = noise(rng, (*rng.choice([3, 45, 70], 2), channels), dtype)
+        image = against_guard(image, rng.choice(["start", "end"]))
+        under = noise(rng, (2, 37, channels), dtype)
+        options = {"interpolation": interpolation, "border": border}
+        warp = partial(warp_perspective, image, SHEARS[name], (2, 37), antialias=True, **options)
+        result = everywhere(lambda: warp(border_value=1, layout="HWC", out=under.copy()))  # noqa: B023
+        outside = under if border == "transparent" else 1
+        exact = antialiased(image, SHEARS[name], (2, 37), border_value=outside, **options)
+        if dtype == "float64":  # the weights are float32
+            result = result.astype("float32")
+        assert_close(result, exact, result.dtype, 3e-6)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", SHEARS)
+def test_a_nan_reaches_only_the_footprints_that_hold_it(dtype, name):
+    spot = np.zeros((60, 60, 1), dtype)
+    spot[20, 20] = 1
+    image = np.where(spot, np.nan, spot)
+    result = everywhere(
+        lambda: np.isnan(warp_perspective(image, SHEARS[name], (30, 37), antialias=True))
+    )
+    np.testing.assert_array_equal(result, antialiased(spot, SHEARS[name], (30, 37)) > 1e-20)
 
 
 def stripes(side):

@@ -37,3 +37,33 @@ def remap(image, map_xy, interpolation="linear", border="replicate", border_valu
             )
             result = result + tap * (down * across)[..., None]
     return np.where(finite, result, outside)
+
+
+def antialiased(image, matrix, shape, interpolation="linear", border="replicate", border_value=0):
+    """HWC by a 3x3 matrix, for footprints too small to need a halved copy: see docs/warps.md."""
+    centres, m = positions(matrix, shape), np.asarray(matrix, np.float64)
+    result = remap(image, centres, interpolation, border, border_value)
+    outside = np.broadcast_to(np.asarray(border_value, np.float64), result.shape)
+    for y, x in np.ndindex(*shape):
+        jacobian = (m[:2, :2] - np.outer(centres[y, x], m[2, :2])) / (m[2] @ [x, y, 1])
+        turn, axes, _ = np.linalg.svd(jacobian)
+        if axes[0] <= 1 + 1e-6:
+            continue
+        axes = axes.clip(1)
+        assert max(axes[1] / 4, axes.prod() / 32) < 1
+        shrink = turn @ np.diag(1 / axes) @ turn.T
+        reach = int(1.5 * RADII[interpolation] * axes[0]) + 2
+        cells = np.floor(centres[y, x]).astype(int) + np.arange(-reach, reach + 1)[:, None]
+        q = (np.dstack(np.meshgrid(*cells.T)) - centres[y, x]) @ shrink
+        weights = weight(interpolation, q)
+        if interpolation == "linear":
+            rounding = (1 / shrink.diagonal() - 1).clip(0, 1)
+            weights += rounding * (3 * weights**2 - 2 * weights**3 - weights)
+        weights = weights.prod(axis=-1, keepdims=True)
+        rows = border_index(cells[:, 1], image.shape[0], border)[:, None]
+        columns = border_index(cells[:, 0], image.shape[1], border)
+        taps = np.where(
+            ((rows < 0) | (columns < 0))[..., None], outside[y, x], image[rows, columns]
+        )
+        result[y, x] = (weights * taps).sum(axis=(0, 1)) / weights.sum()
+    return result

@@ -145,6 +145,7 @@ cdef extern from "<simd/simd.h>" nogil:
     vec sub_f32(vec a, vec b)
     vec mul_f32(vec a, vec b)
     vec div_f32(vec a, vec b)
+    vec sqrt_f32(vec v)
     # a * b + c, rounded once.
     vec mul_add_f32(vec a, vec b, vec c)
     # v * weights + sums, rounded once; but just the sums in the lanes where `weights` is zero.

@@ -160,6 +160,7 @@ PRIMITIVE unsigned negative_lanes_i32(vec v) {
 PRIMITIVE vec add_f32(vec a, vec b) { return BINARY(vaddq, f32); }
 PRIMITIVE vec sub_f32(vec a, vec b) { return BINARY(vsubq, f32); }
 PRIMITIVE vec div_f32(vec a, vec b) { return BINARY(vdivq, f32); }
+PRIMITIVE vec sqrt_f32(vec v) { return FROM(f32, vsqrtq_f32(AS(f32, v))); }
 PRIMITIVE vec mul_f32(vec a, vec b) { return BINARY(vmulq, f32); }
 PRIMITIVE vec mul_add_f32(vec a, vec b, vec c) {
     return FROM(f32, vfmaq_f32(AS(f32, c), AS(f32, a), AS(f32, b)));

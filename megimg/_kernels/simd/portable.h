@@ -171,6 +171,7 @@ PRIMITIVE unsigned negative_lanes_i32(vec v) {
 PRIMITIVE vec add_f32(vec a, vec b) { LANES(f32, a.f32[i] + b.f32[i]); }
 PRIMITIVE vec sub_f32(vec a, vec b) { LANES(f32, a.f32[i] - b.f32[i]); }
 PRIMITIVE vec div_f32(vec a, vec b) { LANES(f32, a.f32[i] / b.f32[i]); }
+PRIMITIVE vec sqrt_f32(vec v) { LANES(f32, sqrtf(v.f32[i])); }
 PRIMITIVE vec mul_f32(vec a, vec b) { LANES(f32, a.f32[i] * b.f32[i]); }
 #ifdef FP_FAST_FMAF
 PRIMITIVE vec mul_add_f32(vec a, vec b, vec c) { LANES(f32, fmaf(a.f32[i], b.f32[i], c.f32[i])); }

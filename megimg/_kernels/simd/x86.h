@@ -131,6 +131,7 @@ PRIMITIVE void accumulate_u8_pair(vec* sums, vec a, vec b, const int16_t* weight
 PRIMITIVE vec add_f32(vec a, vec b) { return FROM_PS(OP(add_ps)(AS_PS(a), AS_PS(b))); }
 PRIMITIVE vec sub_f32(vec a, vec b) { return FROM_PS(OP(sub_ps)(AS_PS(a), AS_PS(b))); }
 PRIMITIVE vec div_f32(vec a, vec b) { return FROM_PS(OP(div_ps)(AS_PS(a), AS_PS(b))); }
+PRIMITIVE vec sqrt_f32(vec v) { return FROM_PS(OP(sqrt_ps)(AS_PS(v))); }
 PRIMITIVE vec mul_f32(vec a, vec b) { return FROM_PS(OP(mul_ps)(AS_PS(a), AS_PS(b))); }
 PRIMITIVE vec mul_add_f32(vec a, vec b, vec c) {
     return FROM_PS(OP(fmadd_ps)(AS_PS(a), AS_PS(b), AS_PS(c)));

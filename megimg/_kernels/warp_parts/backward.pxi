@@ -29,6 +29,7 @@ def scatter(grad_image, grad_output, coordinates, images, filter, Border border,
     cdef Backward backward
     cdef Job* job = &backward.job
     cdef Scratch used = _prepare(job, grad_image, grad_output, coordinates, images, filter, border)
+    job.spare = reserve(&used, job.pixel_bytes)
     threads = threads_worth_waking(threads, <double>grad_output.array.size * job.taps * job.taps)
     backward.together = GROUPS_TOGETHER if job.src.batch * job.bundles >= threads else 1
     job.bundles = ceil_div(job.src.groups, backward.together)
@@ -43,8 +44,8 @@ cdef void _scatter_task(const void* context, Py_ssize_t task, char* scratch) noe
     cdef Tile* tile = <Tile*>scratch
     cdef Plane plane
     cdef char* corner
-    plane.fill, plane.under, plane.results = scratch + job.sums, NULL, scratch + job.canvas
-    memset(scratch + job.sums, 0, job.pixel_bytes)  # where taps on the constant are dropped
+    plane.fill, plane.under, plane.results = scratch + job.spare, NULL, scratch + job.canvas
+    memset(scratch + job.spare, 0, job.pixel_bytes)  # where taps on the constant are dropped
     tile.stride = job.canvas_stride
     for result in range(job.dst.batch):
         if job.images[result] != image:

@@ -66,7 +66,9 @@ cdef struct Job:
     Py_ssize_t pixel_bytes, tile_height, panel, canvas_stride
     Py_ssize_t left, top, right, bottom  # the part of the output to be made
     Py_ssize_t band, bands, bundles  # a task is `band` rows of a bundle of groups
-    Py_ssize_t spare, apron, canvas, under, sums, map  # offsets in scratch, after the Tile
+    Py_ssize_t spare, apron, canvas, under, map  # offsets in scratch, after the Tile
+    Py_ssize_t totals, values, runs  # and those for antialiasing
+    Py_ssize_t overrun  # pixels that the last block of a run may reach beyond it
 
 
 # The steps of an affine map along a tile's row: whole cells, and fractions in Q31 and packed.

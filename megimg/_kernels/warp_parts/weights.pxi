@@ -66,7 +66,7 @@ cdef inline void _lanczos_window(vec fraction, float* weights, int radius) noexc
         store(weights + k * PITCH, div_f32(load(weights + k * PITCH), total))
 
 
-cdef inline vec _weight_at(Filter filter, vec offset, float rounding) noexcept nogil:
+cdef inline vec _weight_at(Filter filter, vec offset, vec rounding) noexcept nogil:
     """The weight at any signed distance.
 
     As `rounding` goes from 0 to 1, linear's tent turns into 3t^2 - 2t^3, where t is the tent.
@@ -79,7 +79,7 @@ cdef inline vec _weight_at(Filter filter, vec offset, float rounding) noexcept n
     if filter == LINEAR:
         t = at_least_f32(sub_f32(one, d), zero)
         return mul_f32(t, mul_add_f32(
-            t, mul_add_f32(t, splat_f32(-2 * rounding), splat_f32(3 * rounding)),
-            splat_f32(1 - rounding)))
+            t, mul_add_f32(t, mul_f32(rounding, splat_f32(-2)), mul_f32(rounding, splat_f32(3))),
+            sub_f32(one, rounding)))
     return add_f32(_keys_near(at_most_f32(d, one), keys_a(filter)),
                    _keys_far(_clamped_f32(sub_f32(d, one), 0, 1), keys_a(filter)))
