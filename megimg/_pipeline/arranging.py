@@ -50,10 +50,6 @@ class ConvertLayout(Step):
 
     target: LayoutName
 
-    @property
-    def only_moves(self) -> bool:
-        return False
-
     def output_form(self, form: Form) -> Form:
         layout = LAYOUTS[self.target]
         return Form(converted_shape(form.shape, form.layout, layout), layout)

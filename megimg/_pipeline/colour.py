@@ -21,10 +21,6 @@ class CvtColor(Step):
 
     code: str
 
-    @property
-    def only_moves(self) -> bool:
-        return False
-
     def output_form(self, form: Form) -> Form:
         return Form(*code_named(self.code).output_form(form.shape, form.layout))
 

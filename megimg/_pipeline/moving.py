@@ -18,6 +18,10 @@ class Flip(Step):
     horizontal: bool = False
     vertical: bool = False
 
+    @property
+    def only_moves(self) -> bool:
+        return True
+
     def apply(self, image: Image, form: Form, context: Context) -> Result:
         return flip(
             image, horizontal=self.horizontal, vertical=self.vertical, layout=form.layout_name
@@ -29,6 +33,10 @@ class Crop(Step):
     method = "crop"
 
     box: tuple[int, int, int, int]
+
+    @property
+    def only_moves(self) -> bool:
+        return True
 
     def output_form(self, form: Form) -> Form:
         checks.box_inside(self.box, *form.size)
@@ -48,10 +56,6 @@ class CenterCrop(Step):
     method = "center_crop"
 
     shape: Size
-
-    @property
-    def only_moves(self) -> bool:
-        return False  # it pads a small image
 
     def output_form(self, form: Form) -> Form:
         return form.resized(*self.shape)

@@ -15,10 +15,6 @@ class Normalize(Step):
     mean: Statistic
     std: Statistic
 
-    @property
-    def only_moves(self) -> bool:
-        return False
-
     def output_form(self, form: Form) -> Form:
         check_channels(self.mean, self.std, form.layout.channels(form.shape))
         return form

@@ -18,10 +18,6 @@ class _Pooling(Step):
     def blends(self) -> bool:
         return self.mode != "max"
 
-    @property
-    def only_moves(self) -> bool:
-        return False  # each channel has a maximum of its own
-
 
 @record()
 class Pool(_Pooling):

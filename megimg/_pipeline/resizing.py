@@ -30,6 +30,10 @@ class _Filtered(Step):
     def blends(self) -> bool:
         return not self.interpolation.startswith("nearest")
 
+    @property
+    def only_moves(self) -> bool:
+        return not self.blends
+
     def _to(self, size: Size, box: Box | None = None) -> "Resample":
         options = {field.name: getattr(self, field.name) for field in fields(_Filtered)}
         return Resample(size, box, **options)
@@ -180,6 +184,10 @@ class Letterbox(Resampling, Bordered):
     method = "letterbox"
 
     shape: Size
+
+    @property
+    def only_moves(self) -> bool:
+        return False
 
     def output_form(self, form: Form) -> Form:
         return form.resized(*self.shape)

@@ -102,7 +102,7 @@ class Step(ABC):
     @property
     def only_moves(self) -> bool:
         """Whether each pixel of its result is one of its image's, whatever their values."""
-        return not self.blends
+        return False
 
     @property
     def paints_in_colour(self) -> bool:
