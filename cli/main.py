@@ -1,5 +1,6 @@
 """The entry point: the list of commands, and what all of them do when interrupted."""
 
+import errno
 import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
@@ -44,9 +45,10 @@ class _Commands(click.Group):
         startup.begin()
         try:
             return super().__call__(*args, **kwargs)
-        except OSError as error:  # Those of files have been told of, so this is from printing.
+        except OSError as error:  # A file's own have been told of, a full disk included.
             silence(sys.stdout)
-            say(f"megimg: cannot write standard output: {error.strerror or error}")
+            action = "cannot write standard output: " if error.errno == errno.ENOSPC else ""
+            say(f"megimg: {action}{error.strerror or error}")
             sys.exit(1)
         finally:
             startup.end()

@@ -53,15 +53,14 @@ def require_memory(size: int, what: str, threads: int = 0) -> None:
         return
     rooms = list(memory_rooms(_ROOT))
     unwritten = _unwritten_bytes() if rooms else 0
-    needs = [(size, room - unwritten, cause) for room, cause in rooms]
-    needs += [(size + threads * _THREAD_BYTES, *room) for room in address_rooms(_ROOT)]
-    needs += [(size, sys.maxsize, "the address space has")]
-    need, room, cause = min(needs, key=lambda entry: entry[1] - (entry[0] - size))
-    if need > room:
-        raise MemoryError(
-            f"{what} cannot fit in memory: it needs {_in_units(need)}, "
-            f"and {cause} {_in_units(max(room, 0))} left"
-        )
+    limits = [(room - unwritten, cause, size) for room, cause in rooms]
+    limits += [(*room, size + threads * _THREAD_BYTES) for room in address_rooms(_ROOT)]
+    for room, cause, need in sorted([*limits, (sys.maxsize, "the address space has", size)]):
+        if need > room:
+            raise MemoryError(
+                f"{what} cannot fit in memory: it needs {_in_units(need)}, "
+                f"and {cause} {_in_units(max(room, 0))} left"
+            )
 
 
 @contextmanager

@@ -6,6 +6,7 @@ Interpolation = Literal[
     "nearest", "nearest_exact", "linear", "cubic", "catmull_rom", "area", "lanczos3", "lanczos4"
 ]
 INTERPOLATIONS: tuple[Interpolation, ...] = get_args(Interpolation)
+NEAREST = "nearest", "nearest_exact"
 
 LayoutName = Literal[
     "HW", "HWC", "CHW", "NHWC", "NCHW",

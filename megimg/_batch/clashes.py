@@ -55,7 +55,9 @@ class Clashes:
             writers[target].append(number)
         for (source, target), number in ends.items():
             others = [other for other in writers.get(source, []) if other != number]
-            if others and was_found(number) and not (overwrite and source == target):
+            # What an output merely links to is not its earlier result.
+            is_result = others and not any(_is_link(jobs[other].target) for other in others)
+            if is_result and was_found(number) and not (overwrite and source == target):
                 self.earlier_results.add(number)
             elif overwrite:
                 for other in others:
@@ -71,6 +73,10 @@ class Clashes:
     def _refuse(self, job: Job, number: int, clash: str, advice: str = "") -> None:
         reason = f"{name_of(job.source)} {clash} {name_of(job.target)}{advice}"
         self.refused[number] = failed(job, reason)
+
+
+def _is_link(place: Place) -> bool:
+    return isinstance(place, Path) and os.path.islink(place)
 
 
 def _advice(*sources: object) -> str:

@@ -31,6 +31,9 @@ class Work(NamedTuple):
         with file_errors("write", job.target):
             if self.options.overwrite or not exists(job.target):
                 return None
+        if self.skip_existing and self.pipeline._steps and job.source == job.target:
+            notice = "it is its own output, so it was skipped whether or not it has been changed"
+            return FileResult(*_names(job), "skipped", notices=(notice,))
         if self.skip_existing:
             return FileResult(*_names(job), "skipped")
         return failed(

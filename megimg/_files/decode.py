@@ -11,7 +11,7 @@ from .._ops.move import flip
 from . import exif, profiles, xmp
 from .codecs.base import Header, Reader
 from .errors import Notify, RefusedError, codec_errors
-from .formats import Format
+from .formats import Appetite, Format
 from .metadata import Metadata, as_dpi
 from .picture import Picture, Pixels
 from .pillow_arrays import to_array
@@ -40,12 +40,18 @@ class Decoder:
         self.reductions, self.palette = self._reader.reductions, self._reader.palette
         self.may_be_stack = self._reader.may_be_stack
 
+    def take_as_bands(self) -> None:
+        """From now on no channel is alpha, whatever the file says."""
+        self._reader.as_bands = True
+
     def header(self, index: int) -> Header:
         with codec_errors(self._failure):
             header = self._reader.header(index)
             if header.height < 1 or header.width < 1:
                 raise ValueError("it has no pixels")
         metadata = header.metadata
+        if self._reader.as_bands:
+            metadata = replace(metadata, multiband=True)
         if self.frames == 1:
             metadata = replace(metadata, delays=None, loop=0)
         if self.format.has_dpi_in_exif and (dpi := exif.dpi_of(metadata.exif)):
@@ -70,7 +76,7 @@ class Decoder:
             raise RefusedError(f"it has no frame {frame}: its last is {self.frames - 1}")
         wanted = range(self.frames) if frame is None else [frame % self.frames]
         headers = [self.header(index) for index in wanted]
-        with _room_for(headers, self.format, max_pixels, reduction):
+        with self._room_for(headers, max_pixels, reduction):
             pictures = []
             for index, header in zip(wanted, headers, strict=True):
                 if frame is not None:
@@ -95,17 +101,19 @@ class Decoder:
         profile = _profile_for("RGB", self.header(0).metadata, notify)
         return Picture(picture.pixels, replace(picture.metadata, icc_profile=profile), self.palette)
 
-
-def _room_for(
-    headers: Sequence[Header], format: Format, max_pixels: int, reduction: int
-) -> AbstractContextManager[None]:
-    size = f"{headers[0].width}x{headers[0].height}"
-    size += f" in {len(headers)} frames" if len(headers) > 1 else ""
-    if sum(header.height * header.width for header in headers) > max_pixels:
-        raise RefusedError(f"at {size} it has more pixels than max_pixels={max_pixels}")
-    areas = [(h.height * h.width // reduction**2, h.channels * h.dtype.itemsize) for h in headers]
-    frames = [(area, area * pixel_bytes) for area, pixel_bytes in areas]
-    return format.reserve(f"a decoded picture of {size}", frames, format.decoder)
+    def _room_for(
+        self, headers: Sequence[Header], max_pixels: int, reduction: int
+    ) -> AbstractContextManager[None]:
+        size = f"{headers[0].width}x{headers[0].height}"
+        size += f" in {len(headers)} frames" if len(headers) > 1 else ""
+        if sum(header.height * header.width for header in headers) > max_pixels:
+            raise RefusedError(f"at {size} it has more pixels than max_pixels={max_pixels}")
+        areas = [
+            (h.height * h.width // reduction**2, h.channels * h.dtype.itemsize) for h in headers
+        ]
+        frames = [(area, area * pixel_bytes) for area, pixel_bytes in areas]
+        appetites = self.format.decoder, Appetite(threads=self._reader.more_threads)
+        return self.format.reserve(f"a decoded picture of {size}", frames, *appetites)
 
 
 def _profile_for(space: str, metadata: Metadata, notify: Notify) -> bytes | None:

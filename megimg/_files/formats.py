@@ -77,7 +77,8 @@ class Format:
         # Codecs other than TIFF's hold a frame of their own, and Pillow's has a fourth channel.
         size = sum(sizes) + (0 if self.holds_any_samples else max(sizes) * 4 // 3)
         size += max(pixels) * sum(appetite.per_pixel for appetite in appetites)
-        return reserved(size, what, sum(appetite.threads for appetite in appetites))
+        threads = sum(appetite.threads for appetite in appetites)
+        return reserved(size, f"{what}, with the codec's threads," if threads else what, threads)
 
     def check_size(self, height: int, width: int) -> None:
         """Raise `OSError` unless a picture of this size can be stored."""
@@ -160,7 +161,7 @@ HEIC = Format(
     tones="colour",
     has_dpi_in_exif=True,
     quality=75,
-    decoder=Appetite(1, 9),  # for the tiles of a phone's photograph
+    decoder=Appetite(1, 2),
     encoder=Appetite(16, LIMITED_THREADS + 2),
     alpha_encoder=Appetite(14, LIMITED_THREADS + 2),
 )

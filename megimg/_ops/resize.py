@@ -20,7 +20,7 @@ from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, as_view, finish, output_like
 from .._kernels import taps
-from .._options import INTERPOLATIONS, Interpolation, LayoutName
+from .._options import INTERPOLATIONS, NEAREST, Interpolation, LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .filters import FILTERS
@@ -33,7 +33,6 @@ Indices = NDArray[np.intp]
 Plan = tuple[tuple[taps.Taps, taps.Taps] | None, tuple[Indices, Indices] | None]
 
 _KEPT_PIXELS = 16384  # on an axis, before and after: keeps the caches of plans to megabytes
-_NEAREST = "nearest", "nearest_exact"
 
 
 class Axis(NamedTuple):
@@ -134,7 +133,7 @@ def resample(
     kept: Kept | None = None,
 ) -> Result:
     """The resized image, or only the box `kept` of it, which then has the very same values."""
-    if down.method not in _NEAREST:
+    if down.method not in NEAREST:
         src.require_computable(', or use interpolation="nearest"')
     if kept:
         dst = output_like(src, kept[3] - kept[1], kept[2] - kept[0], out)
@@ -153,7 +152,7 @@ def resample(
 
 def _plan(down: Axis, across: Axis, kept: Kept | None) -> Plan:
     left, top, right, bottom = kept or (0, 0, across.m, down.m)
-    if down.method in _NEAREST:
+    if down.method in NEAREST:
         return None, (nearest_indices(down)[top:bottom], nearest_indices(across)[left:right])
     vertical, horizontal = axis_taps(down), axis_taps(across)
     if kept:

@@ -28,10 +28,10 @@ def array_of(frames: Sequence[Picture], layout: LayoutName | None, notify: Notif
     return convert_layout(first.pixels, "HWC", layout)
 
 
-def frames_of(array: Array, form: Form) -> list[Picture]:
+def frames_of(array: Array, form: Form, multiband: bool) -> list[Picture]:
     """The pictures that an array shows. Raises `OSError` if it shows none."""
     try:
-        return as_frames(array, form.layout_name, Metadata())
+        return as_frames(array, form.layout_name, Metadata(multiband=multiband))
     except (TypeError, ValueError) as error:
         raise OSError(f"the array is not a picture, so it needs a .npy: {error}") from error
 

@@ -10,7 +10,7 @@ from .._arrays.light import check_light
 from .._arrays.view import as_view
 from .._ops.filters import FILTERS
 from .._ops.resize import Box, Kept, output_size, resample, resize_axes
-from .._options import Interpolation
+from .._options import NEAREST, Interpolation
 from .._records import record
 from .alpha import Premultiply, weighs_by_alpha
 from .border_values import Bordered
@@ -28,7 +28,7 @@ class _Filtered(Step):
 
     @property
     def blends(self) -> bool:
-        return not self.interpolation.startswith("nearest")
+        return self.interpolation not in NEAREST
 
     @property
     def only_moves(self) -> bool:

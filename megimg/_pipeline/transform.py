@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 from .._arrays.images import Array
 from .._arrays.layouts import Shape
@@ -50,7 +50,10 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Writte
     has_location = False
     if isinstance(format, Format):
         with file_errors("write", job.target):
-            frames = result if isinstance(result, list) else frames_of(result, forms[0])
+            if isinstance(result, list):
+                frames = result
+            else:
+                frames = frames_of(result, forms[0], options.multiband)
             if options.strip:
                 frames = [replace(frame, metadata=frame.metadata.stripped()) for frame in frames]
             encoding = _encoding_for(frames, originals, format, options.encoding, notices.append)
@@ -94,22 +97,32 @@ def _read(
             notify(f"its {decoder.unkept} was left out")
         if decoder.frames > 1 and not holds_all:
             notify(first_only(decoder.frames, reason))
-        if decoder.may_be_stack and not options.multiband and any(s.blends for s in steps):
+        if options.multiband:
+            decoder.take_as_bands()
+        elif decoder.may_be_stack:
             notify("its last plane is marked as alpha; if its planes are a stack, give --multiband")
         limit = options.max_pixels
-        if decoder.palette is not None and format == PNG and all(s.only_moves for s in steps):
-            return [decoder.decode_with_palette(notify, max_pixels=limit)], steps, format
+        if decoder.palette is not None and format == PNG and not options.multiband:
+            if all(step.only_moves for step in steps):
+                picture = decoder.decode_with_palette(notify, max_pixels=limit)
+                return [picture], [_for_indices(step) for step in steps], format
+            if not any(step.blends for step in steps):  # so it may well be a mask
+                notify("the steps do more than move pixels, so its palette indices became colours")
         if not options.full_decode and (
             reduced := decode_reduced(decoder, steps, notify, max_pixels=limit)
         ):
             return [reduced[0]], reduced[1], format
         frames = decoder.decode(None if holds_all else 0, notify, max_pixels=limit)
-    if options.multiband:
-        frames = [replace(f, metadata=replace(f.metadata, multiband=True)) for f in frames]
     is_paged = len(frames) > 1 and frames[0].metadata.delays is None and stackable(frames)
     if is_paged and isinstance(format, Format) and format.frames == "animation":
         notify(f"its {len(frames)} pages became the frames of an animation")
     return frames, steps, format
+
+
+def _for_indices(step: Step) -> Step:
+    """A step that only moves pixels, without the options that it ignores but checks as colours'."""
+    plain: dict[str, Any] = {"premultiply": False, "border_value": 0}
+    return replace(step, **{name: value for name, value in plain.items() if hasattr(step, name)})
 
 
 def _picture_form(steps: Sequence[Step], shape: Shape) -> Form:

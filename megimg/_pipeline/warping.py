@@ -11,7 +11,7 @@ from .._arrays.images import Image, Result
 from .._ops.rectify import rectified_size, rectify
 from .._ops.rotate import rotate, rotated_size
 from .._ops.warp import remap, warp_affine, warp_perspective
-from .._options import Border, Direction, Sampler
+from .._options import NEAREST, Border, Direction, Sampler
 from .._records import record
 from .alpha import Premultiply, weighs_by_alpha
 from .border_values import Bordered
@@ -47,7 +47,7 @@ class _Sampling(Bordered):
 
     @property
     def blends(self) -> bool:
-        return not self.interpolation.startswith("nearest")
+        return self.interpolation not in NEAREST
 
 
 @record()
@@ -81,10 +81,6 @@ class WarpAffine(_Warp):
 
 class WarpPerspective(_Warp):
     method = "warp_perspective"
-
-    @property
-    def only_moves(self) -> bool:
-        return False  # a horizon shows `border_value` under every border
 
 
 @record()

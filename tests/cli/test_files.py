@@ -159,6 +159,40 @@ def test_four_planes_can_be_taken_as_a_stack(megimg_command):
     assert not info("out.tif").has_alpha
 
 
+def test_multiband_keeps_the_stored_values_of_any_file(megimg_command):
+    values = np.tile(np.uint8([200, 150, 100, 50]), (8, 8, 1))
+    np.save("array.npy", values)
+    tifffile.imwrite("weighted.tif", values, photometric="rgb", extrasamples=["assocalpha"])
+    for name in "array.npy", "weighted.tif":
+        assert megimg_command(f"convert {name} -o out.tif --multiband --overwrite").exit_code == 0
+        np.testing.assert_array_equal(read("out.tif"), values)
+        assert not info("out.tif").has_alpha
+
+
+def test_an_output_that_links_to_another_input_does_not_replace_it(megimg_command, photo):
+    for folder in "a", "out":
+        os.mkdir(folder)
+    for name in "one", "two":
+        shutil.copy("in.png", f"a/{name}.png")
+    os.symlink("../a/one.png", "out/two.png")
+    result = megimg_command("resize a -o out --scale 0.5 --overwrite")
+    assert (result.exit_code, "would replace another input" in result.output) == (1, True)
+    assert (read("a/one.png").shape, read("out/one.png").shape) == (photo.shape, (20, 30, 3))
+
+
+def test_skipping_in_place_says_that_it_cannot_tell(megimg_command, photo):
+    assert "its own output" in megimg_command("resize . -o ./ --scale 0.5 --skip-existing").output
+
+
+def test_headings_for_rows_and_columns_say_which_is_x(megimg_command, photo):
+    corners = [(1, 2), (50, 3), (55, 30), (4, 35)]
+    Path("xy.csv").write_text("".join(f"{x},{y}\n" for x, y in corners))
+    Path("rc.csv").write_text("Row,Col\n" + "".join(f"{y},{x}\n" for x, y in corners))
+    for name in "xy", "rc":
+        assert megimg_command(f"rectify in.png --corners {name}.csv -o {name}.png").exit_code == 0
+    np.testing.assert_array_equal(read("rc.png"), read("xy.png"))
+
+
 def test_a_no_data_value_is_not_dropped_in_silence(megimg_command):
     tifffile.imwrite("dem.tif", np.ones((8, 8), "f4"), extratags=[(42113, "s", 0, "-9999", True)])
     assert "no-data value was left out" in megimg_command("convert dem.tif -o out.tif").output

@@ -26,6 +26,8 @@ def labels(request, tmp_path, rng):
         ("convert", lambda a: a),
         ("flip --horizontal", np.fliplr),
         ("rotate --degrees 90 --background red", np.rot90),
+        ("rotate --degrees 180 --border-value 1", lambda a: a[::-1, ::-1]),
+        ("warp-perspective --matrix 1,0,0,0,1,0,0,0,1 --interpolation nearest", lambda a: a),
         ("crop --box 1,2,9,7", lambda a: a[2:7, 1:9]),
         ("resize --scale 0.5 --interpolation nearest", lambda a: a[::2, ::2]),
         ("pad --padding 2 --border wrap", lambda a: np.pad(a, 2, "wrap")),
@@ -58,8 +60,17 @@ def test_other_steps_work_on_the_colours(megimg_command, labels, line):
     image, metadata = megimg.read("mask.png", with_metadata=True)
     megimg.write("plain.png", image, metadata=metadata)
     for name in "mask", "plain":
-        assert megimg_command(f"{line} {name}.png -o out/").exit_code == 0
+        result = megimg_command(f"{line} {name}.png -o out/")
+        is_noted = name == "mask" and not line.endswith(("0.5", "sigma 1"))
+        assert (result.exit_code, "became colours" in result.output) == (0, is_noted)
     np.testing.assert_array_equal(megimg.read("out/mask.png"), megimg.read("out/plain.png"))
+
+
+def test_options_for_colours_do_not_stop_a_move(labels, tmp_path):
+    colour = [9] * megimg.info(tmp_path / "mask.png").channels
+    steps = megimg.Pipeline().rotate(90, border_value=colour, premultiply=len(colour) == 4)
+    assert megimg.run_batch(steps, tmp_path / "mask.png", tmp_path / "out.png").written
+    np.testing.assert_array_equal(megimg.read(tmp_path / "out.png", mode="index"), np.rot90(labels))
 
 
 def test_loading_refuses_to_blend_labels(labels, tmp_path):

@@ -50,6 +50,10 @@ class Reader(ABC):
     """A still PNG's, as `Picture` holds it."""
     may_be_stack = False
     """What is marked as colours and alpha was probably saved as four separate pictures."""
+    as_bands = False
+    """Set by the caller: colours that the file says were multiplied by alpha are left so."""
+    more_threads = 0
+    """That its decoder starts, beyond those of its format's `Appetite`."""
 
     def header(self, index: int) -> Header:
         return self.first

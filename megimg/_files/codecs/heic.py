@@ -30,6 +30,8 @@ class Reader(base.Reader):
         file = _library().open_heif(BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
         self._images = sorted(file, key=lambda image: not image.info["primary"])
         self.frames, self.first = len(self._images), self.header(0)
+        if any(b"grid" in bytes(items) for items in boxes.find(data, "meta/iinf")):
+            self.more_threads = 7  # A phone's photograph has tiles, which are decoded side by side.
 
     def header(self, index: int) -> base.Header:
         image = self._images[index]
@@ -49,7 +51,8 @@ class Reader(base.Reader):
         # Rows may be padded.
         stored = np.atleast_3d(np.asarray(image))[:, : image.size[0]]
         pixels = depth.filled(stored.copy(), 2**header.bits - 1)
-        return depth.unpremultiplied(pixels) if image.premultiplied_alpha else pixels
+        is_weighted = image.premultiplied_alpha and not self.as_bands
+        return depth.unpremultiplied(pixels) if is_weighted else pixels
 
 
 def _codes(image: Any) -> tuple[int, int]:

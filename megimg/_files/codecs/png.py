@@ -26,6 +26,7 @@ _FRAME_CONTROL = struct.Struct(">5I2H2B")
 _MARK = 0x5B
 _CLEAR, _RESTORE = 1, 2
 _LONGEST_SECONDS = 65535
+_INDICES = 256
 
 
 @dataclass
@@ -152,12 +153,13 @@ class Reader(base.Reader):
 
 
 def _palette_of(chunks: dict[bytes, bytes | memoryview]) -> Pixels:
-    values = np.frombuffer(chunks.get(b"PLTE", b""), np.uint8)
-    colours = values[: len(values) // 3 * 3].reshape(-1, 3)
+    """Its entries, and black ones for any further indices, as viewers show those."""
+    colours = bytes(chunks.get(b"PLTE", b"")).ljust(3 * _INDICES, b"\0")
+    table = np.frombuffer(colours, np.uint8, 3 * _INDICES).reshape(-1, 3)
     if b"tRNS" not in chunks:
-        return colours
-    alpha = bytes(chunks[b"tRNS"]).ljust(len(colours), b"\xff")
-    return np.column_stack([colours, np.frombuffer(alpha, np.uint8, len(colours))])
+        return table
+    alpha = bytes(chunks[b"tRNS"]).ljust(_INDICES, b"\xff")
+    return np.column_stack([table, np.frombuffer(alpha, np.uint8, _INDICES)])
 
 
 def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
@@ -190,9 +192,8 @@ def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
 def _encode_still(pixels: Pixels, palette: Pixels | None = None) -> list[Chunk]:
     """The header and the data chunks."""
     if palette is not None:
-        missing = max(int(pixels.max()) + 1 - len(palette), 0)  # Viewers show those as black.
-        black = np.tile(np.array([0, 0, 0, 255], np.uint8)[: palette.shape[1]], (missing, 1))
-        data = saved(pixels, PngImageFile, palette=np.vstack([palette, black])[:256])
+        last = max(pixels.max(), np.flatnonzero(palette[:, :3].any(axis=1)).max(initial=0))
+        data = saved(pixels, PngImageFile, palette=palette[: int(last) + 1])
     elif pixels.dtype == np.uint8 or pixels.shape[2] == 1:
         data = saved(pixels, PngImageFile)
     else:

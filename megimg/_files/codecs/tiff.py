@@ -150,7 +150,7 @@ class Reader(base.Reader):
             pixels = _as_rgb(pixels[..., : header.channels], "LAB")
         elif kind == PHOTOMETRIC.YCBCR and page.compression not in _JPEG:
             pixels = _as_rgb(pixels, "YCbCr")
-        is_weighted = page.extrasamples == (EXTRASAMPLE.ASSOCALPHA,)
+        is_weighted = page.extrasamples == (EXTRASAMPLE.ASSOCALPHA,) and not self.as_bands
         return depth.unpremultiplied(pixels) if is_weighted else pixels
 
 

@@ -37,7 +37,7 @@ cdef void _antialias(const Job* job, const Tile* tile, const Plane* plane,
     """Write the pixels of a tile at which the map shrinks."""
     if tile.source == AFFINE and not _shrinks_everywhere(tile):
         return
-    cdef Py_ssize_t row, vector, column
+    cdef Py_ssize_t row, vector, column, start
     cdef unsigned waiting, here, unseen
     cdef int level
     cdef Centres centres
@@ -66,8 +66,8 @@ cdef void _antialias(const Job* job, const Tile* tile, const Plane* plane,
                         _weigh_spots(job, plane, &spots, scratch)
                 level += 1
             while unseen:
-                column = spots.start + lowest_bit(unseen) * job.pixel_bytes
-                _copy_small(plane.results + column, _backdrop(plane, column), job.pixel_bytes)
+                start = spots.start + lowest_bit(unseen) * job.pixel_bytes
+                _copy_small(plane.results + start, _backdrop(plane, start), job.pixel_bytes)
                 unseen &= unseen - 1
 
 

@@ -8,6 +8,7 @@ from .typed_numbers import DASHES, FIELD, NUMBER, numbers_in, parse_numbers
 
 Rows = list[list[float]]
 
+_AXES = ("x", "y"), ("col", "row"), ("column", "row")
 _BRACKET = r"[()\[\]{}]"
 
 # Not a spreadsheet's #N/A or #DIV/0!, which stands where a number is missing.
@@ -65,8 +66,9 @@ def _x_and_y(lines: list[str]) -> list[str]:
     """Only those two columns, if a line has them as headings. Lines keep their numbers."""
     for index, line in enumerate(lines):
         for delimiter in ",;\t ":
-            if {"x", "y"} <= set(headings := _cells(line.lower(), delimiter)):
-                columns = headings.index("x"), headings.index("y")
+            headings = _cells(line.lower(), delimiter)
+            if names := next((pair for pair in _AXES if set(pair) <= set(headings)), None):
+                columns = [headings.index(name) for name in names]
                 rows = [_cells(row, delimiter) for row in lines[index + 1 :]]
                 if all(len(row) == len(headings) for row in rows if any(row)):
                     pairs = ([row[at] for at in columns if any(row)] for row in rows)
