@@ -142,7 +142,8 @@ class BuildKernels(build_ext):
     def remove_stale_modules(self):
         """Those of a set left out by MEGIMG_ISAS would still be imported, however old."""
         wanted = {Path(self.get_ext_filename(module.name)) for module in self.extensions}
-        for path in set(KERNELS.glob(f"*{sysconfig.get_config_var('EXT_SUFFIX')}")) - wanted:
+        # The pattern has the target's suffix, which in a cross build is not this Python's.
+        for path in set(KERNELS.glob(self.get_ext_filename("*"))) - wanted:
             path.unlink()
 
     def build_extensions(self):
