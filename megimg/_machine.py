@@ -12,6 +12,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -39,7 +40,7 @@ def cpu_quotas(root: Path) -> Iterator[float]:
     """The quota, in cores, of each Linux control group that this process is in or under."""
     for version, group in _control_groups(root, "cpu"):
         files = ["cpu.max"] if version == 2 else ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
-        words = " ".join(_text(group / file) for file in files).split()
+        words = " ".join(_text(group, file) for file in files).split()
         if len(words) == 2 and all(word.isdigit() and int(word) for word in words):  # not "max"
             yield int(words[0]) / int(words[1])
 
@@ -118,7 +119,7 @@ def promise(array: Any) -> None:
 
 def memory_rooms(root: Path) -> Iterator[tuple[float, str]]:
     """The bytes that may be written before each thing that would kill the process, and its name."""
-    system = _table(root / "proc/meminfo")
+    system = _table(root, "proc/meminfo")
     swap = system.get("SwapFree", 0) * 1024
     if "MemAvailable" in system:
         yield system["MemAvailable"] * 1024 + swap, "the machine has"
@@ -132,25 +133,25 @@ def memory_rooms(root: Path) -> Iterator[tuple[float, str]]:
                 both = _left(group, "memory.memsw.limit_in_bytes", "memory.memsw.usage_in_bytes")
                 room = min(room, both)
         if room < math.inf:  # Cached files count as used, but make way.
-            used, prefix = _table(group / "memory.stat"), "" if version == 2 else "total_"
+            used, prefix = _table(group, "memory.stat"), "" if version == 2 else "total_"
             kinds = "active_file", "inactive_file", "slab_reclaimable"
             yield room + sum(used.get(prefix + kind, 0) for kind in kinds), "its container has"
 
 
 def address_rooms(root: Path) -> Iterator[tuple[float, str]]:
     """The same for limits that count memory as soon as it is granted."""
-    limits = _text(root / "proc/self/limits")
+    limits = _text(root, "proc/self/limits")
     for name, used, flag in ("address space", "VmSize", "-v"), ("data size", "VmData", "-d"):
         words = limits.partition(f"Max {name}")[2].split()
         if words and words[0].isdigit():
-            taken = _table(root / "proc/self/status").get(used, 0) * 1024
+            taken = _table(root, "proc/self/status").get(used, 0) * 1024
             yield int(words[0]) - taken, f"the process's limit (ulimit {flag}) has"
 
 
 def _unwritten_bytes() -> int:
     import ctypes
 
-    mincore, state, total = ctypes.PyDLL(None).mincore, ctypes.create_string_buffer(1), 0
+    mincore, state, total = ctypes.pythonapi.mincore, ctypes.create_string_buffer(1), 0
     page_bytes = os.sysconf("SC_PAGE_SIZE")
     for reference in _promised.valuerefs():
         if (array := reference()) is None:
@@ -166,33 +167,41 @@ def _unwritten_bytes() -> int:
     return total
 
 
-def _control_groups(root: Path, controller: str) -> Iterator[tuple[int, Path]]:
+def _control_groups(root: Path, controller: str) -> tuple[tuple[int, Path], ...]:
     """The version and the folder of each one that this process is in or under."""
-    mount = root / "sys/fs/cgroup"
-    for line in _text(root / "proc/self/cgroup").splitlines():
+    return _groups_in(_text(root, "proc/self/cgroup"), root, controller)
+
+
+@lru_cache(maxsize=8)
+def _groups_in(membership: str, root: Path, controller: str) -> tuple[tuple[int, Path], ...]:
+    mount, groups = root / "sys/fs/cgroup", []
+    for line in membership.splitlines():
         controllers, _, path = line.partition(":")[2].partition(":")
         if path and (not controllers or controller in controllers.split(",")):
             version, top = (1, mount / controller) if controllers else (2, mount)
             group = Path(path.lstrip("/"))
-            yield from ((version, top / folder) for folder in (group, *group.parents))
+            groups += [(version, top / folder) for folder in (group, *group.parents)]
+    return tuple(groups)
 
 
 def _left(group: Path, limit_file: str, used_file: str) -> float:
-    limit = _text(group / limit_file).strip()
+    limit = _text(group, limit_file).strip()
     if not limit.isdigit() or int(limit) >= 2**62:  # "max", or version 1's number for it
         return math.inf
-    return max(int(limit) - int(_text(group / used_file) or 0), 0)
+    return max(int(limit) - int(_text(group, used_file) or 0), 0)
 
 
-def _table(path: Path) -> dict[str, int]:
+def _table(folder: Path, name: str) -> dict[str, int]:
     """The lines that are a name and a number."""
-    lines = (line.split() for line in _text(path).splitlines())
+    lines = (line.split() for line in _text(folder, name).splitlines())
     return {w[0].rstrip(":"): int(w[1]) for w in lines if len(w) > 1 and w[1].isdecimal()}
 
 
-def _text(path: Path) -> str:
+def _text(folder: Path, name: str) -> str:
+    """Without making a Path, which interns its parts, for every large array."""
     try:
-        return os.fsdecode(path.read_bytes())
+        with open(os.path.join(folder, name), "rb") as file:
+            return os.fsdecode(file.read())
     except OSError:
         return ""
 
