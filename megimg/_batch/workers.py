@@ -100,6 +100,9 @@ class _Flight:
         self._pending: dict[_Task, tuple[int, list[Numbered]]] = {}
         self._done: SimpleQueue[_Task | None] = SimpleQueue()
         self._is_stopping = False
+        # Dask blames every task that a dying worker held, so these get a last try, each alone.
+        self._suspects: list[tuple[int, list[Numbered]]] = []
+        self._is_trying_alone = False
 
     def run(self, numbered: Iterable[Numbered], chunk_size: int, window: int) -> None:
         waiting = iter(numbered)
@@ -109,7 +112,9 @@ class _Flight:
                     self._submit(0, chunk)
                     if not self._wait_until_fewer(window):
                         return
-                self._wait_until_fewer(1)
+                while self._wait_until_fewer(1) and self._suspects:
+                    self._is_trying_alone = True
+                    self._submit(*self._suspects.pop())
         except KeyboardInterrupt:
             # Files that were begun are finished, so that they are told of too.
             for future in self._stop():
@@ -148,11 +153,13 @@ class _Flight:
     def _settle(self, future: _Task) -> None:
         task, chunk = self._pending.pop(future)
         if error := OSError("its task was cancelled") if future.cancelled() else future.exception():
-            if len(chunk) == 1:
-                self._tell(chunk[0][0], broke(chunk[0][1], error))
-            else:  # One file may have killed its worker. The others are not to blame.
+            if len(chunk) > 1:  # One file may have killed its worker. The others are not to blame.
                 for one in chunk:
                     self._submit(task, [one])
+            elif type(error).__name__ == "KilledWorker" and not self._is_trying_alone:
+                self._suspects.append((task, chunk))
+            else:
+                self._tell(chunk[0][0], broke(chunk[0][1], error))
             return
         results = list(zip(chunk, future.result(), strict=True))
         self._submit(task + 1, [one for one, result in results if result is None])

@@ -3,7 +3,9 @@
 import os
 import shutil
 import socket
+from concurrent.futures import Executor, Future
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -92,6 +94,27 @@ def test_a_file_that_kills_every_worker_fails_alone(client, sabotage, many, tree
     report = run_batch(HALF, "in", "out", executor=client.get_executor())
     assert [file.input for file in report.failed] == ["in/101.png"]
     assert len(tree("out")) == len(report.written) == 199
+
+
+def test_a_file_that_was_only_on_the_same_worker_is_tried_again(pictures, tree):
+    class Unlucky(Executor):
+        """The first two tasks are on a worker that dies, and so is every one for b.png."""
+
+        count = 0
+
+        def submit(self, function, *arguments):
+            self.count, future = self.count + 1, Future()
+            if self.count <= 2 or arguments[-1][0].source.name == "b.png":
+                worker = SimpleNamespace(address="tcp://127.0.0.1:1")
+                future.set_exception(distributed.KilledWorker("task", worker, 1))
+            else:
+                future.set_result(function(*arguments))
+            return future
+
+    pictures("in/a.png", "in/b.png", "in/c.png")
+    report = run_batch(HALF, "in", "out", executor=Unlucky())
+    assert [file.input for file in report.failed] == ["in/b.png"]
+    assert sorted(tree("out")) == ["a.png", "c.png"]
 
 
 def test_a_change_in_place_is_refused(client, pictures):
