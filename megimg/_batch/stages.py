@@ -14,6 +14,8 @@ from .results import FileResult
 
 Stage = Callable[[Job], FileResult | None]
 
+_IN_PLACE = "it is its own output, so it was skipped whether or not it has been changed"
+
 
 class Work(NamedTuple):
     """What is the same for every file. Its methods are stages."""
@@ -31,11 +33,9 @@ class Work(NamedTuple):
         with file_errors("write", job.target):
             if self.options.overwrite or not exists(job.target):
                 return None
-        if self.skip_existing and self.pipeline._steps and job.source == job.target:
-            notice = "it is its own output, so it was skipped whether or not it has been changed"
-            return FileResult(*_names(job), "skipped", notices=(notice,))
         if self.skip_existing:
-            return FileResult(*_names(job), "skipped")
+            in_place = self.pipeline._steps and job.source == job.target
+            return FileResult(*_names(job), "skipped", notices=(_IN_PLACE,) if in_place else ())
         return failed(
             job,
             f"{name_of(job.target)} already exists; "

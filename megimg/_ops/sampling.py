@@ -129,7 +129,7 @@ def _warp_upright(
     """By one matrix, with resize's kernels as far as it only scales and shifts."""
     done, size = None, (dst.height, dst.width)
     if upright := plan_upright(matrix, src, size, filter, border):
-        upright.draw(src, dst, get_num_threads())
+        upright.draw(src, dst)
         done = upright.box
     if done != (0, 0, size[1], size[0]):
         _warp(src, dst, matrix, images, filter, border, fill, 0, done)

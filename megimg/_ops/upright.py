@@ -12,6 +12,7 @@ from .._arrays.view import View
 from .._kernels import taps
 from .._kernels.pixels import Border
 from .._runtime.isa import kernels
+from .._runtime.threads import get_num_threads
 from .move import take_flipped
 
 _LEAST_PIXELS = 128 * 128  # of one result; fewer do not repay the planning
@@ -26,14 +27,14 @@ class Upright(NamedTuple):
     rows: Any  # a slice, indices, or taps
     columns: Any
 
-    def draw(self, src: View, dst: View, threads: int) -> None:
+    def draw(self, src: View, dst: View) -> None:
         left, top, right, bottom = self.box
         if (bottom - top, right - left) != (dst.height, dst.width):
             dst = dst.part(slice(top, bottom), slice(left, right))
         if type(self.rows) is taps.Taps:
-            kernels.resample.resample(src, dst, self.rows, self.columns, threads)
+            kernels.resample.resample(src, dst, self.rows, self.columns, get_num_threads())
         elif type(self.rows) is not slice:
-            kernels.take.take(src, dst, self.rows, self.columns, threads)
+            kernels.take.take(src, dst, self.rows, self.columns, get_num_threads())
         else:
             if (dst.height, dst.width) != (src.height, src.width):
                 src = src.part(self.rows, self.columns)

@@ -111,10 +111,6 @@ cdef inline void _find_centres(const Tile* tile, Py_ssize_t column, Py_ssize_t r
     centres.finite = _lanes_under(_narrow_both(wide[4]), splat_f32(1))
 
 
-cdef inline vec _clamped_f64(vec v, double most) noexcept nogil:
-    return at_most_f64(at_least_f64(v, splat_f64(-most)), splat_f64(most))
-
-
 cdef inline vec _narrow_both(const vec* halves) noexcept nogil:
     return narrow_f64_to_f32(halves[0], halves[1])
 

@@ -156,7 +156,7 @@ cdef inline vec _line_at(vec columns, vec slope, vec shift, vec constant) noexce
 
 cdef inline vec _tamed(vec position, vec poison) noexcept nogil:
     """`poison` is NaN where either axis is not finite."""
-    position = at_most_f64(at_least_f64(position, splat_f64(-FARTHEST)), splat_f64(FARTHEST))
+    position = _clamped_f64(position, FARTHEST)
     return at_least_f64(add_f64(position, poison), splat_f64(NOWHERE))
 
 

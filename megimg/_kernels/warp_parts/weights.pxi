@@ -9,6 +9,10 @@ cdef inline vec _clamped_f32(vec v, float low, float high) noexcept nogil:
     return at_most_f32(at_least_f32(v, splat_f32(low)), splat_f32(high))
 
 
+cdef inline vec _clamped_f64(vec v, double most) noexcept nogil:
+    return at_most_f64(at_least_f64(v, splat_f64(-most)), splat_f64(most))
+
+
 cdef inline vec _keys_near(vec d, float a) noexcept nogil:
     """Keys' cubic for d up to 1: (d - 1)((a + 2)d^2 - d - 1)."""
     cdef vec minus_one = splat_f32(-1)
