@@ -27,6 +27,8 @@ def cases():
         yield "premultiply", name, partial(call, rgba)
     for name, call in list(calls.items())[:3]:
         yield "linear_light", name, partial(call, rgb)
+    floats = partial(megimg.resize, rgb / np.float32(255), (720, 1280))
+    yield "linear_light", "resize to 1280×720, linear, float32", floats
     for method in "linear", "lanczos3":
         turn = partial(megimg.warp_affine, rgb, turned, (400, 800), interpolation=method)
         yield "antialias", f"turn and halve to 800×400, {method}", turn

@@ -5,8 +5,9 @@ time than Python takes over these few steps.
 """
 
 cimport cython
+from cpython.pycapsule cimport PyCapsule_GetPointer
 
-from .._kernels.pixels cimport OPAQUE, Described, describe_array
+from .._kernels.pixels cimport OPAQUE, Curve, Described, describe_array
 
 import math
 
@@ -69,14 +70,10 @@ cdef class View(Described):
     def channels(self):
         return 4 * self.pixels.groups if self.folded else self.pixels.groups * self.pixels.lanes
 
-    @property
-    def light(self):
-        """premultiply and linear_light; see light.py."""
-        return self.pixels.premultiply, self.pixels.linear_light
-
-    @light.setter
-    def light(self, light):
-        self.pixels.premultiply, self.pixels.linear_light = light
+    def see_as_light(self, bint premultiply, curve=None):
+        """Have kernels weigh colours by alpha, and undo a curve, which comes in a capsule."""
+        self.pixels.premultiply = premultiply
+        self.pixels.curve = NULL if curve is None else <Curve>PyCapsule_GetPointer(curve, "Curve")
 
     def planes(self):
         """The same memory as (batch, groups, height, width, lanes)."""

@@ -5,10 +5,12 @@ A conversion is one of a few methods with a table of numbers. Packed rows of uin
 float32 and float64 are used in place, interleaved or planar; all else passes through scratch.
 """
 
+from cpython.pycapsule cimport PyCapsule_New
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from .pixels cimport (F32, F64, U8, U16, Pixels, Sample, bytes_of, data_of, describe, holds,
+from .pixels cimport (F32, F64, U8, U16, Curve, Pixels, Sample, bytes_of, data_of, describe, holds,
                       read_samples, write_samples)
 from .simd cimport (TABLE_BYTES, VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i16,
                     add_saturating_i16, add_u8, at_least_f32, at_least_f64, at_most_f32,
@@ -39,12 +41,19 @@ cdef enum Method:
     TO_LAB
     FROM_LAB
 
+cdef enum:
+    GROUPS = 4  # of three vectors, converted together: what a vector of bytes widens to
+    BATCH = 12
+
 include "colour_parts/registers.pxi"
 include "colour_parts/runs.pxi"
 include "colour_parts/moves.pxi"
 include "colour_parts/levels.pxi"
 include "colour_parts/reals.pxi"
+include "colour_parts/curves.pxi"
 include "colour_parts/spaces.pxi"
+
+SRGB_CURVE = PyCapsule_New(<void*><Curve>_bend, "Curve", NULL)  # for View.see_as_light
 
 cdef enum:
     TASKS_PER_THREAD = 8

@@ -3,8 +3,8 @@
 
 from libc.stdint cimport int32_t
 
-from .pixels cimport (F32, I8, I16, U8, U16, Pixels, Sample, bytes_of, holds, read_samples,
-                      write_samples)
+from .pixels cimport (F32, I8, I16, LIGHT_BATCH, U8, U16, Curve, Pixels, Sample, bytes_of,
+                      full_scale, holds, least_alpha, read_samples, write_samples)
 from .simd cimport (VEC_BYTES, add_f32, at_least_f32, at_most_f32, bit_and, bit_or, bit_xor,
                     div_f32, i32_to_f32, less_f32, load, load_u16_as_i32, load_u8_as_i32, mul_f32,
                     narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
@@ -25,20 +25,22 @@ cdef inline void read_floats(const Pixels* src, const char* row, Py_ssize_t firs
                              float* values) noexcept nogil:
     cdef Py_ssize_t done = 0
     if holds(src, U8):
-        done = _read_vectors(row + first, count, values, U8, False)
+        done = _read_vectors(row + first, count, values, U8)
     elif holds(src, U16):
-        done = _read_vectors(row + 2 * first, count, values, U16, False)
+        done = _read_vectors(row + 2 * first, count, values, U16)
     elif _weighs(src, U8) and first % 4 == 0:
-        done = _read_vectors(row + first, count, values, U8, True)
+        done = _read_rgba(src.curve, row + first, count, values, U8)
     elif _weighs(src, U16) and first % 4 == 0:
-        done = _read_vectors(row + 2 * first, count, values, U16, True)
+        done = _read_rgba(src.curve, row + 2 * first, count, values, U16)
+    elif _weighs(src, F32) and first % 4 == 0:
+        done = _read_rgba(src.curve, row + 4 * first, count, values, F32)
     if done < count:
         read_samples(src, row, first + done, count - done, F32, values + done)
 
 
 cdef inline bint _weighs(const Pixels* pixels, Sample sample) noexcept nogil:
     return (pixels.premultiply and pixels.lanes == 4 and pixels.sample == sample and pixels.packed
-            and not (pixels.swapped or pixels.linear_light))
+            and not pixels.swapped)
 
 
 cdef inline vec _alphas(vec pixels) noexcept nogil:
@@ -51,14 +53,28 @@ cdef inline vec _joined(vec colours, vec alphas) noexcept nogil:
 
 
 cdef inline Py_ssize_t _read_vectors(const char* src, Py_ssize_t count, float* values,
-                                     Sample sample, bint weighs) noexcept nogil:
+                                     Sample sample) noexcept nogil:
     cdef Py_ssize_t i, lanes = VEC_BYTES // 4
-    cdef vec v, unit = splat_f32(1.0 / (255 if sample == U8 else 65535))
+    for i in range(count // lanes):
+        store(values + i * lanes, load_as_f32(src + i * lanes * bytes_of(sample), sample))
+    return count // lanes * lanes
+
+
+cdef inline Py_ssize_t _read_rgba(Curve curve, const char* src, Py_ssize_t count, float* values,
+                                  Sample sample) noexcept nogil:
+    cdef Py_ssize_t i, lanes = VEC_BYTES // 4
+    cdef vec v, alphas, unit = splat_f32(1 / full_scale(sample))
+    if curve:
+        curve(values, values, _read_vectors(src, count, values, sample), F32, full_scale(sample),
+              False)
     for i in range(count // lanes):
         v = load_as_f32(src + i * lanes * bytes_of(sample), sample)
-        if weighs:
-            v = mul_f32(v, _joined(mul_f32(unit, mul_f32(_alphas(v), unit)), unit))
-        store(values + i * lanes, v)
+        alphas = mul_f32(_alphas(v), unit)
+        if curve:
+            v = mul_f32(load(values + i * lanes), alphas)
+        else:
+            v = mul_f32(v, mul_f32(unit, alphas))
+        store(values + i * lanes, _joined(v, alphas))
     return count // lanes * lanes
 
 
@@ -67,21 +83,23 @@ cdef inline void write_floats(const Pixels* dst, char* row, Py_ssize_t first, Py
     """Rounded and clamped. They must lie within int32's range if `dst` holds integers."""
     cdef Py_ssize_t done = 0
     if holds(dst, U8):
-        done = _write_vectors(row + first, count, values, U8, False)
+        done = _write_vectors(row + first, count, values, U8)
     elif holds(dst, I8):
-        done = _write_vectors(row + first, count, values, I8, False)
+        done = _write_vectors(row + first, count, values, I8)
     elif holds(dst, U16):
-        done = _write_vectors(row + 2 * first, count, values, U16, False)
+        done = _write_vectors(row + 2 * first, count, values, U16)
     elif _weighs(dst, U8):
-        done = _write_vectors(row + first, count, values, U8, True)
+        done = _write_rgba(dst.curve, row + first, count, values, U8)
     elif _weighs(dst, U16):
-        done = _write_vectors(row + 2 * first, count, values, U16, True)
+        done = _write_rgba(dst.curve, row + 2 * first, count, values, U16)
+    elif _weighs(dst, F32):
+        done = _write_rgba(dst.curve, row + 4 * first, count, values, F32)
     if done < count:
         write_samples(dst, row, first + done, count - done, F32, values + done)
 
 
 cdef inline Py_ssize_t _write_vectors(char* dst, Py_ssize_t count, const float* values,
-                                      Sample sample, bint weighed) noexcept nogil:
+                                      Sample sample) noexcept nogil:
     cdef Py_ssize_t i, x, samples = VEC_BYTES // bytes_of(sample), lanes = VEC_BYTES // 4
     cdef vec[4] words
     cdef vec low, high
@@ -91,8 +109,7 @@ cdef inline Py_ssize_t _write_vectors(char* dst, Py_ssize_t count, const float* 
     for i in range((count + samples - 1) // samples):
         x = min(i * samples, count - samples)
         for k in range(samples // lanes):
-            words[k] = load(values + x + k * lanes)
-            words[k] = _rounded(_straight(words[k], sample) if weighed else words[k], sample)
+            words[k] = _rounded(load(values + x + k * lanes), sample)
         if sample == U16:
             low = narrow_i32_to_u16(words[0], words[1])
         else:
@@ -103,13 +120,37 @@ cdef inline Py_ssize_t _write_vectors(char* dst, Py_ssize_t count, const float* 
     return count
 
 
+cdef inline Py_ssize_t _write_rgba(Curve curve, char* dst, Py_ssize_t count, const float* values,
+                                   Sample sample) noexcept nogil:
+    cdef float[LIGHT_BATCH] batch
+    cdef Py_ssize_t done = 0, part, i, lanes = VEC_BYTES // 4
+    cdef float* levels
+    cdef vec v, full = splat_f32(full_scale(sample))
+    count -= count % (VEC_BYTES // bytes_of(sample))
+    while done < count:
+        part = min(count - done, <Py_ssize_t>LIGHT_BATCH)
+        levels = <float*>dst + done if sample == F32 else &batch[0]
+        for i in range(part // lanes if curve else 0):
+            store(batch + i * lanes, _straight(load(values + done + i * lanes), sample))
+        if curve:
+            curve(batch, batch, part, F32, full_scale(sample), True)
+        for i in range(part // lanes):
+            v = load(values + done + i * lanes)
+            v = _joined(load(batch + i * lanes) if curve else mul_f32(_straight(v, sample), full),
+                        mul_f32(v, full))
+            store(levels + i * lanes,
+                  v if sample == F32 else at_most_f32(at_least_f32(v, splat_f32(0)), full))
+        if sample != F32:
+            _write_vectors(dst + done * bytes_of(sample), part, levels, sample)
+        done += part
+    return count
+
+
 cdef inline vec _straight(vec pixels, Sample sample) noexcept nogil:
-    """In levels. Where alpha rounds to zero, so do the colours."""
-    cdef float full = 255 if sample == U8 else 65535
-    cdef vec alphas = _alphas(pixels), least = splat_f32(0.5 / full), one = splat_f32(1)
-    cdef vec gain = select_bytes(less_f32(alphas, least), splat_f32(0), div_f32(one, alphas))
-    pixels = mul_f32(mul_f32(pixels, _joined(gain, one)), splat_f32(full))
-    return at_most_f32(at_least_f32(pixels, splat_f32(0)), splat_f32(full))
+    """Colours over their alpha."""
+    cdef vec alphas = _alphas(pixels)
+    return select_bytes(less_f32(alphas, splat_f32(least_alpha(full_scale(sample)))), splat_f32(0),
+                        mul_f32(pixels, div_f32(splat_f32(1), alphas)))
 
 
 cdef inline vec _rounded(vec v, Sample sample) noexcept nogil:

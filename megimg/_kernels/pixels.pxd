@@ -1,3 +1,6 @@
+from libc.float cimport FLT_MIN
+
+
 cpdef enum Sample:
     U8
     I8
@@ -21,6 +24,16 @@ cpdef enum Border:
     TRANSPARENT
 
 
+cdef enum:
+    LIGHT_BATCH = 768  # samples: whole RGBA pixels, and whole batches of a curve's vectors
+
+
+# Turns `count` stored values, whose full scale is `full`, into linear intensities from 0 to 1; or
+# `encodes` those back. Both runs are F32 or both F64, and they may be the same run.
+ctypedef void (*Curve)(const void* src, void* dst, Py_ssize_t count, Sample sample, double full,
+                       bint encodes) noexcept nogil
+
+
 # Any layout, as (batch, groups, height, width, lanes). Strides are in bytes. A plane is one
 # group of one image, and a row is a run of width * lanes samples.
 cdef struct Pixels:
@@ -32,7 +45,8 @@ cdef struct Pixels:
     bint swapped  # not in this machine's byte order
     bint packed  # a row's samples are aligned and follow each other; true of every destination
     # read_samples and write_samples convert between stored values and light; see light.pxi.
-    bint premultiply, linear_light
+    bint premultiply
+    Curve curve  # NULL unless light is linear
 
 
 # The part of a View that kernels read.
@@ -62,11 +76,22 @@ cdef inline bint holds(const Pixels* pixels, Sample sample) noexcept nogil:
 
 
 cdef inline bint as_light(const Pixels* pixels) noexcept nogil:
-    return pixels.premultiply or pixels.linear_light
+    return pixels.premultiply or pixels.curve != NULL
 
 
 cdef inline Py_ssize_t bytes_of(Sample sample) noexcept nogil:
     return 1 if sample <= I8 else 2 if sample <= BF16 else 4 if sample <= I32 else 8
+
+
+cdef inline double full_scale(Sample sample) noexcept nogil:
+    if sample <= I16:
+        return 255 if sample == U8 else 127 if sample == I8 else 65535 if sample == U16 else 32767
+    return 4294967295.0 if sample == U32 else 2147483647.0 if sample == I32 else 1
+
+
+cdef inline double least_alpha(double full) noexcept nogil:
+    """Under this a pixel has no colour: alpha is stored as zero, or too small to divide by."""
+    return 0.5 / full if full > 1 else FLT_MIN
 
 
 cdef inline Py_ssize_t border_index(Py_ssize_t p, Py_ssize_t n, Border border) noexcept nogil:

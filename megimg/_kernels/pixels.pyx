@@ -5,7 +5,7 @@ goes through `read_samples` and `write_samples`, part of a row at a time.
 """
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport copysign, copysignf, fabs, pow, sqrt, sqrtf
+from libc.math cimport copysign, copysignf
 from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -53,8 +53,6 @@ cdef int describe(object view, Pixels* pixels) except -1:
     if not isinstance(view, Described):
         raise TypeError(f"a kernel needs a View, got {type(view).__name__}")
     pixels[0] = (<Described>view).pixels
-    if pixels.linear_light:
-        _make_curves()
     return 0
 
 

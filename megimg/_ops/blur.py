@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_lanes, fill_pixel
 from .._arrays.images import Array, Image, Result
-from .._arrays.light import as_light, check_light, pixel_amounts
 from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
 from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
@@ -25,6 +24,7 @@ from .._options import BLUR_BORDERS, BlurBorder, LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .coarse_blur import CoarsePlan, plan_coarsely
+from .light import as_light, check_light, pixel_amounts
 
 Sigma = float | Sequence[float | None] | None
 KernelSize = int | Sequence[int | None] | None

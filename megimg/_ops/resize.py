@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from .._arrays import checks
 from .._arrays.checks import FloatPair, IntPair
 from .._arrays.images import Array, Image, Result
-from .._arrays.light import Light, as_light, check_light
 from .._arrays.limits import MAX_SIDE
 from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
@@ -24,6 +23,7 @@ from .._options import INTERPOLATIONS, NEAREST, Interpolation, LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .filters import FILTERS
+from .light import Light, as_light, check_light
 
 Box = tuple[float, float, float, float]
 Kept = tuple[int, int, int, int]

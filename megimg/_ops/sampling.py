@@ -10,7 +10,6 @@ from .._arrays import checks
 from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
 from .._arrays.images import Array, Result
 from .._arrays.layouts import PLANES, Shape
-from .._arrays.light import amounts, as_light, check_light, pixel_amounts
 from .._arrays.memo import remembered
 from .._arrays.view import View, allocate, copied, finish, output, output_like
 from .._kernels import taps
@@ -21,6 +20,7 @@ from .._options import BORDERS, SAMPLERS, Border, Sampler
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .filters import FILTERS
+from .light import amounts, as_light, check_light, pixel_amounts
 from .upright import may_be_upright, plan_upright
 
 # What the sampler reads in place of each dtype that it is not written for.

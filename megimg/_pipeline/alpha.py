@@ -7,9 +7,9 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.images import Array, Image, as_array
-from .._arrays.light import amounts
 from .._arrays.view import View, allocate, as_view
 from .._kernels.pixels import convert
+from .._ops.light import amounts
 from .step import Context
 
 Premultiply = bool | Literal["auto"]
@@ -40,10 +40,10 @@ def weighs_by_alpha(
 
 def filter_by_alpha(linear_filter: Callable[[Array], Array], pixels: Image) -> Array:
     """Weigh HWC pixels by their alpha, for a filter that has no `premultiply` of its own."""
-    src, light = as_view(pixels, "HWC"), (True, False)
-    src.light = light
+    src = as_view(pixels, "HWC")
+    src.see_as_light(premultiply=True)
     filtered = View(linear_filter(amounts(src).array), src.layout, None)
     dst = View(allocate(filtered.array.shape, src.array.dtype), src.layout, None)
-    dst.light = light
+    dst.see_as_light(premultiply=True)
     convert(filtered, dst)
     return dst.array

@@ -6,9 +6,9 @@ from typing import cast
 
 from .._arrays import checks
 from .._arrays.images import Image, Result
-from .._arrays.light import check_light
 from .._arrays.view import as_view
 from .._ops.filters import FILTERS
+from .._ops.light import check_light
 from .._ops.resize import Box, Kept, output_size, resample, resize_axes
 from .._options import NEAREST, Interpolation
 from .._records import record

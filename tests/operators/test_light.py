@@ -109,6 +109,34 @@ def test_every_level_survives_linear_light(dtype):
     )
 
 
+@pytest.mark.parametrize(("dtype", "top", "rtol"), [("float32", 15, 2e-6), ("float64", 120, 1e-13)])
+def test_linear_light_of_floats_past_black_and_white(rng, dtype, top, rtol):
+    """Above 1 the curve goes on, and below 0 it is mirrored."""
+    values = np.concatenate([10 ** rng.uniform(-30, top, 2000), rng.uniform(0, 1.2, 2000)])
+    pairs = np.stack([values, values * rng.uniform(0.5, 1, values.size)]).astype(dtype)
+    halve = partial(megimg.resize, shape=(1, values.size), linear_light=True)
+    result = everywhere(lambda: halve(pairs))
+    np.testing.assert_allclose(result[0], srgb(linear(np.float64(pairs)).mean(axis=0)), rtol=rtol)
+    np.testing.assert_array_equal(halve(-pairs), -result)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("value", [0, 1, np.inf, -np.inf, np.nan])
+def test_linear_light_keeps_black_white_and_what_is_not_finite(dtype, value):
+    flat = np.full((4, 402), value, dtype)
+    result = everywhere(lambda: megimg.resize(flat, scale=0.5, linear_light=True))
+    np.testing.assert_array_equal(result, flat[::2, ::2])
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+@pytest.mark.parametrize(("dtype", "alpha"), [("float32", 1e-40), ("float64", 1e-310)])
+def test_an_alpha_too_small_to_divide_by_hides_its_colour(dtype, alpha, channels):
+    image = np.full((4, 70, channels), 0.5, dtype)
+    image[..., -1] = alpha
+    result = everywhere(lambda: megimg.resize(image, scale=0.5, premultiply=True))
+    assert not result[..., :-1].any()
+
+
 @pytest.mark.parametrize("name", CALLS)
 def test_any_layout_and_memory(rng, name):
     batch, call = noise(rng, (2, 8, 21, 22), "uint16"), partial(CALLS[name], premultiply=True)
@@ -120,15 +148,19 @@ def test_any_layout_and_memory(rng, name):
         np.testing.assert_array_equal(call(copy, layout="NHWC"), from_nchw(expected, "NHWC"))
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
-@pytest.mark.parametrize("name", [*CALLS, "short"])
-def test_rgba_has_the_same_bits_in_vectors_as_one_by_one(rng, name, dtype):
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [(name, {}) for name in [*CALLS, "short"]]
+    + [(name, {"linear_light": True}) for name in [*FILTERS, "short"]],
+)
+def test_rgba_has_the_same_bits_in_vectors_as_one_by_one(rng, name, options, dtype):
     image = noise(rng, (23, 301, 4), dtype)
     image[::2, 100:200, 3] = image[:, :40, 3] = 0
     image[:, 200:, 3] %= 3
     call = CALLS.get(name, partial(megimg.resize, scale=1.3, interpolation="cubic"))
-    result = everywhere(lambda: call(image, premultiply=True))
-    wider = call(image[..., [0, 0, 1, 2, 3]], premultiply=True, layout="HWC")
+    call = partial(call, premultiply=True, layout="HWC", **options)
+    result, wider = everywhere(lambda: call(image)), call(image[..., [0, 0, 1, 2, 3]])
     np.testing.assert_array_equal(result, wider[..., 1:])
 
 

@@ -1,10 +1,5 @@
 # The conversions that are defined on real numbers. Each replaces three vectors by three.
 
-cdef enum:
-    GROUPS = 4  # of three vectors, converted together: what a vector of bytes widens to
-    BATCH = 12
-
-
 cdef struct Reals:
     # Rows of three weights and an offset. Lab has a curve between its two.
     Real[2][3][4] matrices
@@ -80,12 +75,6 @@ cdef inline void _from_hue(const Reals* plan, bint lightness, vec* v, bint wide)
         v[i] = _sub(top, _mul(chroma, lack, wide), wide)
 
 
-cdef inline vec _with_toe(vec x, double knee, double slope, double offset, vec curve,
-                          bint wide) noexcept nogil:
-    """`curve` where x is past the knee, and a straight line up to there."""
-    return select_bytes(_less(_number(knee, wide), x, wide), curve, _line(x, slope, offset, wide))
-
-
 cdef inline void _transform_batch(const Reals* plan, int matrix, vec* v, bint wide) noexcept nogil:
     cdef int i
     for i in range(GROUPS):
@@ -98,11 +87,7 @@ cdef inline void _to_lab(const Reals* plan, vec* v, bint wide) noexcept nogil:
     cdef int i
     for i in range(BATCH):
         v[i] = _mul(v[i], _splat(&plan.per_full, wide), wide)
-        bases[i] = _line(_abs(v[i], wide), 1 / 1.055, 0.055 / 1.055, wide)
-    _inverse_roots(bases, roots, BATCH, 5, wide)
-    for i in range(BATCH):
-        curve = _power(_mul(bases[i], roots[i], wide), 3, wide)  # ** 2.4
-        v[i] = _with_toe(v[i], 0.04045, 1 / 12.92, 0, curve, wide)
+    _decode_srgb(v, wide)
     _transform_batch(plan, 0, v, wide)
     for i in range(BATCH):
         bases[i] = _max(v[i], _number(0.001, wide), wide)
@@ -114,20 +99,14 @@ cdef inline void _to_lab(const Reals* plan, vec* v, bint wide) noexcept nogil:
 
 
 cdef inline void _from_lab(const Reals* plan, vec* v, bint wide) noexcept nogil:
-    cdef vec[BATCH] bases, roots
-    cdef vec curve
     cdef int i
     _transform_batch(plan, 0, v, wide)
     for i in range(BATCH):
         v[i] = _with_toe(v[i], 6.0 / 29, 108.0 / 841, -432.0 / 24389, _power(v[i], 3, wide), wide)
     _transform_batch(plan, 1, v, wide)
+    _encode_srgb(v, wide)
     for i in range(BATCH):
-        bases[i] = _max(v[i], _number(0.001, wide), wide)
-    _inverse_roots(bases, roots, BATCH, 12, wide)
-    for i in range(BATCH):
-        curve = _mul(v[i], _power(roots[i], 7, wide), wide)  # ** (1 / 2.4)
-        curve = _with_toe(v[i], 0.04045 / 12.92, 12.92, 0, _line(curve, 1.055, -0.055, wide), wide)
-        v[i] = _mul(curve, _splat(&plan.full, wide), wide)
+        v[i] = _mul(v[i], _splat(&plan.full, wide), wide)
 
 
 cdef void _narrow_lab(const Reals* plan, bint forward, vec* v) noexcept nogil:

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from .._arrays import checks
+from .._arrays.images import Array
+from .._arrays.layouts import PLANES
+from .._arrays.quantized import Quantized
+from .._arrays.view import View, allocate, copied
 from .._kernels.pixels import Sample, convert
-from . import checks
-from .images import Array
-from .layouts import PLANES
-from .quantized import Quantized
-from .view import View, allocate, copied
+from .._runtime.isa import kernels
 
 Light = tuple[bool, bool]
 
@@ -49,9 +50,14 @@ def _together(view: View, light: Light) -> View:
     if view.folded or planes.shape[1] > 1:
         pixels = copied(np.moveaxis(planes, 1, 3))
         planes = pixels.reshape(len(pixels), 1, view.height, view.width, -1)
-    together = View(planes, PLANES, None)
-    together.light = light
-    return together
+    return _seen_as(planes, light)
+
+
+def _seen_as(planes: Array, light: Light) -> View:
+    premultiply, linear_light = light
+    view = View(planes, PLANES, None)
+    view.see_as_light(premultiply, kernels.colour.SRGB_CURVE if linear_light else None)
+    return view
 
 
 def amounts(view: View) -> View:
@@ -64,6 +70,4 @@ def amounts(view: View) -> View:
 
 def pixel_amounts(pixel: Array, light: Light) -> Array:
     """The light of one stored pixel, as (1, channels)."""
-    view = View(pixel.reshape(1, 1, 1, 1, -1), PLANES, None)
-    view.light = light
-    return amounts(view).array.reshape(1, -1)
+    return amounts(_seen_as(pixel.reshape(1, 1, 1, 1, -1), light)).array.reshape(1, -1)
