@@ -14,7 +14,7 @@ from .console import say
 from .file_options import INPUTS, RECURSIVE
 
 if TYPE_CHECKING:
-    from megimg import ImageInfo
+    from io import BufferedReader
 
 
 @click.command()
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each file.")
 @RECURSIVE
 def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
-    """Describe pictures, without decoding them.
+    """Describe pictures and .npy arrays, without decoding them.
 
     \b
     Example:
@@ -30,21 +30,21 @@ def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
     """
     from megimg._batch.inputs import Listing
     from megimg._files.errors import name_of
-    from megimg._files.formats import format_of_path
+    from megimg._files.formats import promised_format
     from megimg._files.streams import open_input, text_of
 
     from .runner import EXIT_SOME_FAILED, usage_errors, without_library_warnings
 
     startup.end()
     with usage_errors():
-        listing = Listing(inputs, recursive=recursive, is_wanted=format_of_path)
+        listing = Listing(inputs, recursive=recursive, is_wanted=promised_format)
     failed = bool(listing.failures)
     for failure in listing.failures:
         say(f"megimg: {failure.error}")
     for source in (file.place for file in listing.files):
         try:
             with without_library_warnings(), open_input(source) as file:
-                facts = _facts(megimg.info(file))
+                facts = _facts(file)
         except megimg.ImageFileError as error:
             failed = True
             say(f"megimg: {error}")
@@ -57,7 +57,13 @@ def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
         click.get_current_context().exit(EXIT_SOME_FAILED)
 
 
-def _facts(image: ImageInfo) -> dict[str, Any]:
+def _facts(file: BufferedReader) -> dict[str, Any]:
+    from megimg._files.npy import holds_npy, read_header
+
+    if holds_npy(file):
+        shape, _, dtype = read_header(file)
+        return {"format": "npy", "shape": shape, "dtype": dtype.name}
+    image = megimg.info(file)
     metadata = image.metadata
     return {
         "format": image.format,
@@ -79,6 +85,8 @@ def _facts(image: ImageInfo) -> dict[str, Any]:
 
 
 def _in_words(facts: dict[str, Any]) -> str:
+    if facts["format"] == "npy":
+        return "npy, shape {shape}, {dtype}".format_map(facts)
     channels, frames = facts["channels"], facts["frames"]
     colours = {1: "grey", 3: "RGB"}.get(channels - facts["alpha"], f"{channels} bands")
     words = [

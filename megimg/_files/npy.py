@@ -22,10 +22,6 @@ def holds_npy(file: BufferedReader) -> bool:
 def read_npy(file: BufferedReader) -> Array:
     """The array in an open file, which may be a pipe. Raises `OSError` for a bad one."""
     shape, fortran_order, dtype = read_header(file)
-    if dtype.kind not in "biufc":
-        contents = "pickled objects" if dtype.hasobject else f"values of dtype {dtype}"
-        raise OSError(f"it is not a .npy file of numbers: it holds {contents}")
-
     # A header can claim any size, so memory is not taken for more than the file has.
     size, length = math.prod(shape) * dtype.itemsize, length_of(file)
     found = size if length is None else length - file.tell()
@@ -49,6 +45,9 @@ def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[np.gen
         raise OSError(
             "it is not a .npy file of numbers: its header is missing, cut short or damaged"
         ) from error
+    if dtype.kind not in "biufc":
+        contents = "pickled objects" if dtype.hasobject else f"values of dtype {dtype}"
+        raise OSError(f"it is not a .npy file of numbers: it holds {contents}")
     return shape, fortran_order, dtype
 
 

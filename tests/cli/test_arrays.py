@@ -1,5 +1,6 @@
 """The commands on .npy files, and tile and repeat."""
 
+import json
 import os
 from pathlib import Path
 
@@ -28,6 +29,17 @@ def test_any_dtype_keeps_its_values(megimg_command, rng, dtype, order):
     flipped = np.load("out/in.npy")
     assert flipped.dtype == batch.dtype
     assert np.array_equal(flipped, batch[..., ::-1])
+
+
+def test_info_describes_arrays(megimg_command):
+    os.mkdir("arrays")
+    np.save("arrays/batch.npy", np.zeros((2, 3, 8, 9), ">f4"))
+    np.save("arrays/pickle.npy", np.array([None]))
+    result = megimg_command("info arrays")
+    assert result.stdout == "arrays/batch.npy: npy, shape (2, 3, 8, 9), float32\n"
+    assert (result.exit_code, "pickled objects" in result.stderr) == (1, True)
+    facts = json.loads(megimg_command("info arrays/batch.npy --json").stdout)
+    assert (facts["format"], facts["shape"], facts["dtype"]) == ("npy", [2, 3, 8, 9], "float32")
 
 
 @pytest.mark.parametrize("channels", [4, 7])
