@@ -79,8 +79,8 @@ FILE_PARAMETERS = (
         "--background",
         type=check_background,
         metavar="COLOUR",
-        help="For padding and borders, and behind transparency in a format without it: a name or "
-        "'#rrggbb'.  [default: white]",
+        help="For padding and borders, and behind transparency in a format without it: a name, "
+        "'#rrggbb' or transparent.  [default: white]",
     ),
     click.option(
         "--range",

@@ -12,7 +12,7 @@ from megimg._arrays.limits import MAX_PIXELS
 from megimg._batch.batch import Batch
 from megimg._batch.stages import Work
 from megimg._batch.workers import Workers
-from megimg._files.colours import as_background
+from megimg._files.colours import as_colour
 from megimg._files.encode import Encoding
 from megimg._files.errors import ImageFileError, printable
 from megimg._files.formats import output_format_named
@@ -60,8 +60,11 @@ def run_and_report(
 
 
 def _batch(pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None) -> Batch:
+    background = as_colour("background", files.background or "white")
+    if background.alpha < 255:  # That suits padding, but hides nothing.
+        background = as_colour("background", "white")
     options = FileOptions(
-        Encoding(files.quality, as_background(files.background or "white"), files.value_range),
+        Encoding(files.quality, background, files.value_range),
         files.overwrite,
         files.layout,
         files.strip,

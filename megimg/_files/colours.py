@@ -41,12 +41,17 @@ class Colour(NamedTuple):
         return tuple(value * full_scale / 255 for value in values)
 
 
+CLEAR = Colour(255, 255, 255, 0)
+"""CSS's "transparent", but white where alpha is dropped, as the default background is."""
+
+
 def as_colour(name: str, value: Any) -> Colour:
     """Check the argument `name`: a CSS colour, a grey level, or RGB or RGBA values."""
     message = checks.wrong(name, "a colour such as 'white', '#ff8000' or (255, 128, 0)", value)
     try:
         if isinstance(value, str):
-            parts: Sequence[int] = ImageColor.getrgb(value)
+            is_clear = value.lower() in ("transparent", "none")
+            parts: Sequence[int] = CLEAR if is_clear else ImageColor.getrgb(value)
         elif checks.is_sequence(value):
             parts = [operator.index(part) for part in value]
         else:

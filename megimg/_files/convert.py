@@ -66,6 +66,15 @@ def to_colour(picture: Picture, notify: Notify) -> Picture:
     return replace(picture, pixels=np.repeat(picture.pixels, repeats, axis=2))
 
 
+def with_alpha(picture: Picture) -> Picture:
+    """Give a grey or RGB picture an opaque alpha channel. Measurements get none."""
+    if picture.has_alpha or picture.is_data:
+        return picture
+    alpha = np.full_like(picture.pixels[..., :1], full_scale(picture.pixels.dtype))
+    pixels = np.dstack([picture.pixels, alpha])
+    return Picture(pixels, replace(picture.metadata, multiband=False))
+
+
 def to_grey(picture: Picture) -> Picture:
     """The luma of an RGB picture of integers."""
     red, green, blue = np.split(picture.pixels, 3, axis=-1)  # BLAS would round by the CPU

@@ -8,7 +8,7 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.borders import check_border_value
 from .._arrays.images import Image, as_array
-from .._files.colours import as_colour
+from .._files.colours import CLEAR, Colour, as_colour
 from .._options import BORDERS, Border
 from .._records import record
 from .step import Context, Form, Step
@@ -31,15 +31,22 @@ class Bordered(Step):
 
     @property
     def paints_in_colour(self) -> bool:
+        return self._paint is not None and not self._paint.is_grey
+
+    @property
+    def paints_clear(self) -> bool:
+        return self._paint is not None and self._paint.alpha < 255 and self.border_value != "auto"
+
+    @property
+    def _paint(self) -> Colour | None:
         value = self.border_value
-        colourful = isinstance(value, str) and not as_colour("border_value", value).is_grey
-        return colourful and self.border == "constant"
+        return _colour(value) if isinstance(value, str) and self.border == "constant" else None
 
     def stored_value(self, image: Image, form: Form, context: Context) -> StoredValue:
         """`border_value` as an operator takes it for this image."""
         if not isinstance(self.border_value, str):
             return self.border_value
-        colour, dtype = as_colour("border_value", self.border_value), as_array(image).dtype
+        colour, dtype = _colour(self.border_value), as_array(image).dtype
         if context.is_data and (colour.alpha == 0 or self.border != "constant"):
             return 0
         return colour.stored(
@@ -47,6 +54,11 @@ class Bordered(Step):
             np.iinfo(dtype).max if dtype.kind in "iu" else 1,
             context.icc_profile,
         )
+
+
+def _colour(value: str) -> Colour:
+    """The value "auto" is clear, but gives no picture an alpha channel."""
+    return CLEAR if value == "auto" else as_colour("border_value", value)
 
 
 def check_border(border: object, value: Any) -> dict[str, Any]:
@@ -58,7 +70,8 @@ def check_border(border: object, value: Any) -> dict[str, Any]:
             f"use one of {', '.join(other for other in BORDERS if other != name)}"
         )
     if isinstance(value, str):
-        as_colour("border_value", value)
+        value = "auto" if value.lower() == "auto" else value
+        _colour(value)
     else:
         numbers = check_border_value(value)
         value = numbers[0] if len(numbers) == 1 else numbers

@@ -110,6 +110,11 @@ class Step(ABC):
         return False
 
     @property
+    def paints_clear(self) -> bool:
+        """Whether a file needs an alpha channel to show what this step adds."""
+        return False
+
+    @property
     def allows_reduction(self) -> bool:
         """Whether, as the first step, it can do with a JPEG decoded at a reduced size."""
         return False

@@ -169,5 +169,7 @@ def _transform(steps: Sequence[Step], picture: Picture, notify: Notify) -> Pictu
         picture = convert.to_colour(picture, notify)
     while steps:
         step, steps = first_pass(steps, Form.of(picture.pixels.shape, "HWC"))
+        if step.paints_clear:
+            picture = convert.with_alpha(picture)
         picture = step.apply_to_picture(picture, notify)
     return picture

@@ -157,3 +157,37 @@ def test_bad_requests_name_the_cause(line, status, message, photo, megimg_comman
     assert result.exit_code == status
     assert message in result.stderr
     assert not Path("out.png").exists()
+
+
+@pytest.mark.parametrize("kept", [np.s_[...], np.s_[..., 0]])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize(
+    ("options", "alpha"),
+    [("--background Transparent", 0), ("--border-value none", 0), ("--background #00000080", 128)],
+)
+def test_a_clear_border_gives_a_picture_alpha(megimg_command, photo, options, alpha, dtype, kept):
+    pixels, full = photo[kept].astype(dtype), np.iinfo(dtype).max
+    megimg.write("plain.png", pixels)
+    megimg_command(f"pad plain.png -o out.png --padding 2 {options}")
+    result = read("out.png")
+    assert_array_equal(result[2:-2, 2:-2], np.dstack([pixels, np.full((40, 60), full)]))
+    assert (result[:2, :, -1] == alpha * full // 255).all()
+
+
+@pytest.mark.parametrize("line", ["rotate --degrees 30", "resize --pad 90x90"])
+def test_transparent_corners_leave_no_fringe_and_are_white_in_a_bmp(megimg_command, line):
+    megimg.write("red.png", np.full((40, 60, 3), (200, 0, 0), np.uint8))
+    for name in "out.png", "out.bmp":
+        assert megimg_command(f"{line} red.png -o {name} --background transparent").exit_code == 0
+    result = read("out.png")
+    assert (result[0, 0, 3], result[..., 3].max()) == (0, 255)
+    assert (result[result[..., 3] > 0, :3] == (200, 0, 0)).all()
+    assert read("out.bmp")[0, 0].tolist() == [255, 255, 255]
+    megimg_command(f"{line} red.png -o default.png")
+    assert read("default.png")[0, 0].tolist() == [255, 255, 255]
+
+
+def test_measurements_get_no_alpha(megimg_command):
+    megimg.write("heights.tif", np.int16([[-5, 7]]))
+    megimg_command("pad heights.tif -o out.tif --padding 1,0 --background transparent")
+    assert read("out.tif").tolist() == [[0, -5, 7, 0]]

@@ -20,7 +20,7 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
     alpha = {"premultiply": "auto"}
     sharp = {"interpolation": "lanczos3", "antialias": True, **alpha}
     constant = {"border": "constant", **alpha}
-    clear = {"border_value": "#ffffff00", **alpha}
+    clear = {"border_value": "auto", **alpha}
     forwards = {"direction": "src_to_dst", **constant}
     corners = [[5, 3], [52, 6], [57, 38], [2, 33]]
     affine, perspective = [[1, 0, 20], [0, 1, -0.5]], [[1, 0, 0], [0, 1, 0], [0.001, 0, 1]]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..._options import INTERPOLATIONS
 from .definition import Option, command, flag
-from .sampling_options import DEFAULT_FILL, LINEAR_LIGHT, NO_ANTIALIAS, choice_option
+from .sampling_options import LINEAR_LIGHT, NO_ANTIALIAS, choice_option
 from .values import FACTOR, LENGTH, SIZE, Shape
 
 if TYPE_CHECKING:
@@ -69,5 +69,5 @@ def resize(
     if cover:
         return steps.cover(cover, **sampling)
     if pad:
-        return steps.letterbox(pad, border_value=background or DEFAULT_FILL, **sampling)
+        return steps.letterbox(pad, border_value=background or "auto", **sampling)
     return steps.resize(size, width=width, height=height, scale=scale, **sampling)

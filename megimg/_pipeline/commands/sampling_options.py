@@ -6,9 +6,6 @@ from ..._options import BORDERS
 from .definition import Option, flag
 from .values import COLOUR, FILL, choice
 
-# White, or clear in a picture that has an alpha channel, or zero in a .npy file.
-DEFAULT_FILL = "#ffffff00"
-
 # Transparent paints over an existing array, and a command has none.
 _BORDERS = tuple(name for name in BORDERS if name != "transparent")
 
@@ -48,7 +45,7 @@ def border_arguments(
 ) -> dict[str, Any]:
     """A step's arguments for those options: giving a value asks for the constant border."""
     if border_value is None:
-        fill = {"border_value": background or DEFAULT_FILL}
+        fill = {"border_value": background or "auto"}
         return fill if border is None else {"border": border, **fill}
     if border not in (None, "constant"):
         raise ValueError(f"--border-value is for --border constant, not {border}")

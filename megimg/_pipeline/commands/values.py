@@ -110,10 +110,10 @@ def parse_per_channel(text: str) -> list[float]:
 
 
 def check_background(text: str) -> str:
-    """An opaque CSS colour."""
-    from ..._files.colours import as_background
+    """A CSS colour."""
+    from ..._files.colours import as_colour
 
-    as_background(text)
+    as_colour("background", text)
     return text
 
 
