@@ -73,7 +73,8 @@ FILE_PARAMETERS = (
         "--quality",
         type=click.IntRange(1, 100),
         metavar="N",
-        help="1 to 100.  [default: 85 for JPEG and WebP, 75 for AVIF and HEIC]",
+        help="1 to 100; at 100 WebP is lossless.  "
+        "[default: 85 for JPEG and WebP, 75 for AVIF and HEIC]",
     ),
     click.option(
         "--background",

@@ -79,6 +79,7 @@ def _batch(pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None)
         format=None if files.format is None else output_format_named(files.format),
         recursive=files.recursive,
         report=files.report,
+        dry_run=files.dry_run,
         raw=None if frame_size is None else pipeline._steps[0].raw_frame(frame_size),
     )
     if files.scheduler is not None:
@@ -97,7 +98,7 @@ def _run(batch: Batch, files: Files, messages: Messages) -> None:
         stack.enter_context(_second_interrupt_kills())
         stack.callback(lambda: messages.close(batch.is_several, batch.passed_over))
         with messages.progress(len(batch)):
-            batch.run(Workers(files.jobs, executor), messages.tell, dry_run=files.dry_run)
+            batch.run(Workers(files.jobs, executor), messages.tell)
 
 
 @contextmanager

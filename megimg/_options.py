@@ -9,7 +9,7 @@ INTERPOLATIONS: tuple[Interpolation, ...] = get_args(Interpolation)
 NEAREST = "nearest", "nearest_exact"
 
 LayoutName = Literal[
-    "HW", "HWC", "CHW", "NHWC", "NCHW",
+    "HW", "HWC", "CHW", "NHW", "NHWC", "NCHW",
     "NCHW4", "NCHW44", "NCHW88", "NCHW32", "NCHW64", "CHWN4", "NHWCD4",
 ]  # fmt: skip
 LAYOUT_NAMES: tuple[LayoutName, ...] = get_args(LayoutName)

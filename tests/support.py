@@ -78,6 +78,8 @@ def from_nhwc(batch, layout):
     """Any layout; one that lacks an axis takes the first along it."""
     if layout in BATCH_LAYOUTS:
         return from_nchw(batch.transpose(0, 3, 1, 2), layout)
+    if layout == "NHW":
+        return batch[..., 0].copy()
     image = batch[0]
     return {"HW": image[..., 0], "HWC": image, "CHW": image.transpose(2, 0, 1)}[layout].copy()
 

@@ -1,4 +1,4 @@
-"""The twelve layouts, each a way to see an array as (batch, group, height, width, lanes)."""
+"""The layouts, each a way to see an array as (batch, group, height, width, lanes)."""
 
 from __future__ import annotations
 
@@ -47,6 +47,7 @@ LAYOUTS = {
         _layout("HW", "yx"),
         _layout("HWC", "yxl"),
         _layout("CHW", "gyx"),
+        _layout("NHW", "byx"),
         _layout("NHWC", "byxl"),
         _layout("NCHW", "bgyx"),
         _layout("NCHW4", "bgyxl", 4),

@@ -31,6 +31,7 @@ class Batch:
         format: AnyFormat | None,
         recursive: bool,
         report: Name | None,
+        dry_run: bool,
         raw: RawFrame | None = None,
         is_list: bool = False,
     ) -> None:
@@ -42,8 +43,8 @@ class Batch:
         self._uses_stream = output == "-" or "-" in inputs
         if self._uses_stream and len(inputs) != 1:
             raise ValueError("- (standard input or output) needs exactly one input")
-        self._work, self._raw, self._recursive = work, raw, recursive
-        self._report = None if report is None else check_report(report)
+        self._work, self._raw, self._recursive, self._dry_run = work, raw, recursive, dry_run
+        self._report = None if report is None else check_report(report, dry_run)
 
         names_format = format or (PNG if raw else None)
         template = outputs.template_of(output, names_format)
@@ -79,7 +80,7 @@ class Batch:
         if self._uses_stream:
             raise ValueError("- (standard input or output) cannot be used on a cluster")
 
-    def run(self, workers: Workers, tell: Tell, *, dry_run: bool) -> None:
+    def run(self, workers: Workers, tell: Tell) -> None:
         """Do every file, telling of each, with its place among the inputs, once it is done."""
         if workers.executor is not None:
             self.check_shareable()
@@ -99,11 +100,11 @@ class Batch:
             )
             self.passed_over += len(clashes.earlier_results)
 
-            if self._work.skip_existing and not dry_run:
+            if self._work.skip_existing and not self._dry_run:
                 remove_leftovers(self._targets(numbers))
-            stages = self._work.screen, self._work.plan if dry_run else self._work.write
+            stages = self._work.screen, self._work.plan if self._dry_run else self._work.write
             workers.run(stages, self._jobs(numbers, clashes, workers, settle), len(numbers), settle)
-            if workers.executor is not None and not dry_run:  # A worker may have been lost.
+            if workers.executor is not None and not self._dry_run:  # A worker may have been lost.
                 remove_leftovers(self._targets(numbers))
 
     @property

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from .._files.errors import file_errors
 from .._files.streams import STANDARD_OUTPUT, Place, Stream, place_of
@@ -17,7 +18,7 @@ _VERSION = 1
 _START = re.compile(rb'\{"version": \d+, "input": ')
 
 
-def check_report(name: Name) -> Path | Stream:
+def check_report(name: Name, dry_run: bool) -> Path | Stream:
     """Where the report goes. It replaces an earlier report, and no other file."""
     place: Place = place_of(name, STANDARD_OUTPUT)
     if isinstance(place, Url):
@@ -26,10 +27,19 @@ def check_report(name: Name) -> Path | Stream:
         with file_errors("write", place):
             if place.is_file():
                 with place.open("rb") as file:
-                    start = file.read(64)
-                if start and not _START.match(start):
-                    raise ValueError(f"{str(place)!r} exists and is not a report; name another")
+                    _check_replaceable(file, str(place), dry_run)
     return place
+
+
+def _check_replaceable(file: IO[bytes], name: str, dry_run: bool) -> None:
+    start = file.read(64)
+    if start and not _START.match(start):
+        raise ValueError(f"{name!r} exists and is not a report; name another")
+    file.seek(0)
+    if dry_run and any(b'"status": "written"' in line for line in file):
+        raise ValueError(
+            f"{name!r} is the report of a real run, which a dry run keeps; name another"
+        )
 
 
 @contextmanager

@@ -109,7 +109,6 @@ def run_batch(
         checks.flag("multiband", multiband),
     )
     jobs = None if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
-    dry_run = checks.flag("dry_run", dry_run)
     batch = Batch(
         Work(steps, options, checks.flag("skip_existing", skip_existing)),
         names,
@@ -117,6 +116,7 @@ def run_batch(
         format=None if format is None else output_format_named(format),
         recursive=checks.flag("recursive", recursive),
         report=None if report is None else _name("report", report),
+        dry_run=checks.flag("dry_run", dry_run),
         is_list=is_list,
     )
 
@@ -127,7 +127,7 @@ def run_batch(
         if progress is not None:
             progress(result)
 
-    batch.run(Workers(jobs, executor), keep, dry_run=dry_run)
+    batch.run(Workers(jobs, executor), keep)
     results.sort(key=lambda numbered: numbered[0])
     lists = {status: [r for _, r in results if r.status == status] for status in get_args(Status)}
     return BatchReport(**lists, passed_over=batch.passed_over)

@@ -38,7 +38,7 @@ class Decoder:
             self._reader: Reader = format.codec().Reader(data)
         self.frames, self.unkept = self._reader.frames, self._reader.unkept
         self.reductions, self.palette = self._reader.reductions, self._reader.palette
-        self.may_be_stack = self._reader.may_be_stack
+        self.may_be_stack, self.is_lossless = self._reader.may_be_stack, self._reader.is_lossless
 
     def take_as_bands(self) -> None:
         """From now on no channel is alpha, whatever the file says."""

@@ -16,6 +16,7 @@ from .metadata import as_dpi
 from .picture import Picture, full_scale, stackable
 
 DEFAULT_DELAY = 100
+_DIM = 2**12
 
 
 @record()
@@ -33,7 +34,10 @@ def encode(frames: Sequence[Picture], format: Format, encoding: Encoding, notify
     for frame in frames:
         format.check_size(*frame.pixels.shape[:2])
     areas = [(math.prod(frame.pixels.shape[:2]), frame.pixels.nbytes) for frame in frames]
-    appetites = [format.encoder, format.alpha_encoder][: 1 + frames[0].has_alpha]
+    quality = encoding.quality or format.quality
+    appetites = [format.encoder, format.alpha_encoder][
+        : 1 + (frames[0].has_alpha or quality == 100)
+    ]
     with format.reserve(f"encoding the picture as {format.label}", areas, *appetites):
         if not format.holds_any_samples:
             frames = [convert.without_bands(frame, notify) for frame in frames]
@@ -41,7 +45,7 @@ def encode(frames: Sequence[Picture], format: Format, encoding: Encoding, notify
         frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
         frames = [_storable_tags(frame, format, notify) for frame in frames]
         with codec_errors(f"the {format.label} encoder failed"):
-            data: bytes = format.codec().encode(frames, encoding.quality or format.quality, notify)
+            data: bytes = format.codec().encode(frames, quality, notify)
     return data
 
 
@@ -86,12 +90,24 @@ def _storable_depth(
         return frames
     low, high = depth.range_of(frames, value_range)
     kind = depth.name_of(dtype)
-    notify(f"its {kind} samples were written as 8-bit, with {low:g} as black and {high:g} as white")
+    advice = _advice_on_range(frames) if value_range is None and dtype.kind in "iu" else ""
+    ends = f"{low:g} as black and {high:g} as white"
+    notify(f"its {kind} samples were written as 8-bit, with {ends}{advice}")
     if dtype.kind == "f" and any(np.isnan(frame.pixels).any() for frame in frames):
         notify("its NaN values became black")
     if dtype == np.uint16 and value_range is None and not format.holds_profile:
         frames = [_in_srgb(frame, format, notify) for frame in frames]  # Before depth is lost.
     return [depth.stretched(frame, (low, high)) for frame in frames]
+
+
+def _advice_on_range(frames: Sequence[Picture]) -> str:
+    """What to do where the default range does not suit integers: labels, or dim data."""
+    least, greatest = depth.extremes([frame.colours for frame in frames])
+    if least >= 0 and 0 < greatest <= 255:
+        return "; a range of 0 to 255 would keep its values"
+    if frames[0].pixels.dtype == np.uint16 and 0 < greatest < _DIM:
+        return f"; none is over {greatest:g}, so the range auto would show more"
+    return ""
 
 
 def _in_srgb(picture: Picture, format: Format, notify: Notify) -> Picture:
@@ -132,10 +148,13 @@ def _storable_tags(picture: Picture, format: Format, notify: Notify) -> Picture:
     metadata = picture.metadata
     height, width = picture.pixels.shape[:2]
     dpi = metadata.dpi and as_dpi(*metadata.dpi)
+    blocks = {} if format.holds_tags else {"EXIF": metadata.exif, "XMP": metadata.xmp}
+    lost = [name for name, block in blocks.items() if block]
+    if dpi and max(dpi) > format.largest_dpi:
+        lost, dpi = [*lost, "DPI"], None
+    if lost:
+        notify(f"{format.label} has no place for its {' and '.join(lost)} data")
     if not format.holds_tags:
-        blocks = {"EXIF": metadata.exif, "XMP": metadata.xmp, "DPI": not format.holds_dpi and dpi}
-        if lost := [name for name, block in blocks.items() if block]:
-            notify(f"{format.label} has no place for its {' and '.join(lost)} data")
         return upright(replace(picture, metadata=replace(metadata, dpi=dpi)), notify)
     tags = exif.for_size(metadata.exif, height, width, notify)
     tags = tags or exif.only_orientation(metadata.exif)

@@ -51,8 +51,12 @@ class Directory:
         self.fields[tag] = Field(kind, 1, struct.pack(self.order + _CODES[kind], value))
 
     def set_fraction(self, tag: int, value: float) -> None:
-        """To a value under 2**16."""
-        ratio = Fraction(value).limit_denominator(2**16).as_integer_ratio()
+        """To a positive value under 2**32."""
+        ratio = (
+            Fraction(value)
+            .limit_denominator(int((2**32 - 1) // max(value, 2**16)))
+            .as_integer_ratio()
+        )
         self.fields[tag] = Field(_RATIONAL, 1, struct.pack(self.order + "II", *ratio))
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from .._arrays.checks import wrong
 from .._machine import reserved
 from .._records import record
+from .metadata import LARGEST_DPI
 
 SIGNATURE_BYTES = 64
 
@@ -54,13 +55,14 @@ class Format:
     holds_profile: bool = True
     holds_tags: bool = True
     """EXIF and XMP."""
-    holds_dpi: bool = True
+    largest_dpi: float = 5e7
+    """By default, about what 31 bits of pixels a metre come to."""
     has_dpi_in_exif: bool = False
     quality: int = 85
     decoder: Appetite = _MODEST
     encoder: Appetite = _MODEST
     alpha_encoder: Appetite = _MODEST
-    """What alpha adds to that."""
+    """What alpha adds to that, or quality 100: WebP codes both without loss."""
 
     def codec(self) -> ModuleType:
         return import_module(f".codecs.{self.label.lower()}", __package__)
@@ -92,7 +94,12 @@ class Format:
 _ANY_SIDE = 2**31 - 1
 
 JPEG = Format(
-    "JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), rb"\xff\xd8\xff", 65500, holds_alpha=False
+    "JPEG",
+    (".jpg", ".jpeg", ".jpe", ".jfif"),
+    rb"\xff\xd8\xff",
+    65500,
+    holds_alpha=False,
+    largest_dpi=65535,
 )
 PNG = Format(
     "PNG", (".png", ".apng"), rb"\x89PNG\r\n\x1a\n", _ANY_SIDE, "animation", holds_16_bits=True
@@ -110,7 +117,13 @@ WEBP = Format(
     alpha_encoder=Appetite(25),
 )
 TIFF = Format(
-    "TIFF", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", _ANY_SIDE, "pages", holds_any_samples=True
+    "TIFF",
+    (".tif", ".tiff"),
+    rb"II[*+]\0|MM\0[*+]",
+    _ANY_SIDE,
+    "pages",
+    holds_any_samples=True,
+    largest_dpi=LARGEST_DPI,
 )
 GIF = Format(
     "GIF",
@@ -121,7 +134,7 @@ GIF = Format(
     "colour",
     holds_profile=False,
     holds_tags=False,
-    holds_dpi=False,
+    largest_dpi=0,
     encoder=Appetite(12),
 )
 BMP = Format(
@@ -139,7 +152,7 @@ PNM = replace(
     suffixes=(".pnm",),
     signature=rb"P[1-6][\s#]",
     holds_16_bits=True,
-    holds_dpi=False,
+    largest_dpi=0,
 )
 AVIF = Format(
     "AVIF",

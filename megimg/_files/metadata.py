@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 from . import exif, xmp
 
-LARGEST_DPI = 65535
+LARGEST_DPI = 2**32 - 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,6 +57,6 @@ class Metadata:
 
 
 def as_dpi(down: float, across: float) -> tuple[float, float] | None:
-    """A `Metadata.dpi`, unless these are no resolution that every format can state."""
+    """A `Metadata.dpi`, unless these are no resolution that a format could state."""
     dpi = float(down), float(across)
     return dpi if all(0 < value <= LARGEST_DPI for value in dpi) else None

@@ -50,7 +50,8 @@ def write(
     format : {"jpeg", "png", "webp", "tiff", "gif", "bmp", "pnm", "avif", "heic"}, optional
         By default, what the target's suffix says.
     quality : int, optional
-        From 1 to 100, by default 85 for JPEG and WebP, and 75 for AVIF and HEIC.
+        From 1 to 100, by default 85 for JPEG and WebP, and 75 for AVIF and HEIC. At 100 WebP
+        is lossless.
     metadata : Metadata, optional
         The colour profile, EXIF, XMP, DPI and delays to store, as `read` returns them.
     background : colour

@@ -48,7 +48,8 @@ def cvt_color(
     Returns
     -------
     ndarray
-        In the image's dtype and layout. HWC gives HW for one channel, and HW gives HWC for more.
+        In the image's dtype and layout. HWC gives HW for one channel; for more, HW gives HWC and
+        NHW gives NHWC.
 
     Examples
     --------

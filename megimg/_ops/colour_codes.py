@@ -61,6 +61,8 @@ class Code:
         if layout.name in ("HW", "HWC"):
             return (size, LAYOUTS["HW"]) if made == 1 else ((*size, made), LAYOUTS["HWC"])
         sides = list(layout.resized(shape, *size))
+        if layout.name == "NHW":
+            return (tuple(sides), layout) if made == 1 else ((*sides, made), LAYOUTS["NHWC"])
         if layout.block is None:
             sides[max(layout.axes[1], layout.axes[4])] = made
         elif made != layout.block:

@@ -47,8 +47,8 @@ def converted_shape(shape: Shape, source: Layout, target: Layout) -> Shape:
     channels = groups * lanes
     if batch > 1 and target.axes[0] < 0:
         raise ValueError(f"layout {target.name} holds one image, got a batch of {batch}")
-    if channels > 1 and target.name == "HW":
-        raise ValueError(f"layout HW holds one channel, got {channels}")
+    if channels > 1 and target.name in ("HW", "NHW"):
+        raise ValueError(f"layout {target.name} holds one channel, got {channels}")
     lanes = target.block or (channels if target.axes[4] >= 0 else 1)
     if channels % lanes:
         raise ValueError(

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
 
+import numpy as np
+
 from .._arrays.images import Array
 from .._arrays.layouts import Shape
 from .._arrays.limits import MAX_PIXELS, MAX_VALUES_PER_PIXEL
 from .._files import convert, depth
+from .._files.codecs.base import Header
 from .._files.encode import Encoding, encode, first_only
 from .._files.errors import Notify, file_errors
-from .._files.formats import NPY, PNG, AnyFormat, Format
+from .._files.formats import NPY, PNG, WEBP, AnyFormat, Format
 from .._files.npy import holds_npy, read_header, read_npy, write_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
@@ -38,7 +41,7 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Writte
         given = form_of(source.shape, options.layout)
         forms, originals = [form_after(steps, given)], [source]
     with file_errors("write", job.target):
-        _check_size(forms, format, max(options.max_pixels, MAX_PIXELS))
+        _check_size(forms, format, options)
 
     result: list[Picture] | Array
     if isinstance(source, list):
@@ -69,13 +72,21 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Writte
 
 def result_size(pipeline: Pipeline, job: Job, options: FileOptions) -> Size:
     """The (height, width) that `transform_file` would report, from the source's headers alone."""
+    form, format = _planned(pipeline._steps, job, options)
+    with file_errors("write", job.target):
+        _check_size([form], job.format or format, options)
+    return form.size
+
+
+def _planned(steps: Sequence[Step], job: Job, options: FileOptions) -> tuple[Form, AnyFormat]:
     if job.raw is not None:
-        return _picture_form(pipeline._steps, job.raw.shape).size
+        return _picture_form(steps, job.raw.shape), PNG
     with open_input(job.source) as file:
         if holds_npy(file):
-            return form_after(pipeline._steps, form_of(read_header(file)[0], options.layout)).size
-        shape = open_image(file).header(0).upright_shape
-    return _picture_form(pipeline._steps, shape).size
+            return form_after(steps, form_of(read_header(file)[0], options.layout)), NPY
+        decoder = open_image(file)
+        shape = decoder.header(0).upright_shape
+    return _picture_form(steps, shape), decoder.format
 
 
 def _read(
@@ -101,13 +112,15 @@ def _read(
             decoder.take_as_bands()
         elif decoder.may_be_stack:
             notify("its last plane is marked as alpha; if its planes are a stack, give --multiband")
+        if format == WEBP and decoder.is_lossless:
+            format = replace(WEBP, quality=100)
         limit = options.max_pixels
-        if decoder.palette is not None and format == PNG and not options.multiband:
-            if all(step.only_moves for step in steps):
-                picture = decoder.decode_with_palette(notify, max_pixels=limit)
-                return [picture], [_for_indices(step) for step in steps], format
-            if not any(step.blends for step in steps):  # so it may well be a mask
-                notify("the steps do more than move pixels, so its palette indices became colours")
+        keeps_palette = decoder.palette is not None and format == PNG and not options.multiband
+        if keeps_palette and all(step.only_moves for step in steps):
+            picture = decoder.decode_with_palette(notify, max_pixels=limit)
+            return [picture], [_for_indices(step) for step in steps], format
+        if not isinstance(format, Format) or format.holds(np.dtype(np.uint16)):
+            _note_changed_numbers(decoder.header(0), steps, notify)
         if not options.full_decode and (
             reduced := decode_reduced(decoder, steps, notify, max_pixels=limit)
         ):
@@ -117,6 +130,17 @@ def _read(
     if is_paged and isinstance(format, Format) and format.frames == "animation":
         notify(f"its {len(frames)} pages became the frames of an animation")
     return frames, steps, format
+
+
+def _note_changed_numbers(header: Header, steps: Sequence[Step], notify: Notify) -> None:
+    """In a format that suits masks and measurements, it is not enough that they look the same."""
+    if header.is_indexed:
+        if not any(step.blends for step in steps):
+            notify("its palette indices became colours: only moves from PNG to PNG keep them")
+    elif header.dtype.kind == "u" and header.bits < min(8 * header.dtype.itemsize, 16):
+        notify(
+            f"its {header.bits}-bit samples were scaled to fill {8 * header.dtype.itemsize} bits"
+        )
 
 
 def _for_indices(step: Step) -> Step:
@@ -132,9 +156,9 @@ def _picture_form(steps: Sequence[Step], shape: Shape) -> Form:
     return form
 
 
-def _check_size(forms: Sequence[Form], format: AnyFormat, limit: int) -> None:
+def _check_size(forms: Sequence[Form], format: AnyFormat, options: FileOptions) -> None:
     """Refused beforehand, a mistyped size costs neither minutes nor the machine's memory."""
-    height, width = forms[0].size
+    (height, width), limit = forms[0].size, max(options.max_pixels, MAX_PIXELS)
     if isinstance(format, Format):
         format.check_size(height, width)
     if sum(math.prod(form.size) for form in forms) > limit:

@@ -76,6 +76,19 @@ def test_a_dry_run_tells_and_writes_nothing(mixed, run, tree):
     ]
 
 
+def test_a_dry_run_refuses_a_size_that_a_real_one_would(pictures, run):
+    pictures("a.png")
+    assert "more than the limit" in run("resize a.png -o b.png --scale 1000 --dry-run").stderr
+    assert "WebP holds at most" in run("resize a.png -o b.webp --width 20000 --dry-run").stderr
+
+
+def test_a_dry_run_keeps_the_report_of_a_real_one(pictures, run):
+    pictures("a.png")
+    line = "flip a.png -o a.png --vertical --overwrite --report done.jsonl"
+    assert [run(line + extra).exit_code for extra in (" -n", " -n", "", " -n")] == [0, 0, 0, 2]
+    assert json.loads(Path("done.jsonl").read_text())["status"] == "written"
+
+
 def test_quiet_prints_only_failures(mixed, run):
     result = run("convert in -o new --format jpeg --quiet")
     assert result.output == "megimg: cannot read in/b.png: the file is empty\n"

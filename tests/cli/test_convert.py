@@ -4,10 +4,12 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 import tifffile
 from click.testing import CliRunner
 from megimg.cli.main import main
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 from megimg import Metadata, info, read, write
 
@@ -87,3 +89,60 @@ def test_standard_input_and_output(megimg_command, photo):
 def test_lost_georeferencing_is_noted(megimg_command, photo):
     tifffile.imwrite("in.tif", photo, extratags=[(34735, "H", 4, (1, 1, 0, 0), True)])
     assert "georeferencing" in megimg_command("convert in.tif -o out.tif").stderr
+
+
+@pytest.mark.parametrize("frames", [1, 3])
+def test_a_lossless_webp_stays_so_unless_a_quality_is_given(megimg_command, rng, frames):
+    pixels = rng.integers(0, 256, (frames, 9, 14, 4), np.uint8)
+    pixels[0, :2, :, 3] = 0
+    write("in.webp", pixels, layout="NHWC", quality=100)
+    megimg_command("flip in.webp -o same.webp --vertical")
+    megimg_command("flip in.webp -o lossy.webp --vertical --quality 90")
+    megimg_command("convert lossy.webp -o again.webp")
+    assert_array_equal(read("same.webp", frame=None), pixels[:, ::-1])
+    for name in "lossy.webp", "again.webp":
+        assert b"VP8 " in Path(name).read_bytes()
+
+
+@pytest.mark.parametrize("dpi", [70_000.5, 2.54e7, 4e9])
+def test_a_microscopes_resolution_is_kept_or_its_loss_is_noted(megimg_command, photo, dpi):
+    tifffile.imwrite("in.tif", photo, resolution=(dpi / 2.54,) * 2, resolutionunit="CENTIMETER")
+    for suffix, most in {"tif": 2**32, "png": 5e7, "webp": 5e7, "bmp": 5e7, "jpg": 65535}.items():
+        notes = megimg_command(f"convert in.tif -o out.{suffix}").stderr
+        kept = info(f"out.{suffix}").metadata.dpi
+        assert kept == (pytest.approx((dpi, dpi)) if dpi < most else None)
+        assert ("DPI data" in notes) == (kept is None)
+
+
+def test_scaled_samples_are_noted_where_numbers_matter(megimg_command, photo):
+    tifffile.imwrite("12.tif", photo[..., 0].astype(np.uint16), bitspersample=12)
+    write("1.pbm", photo[..., 0] > 99)
+    assert "12-bit samples were scaled" in megimg_command("convert 12.tif -o a.tif").stderr
+    assert "1-bit samples were scaled" in megimg_command("convert 1.pbm -o a.npy").stderr
+    for line in "convert 1.pbm -o a.gif", "convert in.png -o b.tif", "convert a.tif -o c.png":
+        assert "scaled" not in megimg_command(line).stderr
+
+
+@pytest.mark.parametrize("name", ["mask.png", "mask.tif", "mask.bmp"])
+def test_indices_that_become_colours_are_noted(megimg_command, photo, name):
+    Image.fromarray(photo).quantize(5).save(name)
+    assert "indices became colours" in megimg_command(f"flip {name} -o a.tif --vertical").stderr
+    assert "note" not in megimg_command(f"blur {name} -o b.tif --sigma 1").stderr
+
+
+@pytest.mark.parametrize(
+    ("values", "advice"),
+    [(np.int64([[0, 3]]), "0 to 255 would keep"), (np.uint16([[9, 4000]]), "the range auto")],
+)
+def test_labels_and_dim_data_get_advice_on_the_range(megimg_command, values, advice):
+    write("in.tif", values)
+    assert advice in megimg_command("convert in.tif -o a.bmp").stderr
+    assert advice not in megimg_command("convert in.tif -o b.bmp --range 0,255").stderr
+
+
+@pytest.mark.parametrize("shape", [(5, 2, 8, 9), (5, 1, 8, 9), (5, 8, 9, 3), (5, 8, 1)])
+def test_a_hyperstack_says_that_it_was_flattened(megimg_command, shape):
+    kind = "rgb" if shape[-1] == 3 else "minisblack"
+    tifffile.imwrite("in.tif", np.zeros(shape, np.uint16), photometric=kind)
+    notes = megimg_command("convert in.tif -o out.tif").stderr
+    assert ("pages as 5x2" in notes) == ("arrangement" in notes) == (shape[1] == 2)

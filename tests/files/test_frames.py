@@ -137,3 +137,9 @@ def test_and_metamorphs(rng):
 def test_a_page_that_kept_its_imagej_stacks_description_is_one_page(noise, encoded):
     data = encoded(noise(20, 30), "TIFF", description="ImageJ=1.54\nimages=5\nslices=5\n")
     assert info(data).frames == 1
+
+
+@pytest.mark.parametrize("count", [2, 4, 6])
+def test_a_stack_without_a_channel_axis_becomes_pages(rng, written, count):
+    stack = rng.integers(0, 4096, (count, 5, 3), np.uint16)
+    assert_array_equal(read(written(stack, "tiff", layout="NHW"), frame=None)[..., 0], stack)

@@ -15,7 +15,7 @@ from support import (
     noise,
 )
 
-from megimg import Quantized, cvt_color
+from megimg import Quantized, cvt_color, grad
 from megimg._ops.colour_codes import CODES, FRAMES, ORDERS, SPACES, channels
 
 STANDARDS = {"JPEG": "", "BT601": "BT601_", "BT709": "BT709_"}
@@ -280,3 +280,12 @@ def test_grey_from_a_source_larger_than_the_caches(isa, rng, dtype):
     image, expected = np.tile(tile, (320, 1, 1)), np.tile(cvt_color(tile, "RGB2GRAY"), (320, 1))
     np.testing.assert_array_equal(cvt_color(image, "RGB2GRAY"), expected)
     np.testing.assert_array_equal(cvt_color(image[:, 3:], "RGB2GRAY"), expected[:, 3:])
+
+
+def test_a_stack_of_grey_planes_gains_a_channel_axis(rng):
+    stack = noise(rng, (3, 6, 4))
+    result = cvt_color(stack, "GRAY2RGB", layout="NHW")
+    np.testing.assert_array_equal(result, stack[..., None].repeat(3, -1))
+    assert cvt_color(stack, "YUV2GRAY_NV12", layout="NHW").shape == (3, 4, 4)
+    gradient = grad.cvt_color(np.ones(result.shape), stack / 255, "GRAY2RGB", layout="NHW")
+    np.testing.assert_array_equal(gradient, np.full(stack.shape, 3))

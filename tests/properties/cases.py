@@ -76,9 +76,11 @@ class Case:
         return from_nhwc(under.astype(self.form.dtype), layout)
 
     def result_layout(self):
-        """A colour code may add or drop a lone image's axis of channels."""
+        """A colour code may add or drop an axis of channels."""
         if self.layout in ("HW", "HWC"):
             return "HWC"[: self.form.ndim]
+        if self.layout == "NHW":
+            return "NHWC"[: self.form.ndim]
         return self.layout
 
     def replace_image(self, image):

@@ -54,10 +54,10 @@ class Draws:
         self.layout = self.pick(
             name
             for name in ["HWC", "HWC", "HWC", "CHW", "NHWC", *LAYOUT_NAMES]
-            if not channels or (name not in BLOCKS and (name != "HW" or channels == 1))
+            if not channels or (name not in BLOCKS and ("C" in name or channels == 1))
         )
         self.count = self.between(1, 3) if "N" in self.layout else 1
-        self.channels = channels or (1 if self.layout == "HW" else self.draw(CHANNELS))
+        self.channels = channels or (self.draw(CHANNELS) if "C" in self.layout else 1)
         self.channels += -self.channels % BLOCKS.get(self.layout, 1)
         dtype = self.pick(name for name in dtypes if "float" in name or not self.backward)
         if quantizable and not self.backward and self.one_in(8):

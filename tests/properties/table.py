@@ -270,7 +270,7 @@ def draw_convert_layout(d):
         name
         for name in LAYOUT_NAMES
         if ("N" in name or d.count == 1)
-        and (name != "HW" or d.channels == 1)
+        and ("C" in name or d.channels == 1)
         and d.channels % BLOCKS.get(name, 1) == 0
     )
     return {"source": d.layout, "target": target}

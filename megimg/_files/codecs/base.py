@@ -24,6 +24,8 @@ class Header:
     sample: str | None = None
     """The name of the dtype, unless it is the smaller of uint8 and uint16 that `bits` fit."""
     is_cmyk: bool = False
+    is_indexed: bool = False
+    """Its pixels are stored as places in a palette."""
 
     @property
     def dtype(self) -> np.dtype[np.generic]:
@@ -48,6 +50,8 @@ class Reader(ABC):
     """How many times smaller it can be decoded, for less work; the most first."""
     palette: Pixels | None = None
     """A still PNG's, as `Picture` holds it."""
+    is_lossless = False
+    """A WebP's coding."""
     may_be_stack = False
     """What is marked as colours and alpha was probably saved as four separate pictures."""
     as_bands = False

@@ -100,6 +100,7 @@ class Still(Reader):
             metadata_of(image),
             bits=16 if image.mode.startswith("I;16") else 8,
             is_cmyk=image.mode == "CMYK",
+            is_indexed=image.mode == "P",
         )
 
     def pixels(self, index: int, notify: Notify) -> Pixels:

@@ -73,7 +73,9 @@ class Reader(base.Reader):
 
         self._has_key = b"tRNS" in self._chunks and self._kind in (_GREY, _RGB, _PALETTE)
         channels = _CHANNELS[self._kind] + self._has_key
-        self.first = base.Header(height, width, channels, metadata, bits)
+        self.first = base.Header(
+            height, width, channels, metadata, bits, is_indexed=self._kind == _PALETTE
+        )
         self._canvas: Pixels | None = None
         self._next = 0
         if self._kind == _PALETTE and b"acTL" not in self._chunks:

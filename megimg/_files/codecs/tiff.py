@@ -4,6 +4,7 @@ import json
 import math
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cache
@@ -64,7 +65,9 @@ class Reader(base.Reader):
         elif _GDAL_NO_DATA in pages[0].tags:
             self.unkept = "no-data value"
         elif pages[0].is_ome or pages[0].is_imagej:
-            self.unkept = "OME or ImageJ description"
+            self.unkept = "OME or ImageJ description, with any axes and pixel size,"
+        elif len(self._pages) > 1 and (axes := _axes_of(pages[0])):
+            self.unkept = f"arrangement of pages as {'x'.join(map(str, axes))}"
         self._header = cache(self._read_header)
         self.frames, self.first = len(self._pages), self.header(0)
         # Unless told otherwise, tifffile saves an array of four pictures as planes of RGBA.
@@ -80,8 +83,10 @@ class Reader(base.Reader):
         if kind not in _COLOUR_SAMPLES or samples < _COLOUR_SAMPLES[kind]:
             name = getattr(kind, "name", kind)
             raise RefusedError(f"TIFF colours of the kind {name} in {samples} samples are not read")
-        if page.dtype is None or page.dtype.kind not in "biuf" or page.imagedepth > 1:
-            raise RefusedError("its TIFF samples are not a flat picture of real numbers")
+        if page.dtype is None or page.dtype.kind not in "biuf":
+            raise RefusedError("its TIFF samples are not real numbers")
+        if page.imagedepth > 1:
+            raise RefusedError("its TIFF page is a volume; save it with a page for each plane")
 
         extra = samples - _COLOUR_SAMPLES[kind]
         has_alpha = extra == 1 and EXTRASAMPLE.UNSPECIFIED not in page.extrasamples
@@ -98,6 +103,7 @@ class Reader(base.Reader):
             bits if isinstance(bits, int) else max(bits),
             "uint8" if is_coded or page.dtype == bool else page.dtype.name,
             is_cmyk,
+            is_indexed=kind == PHOTOMETRIC.PALETTE,
         )
 
     def _metadata(self, page: Any) -> Metadata:
@@ -168,6 +174,15 @@ def _planes_of(page: Any) -> int:
     if page.is_shaped and '"truncated": true' in page.shaped_description:
         return int(math.prod(json.loads(page.shaped_description)["shape"]) // max(page.size, 1))
     return 1
+
+
+def _axes_of(page: Any) -> list[int]:
+    """The axes that tifffile's pages stand for, if they are more than one."""
+    with suppress(ValueError, LookupError, TypeError):
+        shape = json.loads(page.shaped_description)["shape"]
+        axes = [side for side in shape if side > 1][: -sum(side > 1 for side in page.shape)]
+        return axes if len(axes) > 1 else []
+    return []
 
 
 def _stack(first: Any, count: object, file_bytes: int) -> list[Any]:

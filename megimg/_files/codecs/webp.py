@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -18,6 +19,8 @@ from .pillow import in_channels, open_with, options_for, saved
 
 _PROFILE, _ALPHA, _EXIF, _XMP, _ANIMATED = 0x20, 0x10, 0x08, 0x04, 0x02
 _REPLACES = b"\x02"  # A frame is neither blended nor disposed of.
+# Here quality and method are effort. The defaults take three times as long for the same size.
+_LOSSLESS: dict[str, Any] = {"lossless": True, "exact": True, "quality": 25, "method": 2}
 
 
 class Reader(base.Reader):
@@ -41,6 +44,8 @@ class Reader(base.Reader):
         )
         delays = tuple(_number(body[12:15]) for kind, body in chunks if kind == b"ANMF")
         self.frames = len(delays) or 1
+        codings = {bytes(body[16:20]) for kind, body in chunks if kind == b"ANMF"}
+        self.is_lossless = b"VP8L" in found or codings == {b"VP8L"}
         metadata = Metadata(
             icc_profile=profile or None,
             exif=PREFIX + tags.removeprefix(PREFIX) if tags else None,
@@ -67,13 +72,14 @@ class Reader(base.Reader):
 
 def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
     first, metadata = frames[0], frames[0].metadata
+    coding = _LOSSLESS if quality == 100 else {"quality": quality}
     if len(frames) == 1:
-        return saved(first.pixels, WebPImageFile, quality=quality, **options_for(metadata))
+        return saved(first.pixels, WebPImageFile, **coding, **options_for(metadata))
 
     animation = [(b"ANIM", bytes(4) + min(metadata.loop, 0xFFFF).to_bytes(2, "little"))]
     for patch in patches(frames, delays_of(frames, 1, 2**24 - 1, notify)):
         height, width, _ = patch.pixels.shape
-        still = _split(saved(patch.pixels, WebPImageFile, quality=quality))
+        still = _split(saved(patch.pixels, WebPImageFile, **coding))
         control = _fields(patch.left // 2, patch.top // 2, width - 1, height - 1, patch.delay)
         data = _join((kind, bytes(body)) for kind, body in still if kind != b"VP8X")
         animation.append((b"ANMF", control + _REPLACES + data))
