@@ -24,7 +24,7 @@ from libc.stdint cimport INT32_MAX, int16_t, int32_t, uint8_t, uint16_t, uint32_
 from libc.string cimport memcpy, memmove, memset
 
 from .floats cimport read_floats, write_floats
-from .pixels cimport (F64, I16, I32, U8, U16, U32, Pixels, as_light, bytes_of, describe, holds,
+from .pixels cimport (F32, F64, I16, I32, U8, U16, U32, Pixels, as_light, bytes_of, describe, holds,
                       plane_at, read_samples, write_samples)
 from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, VEC_TABLES, accumulate_u8_pair,
                     add_i16, add_i32, average_u16, average_u8_as_q7, bit_and, bit_or, bit_xor,
@@ -57,6 +57,7 @@ cdef struct Job:
     Pixels src, dst
     TapTable down, across
     Route route
+    Route finish  # the route whose type the results have: FLOAT, if integers are to stay unrounded
     Py_ssize_t strips, pieces  # a task is a band, or a piece of a strip, of a plane
     Py_ssize_t band  # in output rows
     Py_ssize_t piece, tile  # in output pixels
@@ -89,13 +90,18 @@ include "resample_parts/halves.pxi"
 
 
 def resample(src, dst, Taps down not None, Taps across not None, int threads):
-    """Filter the View `src` into `dst`, whose sides are the two tables' output counts."""
+    """Filter the View `src` into `dst`, whose sides are the two tables' output counts.
+
+    `dst` has the source's type, or for uint8 and uint16 it may be float32.
+    """
     cdef Job job
     describe(src, &job.src)
     describe(dst, &job.dst)
     job.down, job.across = down.table, across.table
-    cdef bint banded = _suits_bands(&job.down, &job.across)
-    job.route = _choose_route(&job, banded)
+    cdef bint widens = job.src.sample in (U8, U16) and job.dst.sample == F32
+    cdef bint banded = not widens and _suits_bands(&job.down, &job.across)
+    job.route = LONG_U8 if widens and job.src.sample == U8 else _choose_route(&job, banded)
+    job.finish = FLOAT if widens and job.route != DOUBLE else job.route
     job.length, job.picks = job.src.width * job.src.lanes, NULL
     if not banded or job.route in (LONG_U8, DOUBLE):
         _run_strips(job, threads)
@@ -163,10 +169,10 @@ cdef void _read_row(const Job* job, const char* row, Py_ssize_t first, Py_ssize_
 
 cdef void _write_row(const Job* job, char* row, Py_ssize_t first, Py_ssize_t count,
                      const char* results) noexcept nogil:
-    if job.route == FLOAT:
+    if job.finish == FLOAT:
         write_floats(&job.dst, row, first, count, <const float*>results)
     else:
-        write_samples(&job.dst, row, first, count, row_sample(job.route), results)
+        write_samples(&job.dst, row, first, count, row_sample(job.finish), results)
 
 
 cdef bint _picking_pays(const Job* job) noexcept:
@@ -205,7 +211,7 @@ cdef Scratch _lay_out_tiles(Job* job) noexcept:
     # The spare cache line keeps the rows of a buffer out of each other's cache sets.
     job.copies_pitch = 0 if job.in_place else job.chunk * row_bytes + 64
     job.rows_pitch = job.chunk * size + 64
-    job.finished_pitch = round_up(job.tile * lanes * row_bytes, 128) + 64
+    job.finished_pitch = round_up(job.tile * lanes * bytes_of(row_sample(job.finish)), 128) + 64
     job.copies = reserve(&used, source_rows * job.copies_pitch)
     job.rows = reserve(  # `results` takes turns with it
         &used, max(strip_rows * job.rows_pitch, round_up(job.tile * lanes, 16) * VEC_BYTES))

@@ -9,7 +9,7 @@ from libc.math cimport M_PI, ceil, cos, fabs, floor, sin
 from libc.stdint cimport uint16_t, uint32_t
 from libc.string cimport memcpy
 
-from .pixels cimport data_of
+from .pixels cimport CONSTANT, REPLICATE, Border, border_index, data_of
 
 from .._machine import require_memory
 
@@ -48,12 +48,20 @@ def centred(Filter filter, Py_ssize_t n, Py_ssize_t m, double start, double stop
     """`m` outputs that cover the stretch between the edges `start` and `stop` of `n` pixels."""
     cdef double stretch = max((stop - start) / m, 1.0) if antialias else 1.0
     return _filtered(filter, n, m, (2 * start - 1) * m + (stop - start), 2 * (stop - start),
-                     2.0 * m, stretch, not antialias)
+                     2.0 * m, stretch, CONSTANT if antialias else REPLICATE)
 
 
 def corner_aligned(Filter filter, Py_ssize_t n, Py_ssize_t m):
     """`m` outputs from the first pixel's centre to the last one's."""
-    return _filtered(filter, n, m, 0, n - 1, max(m - 1, 1), 1.0, True)
+    return _filtered(filter, n, m, 0, n - 1, max(m - 1, 1), 1.0, REPLICATE)
+
+
+def spaced(Filter filter, Py_ssize_t n, Py_ssize_t m, double first, double step, Border border):
+    """`m` outputs from `first` on, with the filter stretched to their `step` of 1 or more.
+
+    The border replicates or reflects. If it reflects, the outputs lie on the source.
+    """
+    return _filtered(filter, n, m, first, step, 1, step, border)
 
 
 def area(Py_ssize_t n, Py_ssize_t m, double start, double stop):
@@ -152,10 +160,10 @@ def fill_nearest(indices, Py_ssize_t n, double start, double stop, bint exact):
 
 
 cdef Taps _filtered(Filter filter, Py_ssize_t n, Py_ssize_t m, double origin, double step,
-                    double divisor, double stretch, bint replicate):
+                    double divisor, double stretch, Border border):
     """Output i is at (origin + i * step) / divisor: a fraction, so whole positions are exact.
 
-    Taps outside the source fold onto its edge if `replicate`, and otherwise do not count.
+    Taps outside the source fold back in by the border, or under CONSTANT do not count.
     """
     cdef int radius = radius_of(filter)
     cdef double x, weight, reach = radius * stretch, shrink = 1 / stretch
@@ -174,7 +182,7 @@ cdef Taps _filtered(Filter filter, Py_ssize_t n, Py_ssize_t m, double origin, do
         high = low + span
         inside = min(max(low, 0), n - 1)
         weights = _place_window(&taps.table, i, inside, n)
-        if not replicate:
+        if border == CONSTANT:
             low, high = inside, min(high, n)
         if lanczos:
             fast = _turn(M_PI * (low - x) * shrink)
@@ -185,7 +193,7 @@ cdef Taps _filtered(Filter filter, Py_ssize_t n, Py_ssize_t m, double origin, do
                 fast, slow = _turn_by(fast, fast_step), _turn_by(slow, slow_step)
             else:
                 weight = polynomial_weight(filter, fabs(j - x) * shrink)
-            weights[min(max(j, 0), n - 1) - inside] += weight
+            weights[border_index(j, n, border) - inside] += weight
     _complete(&taps.table)
     return taps
 

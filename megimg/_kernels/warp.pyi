@@ -8,7 +8,8 @@ from .pixels import Border, Described
 from .taps import Filter
 
 def warp(
-    levels: Sequence[Described],
+    src: Described,
+    copies: Sequence[tuple[Described, tuple[float, float], tuple[float, float]]],
     dst: Described,
     coordinates: NDArray[Any],
     images: NDArray[np.intp],

@@ -68,9 +68,9 @@ include "warp_parts/backward.pxi"
 include "warp_parts/slopes.pxi"
 
 
-def warp(levels, dst, coordinates, images, filter, Border border, fill, bint antialias, done,
+def warp(src, copies, dst, coordinates, images, filter, Border border, fill, bint antialias, done,
          int threads):
-    """Sample the View `levels[0]` into `dst`.
+    """Sample the View `src` into `dst`. `copies` are its smaller ones; see _ops/pyramid.py.
 
     The source has packed, native rows of uint8, uint16, float32 or float64; for nearest, whose
     `filter` is None, of anything. `coordinates` is contiguous: float64 (n, 3, 3) or a float32 or
@@ -78,10 +78,7 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     constant, as (groups, lanes). `done` is None, or a box of the output to be left alone.
     """
     cdef Job job
-    for level in range(1, len(levels)):
-        describe(levels[level], &job.levels[level])
-    cdef Scratch used = _prepare(&job, levels[0], dst, coordinates, images, filter, border)
-    job.levels[0], job.level_count = job.src, len(levels)
+    cdef Scratch used = _prepare(&job, src, dst, coordinates, images, filter, border)
     job.fill, job.antialias = <const char*>data_of(fill), antialias
 
     job.panel = round_up(ceil_div(
@@ -91,6 +88,7 @@ def warp(levels, dst, coordinates, images, filter, Border border, fill, bint ant
     job.apron = reserve(&used, APRON_PIXELS * job.pixel_bytes if job.has_apron else 0)
     job.under = reserve(&used, _canvas_bytes(&job) if border == TRANSPARENT else 0)
     if antialias:
+        _plan_levels(&job, [(src, (0, 1), (0, 1)), *copies])
         _plan_spots(&job, &used)
     cdef Py_ssize_t left, top, right, bottom
     if done is None:

@@ -11,7 +11,7 @@ from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
 from .._arrays.images import Array, Result
 from .._arrays.layouts import PLANES, Shape
 from .._arrays.memo import remembered
-from .._arrays.view import View, allocate, copied, finish, output, output_like
+from .._arrays.view import View, copied, finish, output, output_like
 from .._kernels import taps
 from .._kernels.pixels import Border as BorderTag
 from .._kernels.pixels import Sample, has_packed_rows
@@ -21,6 +21,7 @@ from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .filters import FILTERS
 from .light import amounts, as_light, check_light, pixel_amounts
+from .pyramid import pyramid
 from .upright import may_be_upright, plan_upright
 
 # What the sampler reads in place of each dtype that it is not written for.
@@ -152,9 +153,9 @@ def _warp(
         dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
         fill = fill.astype(dtype)
     source = unfolded(src, dtype)
-    levels = _pyramid(source, shrink) if shrink else [source]
+    copies = pyramid(source, shrink, border) if shrink else []
     kernels.warp.warp(
-        levels, dst, coordinates, images, filter, border, fill, shrink > 0, done, threads
+        source, copies, dst, coordinates, images, filter, border, fill, shrink > 0, done, threads
     )
 
 
@@ -163,17 +164,3 @@ def unfolded(view: View, dtype: np.dtype[np.generic]) -> View:
     if view.array.dtype == dtype and not view.folded and has_packed_rows(view):
         return view
     return View(copied(view.planes(), dtype), PLANES, None)
-
-
-def _pyramid(source: View, shrink: float) -> list[View]:
-    """The source and its halvings, until the filter need not be stretched four times or more."""
-    levels = [source]
-    while shrink >= 4 and (source.height > 1 or source.width > 1):
-        sides = [(n, (n + 1) // 2) for n in (source.height, source.width)]
-        shape = source.layout.resized(source.array.shape, *(half for _, half in sides))
-        smaller = View(allocate(shape, source.array.dtype), source.layout, None)
-        down, across = (taps.centred(taps.Filter.CATMULL_ROM, n, m, 0, n, True) for n, m in sides)
-        kernels.resample.resample(source, smaller, down, across, get_num_threads())
-        levels.append(source := smaller)
-        shrink /= 2
-    return levels

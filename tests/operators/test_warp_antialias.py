@@ -147,3 +147,42 @@ def test_stripes_are_grey_up_to_the_horizon():
     floor = np.array([[3, 0, -150], [0, 0, 100], [0, 0.01, 0.001]])
     result = warp_perspective(stripes(512), floor, (60, 100), antialias=True, border="wrap")
     assert np.abs(result - 127.5).max() < 3
+
+
+def blocks(rng, shape):
+    """Black and white, three pixels a side: a filter overshoots there."""
+    return rng.integers(0, 2, shape).repeat(3, 0).repeat(3, 1).astype(np.float64)
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("factor", [4.1, 9, 37])
+@pytest.mark.parametrize(("dtype", "channels"), [("uint8", 1), ("uint8", 3), ("uint16", 5)])
+def test_halved_copies_are_neither_rounded_nor_clamped(rng, dtype, channels, factor, border):
+    exact = blocks(rng, (50, 61, channels)) * np.iinfo(dtype).max
+    under = noise(rng, (45, 45, channels), dtype)
+    options = {"border": border, "border_value": 77, "antialias": True, "layout": "HWC"}
+    warp = partial(warp_affine, matrix=shrinking(factor, 10, 160, 45), shape=45, **options)
+    image = against_guard(exact.astype(dtype), rng.choice(["start", "end"]))
+    result = everywhere(lambda: warp(image, out=under.copy()))
+    assert_close(result, warp(exact, out=under.astype(np.float64)), dtype, unbiased=False)
+
+
+@pytest.mark.parametrize("factor", [4, 8.5, 33])
+@pytest.mark.parametrize("side", [1, 2, 3, 6, 97, 128])
+@pytest.mark.parametrize(
+    ("border", "mode"),
+    [("replicate", "edge"), ("reflect", "symmetric"), ("reflect_101", "reflect"), ("wrap", "wrap")],
+)
+def test_a_border_shows_the_same_around_a_halved_copy(border, mode, side, factor):
+    """As the same picture does with that border drawn around it, several periods away too."""
+    wave = np.sin(np.arange(side) * 2 * np.pi / side) / 2 + 0.5
+    if border == "replicate":
+        wave[[0, -1]] = 0, 1
+    image, margin = np.outer(np.ones(64), wave), 1000
+    padded = np.pad(image, [(0, 0), (margin, margin)], mode)
+    for turn, order in (np.asarray, [0, 1]), (np.transpose, [1, 0]):
+        matrix = np.array([[factor, 0, -800], [0, factor, 30]])
+        warp = partial(warp_affine, shape=(1, int(1700 / factor)), antialias=True, border=border)
+        result = warp(turn(image), matrix[order])
+        matrix[0, 2] += margin
+        np.testing.assert_allclose(result, warp(turn(padded), matrix[order]), atol=0.03)

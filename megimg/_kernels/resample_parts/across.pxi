@@ -21,13 +21,13 @@ cdef void _finish_tile(const Job* job, const Strip* strip, Py_ssize_t left,
         _filter_across(&job.across, left, right, lanes, <const float*>columns, results)
 
     cdef char* finished = strip.scratch + job.finished
-    cdef Py_ssize_t block = BLOCK_BYTES // bytes_of(row_sample(job.route))
+    cdef Py_ssize_t block = BLOCK_BYTES // bytes_of(row_sample(job.finish))
     if (strip.height * sum_bytes(job.route) == VEC_BYTES and count >= block
-            and holds(&job.dst, row_sample(job.route))):
+            and holds(&job.dst, row_sample(job.finish))):
         _turn_back(results, count, strip.dst + left * job.dst.pixel_stride, job.dst.row_stride,
-                   job.route)
+                   job.finish)
         return
-    _turn_back(results, max(count, block), finished, job.finished_pitch, job.route)
+    _turn_back(results, max(count, block), finished, job.finished_pitch, job.finish)
     for y in range(strip.height):
         _write_row(job, strip.dst + y * job.dst.row_stride, left * lanes, count,
                    finished + y * job.finished_pitch)

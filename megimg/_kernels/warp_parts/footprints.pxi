@@ -25,6 +25,17 @@ cdef struct Ellipses:
     vec major, minor, xx, xy
 
 
+cdef int _plan_levels(Job* job, list levels) except -1:
+    cdef Level* level = job.levels
+    job.level_count = len(levels)
+    for view, *grids in levels:
+        describe(view, &level.pixels)
+        for axis, (first, step) in enumerate(grids):
+            level.scale[axis], level.shift[axis] = 1 / step, -first / step
+        level += 1
+    return 0
+
+
 cdef inline bint _shrinks_everywhere(const Tile* tile) noexcept nogil:
     """Only an affine map is known to. The sum is twice J's larger singular value."""
     cdef const double* m = tile.matrix
@@ -59,8 +70,7 @@ cdef void _antialias(const Job* job, const Tile* tile, const Plane* plane,
                 if level < job.level_count - 1:
                     here &= _small_enough(&e, 1 << level)
                 if here:
-                    spots.level = &job.levels[level]
-                    spots.lanes = here & _place_spots(job, &centres, e, &spots)
+                    spots.lanes = here & _place_spots(job, &job.levels[level], &centres, e, &spots)
                     waiting, unseen = waiting ^ here, unseen | (here ^ spots.lanes)
                     if spots.lanes:
                         _weigh_spots(job, plane, &spots, scratch)
@@ -140,13 +150,12 @@ cdef inline vec _magnitude(vec v) noexcept nogil:
     return bit_and(v, splat_i32(INT32_MAX))
 
 
-cdef inline unsigned _place_spots(const Job* job, const Centres* centres, Ellipses e,
-                                  Spots* spots) noexcept nogil:
-    """Stretch the filter in the spots' level. Returns the lanes where it may see the source."""
-    cdef double scale_x = <double>spots.level.width / job.src.width
-    cdef double scale_y = <double>spots.level.height / job.src.height
-    if spots.level != job.levels:
-        e = _ellipses(centres, scale_x, scale_y)
+cdef inline unsigned _place_spots(const Job* job, const Level* level, const Centres* centres,
+                                  Ellipses e, Spots* spots) noexcept nogil:
+    """Stretch the filter in a level. Returns the lanes where it may see the source."""
+    spots.level = &level.pixels
+    if level != job.levels:
+        e = _ellipses(centres, level.scale[0], level.scale[1])
     # A is minor + (major - minor) times the projection.
     cdef vec one = splat_f32(1), major = _clamped_f32(e.major, 1, MAX_STRETCH)
     cdef vec per_major = div_f32(one, major), yy = sub_f32(one, e.xx)
@@ -161,11 +170,11 @@ cdef inline unsigned _place_spots(const Job* job, const Centres* centres, Ellips
     cdef vec radius = splat_f32(job.taps // 2), excess = sub_f32(major, minor), left, right, end
     cdef vec reach_x = mul_f32(radius, mul_add_f32(excess, add_f32(e.xx, _magnitude(e.xy)), minor))
     cdef vec reach_y = mul_f32(radius, mul_add_f32(excess, add_f32(yy, _magnitude(e.xy)), minor))
-    cdef vec fraction = _cells_of(centres.positions[0], scale_x, &spots.x)
+    cdef vec fraction = _cells_of(centres, level, 0, &spots.x)
     spots.dx = sub_f32(splat_f32(0), fraction)
     left = add_i32(spots.x, truncate_f32_to_i32(_after(sub_f32(fraction, reach_x))))
     right = add_i32(spots.x, truncate_f32_to_i32(floor_f32(add_f32(fraction, reach_x))))
-    fraction = _cells_of(centres.positions[1], scale_y, &spots.y)
+    fraction = _cells_of(centres, level, 1, &spots.y)
     cdef vec top = _after(sub_f32(fraction, reach_y))
     end = _after(add_f32(add_f32(fraction, reach_y), splat_f32(LEEWAY)))
     spots.y, spots.dy = add_i32(spots.y, truncate_f32_to_i32(top)), sub_f32(top, fraction)
@@ -178,13 +187,15 @@ cdef inline unsigned _place_spots(const Job* job, const Centres* centres, Ellips
         bit_or(end, sub_i32(splat_i32(spots.level.height - 1), spots.y))))
 
 
-cdef inline vec _cells_of(const vec* positions, double scale, vec* cells) noexcept nogil:
+cdef inline vec _cells_of(const Centres* centres, const Level* level, int axis,
+                          vec* cells) noexcept nogil:
     """Into the cells of a level; returns the fractions."""
     cdef vec[2] whole, parts
     cdef vec position
     cdef int half
     for half in range(2):
-        position = add_f64(mul_f64(positions[half], splat_f64(scale)), splat_f64((scale - 1) / 2))
+        position = add_f64(mul_f64(centres.positions[axis][half], splat_f64(level.scale[axis])),
+                           splat_f64(level.shift[axis]))
         whole[half] = floor_f64(position)
         parts[half] = sub_f64(position, whole[half])
     cells[0] = narrow_f64_to_i32(whole[0], whole[1])

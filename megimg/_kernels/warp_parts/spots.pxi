@@ -30,7 +30,7 @@ cdef struct Run:
 
 
 cdef inline Py_ssize_t _copy_pitch(const Job* job) noexcept nogil:
-    return round_up(RUN * job.pixel_bytes, BLOCK_BYTES)
+    return round_up(RUN * job.src.lanes * max(job.src.sample_bytes, 4), BLOCK_BYTES)
 
 
 cdef void _plan_spots(Job* job, Scratch* used) noexcept:
@@ -92,7 +92,8 @@ cdef void _weigh_spots(const Job* job, const Plane* plane, const Spots* spots,
             if job.src.sample == F64:
                 _add_run_precisely(job, &run, spots.lanes, <double*>(scratch + job.totals))
             else:
-                _add_run(job, &run, <vec*>(scratch + job.values), <vec*>(scratch + job.totals))
+                _add_run(spots.level, &run, <vec*>(scratch + job.values),
+                         <vec*>(scratch + job.totals))
         first += RUN
     _write_spots(job, plane, spots, scratch + job.totals)
 
@@ -101,7 +102,7 @@ cdef inline void _find_run(const Job* job, const Plane* plane, const Spots* spot
                            Run* run, char* copies) noexcept nogil:
     """In place if every spot's blocks lie inside its row, and offsets reach them all."""
     cdef const Pixels* level = spots.level
-    cdef Py_ssize_t size = job.pixel_bytes, i
+    cdef Py_ssize_t size = level.pixel_stride, i
     cdef Py_ssize_t last = level.width - run.taps - job.overrun
     cdef vec outside = bit_or(bit_or(x, sub_i32(splat_i32(last), x)),
                               bit_or(y, sub_i32(splat_i32(level.height - 1), y)))
@@ -118,13 +119,14 @@ cdef inline void _find_run(const Job* job, const Plane* plane, const Spots* spot
         run.offsets[i] = i * _copy_pitch(job)
         if spots.lanes >> i & 1:
             _copy_run(job, level, run.base, columns[i], rows[i], run.taps,
-                      _backdrop(plane, spots.start + i * size), copies + run.offsets[i])
+                      _backdrop(plane, spots.start + i * job.pixel_bytes), copies + run.offsets[i])
     run.base = copies
 
 
 cdef void _copy_run(const Job* job, const Pixels* level, const char* src, Py_ssize_t x,
                     Py_ssize_t y, Py_ssize_t taps, const char* backdrop, char* copy) noexcept nogil:
-    cdef Py_ssize_t size = job.pixel_bytes, i, column
+    cdef Py_ssize_t size = level.pixel_stride, i, column
+    cdef bint stored = level.sample != job.src.sample
     y = border_index(y, level.height, job.border)
     src += max(y, 0) * level.row_stride
     if y >= 0 and 0 <= x <= level.width - taps:
@@ -132,15 +134,20 @@ cdef void _copy_run(const Job* job, const Pixels* level, const char* src, Py_ssi
         return
     for i in range(taps):
         column = border_index(x + i, level.width, job.border) if y >= 0 else -1
-        _copy_small(copy + i * size, src + column * size if column >= 0 else backdrop, size)
+        if column < 0 and stored:  # once, as the level holds its samples
+            read_samples(&job.src, backdrop, 0, level.lanes, level.sample, copy + i * size)
+            backdrop, stored = copy + i * size, False
+        else:
+            _copy_small(copy + i * size, src + column * size if column >= 0 else backdrop, size)
 
 
-cdef inline void _add_run(const Job* job, const Run* run, vec* values, vec* totals) noexcept nogil:
+cdef inline void _add_run(const Pixels* level, const Run* run, vec* values,
+                          vec* totals) noexcept nogil:
     """`totals` has the weights' and then each channel's."""
-    cdef Py_ssize_t lanes = job.src.lanes, taps = run.taps, i, c
-    if job.src.sample == U8:
+    cdef Py_ssize_t lanes = level.lanes, taps = run.taps, i, c
+    if level.sample == U8:
         _turn_run(run, taps * lanes, 1, values)
-    elif job.src.sample == U16:
+    elif level.sample == U16:
         _turn_run(run, taps * lanes, 2, values)
     else:
         _turn_run(run, taps * lanes, 4, values)

@@ -46,9 +46,16 @@ cdef struct Axis:
     float centre, per_period
 
 
+# The source or a smaller copy, in which its position u lies at u * scale + shift: across, and down.
+cdef struct Level:
+    Pixels pixels
+    double scale[2]
+    double shift[2]
+
+
 cdef struct Job:
     Pixels src, dst
-    Pixels levels[MAX_LEVELS]  # src, and ever smaller copies of it for antialiasing
+    Level levels[MAX_LEVELS]  # for antialiasing; the first is the source
     int level_count
     const char* coordinates
     Py_ssize_t coordinates_stride  # from one result's matrix or map to the next
@@ -68,7 +75,7 @@ cdef struct Job:
     Py_ssize_t band, bands, bundles  # a task is `band` rows of a bundle of groups
     Py_ssize_t spare, apron, canvas, under, map  # offsets in scratch, after the Tile
     Py_ssize_t totals, values, runs  # and those for antialiasing
-    Py_ssize_t overrun  # pixels that the last block of a run may reach beyond it
+    Py_ssize_t overrun  # pixels that the last block of a run may reach beyond it, at most
 
 
 # The steps of an affine map along a tile's row: whole cells, and fractions in Q31 and packed.
