@@ -36,6 +36,16 @@ def as_array(image: Image) -> Array:
     return array
 
 
+class Indices(np.ndarray[Any, Any]):
+    """Palette indices between two steps, which operators tell as they do Pillow's."""
+
+    mode = "P"
+
+
+def holds_indices(image: object) -> bool:
+    return getattr(image, "mode", None) in ("P", "PA")
+
+
 def unwrapped(out: object, image: object) -> object:
     if isinstance(out, Quantized):
         fields = "kind", "scale", "zero_point"
@@ -56,6 +66,8 @@ def checked_out(out: object, shape: Shape, dtype: np.dtype[Any]) -> Array:
         )
     if not out.flags.writeable:
         raise ValueError("out must be writable, got a read-only array")
+    if 0 in out.strides and any(n > 1 and not s for n, s in zip(shape, out.strides, strict=True)):
+        raise ValueError("out must have memory for each value, got a broadcast or expanded array")
     return np.asarray(out)  # a subclass, such as a masked array, may assign in its own way
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from .._machine import LARGE_BYTES, promise, require_memory
 from .dtypes import COMPUTABLE, sample_of
-from .images import as_array, checked_out, like, unwrapped
+from .images import as_array, checked_out, holds_indices, like, unwrapped
 from .layouts import LAYOUTS, named_layout
 from .limits import MAX_SIDE
 from .quantized import NIBBLE_KINDS, STORAGE, Quantized
@@ -92,7 +92,14 @@ cdef class View(Described):
                 f"image of dtype {self.dtype} cannot be filtered: "
                 f"convert it to one of {COMPUTABLE}{advice}"
             )
-        if self.origin is not self.array and getattr(self.origin, "mode", None) in ("P", "PA"):
+        if self.origin is self.array:
+            return
+        if isinstance(self.origin, ndarray) and np.ma.is_masked(self.origin):
+            raise ValueError(
+                "image has masked values, which would be blended like any others: "
+                "give image.filled(value), with NaN to keep them apart"
+            )
+        if holds_indices(self.origin):
             raise ValueError(
                 f"image holds palette indices, which cannot be blended: convert it to RGB{advice}"
             )

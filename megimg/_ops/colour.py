@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays.dtypes import sample_of
-from .._arrays.images import Array, Image, Result
+from .._arrays.images import Array, Image, Result, holds_indices
 from .._arrays.layouts import LAYOUTS, Layout, Shape
 from .._arrays.quantized import NIBBLE_KINDS, Quantized
 from .._arrays.signatures import image_operator
@@ -91,7 +91,7 @@ def _plan(
 
 
 def _check_origin(image: object, code: Code) -> None:
-    if getattr(image, "mode", None) in ("P", "PA"):
+    if holds_indices(image):
         raise ValueError("image holds palette indices, which are not colours: convert it to RGB")
     if isinstance(image, Quantized) and image.kind in NIBBLE_KINDS:
         _check_values(Sample.OPAQUE, image.kind, code)

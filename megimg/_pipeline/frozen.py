@@ -4,6 +4,7 @@ import numpy as np
 
 from .._arrays.images import Array
 from .._arrays.layouts import Shape
+from .._machine import require_memory
 from .._records import record
 
 _MOST_SHOWN = 36
@@ -19,6 +20,7 @@ class FrozenArray:
 
     @classmethod
     def of(cls, array: Array) -> "FrozenArray":
+        require_memory(array.nbytes, f"the step's copy of an array of shape {array.shape}")
         return cls(array.tobytes(), array.dtype, array.shape)
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import ClassVar, NamedTuple, cast
 
-from .._arrays.images import Image, Result, as_array
+from .._arrays.images import Image, Indices, Result, as_array, holds_indices
 from .._arrays.layouts import Layout, Shape
 from .._arrays.view import View, as_view, finish, output_like, resolve_layout
 from .._files.errors import Notify
@@ -155,6 +155,8 @@ def run_steps(steps: Sequence[Step], image: Image, layout: str | None, context: 
     while steps:
         step, steps = first_pass(steps, form)
         image, form = step.apply(image, form, context), step.output_form(form)
+        if steps and holds_indices(src.origin):
+            image = as_array(image).view(Indices)
         if context.has_alpha and not _keeps_channels(src, image, form):
             context = replace(context, has_alpha=False)
     return image

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec
 
@@ -27,7 +28,14 @@ def on_tensors(
 
     def function(*args: Any, **kwargs: Any) -> Tensor:
         if torch.compiler.is_compiling():  # which would try to trace NumPy and the kernels
-            return torch.compiler.disable(function)(*args, **kwargs)
+            return torch.compiler.disable(run)(*args, **kwargs)
+        return run(*args, **kwargs)
+
+    def run(*args: Any, **kwargs: Any) -> Tensor:
+        if _is_traced():
+            raise NotImplementedError(
+                f"{name} cannot be traced or exported: a graph would keep its result as a constant"
+            )
         try:
             bound = signature.bind(*args, **kwargs)
         except TypeError as error:
@@ -39,6 +47,12 @@ def on_tensors(
     function.__doc__ = f"`megimg.{name}` on a CPU tensor, with autograd; see docs/gradients.md."
     function.__dict__["__signature__"] = _for_tensors(signature)
     return function
+
+
+def _is_traced() -> bool:
+    """By torch.jit, or by make_fx, on which torch.export rests and which is slow to import."""
+    proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    return bool(torch.jit.is_tracing() or (proxies and proxies.get_proxy_mode()))
 
 
 def _for_tensors(signature: inspect.Signature) -> inspect.Signature:
@@ -56,6 +70,8 @@ def _in_memory_order(operator: Callable[..., Any], arguments: dict[str, Any]) ->
         raise TypeError(f"{name} must be a tensor, got {type(image).__name__}")
     if not (out is None or isinstance(out, Tensor)):
         raise TypeError(f"out must be a tensor, got {type(out).__name__}")
+    if out is not None and (out.is_conj() or out.is_neg()):
+        raise ValueError("out must be a plain tensor, got a conjugated or negated view")
     if "layout" not in arguments:
         return _apply(operator, arguments)
 
@@ -63,6 +79,12 @@ def _in_memory_order(operator: Callable[..., Any], arguments: dict[str, Any]) ->
     layout = _DEFAULT_LAYOUTS.get(image.ndim) if layout is None else layout
     if layout is not None:
         layout = checks.choice("layout", layout, LAYOUT_NAMES)
+    if layout == "HW" and operator.__name__ == "cvt_color":  # channels that it adds come first
+        planes = {name: image[None], "layout": "CHW"}
+        if out is not None and out.ndim == 2:
+            planes["out"] = out[None]
+        result = _apply(operator, arguments | planes)
+        return result.squeeze(0) if out is None else out
     if out is not None or not _has_channels_last(image, layout):
         return _apply(operator, arguments | {"layout": layout})
     moved = {name: image.movedim(-3, -1), "layout": _CHANNELS_LAST[layout]}

@@ -240,3 +240,36 @@ def learnt(value):
 def test_errors(image, call, error, message):
     with pytest.raises(error, match=message):
         call(image)
+
+
+def test_colour_from_a_grey_plane_has_its_channels_first():
+    grey = torch.rand(6, 4, requires_grad=True)
+    colour = mt.cvt_color(grey, "GRAY2RGB")
+    assert torch.equal(colour, grey.expand(3, 6, 4))
+    colour.sum().backward()
+    assert (grey.grad == 3).all()
+    frame = torch.arange(24, dtype=torch.uint8).reshape(6, 4)
+    for code, shape in ("YUV2GRAY_NV12", (4, 4)), ("YUV2RGB_NV12", (3, 4, 4)):
+        out = torch.zeros(shape, dtype=torch.uint8)
+        assert mt.cvt_color(frame, code, out=out) is out
+        assert torch.equal(out, mt.cvt_color(frame, code))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_tracing_is_refused():
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    class Halve(torch.nn.Module):
+        def forward(self, images):
+            return mt.resize(images, scale=0.5)
+
+    images = torch.rand(1, 3, 4, 4)
+    for trace in torch.jit.trace, torch.export.export, lambda f, inputs: make_fx(f)(*inputs):
+        with pytest.raises(NotImplementedError, match="cannot be traced or exported"):
+            trace(Halve(), (images,))
+
+
+def test_an_out_that_numpy_would_copy_is_refused():
+    out = torch.zeros(2, 2, dtype=torch.cfloat).conj().imag
+    with pytest.raises(ValueError, match="negated"):
+        mt.resize(torch.rand(4, 4), 2, out=out)

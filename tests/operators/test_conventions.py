@@ -122,6 +122,8 @@ def test_bad_out(call):
         call(image, out=out.astype(np.float32))
     with pytest.raises(TypeError, match="out must be a NumPy array"):
         call(image, out=out.tolist())
+    with pytest.raises(ValueError, match="broadcast"):
+        call(image, out=np.lib.stride_tricks.as_strided(out, strides=(0, 1)))
     out.flags.writeable = False
     with pytest.raises(ValueError, match="read-only"):
         call(image, out=out)
@@ -180,6 +182,10 @@ def test_what_cannot_be_blended():
     with pytest.raises(ValueError, match="palette indices"):
         megimg.resize(indexed, 4)
     assert (megimg.resize(indexed, 4, interpolation="nearest") == 3).all()
+    holes = np.ma.masked_equal(np.float32([[1, -9999], [3, 5]]), -9999)
+    with pytest.raises(ValueError, match="masked values"):
+        megimg.resize(holes, 1)
+    assert megimg.resize(holes[1:], 1) == 4
     for dtype in "bool", "int64", "complex64":
         with pytest.raises(TypeError, match=f"dtype {dtype} cannot be filtered.*nearest"):
             megimg.resize(np.zeros((8, 8), dtype), 4)

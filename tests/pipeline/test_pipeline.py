@@ -4,6 +4,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 import megimg
 from megimg import Pipeline, Quantized, resize
@@ -19,6 +20,15 @@ def test_steps_run_in_order_with_the_librarys_defaults():
     expected = resize(resize(image, width=12), scale=2, interpolation="cubic", box=(1, 1, 9.5, 7))
     assert_array_equal(steps(image), expected)
     assert steps.output_shape(image.shape) == expected.shape
+
+
+def test_palette_indices_are_not_blended_by_a_later_step():
+    indexed, moves = Image.new("P", (9, 9), 3), Pipeline().center_crop(8).flip(vertical=True)
+    for steps in moves.resize(2), moves.letterbox((4, 9)), moves.cvt_color("GRAY2RGB"):
+        with pytest.raises(ValueError, match="palette indices"):
+            steps(indexed)
+    result = moves.letterbox((2, 4), interpolation="nearest")(indexed)
+    assert (type(result), result.tolist()) == (np.ndarray, [[0, 3, 3, 0]] * 2)
 
 
 def test_a_pipeline_is_an_immutable_value():
