@@ -100,7 +100,9 @@ def _in_words(facts: dict[str, Any]) -> str:
     elif frames > 1:
         words.append(f"{frames} pages")
     if facts["dpi"]:
-        words.append("x".join(dict.fromkeys(f"{dpi:.5g}" for dpi in facts["dpi"])) + " dpi")
+        words.append(
+            "x".join(dict.fromkeys(f"{round(dpi, 2):.12g}" for dpi in facts["dpi"])) + " dpi"
+        )
     held = {
         "icc_profile": "colour profile",
         "exif": "EXIF",

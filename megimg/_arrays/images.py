@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any, Protocol
 
 import numpy as np
@@ -25,6 +26,11 @@ Image = PlainImage | Quantized
 # An array, or a Quantized if one was given. `signatures` tells users' type checkers which.
 Result = Any
 
+_MASKED = (
+    "megimg ignores an array's mask, and uses the values under it: "
+    "give image.filled(value), or image.astype('float32').filled(np.nan) to keep them apart"
+)
+
 
 def as_array(image: Image) -> Array:
     array = image.data if isinstance(image, Quantized) else as_rectangular("image", image)
@@ -33,6 +39,8 @@ def as_array(image: Image) -> Array:
         raise TypeError(f"image must be an array of numbers, got {type(image).__name__}{hint}")
     if not array.size:
         raise ValueError(f"image must not be empty, got shape {array.shape}")
+    if image is not array and isinstance(image, np.ndarray) and np.ma.is_masked(image):
+        warnings.warn(_MASKED, stacklevel=1)
     return array
 
 

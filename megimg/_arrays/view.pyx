@@ -92,14 +92,7 @@ cdef class View(Described):
                 f"image of dtype {self.dtype} cannot be filtered: "
                 f"convert it to one of {COMPUTABLE}{advice}"
             )
-        if self.origin is self.array:
-            return
-        if isinstance(self.origin, ndarray) and np.ma.is_masked(self.origin):
-            raise ValueError(
-                "image has masked values, which would be blended like any others: "
-                "give image.filled(value), with NaN to keep them apart"
-            )
-        if holds_indices(self.origin):
+        if self.origin is not self.array and holds_indices(self.origin):
             raise ValueError(
                 f"image holds palette indices, which cannot be blended: convert it to RGB{advice}"
             )

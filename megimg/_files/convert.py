@@ -12,6 +12,8 @@ from .errors import Notify
 from .picture import Picture, Pixels, full_scale
 from .pillow_arrays import to_array, to_image
 
+NO_ALPHA = "its values are data, which has no alpha, so its border is not transparent"
+
 
 def first_bands(picture: Picture) -> Picture:
     """What multiband data shows: its first three bands, or the first of two."""
@@ -66,9 +68,12 @@ def to_colour(picture: Picture, notify: Notify) -> Picture:
     return replace(picture, pixels=np.repeat(picture.pixels, repeats, axis=2))
 
 
-def with_alpha(picture: Picture) -> Picture:
-    """Give a grey or RGB picture an opaque alpha channel. Measurements get none."""
-    if picture.has_alpha or picture.is_data:
+def with_alpha(picture: Picture, notify: Notify) -> Picture:
+    """Give a grey or RGB picture an opaque alpha channel."""
+    if picture.has_alpha:
+        return picture
+    if picture.is_data:
+        notify(NO_ALPHA)
         return picture
     alpha = np.full_like(picture.pixels[..., :1], full_scale(picture.pixels.dtype))
     pixels = np.dstack([picture.pixels, alpha])

@@ -57,11 +57,16 @@ def range_of(frames: Sequence[Picture], choice: ValueRange) -> Range:
     dtype = frames[0].pixels.dtype
     if choice is None and dtype in (np.uint8, np.uint16):
         return 0, full_scale(dtype)
-    low, high = extremes([frame.colours for frame in frames])
+    low, high = extremes([_seen(frame) for frame in frames])
     if choice is None and dtype.kind == "f" and low >= 0 and high <= 1:
         return UNIT
     margin = 0 if low < high else max(abs(low), 1)  # One value alone is mid-grey.
     return low - margin, high + margin
+
+
+def _seen(picture: Picture) -> Pixels:
+    """The colours of the pixels that are not clear."""
+    return picture.colours[picture.pixels[..., -1] > 0] if picture.has_alpha else picture.pixels
 
 
 def stretched(picture: Picture, levels: Range) -> Picture:

@@ -149,17 +149,17 @@ def _storable_tags(picture: Picture, format: Format, notify: Notify) -> Picture:
     height, width = picture.pixels.shape[:2]
     dpi = metadata.dpi and as_dpi(*metadata.dpi)
     blocks = {} if format.holds_tags else {"EXIF": metadata.exif, "XMP": metadata.xmp}
-    lost = [name for name, block in blocks.items() if block]
-    if dpi and max(dpi) > format.largest_dpi:
-        lost, dpi = [*lost, "DPI"], None
-    if lost:
+    if lost := [name for name, block in blocks.items() if block]:
         notify(f"{format.label} has no place for its {' and '.join(lost)} data")
+    kept_dpi = dpi if dpi and max(dpi) <= format.largest_dpi else None
+    if dpi and not kept_dpi:
+        notify(f"{format.label} has no place for its resolution of {max(dpi):.0f} DPI")
     if not format.holds_tags:
-        return upright(replace(picture, metadata=replace(metadata, dpi=dpi)), notify)
+        return upright(replace(picture, metadata=replace(metadata, dpi=kept_dpi)), notify)
     tags = exif.for_size(metadata.exif, height, width, notify)
     tags = tags or exif.only_orientation(metadata.exif)
     stated = dpi and exif.dpi_of(tags)
-    if dpi and stated != dpi and (format.has_dpi_in_exif or stated):
+    if dpi and stated != dpi and (stated or (kept_dpi and format.has_dpi_in_exif)):
         tags = exif.for_dpi(tags, dpi, notify)
     packet = xmp.for_size(metadata.xmp, height, width)
-    return replace(picture, metadata=replace(metadata, exif=tags, xmp=packet, dpi=dpi))
+    return replace(picture, metadata=replace(metadata, exif=tags, xmp=packet, dpi=kept_dpi))

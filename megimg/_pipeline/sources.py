@@ -20,6 +20,8 @@ from .job import FileOptions, Job
 from .reducing import decode_reduced
 from .step import Step
 
+_DEEP = np.dtype(np.uint16)
+
 
 def read_source(
     steps: Sequence[Step], job: Job, options: FileOptions, notify: Notify
@@ -51,7 +53,7 @@ def read_source(
         if keeps_palette and all(step.only_moves for step in steps):
             picture = decoder.decode_with_palette(notify, max_pixels=limit)
             return [picture], [_for_indices(step) for step in steps], format
-        if not isinstance(format, Format) or format.holds(np.dtype(np.uint16)):
+        if not isinstance(format, Format) or (format.holds(_DEEP) and format.tones != "bilevel"):
             _note_changed_numbers(decoder.header(0), steps, notify)
         if not options.full_decode and (
             reduced := decode_reduced(decoder, steps, notify, max_pixels=limit)
@@ -66,13 +68,13 @@ def read_source(
 
 def _note_changed_numbers(header: Header, steps: Sequence[Step], notify: Notify) -> None:
     """In a format that suits masks and measurements, it is not enough that they look the same."""
+    bits, room = header.bits, 8 * header.dtype.itemsize
+    if bits <= 8 and any(step.blends for step in steps):  # so it is no mask
+        return
     if header.is_indexed:
-        if not any(step.blends for step in steps):
-            notify("its palette indices became colours: only moves from PNG to PNG keep them")
-    elif header.dtype.kind == "u" and header.bits < min(8 * header.dtype.itemsize, 16):
-        notify(
-            f"its {header.bits}-bit samples were scaled to fill {8 * header.dtype.itemsize} bits"
-        )
+        notify("its palette indices became colours: only moves from PNG to PNG keep them")
+    elif header.dtype.kind == "u" and bits < room <= 16:
+        notify(f"its {bits}-bit samples were scaled to fill {room} bits")
 
 
 def _for_indices(step: Step) -> Step:

@@ -43,6 +43,8 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Writte
     if isinstance(source, list):
         result = [_transform(steps, frame, notices.append) for frame in source]
     else:
+        if any(step.paints_clear for step in steps):
+            notices.append(convert.NO_ALPHA)
         context = Context(is_data=True)
         result = cast(Array, run_steps(steps, source, given.layout_name, context))
 
@@ -130,6 +132,6 @@ def _transform(steps: Sequence[Step], picture: Picture, notify: Notify) -> Pictu
     while steps:
         step, steps = first_pass(steps, Form.of(picture.pixels.shape, "HWC"))
         if step.paints_clear:
-            picture = convert.with_alpha(picture)
+            picture = convert.with_alpha(picture, notify)
         picture = step.apply_to_picture(picture, notify)
     return picture

@@ -111,7 +111,7 @@ def test_a_microscopes_resolution_is_kept_or_its_loss_is_noted(megimg_command, p
         notes = megimg_command(f"convert in.tif -o out.{suffix}").stderr
         kept = info(f"out.{suffix}").metadata.dpi
         assert kept == (pytest.approx((dpi, dpi)) if dpi < most else None)
-        assert ("DPI data" in notes) == (kept is None)
+        assert ("for its resolution" in notes) == (kept is None)
 
 
 def test_scaled_samples_are_noted_where_numbers_matter(megimg_command, photo):
@@ -119,11 +119,17 @@ def test_scaled_samples_are_noted_where_numbers_matter(megimg_command, photo):
     write("1.pbm", photo[..., 0] > 99)
     assert "12-bit samples were scaled" in megimg_command("convert 12.tif -o a.tif").stderr
     assert "1-bit samples were scaled" in megimg_command("convert 1.pbm -o a.npy").stderr
-    for line in "convert 1.pbm -o a.gif", "convert in.png -o b.tif", "convert a.tif -o c.png":
+    assert "12-bit" in megimg_command("pool 12.tif -o p.tif --window 2 --mode average").stderr
+    for line in (
+        "convert 1.pbm -o a.gif",
+        "convert 1.pbm -o a.pbm",
+        "resize 1.pbm -o a.png --width 9",
+        "convert a.tif -o c.png",
+    ):
         assert "scaled" not in megimg_command(line).stderr
 
 
-@pytest.mark.parametrize("name", ["mask.png", "mask.tif", "mask.bmp"])
+@pytest.mark.parametrize("name", ["mask.png", "mask.tif", "mask.bmp", "mask.gif"])
 def test_indices_that_become_colours_are_noted(megimg_command, photo, name):
     Image.fromarray(photo).quantize(5).save(name)
     assert "indices became colours" in megimg_command(f"flip {name} -o a.tif --vertical").stderr

@@ -189,5 +189,14 @@ def test_transparent_corners_leave_no_fringe_and_are_white_in_a_bmp(megimg_comma
 
 def test_measurements_get_no_alpha(megimg_command):
     megimg.write("heights.tif", np.int16([[-5, 7]]))
-    megimg_command("pad heights.tif -o out.tif --padding 1,0 --background transparent")
-    assert read("out.tif").tolist() == [[0, -5, 7, 0]]
+    np.save("heights.npy", np.int16([[-5, 7]]))
+    for name in "heights.tif", "heights.npy":
+        result = megimg_command(f"pad {name} -o {name}.tif --padding 1,0 --background transparent")
+        assert read(f"{name}.tif").tolist() == [[0, -5, 7, 0]]
+        assert "not transparent" in result.stderr
+
+
+def test_a_clear_border_takes_none_of_the_contrast(megimg_command):
+    megimg.write("heights.tif", np.float32([[1000, 1100]]))
+    megimg_command("pad heights.tif -o out.png --padding 1,0 --background transparent")
+    assert read("out.png")[0, 1:].tolist() == [[0, 255], [255, 255], [0, 0]]

@@ -177,15 +177,18 @@ def test_pillow_images(rng, call):
     np.testing.assert_array_equal(call(Image.fromarray(image)), call(image))
 
 
+def test_a_mask_is_ignored_with_a_warning(rng, call):
+    image = noise(rng, (20, 30))
+    np.testing.assert_array_equal(call(np.ma.masked_array(image, False)), call(image))
+    with pytest.warns(UserWarning, match="ignores an array's mask"):
+        np.testing.assert_array_equal(call(np.ma.masked_less(image, 99)), call(image))
+
+
 def test_what_cannot_be_blended():
     indexed = Image.new("P", (8, 8), 3)
     with pytest.raises(ValueError, match="palette indices"):
         megimg.resize(indexed, 4)
     assert (megimg.resize(indexed, 4, interpolation="nearest") == 3).all()
-    holes = np.ma.masked_equal(np.float32([[1, -9999], [3, 5]]), -9999)
-    with pytest.raises(ValueError, match="masked values"):
-        megimg.resize(holes, 1)
-    assert megimg.resize(holes[1:], 1) == 4
     for dtype in "bool", "int64", "complex64":
         with pytest.raises(TypeError, match=f"dtype {dtype} cannot be filtered.*nearest"):
             megimg.resize(np.zeros((8, 8), dtype), 4)

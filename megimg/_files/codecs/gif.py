@@ -53,7 +53,9 @@ class Reader(base.Reader):
             raise ValueError("it has no frame")
         self.frames = len(delays)
         metadata = Metadata(delays=tuple(delays), loop=loop)
-        self.first = base.Header(height, width, 3 + has_alpha, metadata)
+        self.first = base.Header(
+            height, width, 3 + has_alpha, metadata, is_indexed=self.frames == 1
+        )
         # With room for frames that overhang the screen, so that all have one size.
         self._data = data[:6] + struct.pack("<2H", width, height) + data[10:]
         self._image: Image.Image | None = None

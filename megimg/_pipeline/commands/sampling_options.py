@@ -34,7 +34,7 @@ def border_options(default: str) -> tuple[Option, Option]:
     value = Option(
         "border-value",
         FILL,
-        "Fill the outside with a colour, a number, or a number for each channel.  "
+        "Fill the outside with a colour, transparent, a number, or a number for each channel.  "
         "[default: --background, else white; clear in a picture with alpha, and 0 in a .npy]",
     )
     return border, value
