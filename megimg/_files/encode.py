@@ -16,7 +16,7 @@ from .metadata import as_dpi
 from .picture import Picture, full_scale, stackable
 
 DEFAULT_DELAY = 100
-_DIM = 2**12
+_DIM = 2**12  # 16-bit values under this stay within 16 levels of black
 
 
 @record()
@@ -35,9 +35,9 @@ def encode(frames: Sequence[Picture], format: Format, encoding: Encoding, notify
         format.check_size(*frame.pixels.shape[:2])
     areas = [(math.prod(frame.pixels.shape[:2]), frame.pixels.nbytes) for frame in frames]
     quality = encoding.quality or format.quality
-    appetites = [format.encoder, format.alpha_encoder][
-        : 1 + (frames[0].has_alpha or quality == 100)
-    ]
+    appetites = [format.encoder]
+    if frames[0].has_alpha or quality == 100:
+        appetites.append(format.alpha_encoder)
     with format.reserve(f"encoding the picture as {format.label}", areas, *appetites):
         if not format.holds_any_samples:
             frames = [convert.without_bands(frame, notify) for frame in frames]

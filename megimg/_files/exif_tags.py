@@ -52,11 +52,8 @@ class Directory:
 
     def set_fraction(self, tag: int, value: float) -> None:
         """To a positive value under 2**32."""
-        ratio = (
-            Fraction(value)
-            .limit_denominator(int((2**32 - 1) // max(value, 2**16)))
-            .as_integer_ratio()
-        )
+        finest = int((2**32 - 1) // max(value, 2**16))  # so that the numerator fits
+        ratio = Fraction(value).limit_denominator(finest).as_integer_ratio()
         self.fields[tag] = Field(_RATIONAL, 1, struct.pack(self.order + "II", *ratio))
 
 
