@@ -180,9 +180,10 @@ def test_a_border_shows_the_same_around_a_halved_copy(border, mode, side, factor
         wave[[0, -1]] = 0, 1
     image, margin = np.outer(np.ones(64), wave), 1000
     padded = np.pad(image, [(0, 0), (margin, margin)], mode)
+    atol = 0.03 if side == 3 else 0.02  # three pixels halve to two, the roughest copy there is
     for turn, order in (np.asarray, [0, 1]), (np.transpose, [1, 0]):
         matrix = np.array([[factor, 0, -800], [0, factor, 30]])
         warp = partial(warp_affine, shape=(1, int(1700 / factor)), antialias=True, border=border)
         result = warp(turn(image), matrix[order])
         matrix[0, 2] += margin
-        np.testing.assert_allclose(result, warp(turn(padded), matrix[order]), atol=0.03)
+        np.testing.assert_allclose(result, warp(turn(padded), matrix[order]), atol=atol)
