@@ -26,6 +26,11 @@ _SAMPLES = {
 COMPUTABLE = ", ".join(_SAMPLES)
 
 
+def full_scale(dtype: np.dtype[Any]) -> int:
+    """The value of white, and of opaque alpha."""
+    return int(np.iinfo(dtype).max) if dtype.kind in "iu" else 1
+
+
 @lru_cache(maxsize=64)
 def sample_of(dtype: np.dtype[Any]) -> Sample:
     """The kernels' tag for `dtype`: OPAQUE for numbers that they can move but not weigh."""

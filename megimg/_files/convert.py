@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from .._arrays.dtypes import full_scale
 from . import depth, exif, profiles
 from .colours import Colour
 from .errors import Notify
-from .picture import Picture, Pixels, full_scale
+from .picture import Picture, Pixels
 from .pillow_arrays import to_array, to_image
 
 NO_ALPHA = "its values are data, which has no alpha, so its border is not transparent"

@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from .._arrays import checks
-from .picture import Picture, Pixels, full_scale
+from .._arrays.dtypes import full_scale
+from .picture import Picture, Pixels
 
 Range = tuple[float, float]
 ValueRange = Range | Literal["auto"] | None

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._arrays.dtypes import full_scale
 from .._records import record
 from . import convert, depth, exif, profiles, xmp
 from .colours import Colour
@@ -13,7 +14,7 @@ from .decode import upright
 from .errors import Notify, codec_errors
 from .formats import Format
 from .metadata import as_dpi
-from .picture import Picture, full_scale, stackable
+from .picture import Picture, stackable
 
 DEFAULT_DELAY = 100
 _DIM = 2**12  # 16-bit values under this stay within 16 levels of black

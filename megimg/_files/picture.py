@@ -6,16 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arrays.dtypes import full_scale
 from .._records import record
 from .metadata import Metadata
 
 Pixels = NDArray[Any]
 """HWC integers or floats: grey, grey and alpha, RGB, RGBA, or bands. Alpha is straight."""
-
-
-def full_scale(dtype: np.dtype[Any]) -> int:
-    """The value of white, and of opaque alpha."""
-    return int(np.iinfo(dtype).max) if dtype.kind in "iu" else 1
 
 
 def has_alpha(channels: int, metadata: Metadata) -> bool:

@@ -130,9 +130,9 @@ cdef inline Py_ssize_t _write_rgba(Curve curve, char* dst, Py_ssize_t count, con
     while done < count:
         part = min(count - done, <Py_ssize_t>LIGHT_BATCH)
         levels = <float*>dst + done if sample == F32 else &batch[0]
-        for i in range(part // lanes if curve else 0):
-            store(batch + i * lanes, _straight(load(values + done + i * lanes), sample))
         if curve:
+            for i in range(part // lanes):
+                store(batch + i * lanes, _straight(load(values + done + i * lanes), sample))
             curve(batch, batch, part, F32, full_scale(sample), True)
         for i in range(part // lanes):
             v = load(values + done + i * lanes)

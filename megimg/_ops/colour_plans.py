@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._arrays.dtypes import full_scale
 from .._arrays.images import Array
 from .colour_codes import FRAMES, ORDERS, Code
 
@@ -76,7 +77,7 @@ class Plan(NamedTuple):
 
 @lru_cache(maxsize=256)
 def plan_for(code: Code, dtype: np.dtype[Any]) -> Plan:
-    full = np.iinfo(dtype).max if dtype.kind in "iu" else 1
+    full = full_scale(dtype)
     turn = 180 if full == 255 else 360
     method, matrices, (rows, gains) = _numbers(code, full)
     integers = [(k0 & 0xFFFF | k1 << 16, k2 & 0xFFFF, *rest) for k0, k1, k2, *rest in rows]

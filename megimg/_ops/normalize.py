@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
+from .._arrays.dtypes import full_scale
 from .._arrays.images import Array, Image
 from .._arrays.layouts import LAYOUTS, PLANES, Layout
 from .._arrays.quantized import Quantized
@@ -120,10 +121,10 @@ def coefficients(
     mean: Statistic, std: Statistic, dtype: np.dtype[Any], groups: int, lanes: int
 ) -> tuple[Array, Array]:
     """The centres and gains, as (groups, lanes), for which a result is (value - centre) * gain."""
-    full_scale = float(np.iinfo(dtype).max) if dtype.kind in "iu" else 1.0
+    full = float(full_scale(dtype))
     means, stds = (np.resize(numbers, (groups, lanes)) for numbers in (mean, std))
     with np.errstate(over="ignore"):
-        return means * full_scale, 1 / (stds * full_scale)
+        return means * full, 1 / (stds * full)
 
 
 @lru_cache(maxsize=64)

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Literal
 
-import numpy as np
-
 from .._arrays import checks
+from .._arrays.dtypes import full_scale
 from .._arrays.images import Array, Image, as_array
 from .._arrays.view import View, allocate, as_view
 from .._kernels.pixels import convert
@@ -34,8 +33,7 @@ def weighs_by_alpha(
     if not context.has_alpha:
         return False
     alpha = as_array(image)[..., -1]
-    opaque = np.iinfo(alpha.dtype).max if alpha.dtype.kind in "iu" else 1
-    return always or not alpha.min() >= opaque
+    return always or not alpha.min() >= full_scale(alpha.dtype)
 
 
 def filter_by_alpha(linear_filter: Callable[[Array], Array], pixels: Image) -> Array:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from .._arrays import checks
 from .._arrays.borders import check_border_value
+from .._arrays.dtypes import full_scale
 from .._arrays.images import Image, as_array
 from .._files.colours import CLEAR, Colour, as_colour
 from .._options import BORDERS, Border
@@ -31,11 +30,13 @@ class Bordered(Step):
 
     @property
     def paints_in_colour(self) -> bool:
-        return self._paint is not None and not self._paint.is_grey
+        paint = self._paint
+        return paint is not None and not paint.is_grey
 
     @property
     def paints_clear(self) -> bool:
-        return self._paint is not None and self._paint.alpha < 255 and self.border_value != "auto"
+        paint = self._paint
+        return paint is not None and paint.alpha < 255 and self.border_value != "auto"
 
     @property
     def _paint(self) -> Colour | None:
@@ -49,11 +50,8 @@ class Bordered(Step):
         colour, dtype = _colour(self.border_value), as_array(image).dtype
         if context.is_data and (colour.alpha == 0 or self.border != "constant"):
             return 0
-        return colour.stored(
-            form.layout.channels(form.shape),
-            np.iinfo(dtype).max if dtype.kind in "iu" else 1,
-            context.icc_profile,
-        )
+        channels = form.layout.channels(form.shape)
+        return colour.stored(channels, full_scale(dtype), context.icc_profile)
 
 
 def _colour(value: str) -> Colour:

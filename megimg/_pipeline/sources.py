@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from .._arrays.images import Array
 from .._files.codecs.base import Header
 from .._files.encode import first_only
@@ -19,8 +17,6 @@ from .._files.streams import open_input
 from .job import FileOptions, Job
 from .reducing import decode_reduced
 from .step import Step
-
-_DEEP = np.dtype(np.uint16)
 
 
 def read_source(
@@ -53,7 +49,7 @@ def read_source(
         if keeps_palette and all(step.only_moves for step in steps):
             picture = decoder.decode_with_palette(notify, max_pixels=limit)
             return [picture], [_for_indices(step) for step in steps], format
-        if not isinstance(format, Format) or (format.holds(_DEEP) and format.tones != "bilevel"):
+        if _suits_numbers(format):
             _note_changed_numbers(decoder.header(0), steps, notify)
         if not options.full_decode and (
             reduced := decode_reduced(decoder, steps, notify, max_pixels=limit)
@@ -66,8 +62,15 @@ def read_source(
     return frames, steps, format
 
 
+def _suits_numbers(format: AnyFormat) -> bool:
+    """Whether people keep masks and measurements in it."""
+    if not isinstance(format, Format):
+        return True
+    return (format.holds_any_samples or format.holds_16_bits) and format.tones != "bilevel"
+
+
 def _note_changed_numbers(header: Header, steps: Sequence[Step], notify: Notify) -> None:
-    """In a format that suits masks and measurements, it is not enough that they look the same."""
+    """For masks and measurements, it is not enough that they look the same."""
     bits, room = header.bits, 8 * header.dtype.itemsize
     if bits <= 8 and any(step.blends for step in steps):  # so it is no mask
         return
