@@ -23,6 +23,7 @@ class Files:
     background: str | None
     value_range: tuple[float, float] | Literal["auto"] | None
     strip: bool
+    keep_location: bool
     max_pixels: int | None
     full_decode: bool
     multiband: bool
@@ -53,8 +54,8 @@ FILE_PARAMETERS = (
         required=True,
         type=PATH,
         metavar="PATH",
-        help="A file; a folder if it ends in /, exists as one, or there are several inputs; or a "
-        "template such as 'out/{stem}_{width}.webp'. - is standard output.",
+        help="A file, a folder, or a template such as 'out/{stem}_{width}.webp'. End a new "
+        "folder's name with /. - is standard output.",
     ),
     click.option(
         "--format",
@@ -91,7 +92,12 @@ FILE_PARAMETERS = (
         help="What becomes black and white if the output cannot hold the values; or auto, for "
         "the least and the greatest.",
     ),
-    click.option("--strip", is_flag=True, help="Remove EXIF, XMP and DPI, location included."),
+    click.option("--strip", is_flag=True, help="Remove EXIF, XMP, IPTC, text and DPI."),
+    click.option(
+        "--keep-location",
+        is_flag=True,
+        help="Keep GPS positions, which are otherwise left out of copies.",
+    ),
     click.option(
         "--max-pixels",
         type=click.IntRange(min=1),

@@ -70,6 +70,7 @@ def _facts(file: BufferedReader) -> dict[str, Any]:
         "width": image.width,
         "height": image.height,
         "channels": image.channels,
+        "color_model": image.color_model,
         "alpha": image.has_alpha,
         "dtype": image.dtype.name,
         "bits": image.bits,
@@ -80,6 +81,8 @@ def _facts(file: BufferedReader) -> dict[str, Any]:
         "icc_profile": metadata.icc_profile is not None,
         "exif": metadata.exif is not None,
         "xmp": metadata.xmp is not None,
+        "iptc": metadata.iptc is not None,
+        "text": bool(metadata.text),
         "location": metadata.has_location,
     }
 
@@ -87,8 +90,9 @@ def _facts(file: BufferedReader) -> dict[str, Any]:
 def _in_words(facts: dict[str, Any]) -> str:
     if facts["format"] == "npy":
         return "npy, shape {shape}, {dtype}".format_map(facts)
-    channels, frames = facts["channels"], facts["frames"]
-    colours = {1: "grey", 3: "RGB"}.get(channels - facts["alpha"], f"{channels} bands")
+    colours, frames = facts["color_model"], facts["frames"]
+    if colours == "bands":
+        colours = f"{facts['channels'] - facts['alpha']} bands"
     words = [
         "{format}, {width}x{height}".format_map(facts),
         f"{colours} with alpha" if facts["alpha"] else colours,
@@ -107,6 +111,8 @@ def _in_words(facts: dict[str, Any]) -> str:
         "icc_profile": "colour profile",
         "exif": "EXIF",
         "xmp": "XMP",
+        "iptc": "IPTC",
+        "text": "text",
         "location": "GPS location",
     }
     return ", ".join([*words, *(label for key, label in held.items() if facts[key])])

@@ -8,13 +8,14 @@ from typing import Any
 
 import click
 
+from megimg._options import IN_SHELL
 from megimg._pipeline.commands.catalogue import COMMAND_NAMES, command_named
 
 from . import startup
 from .console import say, silence
 
 EXIT_BAD_USAGE = 2
-EXIT_INTERRUPTED = 130
+_SIGINT = 2
 
 
 class _OnDemand(Mapping[str, click.Command]):
@@ -54,11 +55,13 @@ class _Commands(click.Group):
             startup.end()
 
     def invoke(self, ctx: click.Context) -> Any:
+        token = IN_SHELL.set(True)
+        ctx.call_on_close(lambda: IN_SHELL.reset(token))
         try:
             return super().invoke(ctx)
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as stop:
             say("megimg: interrupted")
-            ctx.exit(EXIT_INTERRUPTED)
+            ctx.exit(128 + getattr(stop, "number", _SIGINT))
         except ValueError as error:
             # The library reads its environment variables as a command imports it.
             if not str(error).startswith("MEGIMG_"):
@@ -81,5 +84,5 @@ def main() -> None:
     Example:
       megimg resize photo.jpg -o small.jpg --width 640
 
-    Exit status: 0 all done, 1 some file failed, 2 bad usage, 130 interrupted.
+    Exit status: 0 all done, 1 some file failed, 2 bad usage, 130 Ctrl-C, 143 SIGTERM.
     """

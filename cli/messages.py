@@ -4,11 +4,14 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
 from megimg._batch.results import FileResult, Status, summary
-from megimg._files.errors import printable
+from megimg._batch.stages import ALREADY_DONE
+from megimg._files.encode import location_notice
+from megimg._files.errors import name_of, printable
 from megimg._files.streams import STANDARD_INPUT, STANDARD_OUTPUT
 
 from .console import say
@@ -22,7 +25,7 @@ class Messages:
     def __init__(self, *, quiet: bool, dry_run: bool) -> None:
         self.counts: Counter[Status] = Counter()
         self._quiet, self._dry_run = quiet, dry_run
-        self._located = 0
+        self._located = self._unlocated = 0
         self._advance: Callable[[int], None] | None = None
 
     @contextmanager
@@ -46,18 +49,31 @@ class Messages:
             self.say(f"megimg: {result.error}")
         elif not self._quiet and self._advance is None:
             is_skipped = result.status == "skipped"
-            detail = "exists, skipped" if is_skipped else f"{result.width}x{result.height}"
+            skipped = "already changed" if ALREADY_DONE in result.notices else "exists"
+            detail = f"{skipped}, skipped" if is_skipped else f"{result.width}x{result.height}"
             self.say(f"{source} -> {target} ({detail})")
         for notice in result.notices:
-            self.note(f"{source}: {notice}")
+            if notice == location_notice():  # One note at the end tells of them all.
+                self._unlocated += 1
+            elif notice != ALREADY_DONE:
+                self.note(f"{source}: {notice}")
         if self._advance is not None:
             self._advance(1)
 
-    def close(self, is_several: bool, passed_over: int) -> None:
+    def close(self, is_several: bool, passed_over: int, record: Path | None) -> None:
         counts = self.counts
         if (is_several or self._dry_run) and not self._quiet:
             done = counts["written"], counts["skipped"], counts["failed"], counts["planned"]
             self.say(summary(*done, passed_over))
+        if record is not None:
+            self.note(
+                "the same command will finish the job and change no file twice; "
+                f"to start afresh, delete {name_of(record)}"
+            )
+        if self._unlocated:
+            files = "1 file" if self._unlocated == 1 else f"{self._unlocated} files"
+            was = "would be" if self._dry_run else "was"
+            self.note(f"the GPS position {was} left out of {files}; --keep-location keeps it")
         if self._located == 1:
             self.note("1 written file holds a GPS location; --strip removes it")
         elif self._located:

@@ -1,6 +1,8 @@
 """The library's options and kinds of value, in click's terms."""
 
 import math
+import os
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
@@ -29,6 +31,23 @@ class _Typed(click.ParamType[Any]):
     ) -> list["CompletionItem"]:
         like = click.Path() if self.kind.names_files else click.Choice(self.kind.choices)
         return like.shell_complete(ctx, param, incomplete)
+
+
+class Strict(click.Command):
+    """A command that ignores nothing. Click would keep only the last of a repeated option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        typed = list(args)
+        if not ctx.resilient_parsing:
+            order = self.make_parser(ctx).parse_args(list(args))[2]
+            for option in {p for p in order if order.count(p) > 1 and isinstance(p, click.Option)}:
+                if not (option.multiple or option.is_flag):
+                    raise click.UsageError(f"{option.opts[-1]} is given twice: keep one", ctx)
+        rest = super().parse_args(ctx, args)
+        for flag, word in pairwise(typed):
+            if flag == "-q" and word.isdecimal() and not os.path.exists(word):
+                raise click.UsageError(f"-q is --quiet; did you mean --quality {word}?", ctx)
+        return rest
 
 
 def as_click_option(option: Option) -> click.Option:

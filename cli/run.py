@@ -14,7 +14,7 @@ from megimg._pipeline.commands.definition import Command
 from megimg._pipeline.commands.sampling_options import BACKGROUND
 
 from .file_options import PATH
-from .params import as_click_option
+from .params import Strict, as_click_option
 from .transforming import SHARED_PARAMETERS, transforming_command
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def _words(text: str) -> list[str]:
 
 def _values(command: Command, words: list[str]) -> dict[str, Any]:
     options = [as_click_option(option) for option in (*command.options, BACKGROUND)]
-    parser = click.Command(command.name, params=[*options], add_help_option=False)
+    parser = Strict(command.name, params=[*options], add_help_option=False)
     try:
         return parser.make_context(command.name, words).params
     except click.NoSuchOption as error:

@@ -13,9 +13,10 @@ from megimg._batch.batch import Batch
 from megimg._batch.stages import Work
 from megimg._batch.workers import Workers
 from megimg._files.colours import as_colour
-from megimg._files.encode import Encoding
+from megimg._files.encoding import Encoding
 from megimg._files.errors import ImageFileError, printable
-from megimg._files.formats import output_format_named
+from megimg._files.formats import output_format_named, promised_format
+from megimg._files.urls import redacted
 from megimg._pipeline.job import FileOptions
 from megimg._pipeline.pipeline import Pipeline
 
@@ -31,7 +32,9 @@ def usage_errors() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise click.UsageError(printable(str(error)), click.get_current_context()) from error
+        raise click.UsageError(
+            printable(redacted(str(error))), click.get_current_context()
+        ) from error
 
 
 @contextmanager
@@ -51,6 +54,7 @@ def run_and_report(
     try:
         with usage_errors():
             batch = _batch(pipeline, files, frame_size)
+        _note_idle_quality(files, messages)
         _run(batch, files, messages)
     except ImageFileError as error:  # With the report or the output's store, not with one file.
         messages.say(f"megimg: {error}")
@@ -64,7 +68,7 @@ def _batch(pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None)
     if background.alpha < 255:  # That suits padding, but hides nothing.
         background = as_colour("background", "white")
     options = FileOptions(
-        Encoding(files.quality, background, files.value_range),
+        Encoding(files.quality, background, files.value_range, files.keep_location),
         files.overwrite,
         files.layout,
         files.strip,
@@ -87,6 +91,12 @@ def _batch(pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None)
     return batch
 
 
+def _note_idle_quality(files: Files, messages: Messages) -> None:
+    format = output_format_named(files.format) if files.format else promised_format(files.output)
+    if files.quality is not None and format and not getattr(format, "is_lossy", False):
+        messages.note(f"{format.label} has no quality to choose, so --quality was not used")
+
+
 def _run(batch: Batch, files: Files, messages: Messages) -> None:
     with ExitStack() as stack:
         executor = None
@@ -96,7 +106,9 @@ def _run(batch: Batch, files: Files, messages: Messages) -> None:
             executor = stack.enter_context(dask_executor(files.scheduler, messages.note))
         stack.enter_context(without_library_warnings())
         stack.enter_context(_second_interrupt_kills())
-        stack.callback(lambda: messages.close(batch.is_several, batch.passed_over))
+        stack.callback(
+            lambda: messages.close(batch.is_several, batch.passed_over, batch.unfinished)
+        )
         with messages.progress(len(batch)):
             batch.run(Workers(files.jobs, executor), messages.tell)
 

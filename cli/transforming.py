@@ -12,7 +12,7 @@ from megimg._pipeline.commands.definition import Command
 
 from . import startup
 from .file_options import FILE_PARAMETERS, Files
-from .params import as_click_option
+from .params import Strict, as_click_option
 
 if TYPE_CHECKING:
     from megimg._pipeline.recipe import Recipe
@@ -47,7 +47,7 @@ def transforming_command(
         startup.end()
         run_and_report(recipe.pipeline, files, recipe.frame_size)
 
-    return click.Command(name, params=[*options, *SHARED_PARAMETERS], callback=run, help=help)
+    return Strict(name, params=[*options, *SHARED_PARAMETERS], callback=run, help=help)
 
 
 def as_click_command(command: Command) -> click.Command:

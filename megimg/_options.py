@@ -1,5 +1,6 @@
 """The names that options take. The command line reads them too, so nothing here needs NumPy."""
 
+from contextvars import ContextVar
 from typing import Literal, get_args
 
 Interpolation = Literal[
@@ -37,5 +38,22 @@ POOL_MODES: tuple[PoolMode, ...] = get_args(PoolMode)
 WindowKind = Literal["uniform", "proportional"]
 WINDOW_KINDS: tuple[WindowKind, ...] = get_args(WindowKind)
 
-ReadMode = Literal["L", "RGB", "RGBA", "index"]
+ReadMode = Literal["stored", "L", "RGB", "RGBA", "index"]
 READ_MODES: tuple[ReadMode, ...] = get_args(ReadMode)
+
+IN_SHELL: ContextVar[bool] = ContextVar("megimg_in_shell", default=False)
+"""Whether messages are for the user of a command, and not of a Python function."""
+
+
+def spelled(name: str, value: object = True) -> str:
+    """An option as this user would give it.
+
+    >>> spelled("overwrite"), spelled("layout", "NHWC"), spelled("max_pixels", ...)
+    ('overwrite=True', 'layout="NHWC"', 'max_pixels')
+    """
+    if IN_SHELL.get():
+        flag = "--" + {"value_range": "range"}.get(name, name).replace("_", "-")
+        return flag if value is True or value is ... else f"{flag} {value}"
+    if value is ...:
+        return name
+    return f'{name}="{value}"' if isinstance(value, str) else f"{name}={value}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._files.errors import name_of
 from .._files.streams import Place, text_of
+from .._files.urls import Url
 from .._pipeline.job import Job
 from .results import FileResult
 from .stages import failed
@@ -20,6 +21,8 @@ _IGNORES_CASE = sys.platform in ("darwin", "win32")
 
 def identity(place: Place) -> str:
     """Equal for two names of one file."""
+    if isinstance(place, Url) and place.is_web:
+        return place.root  # whose query may say which picture
     if not isinstance(place, Path):
         return text_of(place)
     path = os.path.realpath(place)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -21,6 +22,7 @@ from .._files.streams import (
     under,
 )
 from .._files.urls import Url
+from .._options import spelled
 from .results import FileResult
 
 Name = str | os.PathLike[str]
@@ -53,7 +55,7 @@ class Input(NamedTuple):
 
                 return unquote(name.partition("#")[0]).replace("/", "%2F")
             return name
-        return self.root.name
+        return os.path.basename(self.root.name)
 
 
 class Listing:
@@ -100,7 +102,7 @@ class Listing:
             self._add_folder(place)
             problem = "it holds no images"
             if not self._recursive:
-                problem += " of its own; --recursive also looks in its folders"
+                problem += f" of its own; {spelled('recursive')} also looks in its folders"
         else:
             self.files.append(Input(place))
             return
@@ -111,7 +113,7 @@ class Listing:
         if isinstance(folder, Url):
             self._take(folder, folder.files(None if self._recursive else 1))
         else:
-            self._take(folder, self._walk(folder, "", ()))
+            self._take(folder, self._walk(folder, ""))
 
     def _add_matches(self, folder: Stored, pattern: str) -> None:
         if isinstance(folder, Url):
@@ -123,30 +125,34 @@ class Listing:
             path = match.replace(os.sep, "/").rstrip("/")
             if not os.path.isdir(folder / path):
                 return [path] if _is_plain(folder / path) else []
-            return self._walk(folder, path + "/", ()) if self._recursive else []
+            return self._walk(folder, path + "/") if self._recursive else []
 
         matches = sorted(glob.iglob(pattern, root_dir=folder, recursive=True))
         self._take(folder, chain.from_iterable(map(files, matches)))
 
-    def _walk(self, root: Path, path: str, above: tuple[str, ...]) -> Iterator[str]:
-        """Links to folders are followed, except back to a folder above."""
-        here = os.path.realpath(root / path)
-        if here in above:
-            return
-        files: list[str] = []
-        folders: list[str] = []
-        with self._reading(root / path), os.scandir(here) as entries:
-            for entry in entries:
-                if os.path.isdir(entry):
-                    folders.append(entry.name)
-                elif _is_plain(entry):
-                    files.append(path + entry.name)
-                else:
-                    self.passed_over += 1
-        yield from sorted(files)
-        for name in sorted(folders) if self._recursive else []:
-            if not name.startswith("."):
-                yield from self._walk(root, f"{path}{name}/", (*above, here))
+    def _walk(self, root: Path, start: str) -> Iterator[str]:
+        """Links to folders are followed last, and only to a folder that has not been seen."""
+        seen: set[str] = set()
+        folders, links = [start], deque[str]()
+        while folders or links:
+            path = folders.pop() if folders else links.popleft()
+            if (here := os.path.realpath(root / path)) in seen:
+                continue
+            seen.add(here)
+            files: list[str] = []
+            under: list[tuple[str, bool]] = []
+            with self._reading(root / path), os.scandir(here) as entries:
+                for entry in entries:
+                    if os.path.isdir(entry):
+                        if self._recursive and not entry.name.startswith("."):
+                            under.append((f"{path}{entry.name}/", entry.is_symlink()))
+                    elif _is_plain(entry):
+                        files.append(path + entry.name)
+                    else:
+                        self.passed_over += 1
+            yield from sorted(files)
+            folders += sorted((name for name, is_link in under if not is_link), reverse=True)
+            links += sorted(name for name, is_link in under if is_link)
 
     def _take(self, root: Stored, paths: Iterable[str]) -> None:
         # An output folder that is the root, or above it, holds inputs too: see `clashes`.

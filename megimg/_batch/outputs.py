@@ -2,13 +2,25 @@
 
 import os
 import re
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from string import Formatter
 from typing import NamedTuple
 
 from .._files.errors import ImageFileError, file_errors, name_of
 from .._files.formats import USUAL_SUFFIXES, AnyFormat, promised_format
-from .._files.streams import STANDARD_OUTPUT, Place, Stored, is_folder, stored_at, under
+from .._files.streams import (
+    STANDARD_OUTPUT,
+    Place,
+    Stored,
+    Stream,
+    is_folder,
+    place_of,
+    stored_at,
+    under,
+)
+from .._files.urls import Url, without_secrets
 from .._pipeline.step import Size
+from .clashes import identity
 
 _FIELDS = ("name", "stem", "suffix", "ext", "width", "height")
 _BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
@@ -21,6 +33,12 @@ class File(NamedTuple):
     place: Place
     format: AnyFormat | None
     needs_size: bool = False
+
+    @property
+    def folder(self) -> Stored:
+        if isinstance(self.place, Url):
+            return Url(self.place.name.rpartition("/")[0])
+        return self.place.parent if isinstance(self.place, Path) else Path()
 
     def target(self, name: str, tree: str, size: Size | None) -> tuple[Place, AnyFormat | None]:
         return self.place, self.format
@@ -50,15 +68,48 @@ class Template(NamedTuple):
             )
         return under(self.folder, path), promised_format(path) or self.format
 
+    def may_have_made(self, path: str) -> tuple[str, dict[str, int]] | None:
+        """The stem of the input whose result `path` would be, and the sides that it says it has."""
+        parts, seen = [], set()
+        for literal, field, _, _ in Formatter().parse(self.pattern):
+            parts.append(re.escape(literal))
+            if field in ("stem", "name"):
+                parts.append("(?P=stem)" if "stem" in seen else "(?P<stem>[^/]+)")
+                parts.append(r"\.\w+" * (field == "name"))
+                seen.add("stem")
+            elif field in ("width", "height"):
+                parts.append(f"(?P={field})" if field in seen else rf"(?P<{field}>\d{{1,9}})")
+                seen.add(field)
+            elif field:
+                parts.append(r"\.?\w+")
+        if "stem" not in seen or not (match := re.search(f"(?:^|/){''.join(parts)}$", path)):
+            return None
+        sides = {name: int(match[name]) for name in seen - {"stem"}}
+        return match["stem"], sides
+
+    def would_name(self, name: str, tree: str, size: Size, place: Place) -> bool:
+        """Whether `place` is the result of the input `name` at that size, in whatever format."""
+        targets = self.target(name, tree, size)[0], place
+        stems = {os.path.splitext(identity(target))[0] for target in targets}
+        return len(stems) == 1
+
 
 Output = File | Template
+
+
+def is_stream(output: str) -> bool:
+    return isinstance(place_of(output, STANDARD_OUTPUT), Stream)
+
+
+def _shown(output: str) -> str:
+    return repr(without_secrets(output))
 
 
 def template_of(output: str, format: AnyFormat | None) -> Template | None:
     """The folder or template that `output` is on its face, if it is one."""
     if not output:
         raise ValueError("output must name a file or a folder, got ''")
-    if output == "-":
+    if is_stream(output):
         return None
     braces = [] if os.path.isdir(output) else list(_BRACES.finditer(output))
     if not any(match[1] is not None for match in braces):
@@ -84,11 +135,11 @@ def _template(folder: Stored, pattern: str, format: AnyFormat | None, output: st
     if fields.difference(_FIELDS) or re.search("[{}]", _BRACES.sub("", pattern)):
         known = ", ".join(f"{{{field}}}" for field in _FIELDS)
         raise ValueError(
-            f"the output {output!r} is no template: the fields are {known}, "
+            f"the output {_shown(output)} is no template: the fields are {known}, "
             "and {{ and }} stand for braces"
         )
     if ".." in PurePath(pattern).parts:
-        raise ValueError(f"the output {output!r} must not have .. after a field")
+        raise ValueError(f"the output {_shown(output)} must not have .. after a field")
     pattern = _BRACES.sub(lambda match: match[0].lower(), pattern)
     if pattern.endswith(_SEPARATORS):
         pattern += "{name}"
@@ -102,22 +153,28 @@ def in_folder(output: str, format: AnyFormat | None) -> Template:
 
 
 def one_file(output: str, format: AnyFormat | None) -> File:
-    if output == "-":
-        return File(STANDARD_OUTPUT, format)
+    if is_stream(output):
+        return File(place_of(output, STANDARD_OUTPUT), format)
     return File(stored_at(output), _format_of_file(output, format))
 
 
 def _format_of_file(output: str, requested: AnyFormat | None) -> AnyFormat:
     promised = promised_format(output)
     if requested and promised and requested.label != promised.label:
-        raise ValueError(f"the format is {requested.label}, but {output!r} is named as another")
+        raise ValueError(
+            f"the format is {requested.label}, but {_shown(output)} is named as another"
+        )
     format = promised or requested
     if format is None:
         raise ValueError(
-            f"cannot tell a format from the output {output!r}: end it in one of "
+            f"cannot tell a format from the output {_shown(output)}: end it in one of "
             f"{USUAL_SUFFIXES}, .npy, or in / for a folder, or give a format"
         )
     return format
+
+
+def stem_of(name: str) -> str:
+    return _stem_and_suffix(name, None)[0]
 
 
 def _stem_and_suffix(name: str, format: AnyFormat | None) -> tuple[str, str]:

@@ -1,14 +1,14 @@
 """The report file: a line of JSON for each input. docs/batches.md describes the format."""
 
 import re
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from .._files.atomic import write_atomically
 from .._files.errors import file_errors
-from .._files.streams import STANDARD_OUTPUT, Place, Stream, place_of
+from .._files.streams import STANDARD_OUTPUT, Place, Stream, place_of, send, write_all
 from .._files.urls import Url
 from .inputs import Name
 from .results import FileResult
@@ -43,36 +43,60 @@ def _check_replaceable(file: IO[bytes], name: str, dry_run: bool) -> None:
 
 
 @contextmanager
-def recording(place: Path | Stream | None) -> Iterator[Callable[[FileResult], None]]:
-    """A function that adds a result to the report at once, so that a kill loses none."""
+def recording(
+    place: Path | Stream | None, settled: Callable[[str], bool] | None
+) -> Iterator[Callable[[FileResult], None]]:
+    """A function that adds a result to the report at once, so that a kill loses none.
+
+    `settled` says whether an output was changed in place and will now be skipped. The line in which
+    the earlier report told of that change is kept, in place of one that says "skipped".
+    """
     if place is None:
         yield lambda _: None
         return
     import json
 
-    with file_errors("write", place):
-        if isinstance(place, Path):
-            place.parent.mkdir(parents=True, exist_ok=True)
-        file = place.open("wb", buffering=0) if isinstance(place, Path) else sys.stdout.buffer
-
-    def record(result: FileResult) -> None:
-        line = {
-            "version": _VERSION,
-            "input": result.input,
-            "output": result.output,
-            "status": result.status,
-            "width": result.width,
-            "height": result.height,
-            "notices": result.notices,
-            "has_location": result.has_location,
-            "error": result.error,
-        }
+    with ExitStack() as stack:
+        kept: dict[str | None, bytes] = {}
         with file_errors("write", place):
-            file.write(json.dumps(line).encode() + b"\n")
-            file.flush()
+            if isinstance(place, Path):
+                place.parent.mkdir(parents=True, exist_ok=True)
+                if settled and place.is_file() and (kept := _written_lines(place, settled)):
+                    write_atomically(place, *kept.values(), overwrite=True, flush=True)
+                file = stack.enter_context(place.open("ab" if kept else "wb", buffering=0))
 
-    try:
+        def record(result: FileResult) -> None:
+            if result.status == "skipped" and result.output in kept:
+                return
+            line = {
+                "version": _VERSION,
+                "input": result.input,
+                "output": result.output,
+                "status": result.status,
+                "width": result.width,
+                "height": result.height,
+                "notices": result.notices,
+                "has_location": result.has_location,
+                "error": result.error,
+            }
+            text = json.dumps(line).encode() + b"\n"
+            with file_errors("write", place):
+                if isinstance(place, Path):
+                    write_all(file, text)
+                else:
+                    send(place, text, is_text=True)
+
         yield record
-    finally:
-        if isinstance(place, Path):
-            file.close()
+
+
+def _written_lines(report: Path, settled: Callable[[str], bool]) -> dict[str | None, bytes]:
+    import json
+
+    lines: dict[str | None, bytes] = {}
+    with report.open("rb") as file:
+        for text in file:
+            with suppress(ValueError, LookupError, TypeError):
+                line = json.loads(text)
+                if line["status"] == "written" and settled(line["output"]):
+                    lines[line["output"]] = text.rstrip() + b"\n"
+    return lines

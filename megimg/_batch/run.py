@@ -1,6 +1,7 @@
 """`run_batch`: a pipeline over files, from Python."""
 
 import os
+import signal
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from typing import get_args
@@ -9,7 +10,7 @@ from .._arrays import checks
 from .._arrays.limits import MAX_PIXELS, MAX_THREADS
 from .._files import depth
 from .._files.colours import ColourLike, as_background
-from .._files.encode import Encoding
+from .._files.encoding import Encoding
 from .._files.formats import output_format_named
 from .._options import LAYOUT_NAMES, LayoutName
 from .._pipeline.job import FileOptions
@@ -17,6 +18,7 @@ from .._pipeline.pipeline import Pipeline
 from .batch import Batch
 from .inputs import Name
 from .results import BatchReport, FileResult, Status
+from .signals import Terminated
 from .stages import Work
 from .workers import Workers
 
@@ -43,6 +45,7 @@ def run_batch(
     max_pixels: int = MAX_PIXELS,
     full_decode: bool = False,
     multiband: bool = False,
+    keep_location: bool = False,
 ) -> BatchReport:
     """Run a pipeline from files to files, as the commands do. A file that fails stops no other.
 
@@ -70,7 +73,7 @@ def run_batch(
     format, quality, background, value_range
         As for `write`. `format` may also be "npy".
     strip : bool
-        Leave out EXIF, XMP and DPI.
+        Leave out EXIF, XMP, IPTC, text and DPI.
     layout
         The axes of .npy files, read or written.
     max_pixels : int
@@ -79,6 +82,8 @@ def run_batch(
         Decode every pixel of a JPEG, even before a large shrink.
     multiband : bool
         Take no channel for alpha, whatever the file says.
+    keep_location : bool
+        Keep GPS positions. Without it, only a file that is changed in place keeps its own.
 
     Returns
     -------
@@ -100,6 +105,7 @@ def run_batch(
             None if quality is None else checks.integer("quality", quality, 1, 100),
             as_background(background),
             depth.check_range(value_range),
+            checks.flag("keep_location", keep_location),
         ),
         checks.flag("overwrite", overwrite),
         None if layout is None else checks.choice("layout", layout, LAYOUT_NAMES),
@@ -127,7 +133,11 @@ def run_batch(
         if progress is not None:
             progress(result)
 
-    batch.run(Workers(jobs, executor), keep)
+    try:
+        batch.run(Workers(jobs, executor), keep)
+    except Terminated:
+        signal.raise_signal(signal.SIGTERM)
+        raise
     results.sort(key=lambda numbered: numbered[0])
     lists = {status: [r for _, r in results if r.status == status] for status in get_args(Status)}
     return BatchReport(**lists, passed_over=batch.passed_over)

@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._files.errors import ImageFileError, file_errors, name_of, printable
-from .._files.streams import exists, text_of
+from .._files.streams import exists, text_of, write_output
+from .._options import IN_SHELL, spelled
 from .._pipeline.job import FileOptions, Job
 from .._pipeline.pipeline import Pipeline
-from .._pipeline.transform import result_size, transform_file
+from .._pipeline.transform import plan_file, transform_file
 from .._runtime.threads import num_threads
 from .results import FileResult
 
+if TYPE_CHECKING:
+    from .record import Record
+
 Stage = Callable[[Job], FileResult | None]
 
+ALREADY_DONE = "a run that did not finish has already changed it"
 _IN_PLACE = "it is its own output, so it was skipped whether or not it has been changed"
 
 
@@ -23,6 +28,24 @@ class Work(NamedTuple):
     pipeline: Pipeline
     options: FileOptions
     skip_existing: bool
+    record: "Record | None" = None
+    """Where files that are changed in place are noted first."""
+
+    def request(self, format: object) -> str:
+        """All that decides a result, in words that later releases keep while they mean the same."""
+        options, encoding = self.options, self.options.encoding
+        given = {
+            "format": getattr(format, "label", None),
+            "quality": encoding.quality,
+            "background": encoding.background[:3] != (255, 255, 255) and encoding.background[:3],
+            "range": encoding.value_range,
+            "keep_location": encoding.keep_location,
+            "layout": options.layout,
+            "strip": options.strip,
+            "full_decode": options.full_decode,
+            "multiband": options.multiband,
+        }
+        return " ".join([repr(self.pipeline), *(f"{k}={v}" for k, v in given.items() if v)])
 
     def screen(self, job: Job) -> FileResult | None:
         """Stop a job whose output is there already."""
@@ -39,19 +62,26 @@ class Work(NamedTuple):
         return failed(
             job,
             f"{name_of(job.target)} already exists; "
-            "give --overwrite to replace it, or --skip-existing",
+            f"give {spelled('overwrite')} to replace it, or {spelled('skip_existing')}",
         )
 
     def plan(self, job: Job) -> FileResult:
         """Work out the result's size from the input's headers."""
-        height, width = result_size(self.pipeline, job, self.options)
-        return FileResult(*_names(job), "planned", width, height)
+        made = plan_file(self.pipeline, job, self.options)
+        return FileResult(*_names(job), "planned", made.width, made.height, made.notices)
 
     def write(self, job: Job) -> FileResult:
-        done = transform_file(self.pipeline, job, self.options)
+        made = transform_file(self.pipeline, job, self.options)
+        if job.in_place and self.record is not None:
+            self.record.add(job.source, job.target, *made.parts)
+        write_output(job.target, *made.parts, overwrite=self.options.overwrite, flush=job.in_place)
         return FileResult(
-            *_names(job), "written", done.width, done.height, done.notices, done.has_location
+            *_names(job), "written", made.width, made.height, made.notices, made.has_location
         )
+
+
+def already_done(job: Job) -> FileResult:
+    return FileResult(*_names(job), "skipped", notices=(ALREADY_DONE,))
 
 
 def failed(job: Job, error: str) -> FileResult:
@@ -66,8 +96,11 @@ def broke(job: Job, error: BaseException) -> FileResult:
     return failed(job, f"cannot process {name_of(job.source)}: {printable(cause)}")
 
 
-def advance(stages: Sequence[Stage], threads: int, jobs: Sequence[Job]) -> list[FileResult | None]:
+def advance(
+    stages: Sequence[Stage], threads: int, in_shell: bool, jobs: Sequence[Job]
+) -> list[FileResult | None]:
     """Take each job through the stages. None is for a job that all of them passed on."""
+    IN_SHELL.set(in_shell)
     with num_threads(threads):
         return [_advance(stages, job) for job in jobs]
 

@@ -1,4 +1,4 @@
-"""Taking jobs through their stages: in this thread, on a pool of threads, or on an executor.
+"""Taking jobs through their stages: on a pool of threads, or on an executor.
 
 Only a few jobs are in flight at a time, so memory does not grow with their number. Results are
 told in the calling thread, as they come.
@@ -7,10 +7,8 @@ told in the calling thread, as they come.
 from __future__ import annotations
 
 import os
-import signal
-import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import copy_context
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -18,9 +16,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._files.streams import Place, text_of
 from .._machine import threads_that_fit, usable_cores
+from .._options import IN_SHELL
 from .._pipeline.job import Job
 from .._runtime.threads import get_num_threads
 from .results import FileResult
+from .signals import stops_deferred
 from .stages import Stage, advance, broke
 
 if TYPE_CHECKING:
@@ -68,17 +68,14 @@ class Workers(NamedTuple):
         cores = self.jobs or usable_cores()
         workers = threads_that_fit(min(cores, count))
         threads = min(cores // workers, get_num_threads())
-        if workers == 1:
-            for number, job in numbered:
-                [result] = advance(stages, threads, [job])
-                assert result is not None
-                tell(number, result)
-            return
-        # Threads, since processes would outlive a parent that is killed.
+        # Threads, since processes would outlive a parent that is killed. Even one job has its own,
+        # as this one must be free to hear a signal.
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(workers, "megimg") as pool:
-            _Flight(pool, [stages], threads, tell, is_remote=False).run(numbered, 1, 2 * workers)
+            _Flight(pool, [stages], threads, tell, is_remote=False).run(
+                numbered, 1, 2 * workers - 1
+            )
 
 
 class _Flight:
@@ -107,7 +104,7 @@ class _Flight:
     def run(self, numbered: Iterable[Numbered], chunk_size: int, window: int) -> None:
         waiting = iter(numbered)
         try:
-            with _interrupt_deferred(lambda: self._done.put(None)):
+            with stops_deferred(lambda: self._done.put(None)):
                 while chunk := list(islice(waiting, chunk_size)):
                     self._submit(0, chunk)
                     if not self._wait_until_fewer(window):
@@ -115,7 +112,7 @@ class _Flight:
                 while self._wait_until_fewer(1) and self._suspects:
                     self._is_trying_alone = True
                     self._submit(*self._suspects.pop())
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, SystemExit):
             # Files that were begun are finished, so that they are told of too.
             for future in self._stop():
                 self._settle(future)
@@ -124,7 +121,7 @@ class _Flight:
             self._stop()
 
     def _wait_until_fewer(self, chunks: int) -> bool:
-        """False if Ctrl-C came first."""
+        """False if a signal came first."""
         while len(self._pending) >= chunks:
             if (future := self._done.get()) is None:
                 return False
@@ -141,7 +138,7 @@ class _Flight:
         jobs = [_anchored(job) if self._is_remote else job for _, job in chunk]
         try:
             future = self._executor.submit(
-                _task, os.urandom(8), self._tasks[task], self._threads, jobs
+                _task, os.urandom(8), self._tasks[task], self._threads, IN_SHELL.get(), jobs
             )
         except Exception as error:  # The executor is shut down or broken.
             for number, job in chunk:
@@ -169,33 +166,11 @@ class _Flight:
                 self._tell(number, replace(result, input=names[0], output=names[1]))
 
 
-@contextmanager
-def _interrupt_deferred(wake: Callable[[], None]) -> Iterator[None]:
-    """Hold one Ctrl-C until the block ends, so that every file written is also told of."""
-    usual, held = signal.getsignal(signal.SIGINT), []
-    if not callable(usual) or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def hold(*_: object) -> None:
-        held.append(signal.signal(signal.SIGINT, usual))
-        wake()
-
-    signal.signal(signal.SIGINT, hold)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-    if held:
-        usual(signal.SIGINT, None)
-        raise KeyboardInterrupt
-
-
 def _task(
-    _unique: bytes, stages: Sequence[Stage], threads: int, jobs: Sequence[Job]
+    _unique: bytes, stages: Sequence[Stage], threads: int, in_shell: bool, jobs: Sequence[Job]
 ) -> list[FileResult | None]:
     """Dask would take a call with the arguments of an earlier one for done."""
-    return advance(stages, threads, jobs)
+    return copy_context().run(advance, stages, threads, in_shell, jobs)
 
 
 def _anchored(job: Job) -> Job:

@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -16,32 +15,59 @@ _TEMPORARY = re.compile(r"(\..*)[0-9a-f]{8}\.megimg", re.DOTALL)
 _NO_HARD_LINKS = frozenset({errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS})
 
 
-def write_atomically(path: Path, *parts: bytes | memoryview, overwrite: bool) -> None:
+def write_atomically(
+    path: Path, *parts: bytes | memoryview, overwrite: bool, flush: bool = False
+) -> None:
     """Write `parts` under a hidden name beside `path`, then give it that name.
 
     Without `overwrite`, an existing file raises `FileExistsError`. With it, the new file takes
-    the old one's permissions, and a symbolic link goes on pointing where it did.
+    the old one's owner, permissions and attributes, and a symbolic link goes on pointing where it
+    did. With `flush`, it is on the disk before the old one goes.
     """
-    permissions = None
+    replaces = overwrite and path.exists()
+    if replaces and not path.is_file():
+        raise OSError("it is not a regular file")
     if overwrite:
-        if path.exists():
-            if not path.is_file():
-                raise OSError("it is not a regular file")
-            permissions = stat.S_IMODE(path.stat().st_mode)
         path = Path(os.path.realpath(path))
 
     temporary = path.with_name(f"{_stem_for(path)}{os.urandom(4).hex()}.megimg")
     try:
         with temporary.open("xb") as file:
-            if permissions is not None:
-                temporary.chmod(permissions)
+            if replaces:
+                _inherit(path, temporary)
             file.writelines(parts)
+            if replaces and flush:
+                file.flush()
+                os.fsync(file.fileno())
         if overwrite:
             temporary.replace(path)
         else:
             _claim(path, temporary)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _inherit(old: Path, new: Path) -> None:
+    """Only root may give a file away, but anyone may give it to a group of their own."""
+    from shutil import copystat
+
+    if hasattr(os, "chown"):
+        status = old.stat()
+        for owner, group in (-1, status.st_gid), (status.st_uid, -1):
+            with suppress(OSError):
+                os.chown(new, owner, group)
+    with suppress(PermissionError):  # FAT has no permissions to set.
+        copystat(old, new)  # Writing then gives it a time of its own.
+
+
+def flush_folder(folder: Path) -> None:
+    """Put its files' names on the disk, where the system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def remove_leftovers(paths: Iterable[Path]) -> None:

@@ -7,29 +7,34 @@ import numpy as np
 from PIL import Image
 
 from .._arrays.dtypes import full_scale
-from . import depth, exif, profiles
+from . import depth, icc, profiles
 from .colours import Colour
 from .errors import Notify
+from .metadata import in_srgb
 from .picture import Picture, Pixels
 from .pillow_arrays import to_array, to_image
 
+EIGHT_BIT_MODES = "L", "RGB", "RGBA"
 NO_ALPHA = "its values are data, which has no alpha, so its border is not transparent"
 
 
 def first_bands(picture: Picture) -> Picture:
-    """What multiband data shows: its first three bands, or the first of two."""
+    """What multiband data shows: its first three bands, or the first of two, and any alpha."""
     if not picture.is_multiband:
         return picture
-    pixels = np.ascontiguousarray(picture.pixels[..., : 1 if picture.is_grey else 3])
-    return Picture(pixels, replace(picture.metadata, multiband=False))
+    colours = picture.colours[..., : 1 if picture.is_grey else 3]
+    pixels = np.dstack([colours, picture.alpha] if picture.has_alpha else [colours])
+    return Picture(pixels, replace(picture.metadata, multiband=False, _channels=None))
 
 
 def without_bands(picture: Picture, notify: Notify) -> Picture:
     """The same, where that is a loss."""
-    if picture.is_multiband:
+    shown = first_bands(picture)
+    if shown.pixels.shape[2] < picture.pixels.shape[2]:
         kept = "was" if picture.is_grey else "three were"
-        notify(f"of its {picture.pixels.shape[2]} bands, only the first {kept} kept")
-    return first_bands(picture)
+        count = picture.pixels.shape[2] - picture.has_alpha
+        notify(f"of its {count} bands, only the first {kept} kept")
+    return shown
 
 
 def to_8_bits(picture: Picture) -> Picture:
@@ -42,6 +47,8 @@ def to_srgb(picture: Picture, notify: Notify) -> Picture:
     pixels, profile = picture.pixels, picture.metadata.icc_profile
     if profile is None:
         return picture
+    if icc.is_srgb(profile):
+        return Picture(pixels, replace(picture.metadata, icc_profile=None))
     try:
         if pixels.dtype == np.uint16:
             colours = profiles.deep_to_srgb(picture.colours, profile)
@@ -52,8 +59,16 @@ def to_srgb(picture: Picture, notify: Notify) -> Picture:
             pixels = to_array(profiles.colour_to_srgb(to_image(pixels), profile))
     except profiles.UnusableProfileError:
         notify("its colour profile is damaged, so its values were taken as sRGB")
-    tags = exif.for_srgb(picture.metadata.exif, notify)
-    return Picture(pixels, replace(picture.metadata, icc_profile=None, exif=tags))
+    return Picture(pixels, in_srgb(picture.metadata, notify))
+
+
+def shown_as_srgb(picture: Picture, notify: Notify) -> Picture:
+    """A colour picture in sRGB, at its own depth. Grey, float and multiband data stays."""
+    is_colour = picture.channels in ("RGB", "RGBA") and picture.pixels.dtype in (
+        np.uint8,
+        np.uint16,
+    )
+    return to_srgb(picture, notify) if is_colour else picture
 
 
 def to_colour(picture: Picture, notify: Notify) -> Picture:
@@ -73,7 +88,7 @@ def with_alpha(picture: Picture, notify: Notify) -> Picture:
     """Give a grey or RGB picture an opaque alpha channel."""
     if picture.has_alpha:
         return picture
-    if picture.is_data:
+    if picture.is_data and (picture.is_multiband or picture.pixels.dtype.kind != "f"):
         notify(NO_ALPHA)
         return picture
     alpha = np.full_like(picture.pixels[..., :1], full_scale(picture.pixels.dtype))
@@ -91,6 +106,8 @@ def to_grey(picture: Picture) -> Picture:
 def over(top: Pixels, bottom: Pixels) -> Pixels:
     """Lay unsigned pixels over others. Both end in straight alpha."""
     opaque = np.float32(full_scale(top.dtype))
+    if ((is_solid := top[..., -1:] == opaque) | (top[..., -1:] == 0)).all():
+        return np.where(is_solid, top, bottom)
     upper = top[..., -1:] / opaque
     lower = bottom[..., -1:] / opaque * (1 - upper)
     alpha = upper + lower

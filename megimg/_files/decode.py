@@ -7,14 +7,20 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from .._arrays.matrix import Matrices
 from .._ops.move import flip
-from . import exif, profiles, xmp
+from .._options import spelled
+from . import profiles
 from .codecs.base import Header, Reader
+from .encoding import JpegTables
 from .errors import Notify, RefusedError, codec_errors
 from .formats import Appetite, Format
-from .metadata import Metadata, as_dpi
+from .metadata import Metadata, as_dpi, completed, in_srgb, moved
 from .picture import Picture, Pixels
 from .pillow_arrays import to_array
+from .tags import exif, xmp
+
+_LONGEST_LOOP = 2**31  # A count of plays past this means forever.
 
 # For each EXIF orientation: degrees counter-clockwise, and whether to mirror after that.
 _TO_UPRIGHT = {
@@ -36,9 +42,20 @@ class Decoder:
         self._failure = f"its {format.label} data is damaged or unsupported"
         with codec_errors(self._failure):
             self._reader: Reader = format.codec().Reader(data)
-        self.frames, self.unkept = self._reader.frames, self._reader.unkept
+        self.frames = self._reader.frames
         self.reductions, self.palette = self._reader.reductions, self._reader.palette
         self.may_be_stack, self.is_lossless = self._reader.may_be_stack, self._reader.is_lossless
+
+    @property
+    def unkept(self) -> str | None:
+        return self._reader.unkept
+
+    @property
+    def jpeg_tables(self) -> JpegTables | None:
+        return self._reader.jpeg_tables
+
+    def dropped_energy(self, factor: int) -> float:
+        return self._reader.dropped_energy(factor)
 
     def take_as_bands(self) -> None:
         """From now on no channel is alpha, whatever the file says."""
@@ -49,14 +66,26 @@ class Decoder:
             header = self._reader.header(index)
             if header.height < 1 or header.width < 1:
                 raise ValueError("it has no pixels")
-        metadata = header.metadata
+        metadata = completed(header.metadata, header.channels >= 3 and header.model != "CMYK")
+        metadata = replace(metadata, _size=(header.height, header.width))
         if self._reader.as_bands:
-            metadata = replace(metadata, multiband=True)
+            metadata = replace(metadata, multiband=True, _channels=None)
+        if metadata.loop > _LONGEST_LOOP:
+            metadata = replace(metadata, loop=0)
         if self.frames == 1:
             metadata = replace(metadata, delays=None, loop=0)
         if self.format.has_dpi_in_exif and (dpi := exif.dpi_of(metadata.exif)):
             metadata = replace(metadata, dpi=as_dpi(*dpi))
         return replace(header, metadata=metadata)
+
+    def foresee(self, notify: Notify) -> Header:
+        """The first header as decoding leaves it, with the notices that need no pixels."""
+        header = self.header(0)
+        is_cmyk = header.model == "CMYK"
+        blank = np.zeros((1, 1, header.channels + is_cmyk), np.uint8)
+        return replace(
+            header, metadata=picture_of(blank, header.metadata, is_cmyk, notify).metadata
+        )
 
     def decode(
         self,
@@ -93,7 +122,7 @@ class Decoder:
         if indices:
             return Picture(reader.indices(index), replace(header.metadata, icc_profile=None))
         pixels = reader.reduced(reduction) if reduction > 1 else reader.pixels(index, notify)
-        return picture_of(pixels, header.metadata, header.is_cmyk, notify)
+        return picture_of(pixels, header.metadata, header.model == "CMYK", notify)
 
     def decode_with_palette(self, notify: Notify, *, max_pixels: int) -> Picture:
         """The one frame of a file that has a `palette`, as indices into that."""
@@ -107,7 +136,8 @@ class Decoder:
         size = f"{headers[0].width}x{headers[0].height}"
         size += f" in {len(headers)} frames" if len(headers) > 1 else ""
         if sum(header.height * header.width for header in headers) > max_pixels:
-            raise RefusedError(f"at {size} it has more pixels than max_pixels={max_pixels}")
+            limit = spelled("max_pixels", max_pixels)
+            raise RefusedError(f"at {size} it has more pixels than {limit}")
         areas = [
             (h.height * h.width // reduction**2, h.channels * h.dtype.itemsize) for h in headers
         ]
@@ -127,13 +157,13 @@ def _profile_for(space: str, metadata: Metadata, notify: Notify) -> bytes | None
 
 def picture_of(pixels: Pixels, metadata: Metadata, is_cmyk: bool, notify: Notify) -> Picture:
     """Decoded pixels as grey or RGB, with a profile only if it is one for them."""
-    space = "CMYK" if is_cmyk else "L" if pixels.shape[2] < 3 else "RGB"
+    space = "CMYK" if is_cmyk else "L" if Picture(pixels, metadata).is_grey else "RGB"
     metadata = replace(metadata, icc_profile=_profile_for(space, metadata, notify))
     if is_cmyk:
         inks = Image.frombytes("CMYK", pixels.shape[1::-1], pixels[..., :4].tobytes())
         colours = to_array(_cmyk_to_srgb(inks, metadata.icc_profile, notify))
         pixels = np.dstack([colours, pixels[..., 4:]])
-        metadata = replace(metadata, icc_profile=None, exif=exif.for_srgb(metadata.exif, notify))
+        metadata = in_srgb(metadata, notify)
     return Picture(pixels, metadata)
 
 
@@ -156,8 +186,19 @@ def upright_form(
     if orientation > 4:
         height, width = width, height
         metadata = replace(metadata, dpi=metadata.dpi and metadata.dpi[::-1])
-    tags = exif.for_size(exif.without_orientation(metadata.exif, notify), height, width, notify)
+    size = metadata._size or (height, width)
+    size = size[::-1] if metadata._size and orientation > 4 else size
+    metadata = moved(metadata, upright_shares(orientation), size, notify)
+    tags = exif.for_size(exif.without_orientation(metadata.exif, notify), *size, notify)
     return height, width, replace(metadata, exif=tags)
+
+
+def upright_shares(orientation: int) -> Matrices:
+    """From a place in the stored picture to the upright one, as shares of their sizes."""
+    degrees, mirrored = _TO_UPRIGHT[orientation]
+    quarter, mirror = [[0, 1, 0], [-1, 0, 1], [0, 0, 1]], [[-1, 0, 1], [0, 1, 0], [0, 0, 1]]
+    turn = np.linalg.matrix_power(quarter, degrees // 90 % 4)
+    return np.asarray(mirror @ turn if mirrored else turn, np.float64)
 
 
 def upright(picture: Picture, notify: Notify) -> Picture:

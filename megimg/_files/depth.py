@@ -9,7 +9,7 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.dtypes import full_scale
-from .picture import Picture, Pixels
+from .picture import Picture, Pixels, is_near_unit
 
 Range = tuple[float, float]
 ValueRange = Range | Literal["auto"] | None
@@ -58,22 +58,52 @@ def range_of(frames: Sequence[Picture], choice: ValueRange) -> Range:
     dtype = frames[0].pixels.dtype
     if choice is None and dtype in (np.uint8, np.uint16):
         return 0, full_scale(dtype)
-    low, high = extremes([_seen(frame) for frame in frames])
+    low, high = seen_extremes(frames)
     if choice is None and dtype.kind == "f" and low >= 0 and high <= 1:
         return UNIT
-    margin = 0 if low < high else max(abs(low), 1)  # One value alone is mid-grey.
+    return widened(low, high)
+
+
+def widened(low: float, high: float) -> Range:
+    """A range with some width. One value alone is mid-grey."""
+    margin = 0 if low < high else max(abs(low), 1)
     return low - margin, high + margin
 
 
-def _seen(picture: Picture) -> Pixels:
-    """The colours of the pixels that are not clear."""
-    return picture.colours[picture.pixels[..., -1] > 0] if picture.has_alpha else picture.pixels
+def natural_range(frames: Sequence[Picture]) -> Range | None:
+    """Black and white for values that say them themselves; None for those that must be stretched.
+
+    Those are 8- and 16-bit pictures, integers that fit 8 bits, and floats from about 0 to 1.
+    """
+    dtype = frames[0].pixels.dtype
+    if dtype in (np.uint8, np.uint16):
+        return 0, full_scale(dtype)
+    low, high = seen_extremes(frames)
+    if dtype.kind != "f":
+        return (0, 255) if low >= 0 and high <= 255 else None
+    return UNIT if is_near_unit(low, high) else None
+
+
+def narrowed(frames: Sequence[Picture], dtypes: Sequence[type]) -> Sequence[Picture]:
+    """Integers in the first of `dtypes` that holds their values, or else as they are."""
+    low, high = extremes([frame.pixels for frame in frames])
+    for dtype in dtypes:
+        if low >= 0 and high <= np.iinfo(dtype).max:
+            return [replace(frame, pixels=frame.pixels.astype(dtype)) for frame in frames]
+    return frames
+
+
+def seen_extremes(frames: Sequence[Picture]) -> Range:
+    """Those of the colours of the pixels that are not clear."""
+    return extremes([f.colours[f.alpha > 0] if f.has_alpha else f.pixels for f in frames])
 
 
 def stretched(picture: Picture, levels: Range) -> Picture:
     """The picture in 8 bits, with `levels` as black and white. Alpha keeps its own scale."""
     pixels = rescaled(picture.pixels, levels)
     if picture.has_alpha and levels != (0, full_scale(picture.pixels.dtype)):
+        if levels == (0, 255) and picture.alpha.max() <= 255 and picture.alpha.dtype.kind != "f":
+            return replace(picture, pixels=pixels)  # 8-bit values in a wider type
         pixels[..., -1:] = rescaled(picture.pixels[..., -1:])
     return replace(picture, pixels=pixels)
 

@@ -3,51 +3,71 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from .._arrays.dtypes import full_scale
-from .._records import record
-from . import convert, depth, exif, profiles, xmp
+from .._options import spelled
+from . import convert, credit, depth, icc, profiles
+from .codecs.base import Header
 from .colours import Colour
 from .decode import upright
+from .encoding import Encoding
 from .errors import Notify, codec_errors
 from .formats import Format
-from .metadata import as_dpi
+from .metadata import as_dpi, for_size, without_location
 from .picture import Picture, stackable
+from .tags import exif
 
 DEFAULT_DELAY = 100
 _DIM = 2**12  # 16-bit values under this stay within 16 levels of black
 
 
-@record()
-class Encoding:
-    """The choices that are left once the format is known."""
-
-    quality: int | None
-    background: Colour
-    value_range: depth.ValueRange = None
+class Encoded(NamedTuple):
+    data: bytes
+    has_location: bool
 
 
-def encode(frames: Sequence[Picture], format: Format, encoding: Encoding, notify: Notify) -> bytes:
+def encode(
+    frames: Sequence[Picture], format: Format, encoding: Encoding, notify: Notify
+) -> Encoded:
     """Encode frames or pages, first giving up whatever the format cannot hold."""
     frames = _storable_frames(frames, format, notify)
     for frame in frames:
         format.check_size(*frame.pixels.shape[:2])
     areas = [(math.prod(frame.pixels.shape[:2]), frame.pixels.nbytes) for frame in frames]
-    quality = encoding.quality or format.quality
+    encoding = encoding.with_default(format.quality)
     appetites = [format.encoder]
-    if frames[0].has_alpha or quality == 100:
+    if frames[0].has_alpha or encoding.level == 100:
         appetites.append(format.alpha_encoder)
     with format.reserve(f"encoding the picture as {format.label}", areas, *appetites):
         if not format.holds_any_samples:
             frames = [convert.without_bands(frame, notify) for frame in frames]
         frames = _storable_depth(frames, format, encoding.value_range, notify)
         frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
-        frames = [_storable_tags(frame, format, notify) for frame in frames]
+        frames = [_storable_tags(frame, format, encoding.keep_location, notify) for frame in frames]
         with codec_errors(f"the {format.label} encoder failed"):
-            data: bytes = format.codec().encode(frames, quality, notify)
-    return data
+            data: bytes = format.codec().encode(frames, encoding, notify)
+    return Encoded(data, encoding.keep_location and any(f.metadata.has_location for f in frames))
+
+
+def foresee(header: Header, format: Format, encoding: Encoding, notify: Notify) -> None:
+    """Give those of `encode`'s notices that a picture's header can tell."""
+    picture = Picture(np.zeros((1, 1, header.channels), np.uint8), header.metadata)
+    if not format.holds_any_samples:
+        picture = convert.without_bands(picture, notify)
+    if header.dtype != np.uint8 and not format.holds(header.dtype):
+        unless = (
+            "" if header.dtype == np.uint16 or header.dtype.kind == "f" else ", unless they fit"
+        )
+        notify(f"its {depth.name_of(header.dtype)} samples would be scaled to 8 bits{unless}")
+    picture = _storable_colours(picture, format, encoding.background, notify)
+    _storable_tags(picture, format, encoding.keep_location, notify)
+
+
+def location_notice() -> str:
+    return f"its GPS position was left out; {spelled('keep_location')} keeps it"
 
 
 def first_only(count: int, reason: str) -> str:
@@ -89,11 +109,23 @@ def _storable_depth(
         if value_range is not None:
             notify(f"the range was not applied, as {format.label} holds its {dtype} values")
         return frames
-    low, high = depth.range_of(frames, value_range)
+    if value_range is None and dtype.kind in "iu" and dtype != np.uint16:
+        dtypes = (
+            [] if format.tones == "bilevel" else [np.uint8] + [np.uint16] * format.holds_16_bits
+        )
+        frames = depth.narrowed(frames, dtypes)
+        if frames[0].pixels.dtype != dtype:
+            return frames
+    natural = depth.natural_range(frames) if value_range is None and dtype.kind == "f" else None
+    low, high = natural or depth.range_of(frames, value_range)
     kind = depth.name_of(dtype)
-    advice = _advice_on_range(frames) if value_range is None and dtype.kind in "iu" else ""
+    advice = _advice_on_range(frames) if value_range is None and dtype == np.uint16 else ""
     ends = f"{low:g} as black and {high:g} as white"
     notify(f"its {kind} samples were written as 8-bit, with {ends}{advice}")
+    if natural:
+        least, greatest = depth.extremes([frame.colours for frame in frames])
+        if least < 0 or greatest > 1:
+            notify(f"values from {least:g} to {greatest:g} were clipped to 0 to 1")
     if dtype.kind == "f" and any(np.isnan(frame.pixels).any() for frame in frames):
         notify("its NaN values became black")
     if dtype == np.uint16 and value_range is None and not format.holds_profile:
@@ -102,17 +134,17 @@ def _storable_depth(
 
 
 def _advice_on_range(frames: Sequence[Picture]) -> str:
-    """What to do where the default range does not suit integers: labels, or dim data."""
-    least, greatest = depth.extremes([frame.colours for frame in frames])
-    if least >= 0 and 0 < greatest <= 255:
+    """What to do where the whole range of 16 bits does not suit: for labels, or dim data."""
+    greatest = depth.extremes([frame.colours for frame in frames])[1]
+    if 0 < greatest <= 255:
         return "; a range of 0 to 255 would keep its values"
-    if frames[0].pixels.dtype == np.uint16 and 0 < greatest < _DIM:
+    if 0 < greatest < _DIM:
         return f"; none is over {greatest:g}, so the range auto would show more"
     return ""
 
 
 def _in_srgb(picture: Picture, format: Format, notify: Notify) -> Picture:
-    if picture.metadata.icc_profile is not None:
+    if (profile := picture.metadata.icc_profile) and not icc.is_srgb(profile):
         notify(f"{format.label} is written without a profile, so its colours were made sRGB")
     return convert.to_srgb(picture, notify)
 
@@ -145,22 +177,24 @@ def _storable_colours(
     return picture
 
 
-def _storable_tags(picture: Picture, format: Format, notify: Notify) -> Picture:
+def _storable_tags(
+    picture: Picture, format: Format, keep_location: bool, notify: Notify
+) -> Picture:
     metadata = picture.metadata
+    if not keep_location and metadata.has_location:
+        notify(location_notice())
+        metadata = without_location(metadata)
     height, width = picture.pixels.shape[:2]
+    metadata = credit.storable(for_size(metadata, (height, width), notify), format, notify)
     dpi = metadata.dpi and as_dpi(*metadata.dpi)
-    blocks = {} if format.holds_tags else {"EXIF": metadata.exif, "XMP": metadata.xmp}
-    if lost := [name for name, block in blocks.items() if block]:
-        notify(f"{format.label} has no place for its {' and '.join(lost)} data")
     kept_dpi = dpi if dpi and max(dpi) <= format.largest_dpi else None
     if dpi and not kept_dpi:
         notify(f"{format.label} has no place for its resolution of {max(dpi):.0f} DPI")
-    if not format.holds_tags:
-        return upright(replace(picture, metadata=replace(metadata, dpi=kept_dpi)), notify)
-    tags = exif.for_size(metadata.exif, height, width, notify)
-    tags = tags or exif.only_orientation(metadata.exif)
-    stated = dpi and exif.dpi_of(tags)
+    metadata = replace(metadata, dpi=kept_dpi)
+    if "EXIF" not in format.tags:
+        picture = upright(replace(picture, metadata=metadata), notify)
+        return replace(picture, metadata=replace(picture.metadata, exif=None))
+    stated = dpi and exif.dpi_of(metadata.exif)
     if dpi and stated != dpi and (stated or (kept_dpi and format.has_dpi_in_exif)):
-        tags = exif.for_dpi(tags, dpi, notify)
-    packet = xmp.for_size(metadata.xmp, height, width)
-    return replace(picture, metadata=replace(metadata, exif=tags, xmp=packet, dpi=kept_dpi))
+        metadata = replace(metadata, exif=exif.for_dpi(metadata.exif, dpi, notify))
+    return replace(picture, metadata=metadata)

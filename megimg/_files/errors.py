@@ -36,6 +36,13 @@ class CutShortError(RefusedError):
         super().__init__(cause)
 
 
+class RawFileError(RefusedError):
+    def __init__(
+        self, cause: str = "it is a camera's raw file: develop it to a TIFF first"
+    ) -> None:
+        super().__init__(cause)
+
+
 def printable(text: str) -> str:
     r"""Escape whatever a terminal would obey instead of showing.
 

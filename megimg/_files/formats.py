@@ -15,9 +15,16 @@ import numpy as np
 from .._arrays.checks import wrong
 from .._machine import reserved
 from .._records import record
+from .errors import RawFileError
 from .metadata import LARGEST_DPI
 
 SIGNATURE_BYTES = 64
+# Canon's three, Olympus's, Panasonic's, Fujifilm's, Minolta's, Sigma's and Phase One's. Other raw
+# files start as any TIFF does.
+_RAW_SIGNATURE = (
+    rb"II\*\0....CR\x02|....ftypcrx |II\x1a\0\0\0HEAPCCDR|IIR[OS]|MMOR|IIU\0|FUJIFILM|\0MRM|FOVb"
+    rb"|II\*\0....IIII"
+)
 
 
 class Appetite(NamedTuple):
@@ -53,8 +60,8 @@ class Format:
     holds_any_samples: bool = False
     """Signed, 32-bit and floating-point ones, in any number of bands."""
     holds_profile: bool = True
-    holds_tags: bool = True
-    """EXIF and XMP."""
+    tags: tuple[str, ...] = ("EXIF", "XMP")
+    """Also "IPTC", "text" with any keyword, and "comments"."""
     largest_dpi: float = 5e7
     """By default, about what 31 bits of pixels a metre come to."""
     has_dpi_in_exif: bool = False
@@ -63,6 +70,10 @@ class Format:
     encoder: Appetite = _MODEST
     alpha_encoder: Appetite = _MODEST
     """What alpha adds to that, or quality 100: WebP codes both without loss."""
+
+    @property
+    def is_lossy(self) -> bool:
+        return self.label in ("JPEG", "WebP", "AVIF", "HEIC")
 
     def codec(self) -> ModuleType:
         return import_module(f".codecs.{self.label.lower()}", __package__)
@@ -99,10 +110,17 @@ JPEG = Format(
     rb"\xff\xd8\xff",
     65500,
     holds_alpha=False,
+    tags=("EXIF", "XMP", "IPTC", "comments"),
     largest_dpi=65535,
 )
 PNG = Format(
-    "PNG", (".png", ".apng"), rb"\x89PNG\r\n\x1a\n", _ANY_SIDE, "animation", holds_16_bits=True
+    "PNG",
+    (".png", ".apng"),
+    rb"\x89PNG\r\n\x1a\n",
+    _ANY_SIDE,
+    "animation",
+    holds_16_bits=True,
+    tags=("EXIF", "XMP", "text"),
 )
 WEBP = Format(
     "WebP",
@@ -123,6 +141,7 @@ TIFF = Format(
     _ANY_SIDE,
     "pages",
     holds_any_samples=True,
+    tags=("EXIF", "XMP", "IPTC"),
     largest_dpi=LARGEST_DPI,
 )
 GIF = Format(
@@ -133,7 +152,7 @@ GIF = Format(
     "animation",
     "colour",
     holds_profile=False,
-    holds_tags=False,
+    tags=("XMP", "comments"),
     largest_dpi=0,
     encoder=Appetite(12),
 )
@@ -144,7 +163,7 @@ BMP = Format(
     _ANY_SIDE,
     holds_alpha=False,
     holds_profile=False,
-    holds_tags=False,
+    tags=(),
 )
 PNM = replace(
     BMP,
@@ -152,6 +171,7 @@ PNM = replace(
     suffixes=(".pnm",),
     signature=rb"P[1-6][\s#]",
     holds_16_bits=True,
+    tags=("comments",),
     largest_dpi=0,
 )
 AVIF = Format(
@@ -239,6 +259,8 @@ def format_of_content(start: bytes) -> Format:
     """The format of a file, from its first `SIGNATURE_BYTES`. Raises `OSError` if it has none."""
     if not start:
         raise OSError("the file is empty")
+    if re.match(_RAW_SIGNATURE, start, re.DOTALL):
+        raise RawFileError
     for format in FORMATS:
         if re.match(format.signature, start, re.DOTALL):
             return format

@@ -7,7 +7,7 @@ import numpy as np
 from .decode import upright_form
 from .errors import file_errors
 from .metadata import Metadata
-from .picture import has_alpha
+from .picture import channel_names
 from .reading import Source, open_image
 
 
@@ -28,6 +28,8 @@ class ImageInfo:
     format : str
         In lower case, as `write` takes it.
     metadata : Metadata
+    color_model : {"grey", "RGB", "palette", "CMYK", "Lab", "bands"}
+        How the file stores its colours. `read` gives a palette, CMYK and Lab as RGB.
     """
 
     width: int
@@ -38,10 +40,11 @@ class ImageInfo:
     frames: int
     format: str
     metadata: Metadata
+    color_model: str = "RGB"
 
     @property
     def has_alpha(self) -> bool:
-        return has_alpha(self.channels, self.metadata)
+        return "A" in channel_names(self.channels, self.metadata)
 
 
 def info(source: Source) -> ImageInfo:
@@ -62,6 +65,7 @@ def info(source: Source) -> ImageInfo:
     height, width, metadata = upright_form(
         header.height, header.width, header.metadata, lambda _: None
     )
+    names = channel_names(header.channels, metadata).replace("A", "")
     return ImageInfo(
         width,
         height,
@@ -71,4 +75,5 @@ def info(source: Source) -> ImageInfo:
         decoder.frames,
         decoder.format.label.lower(),
         metadata,
+        header.model or {"L": "grey", "RGB": "RGB"}.get(names, "bands"),
     )

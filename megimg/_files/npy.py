@@ -9,7 +9,7 @@ from numpy.lib import format as npy
 
 from .._arrays.images import Array
 from .._machine import require_memory
-from .streams import Place, length_of, write_output
+from .streams import length_of
 
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 
@@ -51,9 +51,8 @@ def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[np.gen
     return shape, fortran_order, dtype
 
 
-def write_npy(target: Place, array: Array, *, overwrite: bool) -> None:
-    """Put a file of this array of numbers in place, without a second copy of it in memory."""
+def npy_parts(array: Array) -> tuple[bytes, memoryview]:
+    """A file of this array of numbers, without a second copy of it in memory."""
     array, header = np.ascontiguousarray(array), BytesIO()
     npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(array))
-    values = array.reshape(-1).view(np.uint8).data
-    write_output(target, header.getvalue(), values, overwrite=overwrite)
+    return header.getvalue(), array.reshape(-1).view(np.uint8).data

@@ -14,8 +14,21 @@ Pixels = NDArray[Any]
 """HWC integers or floats: grey, grey and alpha, RGB, RGBA, or bands. Alpha is straight."""
 
 
-def has_alpha(channels: int, metadata: Metadata) -> bool:
-    return channels in (2, 4) and not metadata.multiband
+def channel_names(count: int, metadata: Metadata) -> str:
+    """A letter for each channel: L or RGB first, then A for alpha and X for any other data."""
+    if metadata._channels and len(metadata._channels) == count:
+        return metadata._channels
+    if count in (1, 3) or (count <= 4 and not metadata.multiband):
+        return ("L", "LA", "RGB", "RGBA")[count - 1]
+    return ("RGB" if count > 3 and metadata.icc_profile else "L").ljust(count, "X")
+
+
+def is_near_unit(least: float, greatest: float) -> bool:
+    """Whether floats lie from 0 to 1, but for a filter's overshoot.
+
+    That is at most half of a step's height on each side, so signed data is not taken for it.
+    """
+    return bool(greatest <= 1.5 and -least <= greatest / 3)
 
 
 @record()
@@ -31,33 +44,46 @@ class Picture:
     """A row of RGB or RGBA for each value, if the pixels are indices. Only PNG is written so."""
 
     @property
+    def channels(self) -> str:
+        return channel_names(self.pixels.shape[2], self.metadata)
+
+    @property
     def has_alpha(self) -> bool:
-        return has_alpha(self.pixels.shape[2], self.metadata)
+        return "A" in self.channels
 
     @property
     def is_multiband(self) -> bool:
-        return self.pixels.shape[2] not in (1, 3) and not self.has_alpha
+        return "X" in self.channels
 
     @property
     def is_data(self) -> bool:
         """Whether the values are measurements, among which white means nothing."""
         dtype = self.pixels.dtype
-        return self.is_multiband or (dtype.kind != "f" and dtype not in (np.uint8, np.uint16))
+        if dtype.kind == "f" and not self.is_multiband:
+            least, greatest = (end.reduce(self.pixels, axis=None) for end in (np.fmin, np.fmax))
+            return not is_near_unit(least, greatest)
+        return self.is_multiband or dtype not in (np.uint8, np.uint16)
 
     @property
     def is_grey(self) -> bool:
-        return self.pixels.shape[2] < 3 and self.palette is None
+        return self.pixels.shape[2] - self.has_alpha < 3 and self.palette is None
 
     @property
     def is_opaque(self) -> bool:
         """Whether nothing shows through, alpha channel or not."""
-        opaque = full_scale(self.pixels.dtype)
-        return not self.has_alpha or bool(self.pixels[..., -1].min() >= opaque)
+        return not self.has_alpha or bool(self.alpha.min() >= full_scale(self.pixels.dtype))
+
+    @property
+    def alpha(self) -> Pixels:
+        return self.pixels[..., self.channels.index("A")]
 
     @property
     def colours(self) -> Pixels:
         """All the channels but alpha."""
-        return self.pixels[..., :-1] if self.has_alpha else self.pixels
+        place = self.channels.find("A")
+        if place == self.pixels.shape[2] - 1:
+            return self.pixels[..., :-1]
+        return self.pixels if place < 0 else np.delete(self.pixels, place, axis=2)
 
 
 def stackable(frames: Sequence[Picture]) -> bool:

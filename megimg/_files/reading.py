@@ -1,6 +1,7 @@
 """`read`: from a path, a URL, bytes or a file object to an array."""
 
 import os
+from dataclasses import replace
 from io import BytesIO, TextIOBase
 from typing import IO, Any, Literal, overload
 
@@ -18,8 +19,9 @@ from .errors import file_errors, warn_of
 from .formats import SIGNATURE_BYTES, format_of_content
 from .metadata import Metadata
 from .streams import open_stored, stored_at
+from .urls import Url
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | NDArray[np.uint8] | IO[bytes]
 
 
 @overload
@@ -74,11 +76,13 @@ def read(
     Parameters
     ----------
     source : path, URL, bytes or binary file object
-        A file object is read from where it stands to its end, and left open.
-    mode : {None, "L", "RGB", "RGBA", "index"}
-        None gives the file's own values and channels, with a palette expanded and CMYK as sRGB.
-        "L", "RGB" and "RGBA" give 8-bit sRGB, through the file's colour profile. "index" gives
-        a mask's labels: a palette file's indices, or the numbers stored in a grey PNG or TIFF.
+        Bytes may be in a uint8 array of one axis. A file object is read from where it stands
+        to its end, and left open.
+    mode : {None, "stored", "L", "RGB", "RGBA", "index"}
+        None keeps the file's channels and depth, and gives colour pictures as sRGB. "stored" keeps
+        its values too, whatever their colour space, as None does with `with_metadata`. Both expand
+        a palette and convert CMYK. "L", "RGB" and "RGBA" give 8-bit sRGB. "index" gives a mask's
+        labels: a palette file's indices, or the numbers stored in a grey file.
     frame : int or None
         Which frame or page, counted from the end if negative. None gives all of them, as NHWC.
     orient : bool
@@ -122,7 +126,9 @@ def read(
         frames = open_image(source).decode(
             frame, notices.append, max_pixels=max_pixels, orient=orient, indices=mode == "index"
         )
-    if mode is not None and mode != "index":
+    if mode is None and not with_metadata:
+        frames = [convert.shown_as_srgb(picture, notices.append) for picture in frames]
+    elif mode in convert.EIGHT_BIT_MODES:
         frames = convert.to_mode(frames, mode, backdrop, levels, notices.append)
     if frame is None:
         image = np.stack([picture.pixels for picture in alike_or_first(frames, notices.append)])
@@ -130,7 +136,17 @@ def read(
         pixels = np.ascontiguousarray(frames[0].pixels)
         image = pixels[..., 0] if pixels.shape[2] == 1 else pixels
     warn_of(notices, source)
-    return (image, frames[0].metadata) if with_metadata else image
+    if not with_metadata:
+        return image
+    return image, replace(frames[0].metadata, _origin=origin_of(source))
+
+
+def origin_of(file: object) -> str | None:
+    """Equal for two names of one file, and None for what has no name."""
+    if not isinstance(file, str | os.PathLike) or not file:
+        return None
+    place = stored_at(file)
+    return place.name if isinstance(place, Url) else os.path.realpath(place)
 
 
 def open_image(source: Source) -> Decoder:
@@ -140,6 +156,13 @@ def open_image(source: Source) -> Decoder:
             return open_image(file)
     if isinstance(source, bytes | bytearray | memoryview):
         return open_image(BytesIO(source))
+    if isinstance(source, np.ndarray):  # as `np.fromfile` and `cv2.imencode` give
+        if source.dtype != np.uint8 or source.size != max(source.shape, default=0):
+            raise TypeError(
+                "source must hold a file's bytes, as uint8 along one axis, "
+                f"got an array of {source.dtype} and shape {source.shape}"
+            )
+        return open_image(source.tobytes())
     if isinstance(source, TextIOBase) or not hasattr(source, "read"):
         raise TypeError(
             f"source must be a path, bytes or a binary file object, got {type(source).__name__}"

@@ -1,12 +1,13 @@
 """Where bytes come from and go to: files, URLs, or what `-` stands for."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader, BytesIO, RawIOBase
+from io import BufferedReader, BytesIO, FileIO, RawIOBase
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from .atomic import write_atomically
 from .errors import file_errors
@@ -15,6 +16,10 @@ from .urls import Url, is_url
 
 class Stream(NamedTuple):
     name: str
+    descriptor: int | None = None
+    """Of an output that the shell has opened, such as /dev/fd/63."""
+    data: bytes | None = None
+    """All that came down a pipe, if it has to be read twice."""
 
 
 STANDARD_INPUT, STANDARD_OUTPUT = Stream("standard input"), Stream("standard output")
@@ -41,8 +46,27 @@ def stored_at(name: str | os.PathLike[str]) -> Stored:
     return Path(name[len("file://") :]) if name.lower().startswith("file://") else Url(name)
 
 
+def target_at(name: str | os.PathLike[str]) -> Place:
+    """The same, but the names that a shell has for its open files are streams."""
+    name = os.fspath(name)
+    if name in ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"):
+        return STANDARD_OUTPUT
+    match = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", name)
+    return Stream(name, int(match[1])) if match else stored_at(name)
+
+
 def place_of(name: str | os.PathLike[str], stream: Stream) -> Place:
-    return stream if name == "-" else stored_at(name)
+    if name == "-":
+        return stream
+    return target_at(name) if stream == STANDARD_OUTPUT else stored_at(name)
+
+
+def held(source: Place) -> Place:
+    """A place that can be read twice: the same, or for a pipe what came down it."""
+    if not (isinstance(source, Path) and source.is_fifo()):
+        return source
+    with open_input(source) as file:
+        return Stream(str(source), data=file.read())
 
 
 def under(folder: Stored, path: str) -> Stored:
@@ -53,9 +77,9 @@ def under(folder: Stored, path: str) -> Stored:
 
 def text_of(place: Place) -> str:
     """How a user would name it."""
-    if isinstance(place, Stream):
+    if place in (STANDARD_INPUT, STANDARD_OUTPUT):
         return "-"
-    return place.name if isinstance(place, Url) else str(place)
+    return str(place) if isinstance(place, Path) else place.name
 
 
 def exists(place: Place) -> bool:
@@ -83,6 +107,9 @@ def open_input(source: Place) -> Iterator[BufferedReader]:
             with open_stored(source) as file:
                 yield file
             return
+        if source.data is not None:
+            yield _Named(BytesIO(source.data), source.name)
+            return
         if sys.stdin is None or sys.stdin.isatty():
             raise OSError("nothing is piped into it")
         file = _Named(sys.stdin.buffer, source.name)
@@ -107,13 +134,16 @@ def length_of(file: BufferedReader) -> int | None:
     return length
 
 
-def store(target: Stored, *parts: bytes | memoryview, overwrite: bool) -> None:
+def store(target: Place, *parts: bytes | memoryview, overwrite: bool, flush: bool = False) -> None:
     """Put a whole file in place. Without `overwrite`, another one raises `FileExistsError`."""
+    if isinstance(target, Stream):
+        send(target, *parts)
+        return
     try:
         if isinstance(target, Url):
             target.write(b"".join(parts), overwrite=overwrite)
         else:
-            write_atomically(target, *parts, overwrite=overwrite)
+            write_atomically(target, *parts, overwrite=overwrite, flush=flush)
     except FileExistsError:
         # A cluster repeats the work of a lost worker, which may have got this far.
         with open_stored(target) as file:
@@ -121,20 +151,31 @@ def store(target: Stored, *parts: bytes | memoryview, overwrite: bool) -> None:
                 raise
 
 
-def write_output(target: Place, *parts: bytes | memoryview, overwrite: bool) -> None:
+def send(stream: Stream, *parts: bytes | memoryview, is_text: bool = False) -> None:
+    """Past Python's buffer, which after a failure would fail again as Python exits."""
+    if stream.descriptor is not None:
+        file: Any = FileIO(stream.descriptor, "w", closefd=False)
+    elif sys.stdout is None:
+        raise OSError("it is closed")
+    else:
+        file = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
+    if file.isatty() and not is_text:
+        raise OSError("it must be a pipe or a file, not a terminal")
+    write_all(file, *parts)
+
+
+def write_all(file: RawIOBase, *parts: bytes | memoryview) -> None:
+    """An unbuffered file may take only a part at a time, and fails only once it can take none."""
+    for part in parts:
+        rest = memoryview(part)
+        while rest:
+            rest = rest[file.write(rest) :]
+
+
+def write_output(target: Place, *parts: bytes | memoryview, overwrite: bool, flush: bool) -> None:
     """Put a whole file in place, making its folder if need be."""
     if isinstance(target, Path):
         with file_errors("make the folder", target.parent):
             target.parent.mkdir(parents=True, exist_ok=True)
     with file_errors("write", target):
-        if not isinstance(target, Stream):
-            store(target, *parts, overwrite=overwrite)
-        elif sys.stdout is None or sys.stdout.isatty():
-            raise OSError("it must be a pipe or a file, not a terminal")
-        else:
-            # Past the buffer, which after a failure would fail again as Python exits.
-            stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
-            for part in parts:
-                rest = memoryview(part)
-                while rest:
-                    rest = rest[stream.write(rest) :]
+        store(target, *parts, overwrite=overwrite, flush=flush)

@@ -6,14 +6,40 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 # Two letters or more, so that a Windows drive is no scheme. fsspec chains schemes with "::".
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+::)*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-_PASSWORD = re.compile(r"(://[^/:@]*):[^/]*@")
+_WEB = r"(?i:https?|ftps?)"
+# Each has what stays, and then what may be secret. A user's name may itself be a token on the web,
+# while other stores keep a container's name there. A password may hold slashes, unlike a port.
+_SECRETS = (
+    rf"({_WEB}://)([^/?#:@]*(?::(?!\d+[/?#])[^?#@]*)?(?:@[^/?#@]*)*@)",
+    r"(://[^/:@]*)(:(?!\d+/)[^@]*(?:@[^/@]*)*)(?=@)",
+    rf"({_WEB}://[^?#]*)([?#](?:(?!::[a-z0-9]+://).)*)",
+    r"(://[^?]*)(\?[\w.~%-]+=(?:(?!::).)*)",
+)
 
 
 def is_url(text: object) -> bool:
     return isinstance(text, str) and _SCHEME.match(text) is not None
+
+
+def without_secrets(url: str) -> str:
+    """A URL without its password, token or signed query.
+
+    >>> without_secrets("https://me:password@example.com/a.png?signature=1")
+    'https://example.com/a.png'
+    """
+    for pattern in _SECRETS:
+        url = re.sub(pattern, r"\1", url)
+    return url
+
+
+def redacted(message: str) -> str:
+    """The same for each URL in a message."""
+    url = r"""(?<![\w+.-])[a-zA-Z][\w+.-]{1,30}://[^\s]*?(?=['"]?[,;:.)]*(?:\s|$))"""
+    return re.sub(url, lambda match: without_secrets(match[0]), message)
 
 
 class Url(NamedTuple):
@@ -27,13 +53,12 @@ class Url(NamedTuple):
     @property
     def is_web(self) -> bool:
         """Web servers list no folders, and a query is neither a pattern nor part of a name."""
-        return self.root.lower().startswith(("http://", "https://"))
+        return re.match(r"(?i)(\w+::)*https?://", self.root) is not None
 
     @property
     def name(self) -> str:
         """What messages and reports call it: the URL, without a password or a signed query."""
-        root = _PASSWORD.sub(r"\1@", self.root)
-        return _joined(root.partition("?")[0] if self.is_web else root, self.below)
+        return _joined(without_secrets(self.root), self.below)
 
     def exists(self) -> bool:
         with self._store() as (store, path):
@@ -69,15 +94,19 @@ class Url(NamedTuple):
         if self.is_web:
             raise OSError("a web address can only be read")
         with self._store() as (store, path):
-            if store.async_impl:  # An object store, which has no folders and no partial objects.
+            is_cache = "cache" in store.protocol  # which puts a file in place as it is closed
+            if (
+                store.async_impl and not is_cache
+            ):  # An object store, which has no folders and no partial objects.
                 store.pipe_file(path, data, mode="overwrite" if overwrite else "create")
                 return
             if not overwrite and store.exists(path):
                 raise FileExistsError
             store.makedirs(path.rpartition("/")[0], exist_ok=True)
-            with store.open(path, "wb", autocommit=False) as file:
+            with store.open(path, "wb", autocommit=is_cache) as file:
                 file.write(data)
-            file.commit()
+            if not is_cache:
+                file.commit()
 
     @contextmanager
     def _store(self) -> Iterator[tuple[Any, str]]:
@@ -85,18 +114,33 @@ class Url(NamedTuple):
             from fsspec.core import url_to_fs
 
             scheme, separator, rest = self.root.partition("://")
-            store, path = url_to_fs(scheme.lower() + separator + rest)
+            url, options = scheme.lower() + separator + rest, {}
+            if self.is_web:  # A signature holds only for the URL as it was given.
+                url = quote(url, safe="%!$&'()*+,/:;=?@[]#", errors="surrogateescape")
+                options = {scheme.lower().rpartition(":")[2]: {"encoded": True}}
+            store, path = url_to_fs(url, **options)
             yield store, _joined(path, self.below)
         except ImportError as error:
             raise OSError(f"{error}; s3:// and https:// need the extra megimg[s3]") from error
-        except FileNotFoundError as error:  # Its text is only the path.
-            raise OSError(errno.ENOENT, os.strerror(errno.ENOENT)) from error
-        except FileExistsError as error:
-            raise OSError(errno.EEXIST, os.strerror(errno.EEXIST)) from error
-        except (OSError, MemoryError):
+        except MemoryError:
             raise
-        except Exception as error:  # Each store's client has errors of its own.
-            raise OSError(str(error) or type(error).__name__) from error
+        except (
+            Exception
+        ) as error:  # Each store's client has errors of its own, which quote the URL.
+            for kind, number in (FileNotFoundError, errno.ENOENT), (FileExistsError, errno.EEXIST):
+                if isinstance(error, kind):
+                    raise OSError(number, os.strerror(number)) from None
+            raise OSError(self._cause(error)) from None
+
+    def _cause(self, error: Exception) -> str:
+        if isinstance(status := getattr(error, "status", None), int) and status >= 400:
+            return f"the server answered {status} {getattr(error, 'message', '')}".strip()
+        cause = redacted(getattr(error, "strerror", None) or str(error) or type(error).__name__)
+        # A client may quote just a part of a URL that it could not make sense of.
+        secrets = (match[2] for pattern in _SECRETS for match in re.finditer(pattern, self.root))
+        for word in {word for secret in secrets for word in re.findall(r"[^\s/:@?&=]{4,}", secret)}:
+            cause = cause.replace(word, "...")
+        return cause
 
 
 def _joined(folder: str, below: str) -> str:

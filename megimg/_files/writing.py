@@ -18,12 +18,14 @@ from . import depth
 from .codecs.pillow import Still
 from .colours import ColourLike, as_background
 from .decode import picture_of
-from .encode import Encoding, encode
+from .encode import encode
+from .encoding import Encoding
 from .errors import file_errors, name_of, warn_of
 from .formats import FORMAT_NAMES, USUAL_SUFFIXES, Format, format_named, format_of_path
-from .metadata import LARGEST_DPI, Metadata, as_dpi
+from .metadata import LARGEST_DPI, Metadata, as_dpi, completed
 from .picture import Picture, Pixels
-from .streams import store, stored_at
+from .reading import origin_of
+from .streams import store, target_at
 
 Target = str | os.PathLike[str] | IO[bytes]
 
@@ -38,6 +40,7 @@ def write(
     background: ColourLike = "white",
     value_range: depth.ValueRangeLike = None,
     layout: LayoutName | None = None,
+    keep_location: bool = False,
 ) -> None:
     """Write an image file. An existing one is replaced, atomically.
 
@@ -53,13 +56,15 @@ def write(
         From 1 to 100, by default 85 for JPEG and WebP, and 75 for AVIF and HEIC. At 100 WebP
         is lossless.
     metadata : Metadata, optional
-        The colour profile, EXIF, XMP, DPI and delays to store, as `read` returns them.
+        The colour profile, tags, DPI and delays to store, as `read` returns them.
     background : colour
         What shows through transparent pixels in a format without alpha.
     value_range : (low, high) or "auto", optional
         What becomes black and white if the format cannot hold the values; see `read`.
     layout
         As for every operator; see docs/conventions.md.
+    keep_location : bool
+        Keep a GPS position. Without it, one is kept only in the file that it was read from.
 
     Raises
     ------
@@ -75,21 +80,30 @@ def write(
     quality = None if quality is None else checks.integer("quality", quality, 1, 100)
     backdrop = as_background(background)
     metadata = None if metadata is None else _checked(metadata)
-    encoding = Encoding(quality, backdrop, depth.check_range(value_range))
+    keep_location, levels = (
+        checks.flag("keep_location", keep_location),
+        depth.check_range(value_range),
+    )
 
     notices: list[str] = []
     # Only Pillow knows whether its values are palette indices, or inks.
     if isinstance(image, Image.Image) and image.mode not in ("I", "F"):
         image.load()
         still = Still(image)
-        pixels, metadata = still.pixels(0, notices.append), metadata or still.first.metadata
-        frames = [picture_of(pixels, metadata, still.first.is_cmyk, notices.append)]
+        pixels, is_cmyk = still.pixels(0, notices.append), still.first.model == "CMYK"
+        if metadata is None:
+            metadata = completed(still.first.metadata, pixels.shape[2] >= 3 and not is_cmyk)
+            metadata = replace(metadata, _origin=origin_of(getattr(image, "filename", None)))
+        frames = [picture_of(pixels, metadata, is_cmyk, notices.append)]
     else:
         frames = as_frames(image, layout, metadata or Metadata())
+    origin = frames[0].metadata._origin
+    keep_location = keep_location or (origin is not None and origin == origin_of(target))
+    encoding = Encoding(quality, backdrop, levels, keep_location)
     with file_errors("write", target):
-        data = encode(frames, chosen_format, encoding, notices.append)
+        data = encode(frames, chosen_format, encoding, notices.append).data
         if isinstance(target, str | os.PathLike):
-            store(stored_at(target), data, overwrite=True)
+            store(target_at(target), data, overwrite=True, flush=True)
         else:
             target.write(data)
     warn_of(notices, target)
@@ -99,9 +113,15 @@ def _checked(metadata: object) -> Metadata:
     """One that a caller made may hold anything. Timing is checked once the frames are known."""
     if not isinstance(metadata, Metadata):
         raise TypeError(checks.wrong("metadata", "a Metadata, as read returns", metadata))
-    for name in "icc_profile", "exif", "xmp":
+    for name in "icc_profile", "exif", "xmp", "iptc":
         if not isinstance(block := getattr(metadata, name), bytes | None):
             raise TypeError(checks.wrong(f"metadata.{name}", "bytes or None", block))
+    pairs = metadata.text
+    if not checks.is_sequence(pairs) or not all(
+        isinstance(pair, tuple | list) and [isinstance(part, str) for part in pair] == [True, True]
+        for pair in pairs
+    ):
+        raise TypeError(checks.wrong("metadata.text", "(keyword, text) pairs", pairs))
     if metadata.dpi is None:
         return metadata
     dpi = as_dpi(*checks.pair("metadata.dpi", metadata.dpi, checks.real))

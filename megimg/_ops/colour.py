@@ -18,7 +18,7 @@ from .._options import LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .colour_codes import FRAMES, Code, code_named
-from .colour_plans import Plan, plan_for
+from .colour_plans import Plan, matrix_plan, plan_for
 
 _FLOATS = (Sample.F16, Sample.BF16, Sample.F32, Sample.F64)
 _WIDEST_SAMPLE = 8  # bytes that the kernel can move as one
@@ -78,6 +78,14 @@ def cvt_color(
     else:
         _convert(as_one_image(src), as_one_image(dst), None, plan)
     return finish(src, dst)
+
+
+def transform_colours(pixels: Array, matrix: Array, offsets: Array) -> Array:
+    """Each pixel of a three-channel HWC image times a matrix, plus offsets."""
+    src = as_view(pixels, "HWC")
+    dst = output(src, pixels.shape, src.layout, None)
+    _convert(src, dst, None, matrix_plan(matrix, offsets, pixels.dtype))
+    return dst.array
 
 
 @lru_cache(maxsize=64)

@@ -70,16 +70,23 @@ class Plan(NamedTuple):
     integers: Array
     reals: Array
     opaque: bytes
-    src_reversed: bool
-    dst_reversed: bool
-    chroma_reversed: bool
+    src_reversed: bool = False
+    dst_reversed: bool = False
+    chroma_reversed: bool = False
 
 
 @lru_cache(maxsize=256)
 def plan_for(code: Code, dtype: np.dtype[Any]) -> Plan:
-    full = full_scale(dtype)
+    return _plan(*_numbers(code, full_scale(dtype)), dtype)._replace(
+        src_reversed=code.source.startswith("BGR"),
+        dst_reversed=code.target.startswith("BGR"),
+        chroma_reversed=bool({"NV21", "YV12"} & {code.source, code.target}),
+    )
+
+
+def _plan(method: Method, matrices: Array, levels: Integers, dtype: np.dtype[Any]) -> Plan:
+    full, (rows, gains) = full_scale(dtype), levels
     turn = 180 if full == 255 else 360
-    method, matrices, (rows, gains) = _numbers(code, full)
     integers = [(k0 & 0xFFFF | k1 << 16, k2 & 0xFFFF, *rest) for k0, k1, k2, *rest in rows]
     # 16-bit floats are moved as they are, but converted in float32.
     widened = full == 1 and dtype.itemsize == 2 and method != Method.MOVE
@@ -88,10 +95,13 @@ def plan_for(code: Code, dtype: np.dtype[Any]) -> Plan:
         np.append(integers, gains).astype(np.int32),
         np.append(np.broadcast_to(matrices, (2, 3, 4)), [full, 1 / full, turn, turn / 6, 1 / turn]),
         np.array(full, np.float32 if widened else dtype).tobytes(),
-        src_reversed=code.source.startswith("BGR"),
-        dst_reversed=code.target.startswith("BGR"),
-        chroma_reversed=bool({"NV21", "YV12"} & {code.source, code.target}),
     )
+
+
+def matrix_plan(matrix: Array, offsets: Array, dtype: np.dtype[Any]) -> Plan:
+    """For any 3x3 matrix and three offsets, in stored units."""
+    affine = _affine(matrix, offsets)
+    return _plan(Method.MATRIX, affine, ([_fixed(row) for row in affine], (0, 0)), dtype)
 
 
 def _numbers(code: Code, full: int) -> tuple[Method, Array, Integers]:

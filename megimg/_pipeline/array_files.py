@@ -1,18 +1,19 @@
 """Where a job crosses between a picture file and a bare array in a .npy file."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from .._arrays.images import Array
-from .._arrays.layouts import LAYOUTS, Shape
+from .._arrays.layouts import Shape
 from .._files.encode import alike_or_first
 from .._files.errors import Notify
 from .._files.metadata import Metadata
 from .._files.picture import Picture
 from .._files.writing import as_frames
 from .._ops.layout import convert_layout
-from .._options import LayoutName
+from .._options import LayoutName, spelled
 from .step import Form
 
 
@@ -41,6 +42,4 @@ def form_of(shape: Shape, layout: LayoutName | None) -> Form:
     try:
         return Form.of(shape, layout)
     except ValueError as error:
-        if layout is None and any(known.rank == len(shape) for known in LAYOUTS.values()):
-            raise ValueError(f"--{error}") from error  # the option has the argument's name
-        raise
+        raise ValueError(re.sub("^layout(?= must)", spelled("layout", ...), str(error))) from error

@@ -11,6 +11,7 @@ from .._files.picture import Picture
 from .._files.raw import RawFrame
 from .._ops.colour import cvt_color
 from .._ops.colour_codes import FRAMES, ORDERS, Code, channels, code_named, frame_rows
+from .._options import IN_SHELL
 from .._records import record
 from .step import Context, Form, Size, Step
 
@@ -31,8 +32,8 @@ class CvtColor(Step):
         code = code_named(self.code)
         if code.source in FRAMES and form.shape[2] > 1:
             raise ValueError(
-                f"code {code.name} needs a 4:2:0 frame: a raw file with --frame-size, or a grey "
-                f"picture of its rows"
+                f"code {code.name} needs a 4:2:0 frame: a grey picture of its rows"
+                + ", or a raw file with --frame-size" * IN_SHELL.get()
             )
         return form.resized(*code.output_size(*form.size))
 

@@ -1,5 +1,7 @@
 """An array as a step's field."""
 
+from zlib import crc32
+
 import numpy as np
 
 from .._arrays.images import Array
@@ -31,4 +33,4 @@ class FrozenArray:
     def __repr__(self) -> str:
         if self.array.size <= _MOST_SHOWN:
             return repr(self.array.tolist())
-        return f"<{self.dtype} array of shape {self.shape}>"
+        return f"<{self.dtype} array of shape {self.shape}, CRC {crc32(self.data):08x}>"

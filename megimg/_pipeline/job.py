@@ -1,7 +1,7 @@
 """One file's passage through a pipeline: what is asked, and what came of it."""
 
 from .._arrays.limits import MAX_PIXELS
-from .._files.encode import Encoding
+from .._files.encoding import Encoding
 from .._files.formats import AnyFormat
 from .._files.raw import RawFrame
 from .._files.streams import Place
@@ -19,6 +19,8 @@ class Job:
     """None for the source's own."""
     raw: RawFrame | None = None
     """What the source holds, if it is bare samples."""
+    in_place: bool = False
+    """The result replaces its own source."""
 
 
 @record()
@@ -38,11 +40,11 @@ class FileOptions:
 
 
 @record()
-class Written:
-    """A job that was done, and what was lost on the way."""
+class Made:
+    """A file that is ready to be stored, and what was lost on the way."""
 
-    job: Job
+    parts: tuple[bytes | memoryview, ...]
     height: int
     width: int
     notices: tuple[str, ...]
-    has_location: bool
+    has_location: bool = False

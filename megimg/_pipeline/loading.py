@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from os import PathLike
 from threading import Event, Lock
 from typing import cast
@@ -14,6 +15,7 @@ from .._arrays.view import allocate
 from .._files import convert, depth
 from .._files.colours import Colour, ColourLike, as_background
 from .._files.errors import Notify, file_errors, name_of
+from .._files.picture import Picture
 from .._files.reading import Source, open_image
 from .._machine import threads_that_fit
 from .._ops.layout import convert_layout, converted_shape
@@ -75,12 +77,32 @@ def load(
     if reading.mode == "index" and (step := next((s for s in steps if s.blends), None)):
         raise ValueError(
             f'mode="index" reads labels, which {step.method} would blend into others: '
-            'use interpolation="nearest", or for pooling mode="max"'
+            'use interpolation="nearest_exact", or for pooling mode="max"'
         )
     threads = wanted_threads() if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
+    if reading.value_range == "auto" and reading.mode in convert.EIGHT_BIT_MODES:
+        sources = [source.read() if hasattr(source, "read") else source for source in sources]
+        reading = replace(reading, value_range=_common_range(sources, reading, threads))
     batch = _Batch(steps, sources, checks.choice("layout", layout, _BATCH_LAYOUTS), reading, out)
     _for_each(batch.fill, len(sources), threads_that_fit(threads))
     return batch.array.result(), list(zip(sources, batch.notices, strict=True))
+
+
+def _common_range(sources: Sequence[Source], reading: Reading, threads: int) -> depth.ValueRange:
+    """The least and the greatest value in all the files that are deeper than 8 bits."""
+    ends: list[float] = []
+
+    def measure(index: int) -> None:
+        with file_errors("read", sources[index]):
+            decoder = open_image(sources[index])
+            if decoder.header(reading.frame % decoder.frames).dtype != "uint8":
+                frames = decoder.decode(
+                    reading.frame, lambda _: None, max_pixels=reading.max_pixels
+                )
+                ends.extend(depth.seen_extremes([convert.first_bands(frames[0])]))
+
+    _for_each(measure, len(sources), threads_that_fit(threads))
+    return depth.widened(min(ends), max(ends)) if ends else None
 
 
 def _check_paths(paths: object) -> list[Source]:
@@ -160,10 +182,11 @@ class _Batch:
                 [picture] = decoder.decode(
                     reading.frame, notify, max_pixels=limit, orient=orient, indices=mode == "index"
                 )
-        if mode is not None and mode != "index":
-            [picture] = convert.to_mode(
-                [picture], mode, reading.background, reading.value_range, notify
-            )
+        if mode is None:
+            picture = convert.shown_as_srgb(picture, notify)
+        elif mode in convert.EIGHT_BIT_MODES:
+            levels = reading.value_range or _own_range(picture)
+            [picture] = convert.to_mode([picture], mode, reading.background, levels, notify)
         image, form = picture.pixels, Form.of(picture.pixels.shape, "HWC")
         if steps:
             context = Context(picture.has_alpha, picture.metadata.icc_profile, picture.is_data)
@@ -185,6 +208,20 @@ class _Batch:
             )
             advice = 'give a mode such as "RGB"'
         return f"{self._name(index)} ends {found}, but {self._name(0)} ends {wanted}: {advice}"
+
+
+def _own_range(picture: Picture) -> depth.ValueRange:
+    """Stretching each file by itself would give one value a different level in each."""
+    if picture.pixels.dtype.name in ("uint8", "uint16"):
+        return None
+    shown = [convert.first_bands(picture)]
+    if levels := depth.natural_range(shown):
+        return levels
+    low, high = depth.seen_extremes(shown)
+    raise ValueError(
+        f"its {picture.pixels.dtype} values, from {low:g} to {high:g}, do not say what is black "
+        "and white: give value_range=(low, high) for all files, or mode=None to keep the values"
+    )
 
 
 def _for_each(work: Callable[[int], None], count: int, threads: int) -> None:

@@ -70,6 +70,7 @@ def test_a_dry_run_tells_and_writes_nothing(mixed, run, tree):
     assert (result.exit_code, tree(".")) == (1, before)
     assert result.stderr.splitlines() == [
         "in/a.png -> out/a.jpg (30x20)",
+        "megimg: note: in/a.png: JPEG has no transparency, so the background colour shows through",
         "megimg: cannot read in/b.png: the file is empty",
         "megimg: out/c.jpg already exists; give --overwrite to replace it, or --skip-existing",
         "1 would be written, 2 failed, 1 passed over",

@@ -25,7 +25,8 @@ def test_an_animation_stays_one_if_it_can(megimg_command, photo):
         "first of its 2 frames"
         in megimg_command("convert in.gif -o a.jpg --max-pixels 2400").stderr
     )
-    assert "max_pixels=2400" in megimg_command("convert in.gif -o a.png --max-pixels 2400").stderr
+    refusal = megimg_command("convert in.gif -o a.png --max-pixels 2400").stderr
+    assert "more pixels than --max-pixels 2400" in refusal
     megimg_command("convert in.gif -o all.npy --layout NHWC")
     assert_array_equal(np.load("all.npy"), frames)
 
@@ -54,11 +55,13 @@ def test_range_chooses_the_stretch(megimg_command):
 
 
 def test_a_location_is_reported_until_it_is_stripped(megimg_command, photo):
-    write("in.jpg", photo, metadata=Metadata(xmp=b'<x exif:GPSLatitude="1,2N"/>', dpi=(96, 96)))
+    metadata = Metadata(xmp=b'<x exif:GPSLatitude="1,2N"/>', dpi=(96, 96))
+    write("in.jpg", photo, metadata=metadata, keep_location=True)
     assert megimg_command("info in.jpg").stdout == (
         "in.jpg: jpeg, 60x40, RGB, uint8 (8-bit), 96 dpi, XMP, GPS location\n"
     )
-    assert "GPS location" in megimg_command("convert in.jpg -o a.webp").stderr.splitlines()[-1]
+    kept = megimg_command("convert in.jpg -o a.webp --keep-location")
+    assert "GPS location" in kept.stderr.splitlines()[-1]
     assert "GPS" not in megimg_command("convert in.jpg -o b.webp --strip").stderr
     assert info("b.webp").metadata == Metadata()
 
@@ -138,7 +141,7 @@ def test_indices_that_become_colours_are_noted(megimg_command, photo, name):
 
 @pytest.mark.parametrize(
     ("values", "advice"),
-    [(np.int64([[0, 3]]), "0 to 255 would keep"), (np.uint16([[9, 4000]]), "the range auto")],
+    [(np.uint16([[0, 3]]), "0 to 255 would keep"), (np.uint16([[9, 4000]]), "the range auto")],
 )
 def test_labels_and_dim_data_get_advice_on_the_range(megimg_command, values, advice):
     write("in.tif", values)

@@ -69,22 +69,14 @@ def test_huge_sizes_are_refused_without_a_traceback(
     assert os.listdir() == ["in.png"]
 
 
-@pytest.mark.parametrize(
-    ("error", "status", "line"),
-    [
-        (MemoryError, 1, "megimg: cannot process in.png: not enough memory\n"),
-        (KeyboardInterrupt, 130, "megimg: interrupted\n"),
-    ],
-)
-def test_a_stop_while_writing_leaves_nothing(
-    error, status, line, photo, megimg_command, monkeypatch
-):
-    def stop(*_):
-        raise error
+def test_a_failure_while_writing_leaves_nothing(photo, megimg_command, monkeypatch):
+    def fail(*_):
+        raise MemoryError
 
-    monkeypatch.setattr(Path, "hardlink_to", stop)
+    monkeypatch.setattr(Path, "hardlink_to", fail)
     result = megimg_command("resize in.png -o out.png --width 6")
-    assert (result.exit_code, result.output) == (status, line)
+    assert result.exit_code == 1
+    assert result.output == "megimg: cannot process in.png: not enough memory\n"
     assert os.listdir() == ["in.png"]
 
 

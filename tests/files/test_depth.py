@@ -32,7 +32,7 @@ def test_16_bit_colour_is_kept(format, channels, rng, written):
         ([-100, 0, 400], "i2", None, [0, 51, 255]),
         ([0.2, 0.4, np.nan], "f4", None, [51, 102, 0]),
         ([-1, 0, 4, np.inf, -np.inf], "f8", None, [0, 51, 255, 255, 0]),
-        ([7, 7], "i4", None, [128, 128]),
+        ([-7, -7], "i4", None, [128, 128]),
     ],
 )
 def test_lost_depth_is_scaled(values, dtype, value_range, expected, tiff, written):

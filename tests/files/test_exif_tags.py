@@ -1,13 +1,15 @@
 import pytest
+from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 import megimg
-from megimg._files import exif
+from megimg._files.tags import exif
 
 
 def values(block):
     """Every tag but the pointers and the maker note, as Pillow reads it."""
-    tags, left_out = exif.parse(block), {*IFD, Base.MakerNote}
+    tags, left_out = Image.Exif(), {*IFD, Base.MakerNote}
+    tags.load(block)
     parts = [tags, tags.get_ifd(IFD.Exif), tags.get_ifd(IFD.GPSInfo)]
     parts.append(tags.get_ifd(IFD.Interop) if IFD.Interop in parts[1] else {})
     return [{tag: repr(part[tag]) for tag in part if tag not in left_out} for part in parts]
@@ -26,7 +28,7 @@ def test_a_cameras_tags_survive_an_edit(shared_images):
 
 @pytest.mark.parametrize("order", "<>")
 def test_damage_anywhere_raises_nothing(rng, order):
-    tags = exif.parse(None)
+    tags = Image.Exif()
     tags.endian = order
     tags.update({Base.Orientation: 6, Base.Make: "A maker", IFD.GPSInfo: {2: (1.0, 2.0, 3.0)}})
     block = exif.for_dpi(tags.tobytes(), (72.5, 300), pytest.fail)

@@ -155,14 +155,14 @@ def test_a_written_orientation_shows_upright(format, orientation, noise, written
 def test_all_metadata_survives_and_can_be_stripped(format, bgr_profile, noise, written):
     tags = camera_tags()
     tags[IFD.GPSInfo] = {GPS.GPSLatitude: (48.0, 51.0, 30.0)}
-    xmp = b'<x exif:PixelXDimension="4000"><xmp:Thumbnails>old</xmp:Thumbnails>\xc3\xa9</x>'
+    xmp = b'<x exif:PixelXDimension="4000"><xmp:Thumbnails>old</xmp:Thumbnails><a>\xc3\xa9</a></x>'
     given = Metadata(bgr_profile, tags.tobytes(), (150, 300), xmp)
-    data = written(noise(16, 24, 3), format, metadata=given)
+    data = written(noise(16, 24, 3), format, metadata=given, keep_location=True)
 
     kept = info(data).metadata
     assert kept == read(data, with_metadata=True)[1]
     assert (kept.icc_profile, kept.dpi, kept.has_location) == (bgr_profile, (150, 300), True)
-    assert kept.xmp == b'<x exif:PixelXDimension="24">\xc3\xa9</x>'
+    assert kept.xmp == b'<x exif:PixelXDimension="24"><a>\xc3\xa9</a></x>'
     tags = Image.Exif()
     tags.load(kept.exif)
     assert (tags[Base.Make], tags.get_ifd(IFD.Exif)[Base.ExifImageWidth]) == ("Pinhole", 24)

@@ -10,12 +10,7 @@ from support import noise
 import megimg
 from megimg import Pipeline
 from megimg._files.codecs import jpeg
-from megimg._files.colours import as_background
-from megimg._files.encode import Encoding
-from megimg._files.formats import PNG
 from megimg._options import INTERPOLATIONS
-from megimg._pipeline.job import FileOptions, Job
-from megimg._pipeline.transform import transform_file
 
 SMOOTH = {"antialias": True, "interpolation": "lanczos3"}
 
@@ -49,8 +44,8 @@ def test_only_the_kept_part_is_made():
 @pytest.fixture
 def factors(monkeypatch):
     """The reduction of each JPEG decode so far."""
-    seen, decoded = [], jpeg._decoded
-    monkeypatch.setattr(jpeg, "_decoded", lambda data, k: seen.append(k) or decoded(data, k))
+    seen, decoded = [], jpeg.Reader._decoded
+    monkeypatch.setattr(jpeg.Reader, "_decoded", lambda *a: seen.append(a[-1]) or decoded(*a))
     return seen
 
 
@@ -89,7 +84,7 @@ def decibels(steps, source, **options):
     ids=["fit", "crop", "box", "cover", "letterbox"],
 )
 def test_a_reduced_decode_keeps_the_geometry(factors, steps, orientation):
-    data = as_jpeg(waves(), orientation, quality=95, progressive=orientation == 3)
+    data = as_jpeg(waves(), orientation, quality=95, restart_marker_blocks=orientation % 3 * 50)
     assert decibels(steps, data) > 48
     assert factors[-2] > 1
     assert factors[-1] == 1
@@ -101,8 +96,7 @@ def test_a_command_writes_the_same_size_and_tags(tmp_path, factors):
     source.write_bytes(as_jpeg(waves(), 6, dpi=(300, 150)))
     found = []
     for full in False, True:
-        options = FileOptions(Encoding(None, as_background("white")), True, full_decode=full)
-        transform_file(steps, Job(source, tmp_path / "out.png", PNG), options)
+        megimg.run_batch(steps, source, tmp_path / "out.png", overwrite=True, full_decode=full)
         found.append(megimg.info(tmp_path / "out.png"))
     assert factors == [4, 1]
     assert found[0] == found[1]
@@ -151,6 +145,41 @@ def test_hard_pictures_stay_within_42_db(rng):
         data = as_jpeg(picture, quality=90)
         for side in 200, 150, 100, 70, 50, 25:
             assert decibels(Pipeline().fit(side, **SMOOTH), data) >= 42, (name, side)
+
+
+def pattern(rng, side):
+    """Stripes, hairlines or a grid between two colours, which may be pure or close."""
+    y, x = np.mgrid[:side, :side]
+    period, angle = 2 * 12 ** rng.random(), rng.choice([0, np.pi / 2, rng.uniform(0, np.pi)])
+    u, v = (x * np.cos(angle) + y * np.sin(angle)), (y * np.cos(angle) - x * np.sin(angle))
+    shares = [
+        (1 + np.sin(2 * np.pi * u / period + rng.uniform(0, 7))) / 2,
+        u % period < period / 2,
+        u % period < 1,
+        (u % round(period) < 1) | (v % round(period) < 1),
+    ][rng.integers(4)]
+    first, second = rng.choice([0, 255, rng.integers(256)], (2, rng.choice([1, 3])))
+    picture = first + (second - first) * shares[..., None] * rng.choice([1, rng.random()])
+    return np.rint(np.broadcast_to(picture, (side, side, 3)))
+
+
+def test_stripes_and_grids_stay_within_40_db(rng, factors):
+    for _ in range(250):
+        options = {"quality": int(rng.integers(60, 100)), "subsampling": int(rng.integers(3))}
+        data = as_jpeg(pattern(rng, 256), **options, restart_marker_blocks=rng.choice([0, 0, 3]))
+        interpolation = str(rng.choice(["linear", "cubic", "lanczos3"]))
+        steps = Pipeline().fit(rng.integers(14, 65), antialias=True, interpolation=interpolation)
+        assert decibels(steps, data) >= 40
+    assert {2, 4} < set(factors)
+
+
+def test_stripes_that_a_reduced_picture_cannot_show_are_found(factors):
+    picture = np.full((640, 640, 3), (128, 0, 0))
+    assert decibels(Pipeline().fit(40, **SMOOTH), as_jpeg(picture, quality=90)) > 48
+    assert factors == [4, 1]
+    picture[400:560, 300:460, 0] = [0, 255] * 80  # A full decode clips their green and blue.
+    assert decibels(Pipeline().fit(40, **SMOOTH), as_jpeg(picture, quality=90)) > 48
+    assert factors[2:] == [1, 1]
 
 
 def test_detail_is_measured_where_the_result_comes_from(rng):

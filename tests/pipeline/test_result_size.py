@@ -5,10 +5,10 @@ from PIL import Image
 import megimg
 from megimg import Pipeline
 from megimg._files.colours import as_background
-from megimg._files.encode import Encoding
+from megimg._files.encoding import Encoding
 from megimg._files.raw import RawFrame
 from megimg._pipeline.job import FileOptions, Job
-from megimg._pipeline.transform import result_size, transform_file
+from megimg._pipeline.transform import plan_file, transform_file
 
 STEPS = Pipeline().resize(width=20, antialias=True).pad((1, 2))
 
@@ -16,8 +16,8 @@ STEPS = Pipeline().resize(width=20, antialias=True).pad((1, 2))
 def sizes(steps, source, layout=None, raw=None):
     job = Job(source, source.with_name("result"), None, raw=raw)
     options = FileOptions(Encoding(None, as_background("white")), True, layout)
-    written = transform_file(steps, job, options)
-    return {result_size(steps, job, options), (written.height, written.width)}
+    results = (make(steps, job, options) for make in (plan_file, transform_file))
+    return {(result.height, result.width) for result in results}
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -41,4 +41,4 @@ def test_a_bad_file_is_named(tmp_path):
     (tmp_path / "a.jpg").write_text("not a picture")
     options = FileOptions(Encoding(None, as_background("white")), True)
     with pytest.raises(megimg.ImageFileError, match=r"a\.jpg: not a JPEG"):
-        result_size(STEPS, Job(tmp_path / "a.jpg", tmp_path / "b.jpg", None), options)
+        plan_file(STEPS, Job(tmp_path / "a.jpg", tmp_path / "b.jpg", None), options)

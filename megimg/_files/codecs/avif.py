@@ -9,10 +9,12 @@ from PIL.AvifImagePlugin import AvifImageFile
 
 from ..._machine import has_address_limit
 from .. import depth
+from ..encoding import Encoding
 from ..errors import Notify
 from ..formats import LIMITED_THREADS
 from ..picture import Picture, Pixels
 from ..pillow_arrays import to_image
+from ..tags import xmp
 from . import base, boxes, code_points
 from .animation import delays_of
 from .pillow import in_channels, metadata_of, open_with, options_for, saved
@@ -34,11 +36,12 @@ class Reader(base.Reader):
         self.frames = getattr(self._image, "n_frames", 1)
         metadata, channels = metadata_of(self._image), len(self._image.getbands())
 
+        metadata = replace(metadata, xmp=xmp.without_orientation(metadata.xmp))
         self._transfer = _UNSPECIFIED
         for kind, body in boxes.properties(data):
             if kind == b"colr" and bytes(body[:4]) == b"nclx" and metadata.icc_profile is None:
                 primaries, self._transfer = struct.unpack_from(">2H", body, 4)
-                profile = code_points.profile_for(primaries, self._transfer)
+                profile = code_points.profile_for(primaries, self._transfer, channels < 3)
                 metadata = replace(metadata, icc_profile=profile)
         if self.frames > 1:
             track = next(boxes.find(data, "moov/trak"))
@@ -47,6 +50,10 @@ class Reader(base.Reader):
         flags = next((body[2] for body in boxes.find(data, "meta/iprp/ipco/av1C")), 0)
         bits = 8 if not flags & 0x40 else 12 if flags & 0x20 else 10
         self.first = base.Header(self._image.height, self._image.width, channels, metadata, bits)
+
+    @property
+    def unkept(self) -> str | None:
+        return "gain map" if boxes.has_item(self._data, b"tmap") else None
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
         code_points.report_hdr(self._transfer, notify)
@@ -103,17 +110,19 @@ def _loop(track: memoryview) -> int:
     return -(-int.from_bytes(duration) // max(_one_play(edits), 1))
 
 
-def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
+def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     first, *rest = frames
     options = options_for(first.metadata)
-    if quality >= _FULL_CHROMA_QUALITY and not first.is_grey:
+    if encoding.level >= _FULL_CHROMA_QUALITY and not first.is_grey:
         options["subsampling"] = "4:4:4"
     if has_address_limit():
         options["max_threads"] = LIMITED_THREADS
     if rest:
         options["append_images"] = [to_image(frame.pixels) for frame in rest]
         options["duration"] = [max(delay, 1) for delay in delays_of(frames, 1, 2**31, notify)]
-    data = saved(first.pixels, AvifImageFile, quality=quality, save_all=bool(rest), **options)
+    data = saved(
+        first.pixels, AvifImageFile, quality=encoding.level, save_all=bool(rest), **options
+    )
     return _played(data, first.metadata.loop) if rest and first.metadata.loop else data
 
 

@@ -1,14 +1,18 @@
 """What every format's reader provides."""
 
 from abc import ABC, abstractmethod
+from typing import Literal
 
 import numpy as np
 
 from ..._records import record
-from .. import exif
+from ..encoding import JpegTables
 from ..errors import Notify, RefusedError
 from ..metadata import Metadata
 from ..picture import Pixels
+from ..tags import exif
+
+Model = Literal["palette", "CMYK", "Lab"] | None
 
 
 @record()
@@ -23,9 +27,8 @@ class Header:
     bits: int = 8
     sample: str | None = None
     """The name of the dtype, unless it is the smaller of uint8 and uint16 that `bits` fit."""
-    is_cmyk: bool = False
-    is_indexed: bool = False
-    """Its pixels are stored as places in a palette."""
+    model: Model = None
+    """How its colours are stored, unless as grey or RGB."""
 
     @property
     def dtype(self) -> np.dtype[np.generic]:
@@ -44,8 +47,6 @@ class Reader(ABC):
 
     frames = 1
     first: Header
-    unkept: str | None = None
-    """What the file holds that matters, and that `Metadata` has no place for."""
     reductions: tuple[int, ...] = ()
     """How many times smaller it can be decoded, for less work; the most first."""
     palette: Pixels | None = None
@@ -59,6 +60,15 @@ class Reader(ABC):
     more_threads = 0
     """That its decoder starts, beyond those of its format's `Appetite`."""
 
+    @property
+    def unkept(self) -> str | None:
+        """What the file holds that matters, and that `Metadata` has no place for."""
+        return None
+
+    @property
+    def jpeg_tables(self) -> JpegTables | None:
+        return None
+
     def header(self, index: int) -> Header:
         return self.first
 
@@ -66,10 +76,16 @@ class Reader(ABC):
     def pixels(self, index: int, notify: Notify) -> Pixels:
         """A whole frame in new memory, as its header describes it, but with CMYK still as inks."""
 
+    def dropped_energy(self, factor: int) -> float:
+        """An estimate of the mean square of the fine detail that `reduced` leaves out."""
+        raise NotImplementedError
+
     def reduced(self, factor: int) -> Pixels:
         """The first frame, with a pixel for each square of `factor`, or part of one at the end."""
         raise NotImplementedError
 
     def indices(self, index: int) -> Pixels:
         """A frame's palette indices, or its grey levels as they are stored."""
-        raise RefusedError("it has no palette and is no grey PNG or TIFF, as mode='index' needs")
+        raise RefusedError(
+            "it has no palette and is no grey PNG, TIFF, BMP or PNM, as mode='index' needs"
+        )

@@ -1,4 +1,4 @@
-"""Windows bitmaps."""
+"""Windows bitmaps: by Pillow, or by imagecodecs if bit masks say where the colours lie."""
 
 import struct
 from collections.abc import Sequence
@@ -6,27 +6,72 @@ from dataclasses import replace
 
 from PIL.BmpImagePlugin import BmpImageFile
 
-from ..errors import Notify
-from ..picture import Picture
+from .. import icc
+from ..encoding import Encoding
+from ..errors import CutShortError, Notify
+from ..metadata import Metadata, as_dpi
+from ..picture import Picture, Pixels
+from . import base
 from .pillow import Still, open_with, options_for, saved
 
-_FILE_HEADER_BYTES, _CORE_HEADER_BYTES, _V5_HEADER_BYTES = 14, 12, 124
+_FILE_HEADER, _CORE_HEADER, _V3_HEADER, _V4_HEADER, _V5_HEADER = 14, 12, 56, 108, 124  # bytes
+_UNCOMPRESSED, _MASKS, _ALPHA_MASKS = 0, 3, 6
 
 
-class Reader(Still):
+class Reader(base.Reader):
     def __init__(self, data: bytes) -> None:
-        super().__init__(open_with(BmpImageFile, data))
-        header = memoryview(data)[_FILE_HEADER_BYTES:]
-        [length] = struct.unpack_from("<I", header)
-        [pixel_bits] = struct.unpack_from("<H", header, 10 if length == _CORE_HEADER_BYTES else 14)
-        metadata = self.first.metadata
-        if length >= _V5_HEADER_BYTES and bytes(header[56:60]) == b"DEBM":  # Pillow does not look.
-            start, size = struct.unpack_from("<2I", header, 112)
-            metadata = replace(metadata, icc_profile=bytes(header[start : start + size]) or None)
-        bits = 5 if pixel_bits == 16 else min(pixel_bits, 8)
-        self.first = replace(self.first, metadata=metadata, bits=bits)
+        header = data[_FILE_HEADER : _FILE_HEADER + _V5_HEADER].ljust(_V5_HEADER, b"\0")
+        length, width, height, _, bits, coding = struct.unpack_from("<I2i2HI", header)
+        masks = struct.unpack_from("<4I", header, 40)
+        if length == _CORE_HEADER:
+            (width, height, _, bits), coding = struct.unpack_from("<4H", header, 4), _UNCOMPRESSED
+        if coding in (_UNCOMPRESSED, _MASKS, _ALPHA_MASKS):
+            data = _with_last_padding(data, abs(height), width * bits)
+
+        self._still = None
+        if coding in (_MASKS, _ALPHA_MASKS) and bits in (16, 32) and any(masks[:3]):
+            self._data = data[:30] + _MASKS.to_bytes(4, "little") + data[34:]
+            has_alpha = masks[3] != 0 and (length >= _V3_HEADER or coding == _ALPHA_MASKS)
+            across, down = (dots * 0.0254 for dots in struct.unpack_from("<2i", header, 24))
+            metadata = Metadata(dpi=as_dpi(down, across))
+            self.first = base.Header(abs(height), width, 3 + has_alpha, metadata)
+        else:
+            self._still = Still(open_with(BmpImageFile, data))
+            self.first = self._still.first
+        metadata = replace(self.first.metadata, icc_profile=_profile(data, header, length))
+        self.first = replace(self.first, metadata=metadata, bits=5 if bits == 16 else min(bits, 8))
+
+    def pixels(self, index: int, notify: Notify) -> Pixels:
+        if self._still:
+            return self._still.pixels(index, notify)
+        import imagecodecs
+
+        return imagecodecs.bmp_decode(self._data)[..., : self.first.channels]
+
+    def indices(self, index: int) -> Pixels:
+        return self._still.indices(index) if self._still else super().indices(index)
 
 
-def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
+def _with_last_padding(data: bytes, rows: int, row_bits: int) -> bytes:
+    """Rows are padded to four bytes, but some programs stop at the last pixel."""
+    end = int.from_bytes(data[10:14], "little") + rows * -(-row_bits // 32) * 4
+    if len(data) < end - (-row_bits % 32) // 8:
+        raise CutShortError
+    return data.ljust(end, b"\0")
+
+
+def _profile(data: bytes, header: bytes, length: int) -> bytes | None:
+    if length >= _V5_HEADER and header[56:60] == b"DEBM":
+        start, size = struct.unpack_from("<2I", header, 112)
+        return data[_FILE_HEADER + start : _FILE_HEADER + start + size] or None
+    if length < _V4_HEADER or any(header[56:60]):
+        return None
+    # Calibrated RGB: the primaries in XYZ, and a gamma for each.
+    corners = list(struct.iter_unpack("<3i", header[60:96]))
+    primaries = [part / sum(corner) for corner in corners if sum(corner) for part in corner[:2]]
+    return icc.for_primaries(icc.D65, primaries, int.from_bytes(header[100:104], "little") / 65536)
+
+
+def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     [picture] = frames
     return saved(picture.pixels, BmpImageFile, **{"dpi": (0, 0), **options_for(picture.metadata)})

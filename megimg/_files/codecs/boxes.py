@@ -20,6 +20,10 @@ def find(data: bytes | bytearray | memoryview, path: str) -> Iterator[memoryview
             yield from find(body[4:] if kind == b"meta" else body, rest) if rest else [body]
 
 
+def has_item(data: bytes, kind: bytes) -> bool:
+    return any(kind in bytes(items) for items in find(data, "meta/iinf"))
+
+
 def properties(data: bytes) -> list[tuple[bytes, memoryview]]:
     """The kind and body of the primary picture's properties."""
     stored = [box[:2] for table in find(data, "meta/iprp/ipco") for box in _children(table)]

@@ -1,59 +1,99 @@
-"""JPEG. The extra pictures that phones embed are passed over."""
+"""JPEG, by libjpeg-turbo: through imagecodecs, or Pillow for reduced sizes and given tables."""
 
-import os
+import math
 from collections.abc import Sequence
-from dataclasses import replace
-from io import BytesIO
-from typing import IO
+from contextlib import suppress
 
+import imagecodecs
 import numpy as np
-from PIL import Image
-from PIL.JpegImagePlugin import JpegImageFile
 
-from .. import exif
+from .. import depth
+from ..encoding import Encoding, JpegTables
 from ..errors import CutShortError, Notify
 from ..picture import Picture, Pixels
-from ..pillow_arrays import load_as_array
-from .pillow import Still, open_with, options_for, save_to
+from . import base, jpeg_segments
+from .jpeg_reduced import Scan
+from .jpeg_segments import ADOBE, END_OF_IMAGE, ZIGZAG
 
 # From here up, halving the resolution of colour would cost more than quantization does.
 _FULL_CHROMA_QUALITY = 90
-_LONGEST_EXIF, _LONGEST_XMP = 65533, 65504
-_START_OF_SCAN, _END_OF_IMAGE = 0xDA, b"\xff\xd9"
-_UNDECODED = (127, 128)  # The first in CMYK, which is stored inverted.
-# All application segments but Adobe's, which says how colours are stored.
-_METADATA_MARKERS = frozenset(range(0xE0, 0xF0)) - {0xEE}
-# Sequential and progressive. A lossless JPEG has no frequencies to leave out.
-_DCT_FRAME_MARKERS = frozenset({0xC0, 0xC1, 0xC2, 0xC9, 0xCA})
+_PROGRESSIVE = frozenset({0xC2, 0xCA})
+_SEQUENTIAL = frozenset({0xC0, 0xC1})
+# A lossless JPEG has no frequencies to leave out.
+_DCT = frozenset({0xC9, *_SEQUENTIAL, *_PROGRESSIVE})
+# From this many bits for each pixel, most of the time goes to Huffman codes, at any size.
+_DENSE = 1.6
+_SUBSAMPLINGS = {(2, 2): "4:2:0", (2, 1): "4:2:2"}
 
 
-class _JpegFile(JpegImageFile):
-    def _read_dpi_from_exif(self) -> None:
-        """`Reader` does so itself, without decoding every tag."""
-
-
-class Reader(Still):
+class Reader(base.Reader):
     def __init__(self, data: bytes) -> None:
-        try:
-            image = open_with(_JpegFile, data)
-        except CutShortError:
-            raise
-        except Exception:  # Pillow gives up on a whole file over one malformed segment.
-            data = _without_bad_segments(data)
-            image = open_with(_JpegFile, data)
-        super().__init__(image)
-        self._data, self._first_scan = data, image.fp.tell() if image.fp else 0
-        if image.info.get("jfif_unit") not in (1, 2):  # Pillow makes up 72 where EXIF has none.
-            metadata = self.first.metadata
-            dpi = exif.dpi_of(metadata.exif)
-            self.first = replace(self.first, metadata=replace(metadata, dpi=dpi))
-        self._unloaded: Image.Image | None = image  # each can be decoded at one size only
-        markers = {segment[1] for segment in _segments(data)[0]}
-        if markers & _DCT_FRAME_MARKERS and not self.first.is_cmyk:  # inks do not average as light
-            self.reductions = (8, 4, 2)
+        self._data = data
+        self._segments, self._first_scan = jpeg_segments.split(data)
+        self._frame = frame = jpeg_segments.frame_in(self._segments)
+        count, metadata = len(frame.components), jpeg_segments.metadata_in(self._segments)
+        if count not in (1, 3, 4):
+            raise ValueError(f"it has {count} components")
+        model: base.Model = "CMYK" if count == 4 else None
+        self.first = base.Header(
+            frame.height, frame.width, min(count, 3), metadata, frame.bits, model=model
+        )
+        is_sparse = 8 * (len(data) - self._first_scan) < _DENSE * frame.height * frame.width
+        if is_sparse and frame.marker in _SEQUENTIAL and self._has_luma and self._is_one_scan:
+            self.reductions = (4, 2)
+
+    @property
+    def _has_luma(self) -> bool:
+        """Whether it is 8-bit grey or YCbCr, in frequencies."""
+        frame, names = self._frame, bytes(c.name for c in self._frame.components)
+        is_rgb = any(marker == ADOBE and body[11:12] == b"\0" for marker, body in self._segments)
+        is_ycbcr = len(names) == 3 and not is_rgb and names != b"RGB"
+        is_quantized = frame.marker in _DCT and bool(self._tables())
+        return is_quantized and frame.bits == 8 and (len(names) == 1 or is_ycbcr)
+
+    @property
+    def _is_one_scan(self) -> bool:
+        count = self._data[self._first_scan + 4 : self._first_scan + 5]
+        return count == bytes([len(self._frame.components)])
+
+    @property
+    def unkept(self) -> str | None:
+        packet = self.first.metadata.xmp or b""
+        if b"MotionPhoto" in packet or b"MicroVideo" in packet:
+            return "motion photo's film"
+        if jpeg_segments.extra_pictures(self._segments):
+            return "second picture, such as a gain map or the other half of a stereo pair,"
+        return None
+
+    @property
+    def jpeg_tables(self) -> JpegTables | None:
+        tables, (luma, *chroma) = self._tables(), self._frame.components
+        if not self._has_luma:
+            return None
+        squares = np.zeros((len(tables), 8, 8), int)
+        squares[:, *np.transpose(ZIGZAG)] = tables
+        ratios = {(luma.across / other.across, luma.down / other.down) for other in chroma}
+        across, down = map(int, ratios.pop()) if len(ratios) == 1 else (1, 1)
+        return JpegTables(squares.clip(1, 255), across, down)
+
+    def _tables(self) -> list[tuple[int, ...]]:
+        """Each component's; none if one is defined only after the first scan."""
+        tables = jpeg_segments.tables_in(self._segments)
+        found = [tables.get(component.table, ()) for component in self._frame.components]
+        return found if all(found) else []
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
-        return self._whole(1)
+        pixels = depth.filled(self._whole(1), 2**self._frame.bits - 1)
+        return depth.rescaled(~pixels) if self.first.model == "CMYK" else pixels  # Adobe's way
+
+    def dropped_energy(self, factor: int) -> float:
+        try:
+            return self._scan(self._data).dropped_energy(factor)
+        except imagecodecs.JpegError:  # The whole decode will say what is wrong.
+            return math.inf
+
+    def _scan(self, data: bytes) -> Scan:
+        return Scan(data, self._segments, self._first_scan, self._frame, self._tables())
 
     def reduced(self, factor: int) -> Pixels:
         pixels = self._whole(factor)
@@ -64,81 +104,85 @@ class Reader(Still):
         return pixels
 
     def _whole(self, factor: int) -> Pixels:
-        # A download that stopped leaves zeros, which decode as if they were data.
-        if self._data.endswith(bytes(16)) and self._data.rfind(_END_OF_IMAGE) < self._first_scan:
-            raise CutShortError
-        image, self._unloaded = self._unloaded or open_with(_JpegFile, self._data), None
-        pixels = _decoded(image, factor)
-        if all(sample in _UNDECODED for sample in pixels[-1, -1].tolist()):
-            self._check_whole(pixels, factor)
+        """libjpeg leaves grey whatever the data lacks, and only warns."""
+        if self._data.endswith(END_OF_IMAGE):
+            with suppress(imagecodecs.JpegError, OSError):  # That marker may be a trailer's.
+                pixels = self._decoded(self._data, factor)
+                if not self._ends_grey(pixels):
+                    return pixels
+        scans, end = jpeg_segments.scans_of(self._data, self._first_scan)
+        data, is_marked = self._data[:end], self._data.startswith(END_OF_IMAGE, end)
+        if not is_marked:
+            if not self._cover_everything(scans):
+                raise CutShortError
+            if data.endswith(bytes(16)):  # A download that stopped leaves zeros.
+                data = data.rstrip(b"\0")
+        data += b"\0" * data.endswith(b"\xff")
+        pixels = self._decoded(data + END_OF_IMAGE, factor)
+        if not is_marked or self._ends_grey(pixels):
+            # More coded data changes the picture only if it still lacked some.
+            longer = data + b"\x55" * 256 + END_OF_IMAGE
+            if not np.array_equal(self._decoded(longer, factor), pixels):
+                raise CutShortError
         return pixels
 
-    def _check_whole(self, pixels: Pixels, factor: int) -> None:
-        """libjpeg leaves grey what follows an early end marker, and Pillow does not tell.
+    def _ends_grey(self, pixels: Pixels) -> bool:
+        middle = 2 ** (self._frame.bits - 1)
+        return all(sample in (middle - 1, middle) for sample in pixels[-1, -1].tolist())
 
-        Bytes put in before that marker change the picture only if it still lacked some.
-        """
-        end = self._data.find(_END_OF_IMAGE, self._first_scan)
-        padded = self._data[:end] + bytes(256) + self._data[end:]
-        if not np.array_equal(_decoded(open_with(_JpegFile, padded), factor), pixels):
-            raise CutShortError
+    def _cover_everything(self, scans: Sequence[bytes]) -> bool:
+        """Whether the scans bring the last bit of each frequency of each component."""
+        missing = {(c.name, frequency) for c in self._frame.components for frequency in range(64)}
+        for scan in scans:
+            *_, first, last, bits = scan
+            if self._frame.marker not in _PROGRESSIVE:
+                first, last, bits = 0, 63, 0
+            if not bits & 15:
+                missing -= {(name, k) for name in scan[1:-3:2] for k in range(first, last + 1)}
+        return not missing
 
+    def _decoded(self, data: bytes, factor: int) -> Pixels:
+        if factor == 1:
+            return np.atleast_3d(imagecodecs.jpeg8_decode(data))
+        from PIL.JpegImagePlugin import JpegImageFile
 
-def _decoded(image: Image.Image, factor: int) -> Pixels:
-    if factor > 1:
+        from ..pillow_arrays import to_array
+        from .pillow import open_with
+
+        image = open_with(JpegImageFile, self._scan(data).low_passed(factor))
         image.draft(None, (image.width // factor, image.height // factor))
-    return load_as_array(image)
+        return to_array(image)
 
 
-def _segments(data: bytes) -> tuple[list[bytes], int]:
-    """Those before the first scan, or before any stray bytes, and where they end."""
-    segments, position = [], 2
-    while (
-        position + 4 <= len(data)
-        and data[position] == 0xFF
-        and data[position + 1] != _START_OF_SCAN
-    ):
-        end = position + 2 + int.from_bytes(data[position + 2 : position + 4])
-        segments.append(data[position:end])
-        position = end
-    return segments, position
-
-
-def _without_bad_segments(data: bytes) -> bytes:
-    """The file with only those metadata segments that Pillow can parse."""
-    segments, position = _segments(data)
-    tables = b"".join(segment for segment in segments if segment[1] not in _METADATA_MARKERS)
-    kept = [data[:2]]
-    for segment in segments:
-        if segment[1] in _METADATA_MARKERS:
-            try:
-                open_with(_JpegFile, data[:2] + segment + tables + data[position:][:64])
-            except Exception:
-                continue
-            kept.append(segment)
-    return b"".join([*kept, tables, data[position:]])
-
-
-def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
+def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     [picture] = frames
-    metadata = picture.metadata
-    if len(metadata.exif or b"") > _LONGEST_EXIF:
-        notify("its EXIF data is too long for JPEG and was left out")
-        metadata = replace(metadata, exif=exif.only_orientation(metadata.exif))
-    if len(metadata.xmp or b"") > _LONGEST_XMP:
-        notify("its XMP data is too long for JPEG and was left out")
-        metadata = replace(metadata, xmp=None)
-    options = options_for(metadata)
-    if not picture.is_grey:
-        options["subsampling"] = "4:4:4" if quality >= _FULL_CHROMA_QUALITY else "4:2:0"
-    with _file_in_memory() as file:
-        save_to(file, picture.pixels, JpegImageFile, quality=quality, **options)
-        file.seek(0)
-        return file.read()
+    if encoding.jpeg_tables is not None:
+        data = _with_tables(picture, encoding.jpeg_tables)
+    else:
+        data = bytes(
+            imagecodecs.jpeg8_encode(
+                picture.pixels.ravel().reshape(picture.pixels.shape),  # even axes of one in order
+                encoding.quality,
+                subsampling="444" if encoding.level >= _FULL_CHROMA_QUALITY else "420",
+                optimize=True,
+            )
+        )
+    segments, first_scan = jpeg_segments.split(data)
+    tables = [segment for segment in segments if segment[0] < 0xE0]
+    header = [*jpeg_segments.segments_for(picture.metadata, notify), *tables]
+    return jpeg_segments.joined(header) + data[first_scan:]
 
 
-def _file_in_memory() -> IO[bytes]:
-    """Pillow lets other threads run while it encodes a JPEG only if the file has a descriptor."""
-    if hasattr(os, "memfd_create"):
-        return open(os.memfd_create("megimg"), "w+b")
-    return BytesIO()
+def _with_tables(picture: Picture, tables: JpegTables) -> bytes:
+    from PIL.JpegImagePlugin import JpegImageFile
+
+    from .pillow import saved
+
+    steps = tables.steps[: picture.pixels.shape[2]].reshape(-1, 64).tolist()
+    subsampling = _SUBSAMPLINGS.get((tables.across, tables.down), "4:4:4")
+    return saved(
+        picture.pixels,
+        JpegImageFile,
+        qtables=steps[:2] if steps[1:2] == steps[2:] else steps,
+        subsampling="4:4:4" if picture.is_grey else subsampling,
+    )

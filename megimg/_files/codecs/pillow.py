@@ -7,10 +7,13 @@ from PIL import Image
 from PIL.ImageFile import ImageFile
 
 from ..errors import CutShortError, Notify
-from ..metadata import Metadata, as_dpi
+from ..metadata import Metadata, as_comments, as_dpi
 from ..picture import Pixels
 from ..pillow_arrays import to_array, to_image, with_colour_key
-from .base import Header, Reader
+from .base import Header, Model, Reader
+from .png_chunks import is_kept_text
+
+_MODELS: dict[str, Model] = {"P": "palette", "CMYK": "CMYK"}
 
 
 class _WholeFile(BytesIO):
@@ -41,11 +44,25 @@ def open_with(plugin: type[ImageFile], data: bytes) -> ImageFile:
 def metadata_of(image: Image.Image) -> Metadata:
     """What Pillow found beside the pixels."""
     info = image.info
-    profile, tags, xmp = (
+    profile, tags, xmp, comment = (
         block if isinstance(block, bytes) and block else None
-        for block in map(info.get, ("icc_profile", "exif", "xmp"))
+        for block in map(info.get, ("icc_profile", "exif", "xmp", "comment"))
     )
-    return Metadata(profile, tags, as_dpi(*info.get("dpi", (0, 0))[::-1]), xmp)
+    texts = tuple(
+        (keyword, str(text))
+        for keyword, text in info.items()
+        if isinstance(keyword, str) and isinstance(text, str) and _is_text(keyword)
+    )
+    return Metadata(
+        *(profile, tags, as_dpi(*info.get("dpi", (0, 0))[::-1]), xmp),
+        iptc=info.get("photoshop", {}).get(0x404),
+        text=texts + as_comments([comment or b""]),
+    )
+
+
+def _is_text(keyword: str) -> bool:
+    """Whether an entry of `Image.info` is one of a PNG's texts."""
+    return is_kept_text(keyword) and not keyword.startswith(("XML:", "Raw profile", "compression"))
 
 
 def options_for(metadata: Metadata) -> dict[str, Any]:
@@ -99,16 +116,18 @@ class Still(Reader):
             (1 if is_grey else 3) + image.has_transparency_data,
             metadata_of(image),
             bits=16 if image.mode.startswith("I;16") else 8,
-            is_cmyk=image.mode == "CMYK",
-            is_indexed=image.mode == "P",
+            model=_MODELS.get(image.mode),
         )
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
         image = self._image
-        if not (self.first.is_cmyk or self.first.bits == 16):
+        if not (self.first.model == "CMYK" or self.first.bits == 16):
             return in_channels(image, self.first.channels)
         key = image.info.get("transparency")
         return to_array(image) if key is None else with_colour_key(to_array(image), key)
 
     def indices(self, index: int) -> Pixels:
-        return to_array(self._image) if self._image.mode == "P" else super().indices(index)
+        """Pillow opens a palette that is a grey ramp as "L", or if it has two entries as "1"."""
+        if self._image.mode == "1":
+            return in_channels(self._image, 1) >> 7
+        return to_array(self._image) if self._image.mode in ("P", "L") else super().indices(index)

@@ -11,39 +11,37 @@ from PIL import Image
 from PIL.ImageFile import ImageFile
 from PIL.PngImagePlugin import PngImageFile
 
-from .. import convert
+from ..encoding import Encoding
 from ..errors import CutShortError, Notify, captured_log
 from ..picture import Picture, Pixels
 from ..pillow_arrays import to_array, with_colour_key
-from . import base, png_chunks
-from .animation import delays_of, patches
+from . import base, code_points, png_chunks
+from .animation import Canvas, Disposal, Layer, delays_of, patches
 from .pillow import in_channels, open_with, saved
 from .png_chunks import Chunk
 
 _GREY, _RGB, _PALETTE, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
 _CHANNELS = {_GREY: 1, _RGB: 3, _PALETTE: 3, _GREY_ALPHA: 2, _RGBA: 4}
 _FRAME_CONTROL = struct.Struct(">5I2H2B")
+# The first row and column of each pass of an interlaced picture, and its steps down and across.
+_PASSES = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2)]
+_PASSES += [(1, 0, 2, 1)]
 _MARK = 0x5B
-_CLEAR, _RESTORE = 1, 2
+_DISPOSALS: dict[int, Disposal] = {1: "clear", 2: "restore"}
 _LONGEST_SECONDS = 65535
 _INDICES = 256
 
 
 @dataclass
-class _Frame:
-    width: int
-    height: int
-    left: int = 0
-    top: int = 0
-    numerator: int = 0
-    denominator: int = 0
-    disposal: int = 0
-    blends: int = 0
+class _Frame(Layer):
+    delay: float = 0
     data: list[Chunk] = field(default_factory=list)
 
-    @property
-    def delay(self) -> float:
-        return 1000 * self.numerator / (self.denominator or 100)
+    @classmethod
+    def of(cls, control: bytes | memoryview) -> "_Frame":
+        _, width, height, left, top, ticks, rate, disposal, blends = _FRAME_CONTROL.unpack(control)
+        delay = 1000 * ticks / (rate or 100)
+        return cls(top, left, height, width, _DISPOSALS.get(disposal, "keep"), blends, delay)
 
 
 class Reader(base.Reader):
@@ -51,13 +49,12 @@ class Reader(base.Reader):
         chunks = list(png_chunks.split(data))
         self._chunks = dict(chunks)
         width, height, bits, self._kind = struct.unpack_from(">2I2B", self._chunks[b"IHDR"])
-        metadata = png_chunks.metadata_in(chunks)
+        metadata = png_chunks.metadata_in(chunks, self._kind in (_GREY, _GREY_ALPHA))
 
-        self._frames = [_Frame(width, height)]
+        self._frames = [_Frame(0, 0, height, width)]
         for kind, body in chunks:
             if kind == b"fcTL" and b"acTL" in self._chunks:
-                _, *control = _FRAME_CONTROL.unpack(body)
-                self._frames.append(_Frame(*control))
+                self._frames.append(_Frame.of(body))
             elif kind == b"IDAT" or (kind == b"fdAT" and len(self._frames) > 1):
                 self._frames[-1].data.append((b"IDAT", body if kind == b"IDAT" else body[4:]))
         if len(self._frames) > 1:
@@ -73,32 +70,18 @@ class Reader(base.Reader):
 
         self._has_key = b"tRNS" in self._chunks and self._kind in (_GREY, _RGB, _PALETTE)
         channels = _CHANNELS[self._kind] + self._has_key
-        self.first = base.Header(
-            height, width, channels, metadata, bits, is_indexed=self._kind == _PALETTE
-        )
-        self._canvas: Pixels | None = None
-        self._next = 0
+        model: base.Model = "palette" if self._kind == _PALETTE else None
+        self.first = base.Header(height, width, channels, metadata, bits, model=model)
+        self._canvas = Canvas(self.first, self._frames, self._decode, 0)
+        self._has_end = data.rfind(b"IEND") > 0
+        if not self._has_end:  # which does no harm if the last frame has all its rows
+            self._check_length(self._frames[-1])
         if self._kind == _PALETTE and b"acTL" not in self._chunks:
             self.palette = _palette_of(self._chunks)
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
-        header, first = self.first, self._frames[0]
-        if self.frames == 1 and (first.height, first.width) == (header.height, header.width):
-            return self._decode(first)
-        if self._canvas is None or index < self._next:
-            self._canvas = np.zeros((header.height, header.width, header.channels), header.dtype)
-            self._next = 0
-        for frame in self._frames[self._next : index + 1]:
-            shown = self._canvas.copy()
-            top, left = frame.top, frame.left
-            area = np.s_[top : top + frame.height, left : left + frame.width]
-            patch = self._decode(frame)
-            blends = frame.blends and header.channels in (2, 4)
-            shown[area] = convert.over(patch, shown[area]) if blends else patch
-            if frame.disposal != _RESTORE:
-                self._canvas[area] = 0 if frame.disposal == _CLEAR else shown[area]
-        self._next = index + 1
-        return shown
+        code_points.report_hdr(int.from_bytes(self._chunks.get(b"cICP", b"")[1:2]), notify)
+        return self._canvas.shown(index)
 
     def indices(self, index: int) -> Pixels:
         frame = self._frames[index]
@@ -115,7 +98,13 @@ class Reader(base.Reader):
         header = struct.pack(">2I", frame.width, frame.height) + self._chunks[b"IHDR"][8:]
         kinds = (b"PLTE", b"tRNS") if self._kind == _PALETTE else ()
         palette = [(kind, self._chunks[kind]) for kind in kinds if kind in self._chunks]
-        return png_chunks.join([(b"IHDR", header), *palette, *frame.data])
+        data = frame.data
+        if not self._has_end:  # The end of the compressed stream may be missing too.
+            rows = zlib.decompressobj().decompress(
+                b"".join(body for _, body in data), 2**31 - 2**20
+            )
+            data = [(b"IDAT", zlib.compress(rows, 0))]
+        return png_chunks.join([(b"IHDR", header), *palette, *data])
 
     def _open(self, frame: _Frame) -> ImageFile:
         """Pillow does not tell when the data ends rows early, so they start out marked."""
@@ -129,9 +118,16 @@ class Reader(base.Reader):
 
     def _check_length(self, frame: _Frame) -> None:
         samples = 1 if self._kind == _PALETTE else _CHANNELS[self._kind]
-        needed = frame.height * (1 + -(-frame.width * samples * self.first.bits // 8))
-        data = b"".join(body for _, body in frame.data)
-        if len(zlib.decompressobj().decompress(data, needed)) < needed:
+        passes = _PASSES if self._chunks[b"IHDR"][12] else [(0, 0, 1, 1)]
+        needed = sum(
+            len(range(top, frame.height, down)) * (1 + -(-columns * samples * self.first.bits // 8))
+            for top, left, down, across in passes
+            if (columns := len(range(left, frame.width, across)))
+        )
+        stream, data = zlib.decompressobj(), b"".join(body for _, body in frame.data)
+        while needed > 0 and (rows := stream.decompress(data, 1 << 20)):
+            needed, data = needed - len(rows), stream.unconsumed_tail
+        if needed > 0:
             raise CutShortError
 
     def _decode(self, frame: _Frame) -> Pixels:
@@ -164,12 +160,12 @@ def _palette_of(chunks: dict[bytes, bytes | memoryview]) -> Pixels:
     return np.column_stack([table, np.frombuffer(alpha, np.uint8, _INDICES)])
 
 
-def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
+def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     from fractions import Fraction
 
     metadata = frames[0].metadata
     header, *data = _encode_still(frames[0].pixels, frames[0].palette)
-    chunks = [header, *png_chunks.chunks_for(metadata)]
+    chunks = [header, *png_chunks.chunks_for(metadata, frames[0].is_grey)]
     if len(frames) == 1:
         return png_chunks.join([*chunks, *data])
 

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from .. import depth
+from ..encoding import Encoding
 from ..errors import CutShortError, Notify
-from ..metadata import Metadata
+from ..metadata import Metadata, as_comments, comments_of
 from ..picture import Picture, Pixels
 from . import base
 
 _COMMENT = rb"#[^\r\n]*+"
+_SPACE = b" \t\n\r\f\v"
 _NUMBER = re.compile(rb"(?:\s|%b)*+(\d{1,10})(?:%b)?\s" % (_COMMENT, _COMMENT))
 
 
@@ -32,15 +34,28 @@ class Reader(base.Reader):
             raise ValueError(f"its largest value is given as {self._white}")
         self._samples = memoryview(data)[position:]
         channels = 3 if kind == 2 else 1
-        self.first = base.Header(height, width, channels, Metadata(), self._white.bit_length())
+        lines = [comment[1:].strip() for comment in re.findall(_COMMENT, data[:position])]
+        metadata = Metadata(text=as_comments([b"\n".join(lines)]))
+        self.first = base.Header(height, width, channels, metadata, self._white.bit_length())
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
+        values = self._stored()
+        return depth.filled(1 - values if self._is_bitmap else values, self._white)
+
+    def indices(self, index: int) -> Pixels:
+        return self._stored() if self.first.channels == 1 else super().indices(index)
+
+    def _stored(self) -> Pixels:
         header = self.first
         shape = (header.height, header.width, header.channels)
         if self._is_text:
             text = re.sub(_COMMENT, b"", self._samples)
-            words = re.findall(rb"\S" if self._is_bitmap else rb"\S+", text)[: math.prod(shape)]
-            values = _shaped(np.array([int(word) for word in words], np.uint16), shape)
+            text = text[: junk.start() if (junk := re.search(rb"[^\d\s]", text)) else None]
+            if self._is_bitmap:
+                digits = np.frombuffer(text.translate(None, _SPACE), np.uint8) - ord("0")
+                values = _shaped(digits, shape)
+            else:
+                values = _shaped(np.fromstring(text.strip(), np.int64, sep=" "), shape)
         elif self._is_bitmap:
             rows = _shaped(np.frombuffer(self._samples, np.uint8), (shape[0], -(-shape[1] // 8)))
             values = np.unpackbits(rows, axis=1, count=header.width)[..., None]
@@ -50,8 +65,7 @@ class Reader(base.Reader):
             values = _shaped(np.frombuffer(self._samples, stored, count), shape)
         if values.max() > self._white:
             raise ValueError(f"it has values above its stated largest, {self._white}")
-        values = values.astype(header.dtype)
-        return depth.filled(1 - values if self._is_bitmap else values, self._white)
+        return values.astype(header.dtype)
 
 
 def _shaped(values: Pixels, shape: tuple[int, ...]) -> Pixels:
@@ -60,11 +74,13 @@ def _shaped(values: Pixels, shape: tuple[int, ...]) -> Pixels:
     return values[: math.prod(shape)].reshape(shape)
 
 
-def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
+def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     [picture] = frames
     pixels = picture.pixels
     height, width, _ = pixels.shape
+    lines = (line for text in comments_of(picture.metadata) for line in text.splitlines())
+    start = b"".join(b"# %b\n" % line for line in lines) + b"%d %d\n" % (width, height)
     if pixels.dtype == bool:
-        return b"P4\n%d %d\n" % (width, height) + np.packbits(~pixels[..., 0], axis=1).tobytes()
-    numbers = (5 if picture.is_grey else 6, width, height, np.iinfo(pixels.dtype).max)
-    return b"P%d\n%d %d\n%d\n" % numbers + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()
+        return b"P4\n" + start + np.packbits(~pixels[..., 0], axis=1).tobytes()
+    start = b"P%d\n%b%d\n" % (5 if picture.is_grey else 6, start, np.iinfo(pixels.dtype).max)
+    return start + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()

@@ -9,10 +9,11 @@ from PIL import Image
 from PIL.ImageFile import ImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
+from ..encoding import Encoding
 from ..errors import CutShortError, Notify
-from ..exif import PREFIX
 from ..metadata import Metadata
 from ..picture import Picture, Pixels
+from ..tags.exif import PREFIX
 from . import base
 from .animation import delays_of, patches
 from .pillow import in_channels, open_with, options_for, saved
@@ -25,7 +26,7 @@ _LOSSLESS: dict[str, Any] = {"lossless": True, "exact": True, "quality": 25, "me
 
 class Reader(base.Reader):
     def __init__(self, data: bytes) -> None:
-        self._data = data
+        self._data = data = _mended(data)
         chunks = list(_split(data))
         kind, start = chunks[0]
         if kind == b"VP8X":
@@ -70,9 +71,9 @@ class Reader(base.Reader):
         return in_channels(self._image, self.first.channels)
 
 
-def encode(frames: Sequence[Picture], quality: int, notify: Notify) -> bytes:
+def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     first, metadata = frames[0], frames[0].metadata
-    coding = _LOSSLESS if quality == 100 else {"quality": quality}
+    coding = _LOSSLESS if encoding.level == 100 else {"quality": encoding.level}
     if len(frames) == 1:
         return saved(first.pixels, WebPImageFile, **coding, **options_for(metadata))
 
@@ -102,10 +103,22 @@ def _fields(*numbers: int) -> bytes:
     return b"".join(number.to_bytes(3, "little") for number in numbers)
 
 
+def _mended(data: bytes) -> bytes:
+    """A file that is shorter than it says is whole if it lacks only padding, or a still's tags."""
+    if (missing := 8 + _number(data[4:8]) - len(data)) <= 0:
+        return data
+    chunks, position = [], 12
+    while (end := position + 8 + _number(data[position + 4 : position + 8])) <= len(data):
+        chunks.append((data[position : position + 4], data[position + 8 : end]))
+        position = end + end % 2
+    kinds = {kind for kind, _ in chunks}
+    if not (kinds & {b"VP8 ", b"VP8L"} or (missing == 1 and position > len(data))):
+        raise CutShortError
+    return _join([(b"RIFF", b"WEBP" + _join(chunks))])
+
+
 def _split(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
     view, position, end = memoryview(data), 12, 8 + _number(data[4:8])
-    if len(data) < end:
-        raise CutShortError
     while position + 8 <= end:
         size = _number(view[position + 4 : position + 8])
         yield data[position : position + 4], view[position + 8 : position + 8 + size]

@@ -1,0 +1,3 @@
+from .._arrays.view import View
+
+def neighbour_energy(src: View) -> list[float]: ...
