@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import megimg
@@ -156,6 +157,14 @@ def test_links_pipes_and_circles(pictures, run, tree):
     assert list(tree("out")) == ["a.png", "linked/b.png"]
     assert "cannot read in/broken.png" in result.stderr
     assert result.stderr.splitlines()[-1] == "2 written, 1 failed, 1 passed over"
+
+
+def test_folders_that_link_to_one_another_are_each_listed_once(pictures, run, tree):
+    pictures(*(f"in/{number}/a.png" for number in range(9)))
+    for one, other in np.ndindex(9, 9):
+        Path(f"in/{one}/to{other}").symlink_to(f"../{other}")
+    assert run("convert in -r -o out").exit_code == 0
+    assert list(tree("out")) == [f"{number}/a.png" for number in range(9)]
 
 
 def test_info_takes_folders(folder, run):

@@ -10,6 +10,7 @@ import time
 import zipfile
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from traceback import format_exception
 
 import numpy as np
 import pytest
@@ -152,6 +153,38 @@ def test_a_web_address_is_read_and_its_secrets_are_not_shown(pictures, run, tree
     assert list(tree("out")) == ["my photo.png"]
     assert "gone.png: No such file" in Path("r").read_text()
     assert "hush" not in Path("r").read_text()
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_a_signed_query_is_sent_as_given_and_shown_nowhere(status, run):
+    asked, query = [], "/a.png?X-Amz-Signature=hush%2Fhush%3D&b=%7E"
+
+    class Refusing(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(status)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        url = f"http://127.0.0.1:{server.server_port}{query}"
+        try:
+            lines = f"convert {url} -o out/ --report r", f"info {url}", f"convert a.png -o {url}"
+            said = "".join(run(line).output for line in lines)
+            with pytest.raises(ImageFileError) as failure:
+                megimg.read(url)
+        finally:
+            server.shutdown()
+    assert set(asked) == {query}
+    assert f"answered {status}" in said
+    assert "hush" not in said + Path("r").read_text() + "".join(format_exception(failure.value))
+
+
+def test_a_cache_in_front_of_a_store(bucket):
+    megimg.write("simplecache::s3://shop/a.png", np.zeros((4, 6), np.uint8))
+    assert megimg.info(bucket / "a.png").width == 6
 
 
 def test_file_urls_and_unknown_schemes(pictures, run, tmp_path):

@@ -188,3 +188,23 @@ def test_headings_for_rows_and_columns_say_which_is_x(megimg_command, photo):
 def test_a_no_data_value_is_not_dropped_in_silence(megimg_command):
     tifffile.imwrite("dem.tif", np.ones((8, 8), "f4"), extratags=[(42113, "s", 0, "-9999", True)])
     assert "no-data value was left out" in megimg_command("convert dem.tif -o out.tif").output
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("resize in.png -o a.png -o b.png --width 6", "--output is given twice"),
+        ("resize in.png -o a.png --width 6 --width 7", "--width is given twice"),
+        ("resize in.png -o a.jpg --width 6 -q 80", "did you mean --quality 80"),
+        ("convert in.png ./in.png -o joined.tif", "2 pictures cannot all be written to"),
+        ("convert in.png -o a.jpg --strip --keep-location", "choose one"),
+    ],
+)
+def test_nothing_typed_is_ignored(line, message, photo, megimg_command):
+    result = megimg_command(line)
+    assert (result.exit_code, os.listdir()) == (2, ["in.png"])
+    assert message in result.stderr
+
+
+def test_a_quality_that_has_no_effect_is_noted(photo, megimg_command):
+    assert "--quality was not used" in megimg_command("convert in.png -o a.png --quality 50").stderr

@@ -200,3 +200,10 @@ def test_a_clear_border_takes_none_of_the_contrast(megimg_command):
     megimg.write("heights.tif", np.float32([[1000, 1100]]))
     megimg_command("pad heights.tif -o out.png --padding 1,0 --background transparent")
     assert read("out.png")[0, 1:].tolist() == [[0, 255], [255, 255], [0, 0]]
+
+
+def test_measurements_are_padded_with_zero_and_float_pictures_with_white(megimg_command):
+    for value, padding in (1000, 0), (0.5, 1):
+        megimg.write("in.tif", np.float32([[value]]))
+        megimg_command("pad in.tif -o out.tif --padding 1,0 --overwrite")
+        assert read("out.tif").tolist() == [[padding, value, padding]]

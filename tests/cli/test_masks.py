@@ -81,3 +81,10 @@ def test_loading_refuses_to_blend_labels(labels, tmp_path):
             steps.load(paths, mode="index")
     steps = start.rotate(90).letterbox(30, interpolation="nearest", border_value=255).pool(2)
     np.testing.assert_array_equal(steps.load(paths, mode="index")[0, 0], steps(labels))
+
+
+def test_a_fit_that_changes_nothing_keeps_the_palette(megimg_command, photo):
+    Image.fromarray(photo).quantize(5).save("small.png")
+    megimg_command("resize small.png -o out.png --fit 400x400")
+    with Image.open("out.png") as image:
+        assert image.mode == "P"

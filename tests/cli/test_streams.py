@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+import megimg
+
 COMMAND = [sys.executable, "-m", "megimg"]
 
 
@@ -29,3 +31,24 @@ def test_a_batch_goes_on_when_nobody_reads_its_messages(photo, tmp_path):
         words = ["convert", ".", "-o", "out/"]
         assert subprocess.call([*COMMAND, *words], cwd=tmp_path, stdout=pipe, stderr=pipe) == 0
     assert len(list((tmp_path / "out").iterdir())) == 21
+
+
+def test_standard_streams_by_their_paths(photo, tmp_path):
+    words = ["resize", "/dev/stdin", "-o", "/dev/stdout", "--width", "30"]
+    picture = (tmp_path / "in.png").read_bytes()
+    assert megimg.info(subprocess.check_output([*COMMAND, *words], input=picture)).width == 30
+
+
+def test_a_pipe_is_read_once_for_a_template_with_a_size(photo, tmp_path):
+    words = ["resize", "/dev/stdin", "-o", "{width}.png", "--scale", "0.5"]
+    picture = (tmp_path / "in.png").read_bytes()
+    subprocess.run([*COMMAND, *words], input=picture, cwd=tmp_path, check=True)
+    assert megimg.info(tmp_path / "30.png").width == 30
+
+
+def test_a_report_to_a_closed_standard_output_is_an_error_in_a_line(photo, tmp_path):
+    words = ["convert", "in.png", "-o", "a.png", "--report", "-", "--quiet"]
+    result = subprocess.run(
+        [*COMMAND, *words], cwd=tmp_path, capture_output=True, preexec_fn=lambda: os.close(1)
+    )
+    assert (result.returncode, result.stderr.count(b"\n")) == (1, 1)

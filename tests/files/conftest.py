@@ -114,3 +114,25 @@ def tiff():
         return stream.getvalue()
 
     return encode
+
+
+@pytest.fixture
+def converted(tmp_path):
+    """The bytes that a batch makes of a file's, and its notices."""
+
+    def convert(data, format, steps=None, **options):
+        source, target = tmp_path / "source", tmp_path / "result"
+        source.write_bytes(data)
+        steps = steps or megimg.Pipeline()
+        report = megimg.run_batch(steps, source, target, format=format, overwrite=True, **options)
+        assert not report.failed, report.failed[0].error
+        return target.read_bytes(), " ".join(report.written[0].notices)
+
+    return convert
+
+
+@pytest.fixture
+def ramp():
+    """Smooth RGB, which survives lossy and subsampled coding."""
+    y, x = np.mgrid[:42, :54]
+    return np.dstack([40 + 3 * x, 200 - 3 * y, 60 + x + 2 * y]).astype(np.uint8)

@@ -81,3 +81,21 @@ def test_the_longest_name(tmp_path):
     path = tmp_path / ("x" * 251 + ".png")
     write_atomically(path, b"new", overwrite=False)
     assert path.read_bytes() == b"new"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root may give a file away")
+def test_replacing_keeps_the_owner(path):
+    path.write_bytes(b"old")
+    os.chown(path, 1234, 4321)
+    write_atomically(path, b"new", overwrite=True)
+    assert (path.stat().st_uid, path.stat().st_gid) == (1234, 4321)
+
+
+def test_replacing_keeps_extended_attributes(path):
+    path.write_bytes(b"old")
+    try:
+        os.setxattr(path, "user.rating", b"5")
+    except (OSError, AttributeError):
+        pytest.skip("this file system has no extended attributes")
+    write_atomically(path, b"new", overwrite=True)
+    assert os.getxattr(path, "user.rating") == b"5"

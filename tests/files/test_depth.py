@@ -110,3 +110,17 @@ def test_a_colour_space_named_by_number_becomes_a_profile():
     p3 = np.full((8, 8, 3), (200, 100, 50), np.uint8)
     data = imagecodecs.avif_encode(p3, 100, primaries=12, transfer=13)
     assert_allclose(read(data, mode="RGB")[0, 0], [215, 93, 31], atol=2)
+
+
+@pytest.mark.parametrize(("values", "dtype"), [([0, 3, 20], "u1"), ([0, 300, 65535], "u2")])
+def test_integers_that_fit_keep_their_values(values, dtype, written):
+    assert_array_equal(
+        read(written(np.int64([values]), "png")), np.array([values], dtype), strict=True
+    )
+
+
+def test_a_filters_overshoot_is_clipped(written):
+    with pytest.warns(ImageFileWarning, match="8-bit|clipped"):
+        assert read(written(np.float32([[-0.1, 0, 0.2, 1, 1.1]]), "png")).tolist() == [
+            [0, 0, 51, 255, 255]
+        ]

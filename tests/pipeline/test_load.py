@@ -115,3 +115,14 @@ def test_ctrl_c_stops_it_and_its_threads(paths, jobs):
         signal.signal(signal.SIGINT, before)
     assert sources[-1].tell() == 0
     assert set(threading.enumerate()) <= set(threads)
+
+
+def test_one_scale_serves_all_files(tmp_path):
+    paths = [tmp_path / "low.tif", tmp_path / "high.tif"]
+    for path, top in zip(paths, (200, 1000), strict=True):
+        megimg.write(path, np.float32([[0, top]]))
+    with pytest.raises(ValueError, match=r"low\.tif.*value_range"):
+        Pipeline().load(paths)
+    for value_range in "auto", (0, 1000):
+        batch = Pipeline().load(paths, mode="L", value_range=value_range)
+        assert batch.ravel().tolist() == [0, 51, 0, 255]

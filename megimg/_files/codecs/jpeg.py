@@ -23,6 +23,8 @@ _SEQUENTIAL = frozenset({0xC0, 0xC1})
 _DCT = frozenset({0xC9, *_SEQUENTIAL, *_PROGRESSIVE})
 # From this many bits for each pixel, most of the time goes to Huffman codes, at any size.
 _DENSE = 1.6
+# Coded data, after each of the restart markers too.
+_FILLER = b"".join(b"\x55" * 256 + bytes([0xFF, 0xD0 + index % 8]) for index in range(9))
 _SUBSAMPLINGS = {(2, 2): "4:2:0", (2, 1): "4:2:2"}
 
 
@@ -121,7 +123,7 @@ class Reader(base.Reader):
         pixels = self._decoded(data + END_OF_IMAGE, factor)
         if not is_marked or self._ends_grey(pixels):
             # More coded data changes the picture only if it still lacked some.
-            longer = data + b"\x55" * 256 + END_OF_IMAGE
+            longer = data + _FILLER + END_OF_IMAGE
             if not np.array_equal(self._decoded(longer, factor), pixels):
                 raise CutShortError
         return pixels

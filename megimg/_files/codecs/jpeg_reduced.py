@@ -1,4 +1,4 @@
-"""JPEGs that are rewritten for libjpeg, to decode some of their frequencies or some of their blocks.
+"""JPEGs rewritten for libjpeg, to decode some of their frequencies or some of their blocks.
 
 A step of zero in a quantization table removes a frequency, whatever the coded data says of it.
 """
