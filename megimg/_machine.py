@@ -17,10 +17,13 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+from ._affinity import allowed_cores
+
 # Smaller blocks are taken unasked. Asking takes a hundredth as long as first writing to this much.
 LARGE_BYTES = 1 << 26
 
 _ROOT = Path("/")
+_FORKED_WITHOUT_EXEC = 0x40  # PF_FORKNOEXEC, among a process's flags
 _SAMPLED_PAGES = 64
 _THREAD_BYTES = (8 + 64) << 20  # a stack, and the arena that glibc reserves for its heap
 # Large arrays that are still to be written, and that the system so counts as free.
@@ -32,8 +35,13 @@ _turns = threading.Condition()
 
 def usable_cores() -> int:
     """The cores in the affinity mask, or fewer if a container's CPU quota says so."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([cores or 1, *(math.ceil(quota) for quota in cpu_quotas(_ROOT))])
+    return min([len(allowed_cores()), *(math.ceil(quota) for quota in cpu_quotas(_ROOT))])
+
+
+def was_forked() -> bool:
+    """Whether Linux says that this process is a copy of another, and not a program started anew."""
+    fields = _text(_ROOT, "proc/self/stat").rpartition(")")[2].split()
+    return bool(fields and int(fields[6]) & _FORKED_WITHOUT_EXEC)
 
 
 def cpu_quotas(root: Path) -> Iterator[float]:

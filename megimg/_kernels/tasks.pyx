@@ -9,7 +9,6 @@ They are counted here, under the GIL, and each gets a share.
 """
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
-from cython.parallel cimport prange, threadid
 from libc.string cimport memset
 
 cdef extern from "sanitizer.h":
@@ -21,8 +20,24 @@ from .._machine import LARGE_BYTES, require_memory
 cdef extern from "team.h":
     bint HAS_OPENMP
     double seconds_now()
+    ctypedef struct Affinity:
+        pass
+    void allow_core(int core)
+    Affinity unpinned() nogil
+    void pin_again(const Affinity* own) nogil
+    void watch_forks(bint may_have_lost_team)
+    void end_own_team()
     int team_that_starts(int threads)
-    void end_team() nogil
+    ctypedef void (*Run)(const void* work, Py_ssize_t run, int thread) noexcept nogil
+    void run_team(Run do_run, const void* work, Py_ssize_t runs, int threads) nogil
+
+cdef struct Work:
+    Task task
+    const void* job
+    Py_ssize_t count
+    int threads
+    char* scratch
+    Py_ssize_t share  # bytes of scratch for each thread
 
 cdef Py_ssize_t large_bytes = LARGE_BYTES
 # Callers spend time outside kernels too, so a crowd is remembered for this long.
@@ -45,9 +60,16 @@ def share_out(int count):
     cores, busy, callers, crowd = count, 0, 0, 0
 
 
+def prepare_teams(allowed_cores, bint may_have_lost_team):
+    """Call it once, before any kernel; team.h says what is done about binding and forks."""
+    for core in allowed_cores:
+        allow_core(core)
+    watch_forks(may_have_lost_team)
+
+
 def dismiss_workers():
-    """End the calling thread's team; its next parallel loop starts a new one."""
-    end_team()
+    """End the team that the calling thread's kernels started, if they did."""
+    end_own_team()
 
 
 cdef int _fair_share(int threads) noexcept:
@@ -76,20 +98,24 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
     if memory == NULL:
         raise MemoryError(f"cannot allocate {share * threads} bytes of working memory")
     cdef char* scratch = memory + (-<size_t>memory & 127)
-    if threads > 1:
+    cdef bint leads = threads > 1
+    cdef Affinity own
+    if leads:
+        own = unpinned()  # libgomp pins a thread as it starts its first team
         threads = team_that_starts(threads)
-    cdef Py_ssize_t runs = _count_runs(count, threads)
     if RED_ZONE:
         _fence(memory, scratch, share, threads, &layout)
 
+    cdef Work work = Work(task, job, count, threads, scratch, share)
     busy, callers = busy + threads, callers + wants_team
     with nogil:
         if threads == 1:  # even a team of one takes a microsecond to enter
             for index in range(count):
                 task(job, index, scratch)
         else:
-            for index in prange(runs, schedule="dynamic", num_threads=threads):
-                _do_run(task, job, count, threads, index, scratch + threadid() * share)
+            run_team(_do_run, &work, _count_runs(count, threads), threads)
+        if leads:
+            pin_again(&own)
     if wants_team and callers >= crowd:  # however long the calls took
         crowd_seen = seconds_now()
     busy, callers = busy - threads, callers - wants_team
@@ -112,15 +138,16 @@ cdef Py_ssize_t _count_runs(Py_ssize_t left, int threads) noexcept nogil:
     return runs
 
 
-cdef void _do_run(Task task, const void* job, Py_ssize_t count, int threads, Py_ssize_t run,
-                  char* scratch) noexcept nogil:
-    cdef Py_ssize_t left = count, index
+cdef void _do_run(const void* context, Py_ssize_t run, int thread) noexcept nogil:
+    cdef const Work* work = <const Work*>context
+    cdef Py_ssize_t count = work.count, left = count, index
+    cdef int threads = work.threads
     for _ in range(run // threads):
         left -= threads * _run_length(left, threads)
     cdef Py_ssize_t length = _run_length(left, threads)
     cdef Py_ssize_t first = count - left + run % threads * length
     for index in range(first, min(first + length, count)):
-        task(job, index, scratch)
+        work.task(work.job, index, work.scratch + thread * work.share)
 
 
 cdef unsigned char _litter = 0

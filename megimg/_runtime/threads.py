@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from .._affinity import unpinned
 from .._arrays.checks import integer, wrong
 from .._arrays.limits import MAX_THREADS
 from .._machine import usable_cores
-from .openmp import OPENMP, tasks
+from .openmp import FORKED_BEFORE_LOADING, OPENMP, tasks
 
 
 def _from_environment() -> int | None:
@@ -21,12 +22,21 @@ def _from_environment() -> int | None:
     return integer("MEGIMG_NUM_THREADS", int(text), 1, MAX_THREADS) if text else None
 
 
+def _from_openmp_variable() -> int | None:
+    """It lists a count for each level of nesting. As in OpenMP, a faulty list is ignored."""
+    try:
+        counts = [int(count) for count in os.environ.get("OMP_NUM_THREADS", "").split(",")]
+    except ValueError:
+        return None
+    return min(counts[0], MAX_THREADS) if min(counts) > 0 else None
+
+
 def _default() -> int:
-    """All usable cores, except in a pool's worker, whose siblings are using the others."""
+    """OpenMP's count or all usable cores, but one in a worker, whose siblings use the others."""
     multiprocessing = sys.modules.get("multiprocessing")
     if _forked or (multiprocessing and multiprocessing.parent_process()):
         return 1
-    return _cores
+    return _openmp_setting or _cores
 
 
 def _note_fork() -> None:
@@ -37,7 +47,8 @@ def _note_fork() -> None:
 
 _cores = min(usable_cores(), MAX_THREADS)
 tasks.share_out(_cores)
-_forked = False
+_forked = FORKED_BEFORE_LOADING
+_openmp_setting = _from_openmp_variable()
 _process_setting = _from_environment()
 _context_setting: ContextVar[int | None] = ContextVar("megimg_num_threads", default=None)
 
@@ -73,6 +84,7 @@ def num_threads(n: int) -> Iterator[None]:
     """
     token = _context_setting.set(integer("n", n, 1, MAX_THREADS))
     try:
-        yield
+        with unpinned():  # Pools enter this in each thread, which inherits its starter's affinity.
+            yield
     finally:
         _context_setting.reset(token)
