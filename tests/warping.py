@@ -30,7 +30,7 @@ def check(rng, image, coordinates, shape=None, **options):
     expected = exact.remap(
         image, map_xy, **options | ({"border_value": under} if transparent else {})
     )
-    if options.get("interpolation") == "nearest":
+    if options.get("interpolation", "").startswith("nearest"):
         np.testing.assert_array_equal(result.astype(float), expected)
     # A perspective map is followed in float32, to some 1e-5 pixel; the rest are all but exact.
     perspective = shape and len(coordinates) == 3

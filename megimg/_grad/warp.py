@@ -157,7 +157,7 @@ class _Backward:
     ) -> None:
         refuse_transparent(sampling.border)
         refuse_light(sampling.premultiply)
-        self.filter = FILTERS.get(sampling.interpolation)
+        self.filter, self.ties_up = FILTERS.get(sampling.interpolation), sampling.ties_up
         if checks.flag("antialias", antialias) and self.filter is not None:
             raise ValueError("antialias has no gradient in a warp; resize with antialias first")
         self.dy = View(check_grad_output(grad_output, geometry.result_shape(src)), src.layout, None)
@@ -172,7 +172,7 @@ class _Backward:
         dx = View(allocate(self.src.array.shape, dtype, zeroed=True), self.src.layout, None)
         sums, dy = unfolded(dx, dtype), unfolded(self.dy, dtype)
         kernels.warp.scatter(
-            sums, dy, coordinates, images, self.filter, self.border, get_num_threads()
+            sums, dy, coordinates, images, self.filter, self.ties_up, self.border, get_num_threads()
         )
         if sums is not dx:
             dx.planes()[...] = sums.array

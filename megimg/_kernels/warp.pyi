@@ -14,6 +14,7 @@ def warp(
     coordinates: NDArray[Any],
     images: NDArray[np.intp],
     filter: Filter | None,
+    ties_up: bool,
     border: Border,
     fill: NDArray[Any],
     antialias: bool,
@@ -26,6 +27,7 @@ def follow_axis(
     step: float,
     start: float,
     filter: Filter | None,
+    ties_up: bool,
     border: Border,
 ) -> tuple[int, int]: ...
 def scatter(
@@ -34,6 +36,7 @@ def scatter(
     coordinates: NDArray[Any],
     images: NDArray[np.intp],
     filter: Filter | None,
+    ties_up: bool,
     border: Border,
     threads: int,
 ) -> None: ...

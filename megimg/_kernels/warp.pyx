@@ -41,7 +41,7 @@ from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, add_dot_i16
                     shift_right_i16, shift_right_i32, shuffle_bytes, splat_block, splat_f32,
                     splat_f64, splat_i32, sqrt_f32, store, store_block_starts, store_blocks,
                     store_first, sub_f32, sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, unzip,
-                    vec, where_negative_i32, where_nonzero_f32, zip_high, zip_low)
+                    vec, where_equal, where_negative_i32, where_nonzero_f32, zip_high, zip_low)
 from .taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
@@ -68,18 +68,19 @@ include "warp_parts/backward.pxi"
 include "warp_parts/slopes.pxi"
 
 
-def warp(src, copies, dst, coordinates, images, filter, Border border, fill, bint antialias, done,
-         int threads):
+def warp(src, copies, dst, coordinates, images, filter, bint ties_up, Border border, fill,
+         bint antialias, done, int threads):
     """Sample the View `src` into `dst`. `copies` are its smaller ones; see _ops/pyramid.py.
 
     The source has packed, native rows of uint8, uint16, float32 or float64; for nearest, whose
     `filter` is None, of anything. `coordinates` is contiguous: float64 (n, 3, 3) or a float32 or
     float64 map (n, height, width, 2), with n either 1 or the number of results. `fill` is the
-    constant, as (groups, lanes). `done` is None, or a box of the output to be left alone.
+    constant, as (groups, lanes). `done` is None, or a box of the output to be left alone. With
+    `ties_up`, nearest rounds halves upwards, and otherwise to even.
     """
     cdef Job job
     cdef Scratch used = _prepare(&job, src, dst, coordinates, images, filter, border)
-    job.fill, job.antialias = <const char*>data_of(fill), antialias
+    job.fill, job.antialias, job.ties_up = <const char*>data_of(fill), antialias, ties_up
 
     job.panel = round_up(ceil_div(
         PANEL_BYTES, job.pixel_bytes * min(job.dst.groups, GROUPS_TOGETHER)), TILE_WIDTH)
@@ -101,7 +102,8 @@ def warp(src, copies, dst, coordinates, images, filter, Border border, fill, bin
     _warp_box(&job, 0, bottom, job.dst.width, job.dst.height, used, threads)
 
 
-def follow_axis(indices, Py_ssize_t n, double step, double start, filter, Border border):
+def follow_axis(indices, Py_ssize_t n, double step, double start, filter, bint ties_up,
+                Border border):
     """The range of the outputs that need no sampler, if output i reads at step * i + start.
 
     For nearest, those that see one of the `n` pixels; it is written into the intp `indices`. For a
@@ -112,7 +114,7 @@ def follow_axis(indices, Py_ssize_t n, double step, double start, filter, Border
     cdef double position
     for i in range(len(indices)):
         position = step * i + start
-        found[i] = border_index(<Py_ssize_t>rint(position), n, border)
+        found[i] = border_index(<Py_ssize_t>_nearest(position, ties_up), n, border)
         if (found[i] >= 0 if not radius
                 else border == REPLICATE or radius - 1 <= position <= n - radius):
             first, end = first if end else i, i + 1
@@ -142,7 +144,7 @@ cdef Scratch _prepare(Job* job, src, dst, coordinates, images, filter, Border bo
     job.source = (PERSPECTIVE if coordinates.ndim == 3
                   else MAP_F32 if coordinates.itemsize == 4 else MAP_F64)
     job.images = <const Py_ssize_t*>data_of(images)
-    job.antialias = job.has_apron = False
+    job.antialias = job.has_apron = job.ties_up = False
     job.border, job.pixel_bytes = border, job.src.pixel_stride
     job.filter = LINEAR if filter is None else <Filter>filter
     job.taps = 1 if filter is None else 2 * radius_of(job.filter)

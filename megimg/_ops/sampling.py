@@ -38,6 +38,11 @@ class Sampling(NamedTuple):
     border_value: tuple[float, ...]
     premultiply: bool
 
+    @property
+    def ties_up(self) -> bool:
+        """Whether a position midway between two pixels reads the later, as in `resize`."""
+        return self.interpolation == "nearest_exact"
+
 
 class Geometry(NamedTuple):
     """Where each result reads."""
@@ -81,6 +86,7 @@ def sample(
     coordinates, size, images, in_order = geometry
     interpolation, border_name, border_value, premultiply = sampling
     filter, border = FILTERS.get(interpolation), BORDER_TAGS[border_name]
+    ties_up = sampling.ties_up
     if filter is None:
         shrink = 0
     else:
@@ -99,20 +105,21 @@ def sample(
     if light and filter is not None:
         with as_light(src, dst, light) as (source, target):
             fill = pixel_amounts(fill, light)
-            _warp(amounts(source), target, coordinates, images, filter, border, fill, shrink, None)
+            source = amounts(source)
+            _warp(source, target, coordinates, images, filter, False, border, fill, shrink, None)
         return finish(src, dst)
 
     target = unfolded(dst, dst.array.dtype) if dst.folded else dst
     if shrink or coordinates.ndim != 3 or not may_be_upright(coordinates, size):
-        _warp(src, target, coordinates, images, filter, border, fill, shrink, None)
+        _warp(src, target, coordinates, images, filter, ties_up, border, fill, shrink, None)
     elif in_order and len(coordinates) == 1 and not src.folded:
-        _warp_upright(src, target, coordinates, images, filter, border, fill)
+        _warp_upright(src, target, coordinates, images, filter, ties_up, border, fill)
     else:  # one by one, so that a result does not depend on the others in its batch
         sources, targets = src.planes(), target.planes()
         for place, image in enumerate(images):
             one = View(sources[image, None], PLANES, None), View(targets[place, None], PLANES, None)
             matrix = coordinates[place % len(coordinates), None]
-            _warp_upright(*one, matrix, _ONE_IMAGE, filter, border, fill)
+            _warp_upright(*one, matrix, _ONE_IMAGE, filter, ties_up, border, fill)
     if target is not dst:
         dst.planes()[...] = target.array
     return finish(src, dst)
@@ -124,16 +131,17 @@ def _warp_upright(
     matrix: Array,
     images: Array,
     filter: taps.Filter | None,
+    ties_up: bool,
     border: BorderTag,
     fill: Array,
 ) -> None:
     """By one matrix, with resize's kernels as far as it only scales and shifts."""
     done, size = None, (dst.height, dst.width)
-    if upright := plan_upright(matrix, src, size, filter, border):
+    if upright := plan_upright(matrix, src, size, filter, ties_up, border):
         upright.draw(src, dst)
         done = upright.box
     if done != (0, 0, size[1], size[0]):
-        _warp(src, dst, matrix, images, filter, border, fill, 0, done)
+        _warp(src, dst, matrix, images, filter, ties_up, border, fill, 0, done)
 
 
 def _warp(
@@ -142,6 +150,7 @@ def _warp(
     coordinates: Array,
     images: Array,
     filter: taps.Filter | None,
+    ties_up: bool,
     border: BorderTag,
     fill: Array,
     shrink: float,
@@ -154,9 +163,8 @@ def _warp(
         fill = fill.astype(dtype)
     source = unfolded(src, dtype)
     copies = pyramid(source, shrink, border) if shrink else []
-    kernels.warp.warp(
-        source, copies, dst, coordinates, images, filter, border, fill, shrink > 0, done, threads
-    )
+    how = filter, ties_up, border, fill, shrink > 0
+    kernels.warp.warp(source, copies, dst, coordinates, images, *how, done, threads)
 
 
 def unfolded(view: View, dtype: np.dtype[np.generic]) -> View:

@@ -49,29 +49,36 @@ def may_be_upright(matrices: Array, size: tuple[int, int]) -> bool:
 
 
 def plan_upright(
-    matrix: Array, src: View, size: tuple[int, int], filter: taps.Filter | None, border: Border
+    matrix: Array,
+    src: View,
+    size: tuple[int, int],
+    filter: taps.Filter | None,
+    ties_up: bool,
+    border: Border,
 ) -> Upright | None:
     """None unless the 3x3 `matrix` is upright, and leaves enough of the result to do so."""
     x_step, x_shear, x_start, y_shear, y_step, y_start, *last = matrix.ravel().tolist()
     if x_shear or y_shear or last != [0, 0, 1]:
         return None
     down, across = (src.height, size[0], y_step, y_start), (src.width, size[1], x_step, x_start)
-    return _plan(down, across, filter, border)
+    return _plan(down, across, filter, ties_up, border)
 
 
 _Axis = tuple[int, int, float, float]  # pixels in and out; output i reads at step * i + start
 
 
 @lru_cache(maxsize=16)
-def _plan(down: _Axis, across: _Axis, filter: taps.Filter | None, border: Border) -> Upright | None:
+def _plan(
+    down: _Axis, across: _Axis, filter: taps.Filter | None, ties_up: bool, border: Border
+) -> Upright | None:
     if not all(abs(step) * m + abs(start) < _FARTHEST for _, m, step, start in (down, across)):
         return None
     if all(number % 1 == 0 for number in down[2:] + across[2:]):
         filter = None
     elif filter is not None and min(down[2], across[2]) <= 0:
         return None
-    top, bottom, rows = _plan_axis(*down, filter, border)
-    left, right, columns = _plan_axis(*across, filter, border)
+    top, bottom, rows = _plan_axis(*down, filter, ties_up, border)
+    left, right, columns = _plan_axis(*across, filter, ties_up, border)
     if filter is None and _in_order(rows) and _in_order(columns):
         rows, columns = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
     if (bottom - top) * (right - left) < _LEAST_PIXELS // 4:
@@ -80,11 +87,17 @@ def _plan(down: _Axis, across: _Axis, filter: taps.Filter | None, border: Border
 
 
 def _plan_axis(
-    n: int, m: int, step: float, start: float, filter: taps.Filter | None, border: Border
+    n: int,
+    m: int,
+    step: float,
+    start: float,
+    filter: taps.Filter | None,
+    ties_up: bool,
+    border: Border,
 ) -> tuple[int, int, Any]:
     """The first output that the other kernel can make, the one after its last, and their plan."""
     indices = np.empty(m, np.intp)
-    first, end = kernels.warp.follow_axis(indices, n, step, start, filter, border)
+    first, end = kernels.warp.follow_axis(indices, n, step, start, filter, ties_up, border)
     if filter is None or first == end:
         return first, end, indices[first:end]
     low, high = start + 0.5 + step * (first - 0.5), start + 0.5 + step * (end - 0.5)

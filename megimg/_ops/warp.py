@@ -52,7 +52,7 @@ def warp_affine(
     direction : str
         "src_to_dst" takes a matrix that maps the other way, as OpenCV's builders give.
     interpolation : str
-        nearest, linear, cubic, catmull_rom, lanczos3 or lanczos4.
+        nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3 or lanczos4.
     antialias : bool
         Widen the filter wherever the map shrinks. Nearest ignores it.
     image_index : sequence of int, optional

@@ -8,7 +8,7 @@ from reference import warp as exact
 from support import BATCH_LAYOUTS, TUNED, against_guard, everywhere, from_nchw, noise
 from warping import KERNELS, TURNED, check
 
-from megimg import grad, warp_affine
+from megimg import grad, remap, resize, rotate, warp_affine
 from megimg._options import BLUR_BORDERS, BORDERS
 
 
@@ -41,12 +41,55 @@ def test_tiles_that_end_at_the_corners_of_the_source(rng, dtype, interpolation, 
 
 
 @pytest.mark.parametrize("near", [0, 1e-12, -1e-12, 1e-8, -1e-8, 1e-5, -1e-5, 5e-5, -5e-5])
-def test_nearest_decides_ties_and_near_ties_exactly(rng, near):
+@pytest.mark.parametrize("interpolation", ["nearest", "nearest_exact"])
+def test_nearest_decides_ties_and_near_ties_exactly(rng, interpolation, near):
     image = noise(rng, (80, 200, 1))
     for step in 1, 0.75, 2.25:
         matrix = [[step, 0.25, 9.5 + near], [0.125, step, 7.5 - near]]
         for rows in matrix, [*matrix, [0, 0, 1 + 2**-30]], [*matrix, [0, 2**-7, 1]]:
-            check(rng, image, rows, (20, 128), interpolation="nearest")
+            check(rng, image, rows, (20, 128), interpolation=interpolation)
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
+def test_nearest_exact_rounds_halves_up_on_every_route(rng, dtype, border):
+    image, options = noise(rng, (130, 140, 3), dtype), {"interpolation": "nearest_exact"}
+    for matrix in [[1, 0, -4.5], [0, 1, 2.5]], [[-0.5, 0, 99], [0, 1.5, -9]], np.eye(2, 3) / 2 - 1:
+        map_xy = exact.positions(matrix, (130, 140))
+        for shape in (130, 140), (20, 70):
+            check(rng, image, matrix, shape, border=border, **options)
+        single = map_xy.astype("f4")
+        for positions in map_xy, single, np.nextafter(single, np.float32(-np.inf)):
+            check(rng, image, positions, border=border, **options)
+
+
+def test_a_nearest_exact_warp_matches_resize_at_any_size(rng):
+    options = {"interpolation": "nearest_exact"}
+    for h, w, height, width in [(64, 64, 32, 32), *rng.integers(1, 60, (150, 4)) * [2, 6, 3, 5]]:
+        labels, sy, sx = np.arange(h * w, dtype="i4").reshape(h, w), h / height, w / width
+        matrix = [[sx, 0, (sx - 1) / 2], [0, sy, (sy - 1) / 2]]
+        expected = resize(labels, (height, width), **options)
+        np.testing.assert_array_equal(
+            warp_affine(labels, matrix, expected.shape, **options), expected
+        )
+        map_xy = exact.positions(matrix, expected.shape)
+        np.testing.assert_array_equal(remap(labels, map_xy, **options), expected)
+
+
+def test_a_nearest_exact_turn_by_half_a_pixel_repeats_no_pixel():
+    labels = np.arange(1, 57).reshape(7, 8)
+    turned = rotate(labels, 90, expand=False, interpolation="nearest_exact")
+    np.testing.assert_array_equal(turned[:, :7], np.rot90(labels)[:7])
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_gradient_of_nearest_exact_goes_to_the_pixels_that_were_read(isa, rng, dtype):
+    labels, options = np.arange(40 * 90).reshape(40, 90), {"interpolation": "nearest_exact"}
+    matrix, dy = [[2 / 3, 0, -1 / 6], [0.5, 1, -3.5]], rng.integers(0, 9, (30, 135)).astype(dtype)
+    read = warp_affine(labels, matrix, dy.shape, **options)
+    expected = np.bincount(read.ravel(), dy.ravel(), labels.size).reshape(labels.shape)
+    found = grad.warp_affine(dy, labels.astype(dtype), matrix, dy.shape, **options)
+    np.testing.assert_array_equal(found, expected)
 
 
 @pytest.mark.parametrize("interpolation", ["linear", "cubic"])

@@ -13,7 +13,9 @@ def positions(matrix, shape):
 
 def axis_taps(position, interpolation):
     if interpolation.startswith("nearest"):
-        return [(np.rint(position).astype(np.int64), np.ones_like(position))]
+        upwards = np.floor(position + 0.5 + (np.abs(position) + 1) * 2.0**-49)
+        cell = np.rint(position) if interpolation == "nearest" else upwards
+        return [(cell.astype(np.int64), np.ones_like(position))]
     radius, cell = RADII[interpolation], np.floor(position).astype(np.int64)
     taps = [
         (cell + k, weight(interpolation, cell + k - position))

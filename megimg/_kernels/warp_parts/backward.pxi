@@ -20,7 +20,8 @@ cdef struct Taps:
     double slope[MAX_TAPS]
 
 
-def scatter(grad_image, grad_output, coordinates, images, filter, Border border, int threads):
+def scatter(grad_image, grad_output, coordinates, images, filter, bint ties_up, Border border,
+            int threads):
     """Add each output's gradient to the pixels that it read, in `grad_image`.
 
     A task owns whole planes and fills them in the order of the outputs: there is no race, and the
@@ -29,7 +30,7 @@ def scatter(grad_image, grad_output, coordinates, images, filter, Border border,
     cdef Backward backward
     cdef Job* job = &backward.job
     cdef Scratch used = _prepare(job, grad_image, grad_output, coordinates, images, filter, border)
-    job.spare = reserve(&used, job.pixel_bytes)
+    job.ties_up, job.spare = ties_up, reserve(&used, job.pixel_bytes)
     threads = threads_worth_waking(threads, <double>grad_output.array.size * job.taps * job.taps)
     backward.together = GROUPS_TOGETHER if job.src.batch * job.bundles >= threads else 1
     job.bundles = ceil_div(job.src.groups, backward.together)
@@ -178,7 +179,8 @@ cdef inline const char* _tap_at(const Job* job, const Plane* plane, Py_ssize_t y
 cdef inline void _find_axis(const Job* job, double position, Py_ssize_t n, int count,
                             Taps* taps) noexcept nogil:
     position = min(max(position, -FARTHEST), FARTHEST)
-    cdef double cell = rint(position) if count == 1 else floor(position), total = 0, slope = 0, d
+    cdef double cell = _nearest(position, job.ties_up) if count == 1 else floor(position)
+    cdef double total = 0, slope = 0, d
     cdef int k
     for k in range(count):
         taps.index[k] = border_index(<Py_ssize_t>cell - (count - 1) // 2 + k, n, job.border)

@@ -3,6 +3,9 @@
 # float64 takes any position at all; shortcuts.pxi is quicker for most.
 
 cdef double NOWHERE = -1.5 * 2.0 ** 30  # the cell of a position that is not finite
+# A matrix such as [2/3, 0, -1/6] misses its ties by float64's rounding, which is under this share
+# of a position. Where ties go up, so does whatever is that close below one.
+cdef double TIE_SLACK = 2.0 ** -49
 cdef double[WIDEST] COUNTING = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
 
 
@@ -47,7 +50,7 @@ cdef inline void _locate_as(const Job* job, Tile* tile, Form form) noexcept nogi
 cdef struct Output:
     vec row_stride, pixel_bytes, origin, last_x, last_y
     Form form
-    bint final, clamps
+    bint final, clamps, ties_up
 
 
 cdef inline Output _output(const Job* job, const Tile* tile, Form form, bint final) noexcept nogil:
@@ -57,6 +60,7 @@ cdef inline Output _output(const Job* job, const Tile* tile, Form form, bint fin
     out.origin = splat_i32(<int32_t>tile.origin)
     out.last_x, out.last_y = splat_i32(job.across.last), splat_i32(job.down.last)
     out.form, out.final, out.clamps = form, final, False
+    out.ties_up = job.ties_up
     return out
 
 
@@ -141,12 +145,35 @@ cdef inline void _locate_rows(Tile* tile, Py_ssize_t first, Py_ssize_t rows, Out
                 if not bounded:
                     poison = add_f64(sub_f64(u[half], u[half]), sub_f64(v[half], v[half]))
                     u[half], v[half] = _tamed(u[half], poison), _tamed(v[half], poison)
-                x[half] = round_f64(u[half]) if out.form == WHOLE else floor_f64(u[half])
-                y[half] = round_f64(v[half]) if out.form == WHOLE else floor_f64(v[half])
+                x[half], y[half] = _cells_f64(u[half], out), _cells_f64(v[half], out)
             _put(tile, row * width + vector * LANES, out, narrow_f64_to_i32(x[0], x[1]),
                  narrow_f64_to_i32(y[0], y[1]),
                  narrow_f64_to_f32(sub_f64(u[0], x[0]), sub_f64(u[1], x[1])),
                  narrow_f64_to_f32(sub_f64(v[0], y[0]), sub_f64(v[1], y[1])))
+
+
+cdef inline vec _cells_f64(vec positions, Output out) noexcept nogil:
+    if out.form != WHOLE:
+        return floor_f64(positions)
+    if not out.ties_up:
+        return round_f64(positions)
+    cdef vec sizes = at_least_f64(positions, sub_f64(splat_f64(0), positions))
+    cdef vec slack = mul_f64(add_f64(sizes, splat_f64(1)), splat_f64(TIE_SLACK))
+    return floor_f64(add_f64(add_f64(positions, splat_f64(0.5)), slack))
+
+
+cdef inline vec _cells_f32(vec positions, Output out) noexcept nogil:
+    """No float32 lies within the slack of a tie."""
+    if out.form != WHOLE:
+        return floor_f32(positions)
+    cdef vec cells = round_f32(positions)
+    if not out.ties_up:
+        return cells
+    return add_f32(cells, where_equal(splat_f32(1), sub_f32(positions, cells), splat_f32(0.5), 4))
+
+
+cdef inline double _nearest(double position, bint ties_up) noexcept nogil:
+    return floor(position + 0.5 + (fabs(position) + 1) * TIE_SLACK) if ties_up else rint(position)
 
 
 cdef inline vec _line_at(vec columns, vec slope, vec shift, vec constant) noexcept nogil:

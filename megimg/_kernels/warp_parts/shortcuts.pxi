@@ -203,8 +203,7 @@ cdef inline void _follow_map(Tile* tile, Output out) noexcept nogil:
             points = row + 2 * vector * VEC_BYTES
             a, b = load(points), load(points + VEC_BYTES)
             u, v = unzip(a, b, 4, False), unzip(a, b, 4, True)
-            x = round_f32(u) if out.form == WHOLE else floor_f32(u)
-            y = round_f32(v) if out.form == WHOLE else floor_f32(v)
+            x, y = _cells_f32(u, out), _cells_f32(v, out)
             _put(tile, at, out, truncate_f32_to_i32(x), truncate_f32_to_i32(y), sub_f32(u, x),
                  sub_f32(v, y))
             at += LANES

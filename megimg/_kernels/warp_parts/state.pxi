@@ -63,6 +63,7 @@ cdef struct Job:
     const Py_ssize_t* images  # the source image of each result
     Form form
     bint antialias
+    bint ties_up  # nearest rounds halves upwards, and not to even
     Filter filter
     int taps, before  # a window's side, and its taps before the cell
     Border border
