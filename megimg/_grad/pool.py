@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -63,7 +65,24 @@ def adaptive_pool(
     return answer(wrt, image=lambda: _of_image(dy, src, down, across, mode))
 
 
-def _of_image(dy: View, src: View, down: Axis, across: Axis, mode: PoolMode) -> Array:
+def to_one_maximum(grad_output: Array, image: Array, layout: LayoutName, **given: Any) -> Array:
+    """PyTorch's gradient of a call of either operator, with the mode max and these arguments."""
+    src = source_view(image, layout)
+    down: Axis
+    across: Axis
+    if "window" in given:
+        pooling = check_pooling(**given)
+        down, across = zip(pooling.window, pooling.stride, pooling.padding, strict=True)
+        size = pooled_size(src.height, src.width, pooling)
+    else:
+        size, _, windows = check_adaptive(**given)
+        down, across = adaptive_axes(src.height, src.width, size, windows)
+    return _of_image(output_view(grad_output, src, *size), src, down, across, "max", to_one=True)
+
+
+def _of_image(
+    dy: View, src: View, down: Axis, across: Axis, mode: PoolMode, to_one: bool = False
+) -> Array:
     if mode != "max":
         dx = blank_gradient(dy, src)
         rows = _mean_taps(down, src.height, dy.height, mode)
@@ -77,10 +96,13 @@ def _of_image(dy: View, src: View, down: Axis, across: Axis, mode: PoolMode) -> 
         else View(copied(view.array, dtype), view.layout, None)
         for view in (src, dy)
     )
-    maxima, dx = (View(allocate(view.array.shape, dtype), src.layout, None) for view in (dy, src))
-    pooling = kernels.pool
-    pooling.pool(pixels, maxima, down, across, pooling.Reduction.MAXIMUM, 0, False, threads)
-    pooling.route_to_maxima(pixels, maxima, given, dx, down, across, threads)
+    dx, pooling = View(allocate(src.array.shape, dtype), src.layout, None), kernels.pool
+    if to_one:
+        pooling.route_to_argmax(pixels, given, dx, down, across, threads)
+    else:
+        maxima = View(allocate(dy.array.shape, dtype), src.layout, None)
+        pooling.pool(pixels, maxima, down, across, pooling.Reduction.MAXIMUM, 0, False, threads)
+        pooling.route_to_maxima(pixels, maxima, given, dx, down, across, threads)
     return narrowed(dx.array, dy.array.dtype)
 
 

@@ -29,3 +29,11 @@ def route_to_maxima(
     across: _Axis,
     threads: int,
 ) -> None: ...
+def route_to_argmax(
+    src: Described,
+    grad_output: Described,
+    grad_image: Described,
+    down: _Axis,
+    across: _Axis,
+    threads: int,
+) -> None: ...

@@ -18,12 +18,13 @@ from .floats cimport load_as_f32, write_floats
 from .pixels cimport (F32, F64, I8, I16, I32, U8, U16, U32, Pixels, Sample, bytes_of, describe,
                       holds, plane_at, read_samples, write_samples)
 from .simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, Span, add_f32, add_f64,
-                    add_i32, at_least_f64, bit_and, div_f32, div_f64, floor_f64, i32_to_f32, load,
-                    load_blocks, load_f32_as_f64, load_once, load_span, load_tables, lookup_pair,
-                    max_f32, max_f64, max_i16, max_i8, max_u16, max_u8, mul_f32, mul_f64,
-                    narrow_i16_to_u8, narrow_i32_to_u16, narrowed_in_order, prefetch_far, span_of,
-                    splat_f32, splat_f64, splat_i32, store, store_first, sub_f32, sub_f64,
-                    truncate_f32_to_i32, unzip, vec, where_equal)
+                    add_i32, at_least_f32, at_least_f64, at_most_f32, at_most_f64, bit_and, bit_xor,
+                    div_f32, div_f64, floor_f64, i32_to_f32, load, load_blocks, load_f32_as_f64,
+                    load_first, load_once, load_span, load_tables, lookup_pair, max_f32, max_f64,
+                    max_i16, max_i32, max_i8, max_u16, max_u8, mul_f32, mul_f64, narrow_i16_to_u8,
+                    narrow_i32_to_u16, narrowed_in_order, prefetch_far, span_of, splat_f32,
+                    splat_f64, splat_i32, store, store_first, sub_f32, sub_f64, truncate_f32_to_i32,
+                    unzip, vec, where_equal)
 from .tasks cimport (
     Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of, threads_worth_waking
 )
@@ -93,6 +94,7 @@ include "pool_parts/across.pxi"
 include "pool_parts/direct.pxi"
 include "pool_parts/means.pxi"
 include "pool_parts/backward.pxi"
+include "pool_parts/argmax.pxi"
 
 
 def pool(src, dst, down, across, Reduction reduction, double zero_point, bint truncate,

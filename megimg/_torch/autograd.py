@@ -12,6 +12,7 @@ from torch import Tensor
 
 from .. import grad
 from .._arrays.images import Array
+from .._grad.pool import to_one_maximum
 from .memory import as_array, as_tensor
 
 COORDINATES = ("matrix", "map_xy")  # the arguments, beside the image, that have a gradient
@@ -63,11 +64,11 @@ class Differentiable(torch.autograd.Function):
         names = ("image", *call.tensor_names[1:])
         needs = ctx.needs_input_grad[1:]
         wrt = tuple(name for name, needed in zip(names, needs, strict=True) if needed)
-        found = getattr(grad, call.operator.__name__)(
-            as_array("grad_output", grad_output),
-            **call.arrays(ctx.saved_tensors),
-            **call.options,
-            wrt=wrt,
-        )
+        given = as_array("grad_output", grad_output)
+        arguments: dict[str, Any] = call.arrays(ctx.saved_tensors) | call.options
+        if call.is_linear:
+            found = getattr(grad, call.operator.__name__)(given, **arguments, wrt=wrt)
+        else:  # `grad` would give a window's whole gradient to each pixel that ties
+            found = [to_one_maximum(given, **arguments)]
         gradients = dict(zip(wrt, map(as_tensor, found), strict=True))
         return None, *map(gradients.get, names)

@@ -77,7 +77,8 @@ def test_every_operator_with_a_gradient_is_there_and_tested():
 @each_call
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "bfloat16", "float32"])
 def test_results_and_gradients_are_those_of_arrays(image, name, args, options, dtype):
-    tensor = (image.detach() * 255).to(getattr(torch, dtype)).requires_grad_(dtype != "uint8")
+    distinct = image.detach().flatten().argsort().reshape(image.shape)  # so that no maximum ties
+    tensor = distinct.to(getattr(torch, dtype)).requires_grad_(dtype != "uint8")
     array = as_array("image", tensor)
     layout = {} if name in ("tile", "repeat") else {"layout": "NCHW"}
     expected = getattr(megimg, name)(array, *args, **options, **layout)
@@ -116,6 +117,28 @@ def test_gradcheck_of_coordinates(image, name, coordinates, options):
     coordinates = torch.tensor(coordinates, requires_grad=True)
     assert torch.autograd.gradcheck(function, (image, coordinates), fast_mode=True)
     assert torch.autograd.gradcheck(function, (channels_last(image.detach()), coordinates))
+
+
+@pytest.mark.parametrize("arrange", [torch.Tensor.contiguous, channels_last])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
+def test_max_pooling_picks_the_pixel_that_pytorch_picks(rng, dtype, arrange):
+    values = rng.choice([-np.inf, 0, 1, np.nan], (2, 19, 23, 30), p=[0.6, 0.2, 0.17, 0.03])
+    image, functional = torch.tensor(values, requires_grad=True), torch.nn.functional
+    ours = arrange(image.detach().to(dtype)).requires_grad_()
+    for found, wanted in [
+        (mt.pool(ours, 2), functional.max_pool2d(image, 2)),
+        (mt.pool(ours, 3, stride=2, padding=1), functional.max_pool2d(image, 3, 2, 1)),
+        (mt.pool(ours, 11, stride=1, padding=5), functional.max_pool2d(image, 11, 1, 5)),
+        (mt.adaptive_pool(ours, 1, mode="max"), functional.adaptive_max_pool2d(image, 1)),
+        (
+            mt.adaptive_pool(ours, (7, 40), mode="max", windows="proportional"),
+            functional.adaptive_max_pool2d(image, (7, 40)),
+        ),
+    ]:
+        weights = torch.from_numpy(rng.integers(1, 3, wanted.shape))
+        [gradient] = torch.autograd.grad(found, ours, weights.to(dtype))
+        assert gradient.dtype == dtype
+        assert torch.equal(gradient.double(), *torch.autograd.grad(wanted, image, weights.double()))
 
 
 def test_a_matrix_keeps_its_own_dtype(image):

@@ -39,3 +39,16 @@ def pool(image, window, mode, stride, padding, zero_point=0, quantized=False):
     return over_windows(
         image, *(regular_windows(*axis) for axis in axes), mode, area, zero_point, cut
     )
+
+
+def gradient_to_one_maximum(image, dy, rows, columns):
+    """HWC. Each window's goes to its last NaN, or else to its first maximum."""
+    dx, channels = np.zeros(image.shape), np.arange(image.shape[2])
+    for i, j in np.ndindex(len(rows), len(columns)):
+        window = image[rows[i], columns[j]].astype(np.float64)
+        flat = window.reshape(-1, len(channels))
+        last_nan = len(flat) - 1 - np.isnan(flat)[::-1].argmax(axis=0)
+        best = np.where(np.isnan(flat).any(axis=0), last_nan, flat.argmax(axis=0))
+        y, x = np.divmod(best, window.shape[1])
+        dx[rows[i].start + y, columns[j].start + x, channels] += dy[i, j]
+    return dx
