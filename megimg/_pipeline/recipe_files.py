@@ -13,6 +13,7 @@ from .._arrays.limits import MAX_RECIPE_CHARACTERS
 from .._files.errors import name_of, printable
 from .commands.catalogue import COMMAND_NAMES, command_named
 from .commands.definition import Command, Option, named, spelling
+from .commands.geometry_values import CORNERS
 from .commands.sampling_options import BACKGROUND
 from .recipe import Recipe
 
@@ -21,6 +22,19 @@ VERSION = 1
 # The shared options that people most often expect a recipe to hold.
 _ABOUT_FILES = ("output", "format", "quality", "layout", "range", "strip", "overwrite")
 _OPTION_DASHES = re.compile(r"(?<!\S)--(?=[a-z])")
+# A string or a comment, or else a space that TOML does not know, as web pages and editors insert.
+_TEXT_OR_ODD_SPACE = re.compile(
+    r"""
+    ( \"{3} (?: [^"\\] | \\[\s\S] | "(?!"") )*+ "{0,5}
+    | '{3} (?: [^'] | '(?!'') )*+ '{0,5}
+    | " (?: [^"\\\n] | \\. )*+ "?
+    | ' [^'\n]*+ '?
+    | \# .*
+    )
+    | [^\S\x00-\x7f] | [\u200b\u2060\ufeff]
+    """,
+    re.VERBOSE,
+)
 
 
 def read_recipe(path: str | os.PathLike[str], background: str | None = None) -> Recipe:
@@ -58,6 +72,7 @@ def _document(path: str) -> dict[str, Any]:
         raise ValueError(not_text)
     if len(text) > MAX_RECIPE_CHARACTERS:
         raise ValueError(f"it is longer than a recipe may be: {MAX_RECIPE_CHARACTERS:,} characters")
+    text = _TEXT_OR_ODD_SPACE.sub(lambda found: found[1] or " ", text)
     try:
         return tomllib.loads(text)
     except RecursionError:
@@ -88,10 +103,10 @@ def _step_tables(document: dict[str, Any]) -> list[dict[str, Any]]:
     versions = [value for key, value in document.items() if spelling(key) == "version"]
     if not versions:
         raise ValueError(f"it has no version: put version = {VERSION} above the first [[step]]")
-    version = versions[0]
-    if type(version) is not int or version < 1:
-        raise ValueError(f"version cannot be {_shown(version)}: write version = {VERSION}")
-    if version > VERSION:
+    whole = re.fullmatch(r"([1-9][0-9]{0,8})(\.0)?", str(versions[0]).strip())
+    if whole is None:
+        raise ValueError(f"version cannot be {_shown(versions[0])}: write version = {VERSION}")
+    if (version := int(whole[1])) > VERSION:
         raise ValueError(
             f"it is a version {version} recipe, and this megimg reads version {VERSION}: "
             "upgrade megimg"
@@ -144,6 +159,8 @@ def _value(option: Option, value: object, folder: str) -> object:
         if not isinstance(value, bool):
             raise ValueError(f"expected true or false, got {_shown(value)}")
         return value
+    if kind is CORNERS and isinstance(value, list) and all(type(item) is dict for item in value):
+        value = str(value)  # Points as {x = 80, y = 40}.
     if not isinstance(value, str):
         if not any(_holds_numbers(value, depth) for depth in kind.depths):
             raise ValueError(f"expected {kind.in_toml}, got {_shown(value)}")

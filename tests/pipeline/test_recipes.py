@@ -1,4 +1,5 @@
 import pickle
+import time
 
 import numpy as np
 import pytest
@@ -30,6 +31,10 @@ def read(tmp_path):
         "\N{BYTE ORDER MARK}\r\n" + CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "  # café\n\t"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}").replace("\n", "\N{ZERO WIDTH SPACE}\n"),
+        CLEAN.replace("\n", " # it's\n\N{NARROW NO-BREAK SPACE}"),
+        CLEAN.replace("version = 1", 'version = "1"'),
+        CLEAN.replace("version = 1", "version = 1.0"),
         CLEAN.upper().replace("TRUE", "true"),
         CLEAN.replace("-", "_"),
         CLEAN.replace("_", "-"),
@@ -111,7 +116,9 @@ def test_a_faulty_step_is_named_with_what_would_work(read, op, keys, message):
         ("version = 2\nnovelty = 1", "version 2 recipe, and this megimg reads version 1: upgrade"),
         ("version = 0", "version cannot be 0: write version = 1"),
         ("version = true", "version cannot be true"),
-        ("version = '1'", "version cannot be '1'"),
+        ("version = '2'", "it is a version 2 recipe"),
+        ("version = 1.5", "version cannot be 1.5"),
+        ("version = 'one'", "version cannot be 'one'"),
         ("version = 1\nVersion = 1", "version is given twice"),
         ("version = 1", "it has no steps"),
         ("version = 1\n[[steps]]", "did you mean step?"),
@@ -141,3 +148,30 @@ def test_a_faulty_file_is_named_with_the_cause(read, text, message):
 def test_an_unreadable_recipe_is_an_os_error(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"gone\.toml"):
         Pipeline.from_recipe(tmp_path / "gone.toml")
+
+
+@pytest.mark.parametrize("quote", ["'", '"', "'''", '"""'])
+def test_a_no_break_space_in_a_files_name_stays(read, tmp_path, quote):
+    name = "my\N{NO-BREAK SPACE}matrix.txt"
+    (tmp_path / name).write_text("1 0 2\n0 1 0\n")
+    text = CLEAN.replace("[1, 0, 2, 0, 1, 0]", f"\N{NO-BREAK SPACE}{quote}{name}{quote}")
+    assert read(text) == read(CLEAN)
+
+
+def test_corners_may_be_tables(read):
+    step = "version = 1\n[[step]]\nop = 'rectify'\ncorners = "
+    tables = "[{x = 5, y = 3}, {y = 6, x = 52}, {x = 57, y = 38.5}, {x = 2, y = 33}]"
+    assert read(step + tables) == read(step + "[[5, 3], [52, 6], [57, 38.5], [2, 33]]")
+
+
+@pytest.mark.parametrize("unit", ["1", "1.", "1,", "0", "x ", "x:", " ", "a", "[", '\\"', "\\n#"])
+@pytest.mark.parametrize(
+    "key", ["rotate degrees", "resize size", "blur sigma", "rectify corners", "warp-affine matrix"]
+)
+def test_a_long_faulty_value_is_refused_quickly_and_briefly(read, key, unit):
+    op, key = key.split()
+    start = time.process_time()
+    with pytest.raises(ValueError, match=f"{key}: ") as caught:
+        read(f'version = 1\n[[step]]\nop = "{op}"\n{key} = "1 {unit * 30_000}z"\n')
+    assert time.process_time() - start < 2  # a time that grew as the square would be far more
+    assert len(str(caught.value)) < 500

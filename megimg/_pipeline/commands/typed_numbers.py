@@ -3,7 +3,7 @@
 import math
 import re
 
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 FIELD = re.compile(r"""[^\s,;()\[\]{}"'|]+""")
 DASHES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}", "--")
 

@@ -1,14 +1,19 @@
 """Rows of numbers as people type them, and as Python, MATLAB and spreadsheets write them out."""
 
-import csv
 import re
 from typing import NamedTuple
 
+from .table_headings import (
+    heading_in_comment,
+    labelled_points,
+    points_under_headings,
+    refuse_unread,
+    without_numbering,
+)
 from .typed_numbers import DASHES, FIELD, NUMBER, numbers_in, parse_numbers
 
 Rows = list[list[float]]
 
-_AXES = ("x", "y"), ("col", "row"), ("column", "row")
 _BRACKET = r"[()\[\]{}]"
 
 # Not a spreadsheet's #N/A or #DIV/0!, which stands where a number is missing.
@@ -24,6 +29,9 @@ _WRAPPING = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()\[\]]*)\)")
+# What programs write where a number is missing or not finite.
+_NO_NUMBER = re.compile(r"[-+]?(nan|inf|infinity|n/?a|<na>|null|none|#[\w/]+[!?]?)", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d]{3}")
 _INNER_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _THOUSANDS = re.compile(r"(?<![\d,])[1-9]\d{0,2},\d{3}(?!\d)")
 
@@ -44,11 +52,18 @@ def parse_table(text: str, table: Table) -> Rows:
     >>> parse_table("[1 -2; 3e2 .5]", Table(2, (2,), "two pairs"))
     [[1.0, -2.0], [300.0, 0.5]]
     """
-    text = "\n".join(_COMMENT.sub("", line) for line in text.translate(DASHES).splitlines())
-    lines = _WRAPPING.sub("", _NUMPY_SCALAR.sub(r"\1", text)).split("\n")
-    if table.columns == 2:
-        lines = _x_and_y(lines)
-    start = _first_row(lines)
+    text, are_points = text.translate(DASHES), table.columns == 2
+    text = _NUMPY_SCALAR.sub(r"\1", "\n".join(_without_comments(text.splitlines())))
+    if are_points and (points := labelled_points(text)):
+        return _shaped(_groups(points), table)
+    lines = _WRAPPING.sub("", text).split("\n")
+    if are_points and (columns := points_under_headings(lines)):
+        lines, start = columns, 0
+    else:
+        lines = without_numbering(lines, _first_row(lines), max(table.row_counts))
+        start = _first_row(lines)
+    titles = [line for line in lines[:start] if FIELD.search(line)]
+    refuse_unread(titles, lines[start], are_points)
     for number, line in enumerate(lines[start:], start + 1):
         numbers_in(line, f" on line {number}" if len(lines) > 1 else "")
 
@@ -58,38 +73,40 @@ def parse_table(text: str, table: Table) -> Rows:
     except ValueError as error:
         rows = _with_decimal_commas(body, table)
         if not rows:
-            raise ValueError(f"{error}{_hint(lines[:start], body)}") from None
+            raise ValueError(f"{error}{_hint(titles, body, table)}") from None
+    if len(rows) + 1 in table.row_counts and titles and _may_be_a_row(titles[-1], table):
+        raise ValueError(
+            f"{titles[-1].strip()[:40]!r} is no row of numbers: correct it, or put # before a title"
+        )
     return rows
 
 
-def _x_and_y(lines: list[str]) -> list[str]:
-    """Only those two columns, if a line has them as headings. Lines keep their numbers."""
-    for index, line in enumerate(lines):
-        for delimiter in ",;\t ":
-            headings = _cells(line.lower(), delimiter)
-            if names := next((pair for pair in _AXES if set(pair) <= set(headings)), None):
-                columns = [headings.index(name) for name in names]
-                rows = [_cells(row, delimiter) for row in lines[index + 1 :]]
-                if all(len(row) == len(headings) for row in rows if any(row)):
-                    pairs = ([row[at] for at in columns if any(row)] for row in rows)
-                    return [""] * (index + 1) + ["\t".join(pair) for pair in pairs]
-                raise ValueError(f"each row must have one value under each of {line.strip()!r}")
-    return lines
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+def _without_comments(lines: list[str]) -> list[str]:
+    """Headings above all else stay, even in a comment."""
+    kept = [_COMMENT.sub("", line) for line in lines]
+    first = next((at for at, line in enumerate(kept) if line.strip()), 0)
+    for at in range(first):
+        kept[at] = heading_in_comment(lines[at])
+    return kept
 
 
 def _first_row(lines: list[str]) -> int:
     """Where the numbers start, below any titles and headings; 0 if no line looks like a row."""
     for index, line in enumerate(lines):
-        numeric = [bool(NUMBER.fullmatch(field)) for field in FIELD.findall(line)]
+        numeric = [
+            bool(NUMBER.fullmatch(field) or _NO_NUMBER.fullmatch(field))
+            for field in FIELD.findall(line)
+        ]
         # "Page 2" is a title, and "2 pages" a faulty row.
         if numeric and 2 * sum(numeric) + numeric[0] > len(numeric):
             return index
     return 0
+
+
+def _may_be_a_row(title: str, table: Table) -> bool:
+    """Whether it is as long as one, and has a digit and no real word: `l O 5`, with two slips."""
+    is_as_long = len(FIELD.findall(title)) == table.columns
+    return is_as_long and bool(re.search(r"(?<![^\W\d])\d", title)) and not _WORD.search(title)
 
 
 def _groups(text: str) -> Rows:
@@ -130,7 +147,11 @@ def _with_decimal_commas(text: str, table: Table) -> Rows:
         return []
 
 
-def _hint(titles: list[str], body: str) -> str:
+def _hint(titles: list[str], body: str, table: Table) -> str:
+    if titles and _may_be_a_row(titles[-1], table):
+        faulty = next(field for field in FIELD.findall(titles[-1]) if not NUMBER.fullmatch(field))
+        shown = titles[-1].strip()[:40]
+        return f"; {shown!r} was taken as a title, since {faulty[:40]!r} is not a number"
     if _INNER_COMMA.search(body) and re.search(r"\d[ \t;]+[-\d]", body):
         return "; write decimals with a point, and nothing between thousands"
     skipped = [line.strip() for line in titles if re.search(r"\d", line)]

@@ -18,14 +18,14 @@ def choice(names: tuple[str, ...]) -> Kind:
 
 def parse_length(text: str) -> int:
     if not re.fullmatch(r"\+?0*[1-9][0-9]*", text.strip()):
-        raise ValueError(f"{text!r} is not a whole number of pixels above 0, such as 640.")
+        raise ValueError(f"{text[:60]!r} is not a whole number of pixels above 0, such as 640.")
     return int(text)
 
 
 def parse_angle(text: str) -> float:
     numbers = parse_numbers(text) or []
     if len(numbers) != 1:
-        raise ValueError(f"{text!r} is not a finite number of degrees, such as -90 or 2.5.")
+        raise ValueError(f"{text[:60]!r} is not a finite number of degrees, such as -90 or 2.5.")
     return numbers[0]
 
 
@@ -33,7 +33,7 @@ def parse_size(text: str) -> Shape:
     """WIDTHxHEIGHT in the shell; (height, width) for the library."""
     match = re.fullmatch(r"0*([1-9][0-9]*) *[xX×] *0*([1-9][0-9]*)", text.strip())
     if match is None:
-        raise ValueError(f"{text!r} is not WIDTHxHEIGHT in pixels, such as 640x480.")
+        raise ValueError(f"{text[:60]!r} is not WIDTHxHEIGHT in pixels, such as 640x480.")
     return int(match[2]), int(match[1])
 
 
@@ -44,7 +44,7 @@ def parse_factor(text: str) -> float:
     except ValueError:
         factor = math.nan
     if not 0 < factor < math.inf:
-        raise ValueError(f"{text!r} is not a positive number, such as 0.5 or 50%.")
+        raise ValueError(f"{text[:60]!r} is not a positive number, such as 0.5 or 50%.")
     return factor
 
 
@@ -55,7 +55,7 @@ def parse_aspect(text: str) -> float:
     except ValueError:
         width = height = math.nan
     if not (height > 0 and 0 < width / height < math.inf):
-        raise ValueError(f"{text!r} is not width over height, such as 210:297 or 0.707.")
+        raise ValueError(f"{text[:60]!r} is not width over height, such as 210:297 or 0.707.")
     return width / height
 
 
@@ -75,7 +75,7 @@ def parse_pair(text: str) -> tuple[float, float]:
     """N, X,Y or WxH in the shell; (y, x) for the library."""
     numbers = parse_numbers(text.lower().replace("x", ",")) or []
     if len(numbers) not in (1, 2):
-        raise ValueError(f"{text!r} is not one number, or two as X,Y or WxH.")
+        raise ValueError(f"{text[:60]!r} is not one number, or two as X,Y or WxH.")
     return numbers[-1], numbers[0]
 
 
@@ -83,14 +83,14 @@ def parse_pixel_pair(text: str) -> Shape:
     """The same, in whole pixels."""
     y, x = parse_pair(text)
     if not (y.is_integer() and x.is_integer()):
-        raise ValueError(f"{text!r} is not in whole pixels.")
+        raise ValueError(f"{text[:60]!r} is not in whole pixels.")
     return int(y), int(x)
 
 
 def _pixels(text: str, counts: tuple[int, ...], form: str) -> list[int]:
     numbers = parse_numbers(text) or []
     if len(numbers) not in counts or not all(number.is_integer() for number in numbers):
-        raise ValueError(f"{text!r} is not {form}.")
+        raise ValueError(f"{text[:60]!r} is not {form}.")
     return [int(number) for number in numbers]
 
 
@@ -105,7 +105,7 @@ def parse_border_value(text: str) -> str | float | list[float]:
 def parse_per_channel(text: str) -> list[float]:
     numbers = parse_numbers(text)
     if not numbers:
-        raise ValueError(f"{text!r} is not one number or one for each channel, such as 0.5.")
+        raise ValueError(f"{text[:60]!r} is not one number or one for each channel, such as 0.5.")
     return numbers
 
 
