@@ -15,6 +15,7 @@ TILTED = [[0.9, 0.2, -11.5], [-0.1, 1.1, 3.25], [-0.001, 0.002, 1]]
 def check(rng, image, coordinates, shape=None, **options):
     """Warp by a matrix to `shape`, or else by a map, and compare with the reference."""
     map_xy = exact.positions(coordinates, shape) if shape else coordinates
+    options.setdefault("border", "replicate")
     options.setdefault("border_value", noise(rng, image.shape[2], image.dtype).astype(float))
     under = noise(rng, (*map_xy.shape[:2], image.shape[2]), image.dtype)
     transparent = options.get("border") == "transparent"

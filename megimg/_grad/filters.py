@@ -7,8 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import checks
-from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_lanes, fill_pixel
+from .._arrays.borders import (
+    BORDER_TAGS,
+    BorderValue,
+    check_border_value,
+    choose_border,
+    fill_lanes,
+    fill_pixel,
+)
 from .._arrays.checks import FloatPair, IntPair
 from .._arrays.images import Array, Image
 from .._arrays.view import View, output_like
@@ -79,8 +85,8 @@ def gaussian_blur(
     sigma: Sigma = None,
     *,
     ksize: KernelSize = None,
-    border: BlurBorder = "reflect_101",
-    border_value: BorderValue = 0,
+    border: BlurBorder | None = None,
+    border_value: BorderValue | None = None,
     premultiply: bool = False,
     linear_light: bool = False,
     layout: LayoutName | None = None,
@@ -89,7 +95,8 @@ def gaussian_blur(
     """The gradient of `megimg.gaussian_blur`."""
     refuse_light(premultiply, linear_light)
     refuse_transparent(border)
-    src, border = source_view(image, layout), checks.choice("border", border, BLUR_BORDERS)
+    src = source_view(image, layout)
+    border = choose_border(border, border_value, "reflect_101", BLUR_BORDERS)
     fill_pixel(check_border_value(border_value), src)  # only checked: it passes no gradient
     dy = output_view(grad_output, src, src.height, src.width)
     gaussians = check_gaussians(sigma, ksize)

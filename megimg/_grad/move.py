@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import checks
-from .._arrays.borders import BorderValue, check_border_value, fill_pixel
+from .._arrays.borders import BorderValue, check_border_value, choose_border, fill_pixel
 from .._arrays.images import Array, Image
 from .._arrays.view import View, copied
 from .._ops import move
@@ -64,14 +64,15 @@ def pad(
     image: Image,
     padding: move.Padding,
     *,
-    border: Border = "constant",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.pad`."""
     refuse_transparent(border)
-    src, border = source_view(image, layout), checks.choice("border", border, BORDERS)
+    src = source_view(image, layout)
+    border = choose_border(border, border_value, "constant", BORDERS)
     fill_pixel(check_border_value(border_value), src)  # only checked: it passes no gradient
     (top, bottom), (left, right) = move.check_padding(padding)
     dy = output_view(grad_output, src, top + src.height + bottom, left + src.width + right)

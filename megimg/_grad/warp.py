@@ -43,8 +43,8 @@ def warp_affine(
     direction: Direction = "dst_to_src",
     interpolation: Sampler = "linear",
     antialias: bool = False,
-    border: Border = "replicate",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     image_index: Sequence[int] | Array | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
@@ -70,8 +70,8 @@ def warp_perspective(
     direction: Direction = "dst_to_src",
     interpolation: Sampler = "linear",
     antialias: bool = False,
-    border: Border = "replicate",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     image_index: Sequence[int] | Array | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
@@ -96,8 +96,8 @@ def remap(
     map_xy: ArrayLike,
     *,
     interpolation: Sampler = "linear",
-    border: Border = "replicate",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
@@ -123,8 +123,8 @@ def rotate(
     *,
     expand: bool = True,
     interpolation: Sampler = "linear",
-    border: Border = "constant",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
@@ -132,7 +132,7 @@ def rotate(
     """The gradient of `megimg.rotate`."""
     src, sampling = (
         source_view(image, layout),
-        check_sampling(interpolation, border, border_value, premultiply),
+        check_sampling(interpolation, border, border_value, premultiply, "constant"),
     )
     degrees = checks.finite("degrees", degrees)
     size = rotation.rotated_size(src.height, src.width, degrees, checks.flag("expand", expand))

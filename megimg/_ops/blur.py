@@ -11,7 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
-from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_lanes, fill_pixel
+from .._arrays.borders import (
+    BORDER_TAGS,
+    BorderValue,
+    check_border_value,
+    choose_border,
+    fill_lanes,
+    fill_pixel,
+)
 from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
 from .._arrays.memo import remembered
@@ -50,8 +57,8 @@ def gaussian_blur(
     sigma: Sigma = None,
     *,
     ksize: KernelSize = None,
-    border: BlurBorder = "reflect_101",
-    border_value: BorderValue = 0,
+    border: BlurBorder | None = None,
+    border_value: BorderValue | None = None,
     premultiply: bool = False,
     linear_light: bool = False,
     layout: LayoutName | None = None,
@@ -69,15 +76,18 @@ def gaussian_blur(
         The last channel is straight alpha: weigh the colours by it.
     linear_light : bool
         The values are sRGB: filter the intensities that they stand for.
-    border, border_value, layout, out
-        As for every operator, but without the transparent border; see docs/conventions.md.
+    border, border_value
+        Any but transparent: reflect_101 by default, or constant if a value is given.
+    layout, out
+        As for every operator; see docs/conventions.md.
 
     Examples
     --------
     >>> gaussian_blur(np.array([[0, 0, 160, 0, 0]], np.uint8), ksize=3)
     array([[ 0, 40, 80, 40,  0]], dtype=uint8)
     """
-    src, border = as_view(image, layout), checks.choice("border", border, BLUR_BORDERS)
+    src = as_view(image, layout)
+    border = choose_border(border, border_value, "reflect_101", BLUR_BORDERS)
     src.require_computable("")
     down, across = check_gaussians(sigma, ksize)
     values, light = check_border_value(border_value), check_light(src, premultiply, linear_light)

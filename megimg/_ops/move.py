@@ -9,7 +9,13 @@ from typing import Any
 import numpy as np
 
 from .._arrays import checks
-from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_pixel
+from .._arrays.borders import (
+    BORDER_TAGS,
+    BorderValue,
+    check_border_value,
+    choose_border,
+    fill_pixel,
+)
 from .._arrays.checks import IntPair
 from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_SIDE
@@ -78,12 +84,12 @@ def pad(
     image: Image,
     padding: Padding,
     *,
-    border: Border = "constant",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
-    """Extend an image by its border.
+    """Extend an image by its border, which is constant by default.
 
     `padding` is one number, a (y, x) pair, or ((top, bottom), (left, right)).
 
@@ -92,7 +98,8 @@ def pad(
     >>> pad(np.array([[1, 2, 3]]), (0, 2), border="reflect")
     array([[2, 1, 1, 2, 3, 3, 2]])
     """
-    src, border = as_view(image, layout), checks.choice("border", border, BORDERS)
+    src = as_view(image, layout)
+    border = choose_border(border, border_value, "constant", BORDERS)
     (top, bottom), (left, right) = check_padding(padding)
     fill = fill_pixel(check_border_value(border_value), src)
     sides = top + src.height + bottom, left + src.width + right

@@ -28,8 +28,8 @@ def rotate(
     *,
     expand: bool = True,
     interpolation: Sampler = "linear",
-    border: Border = "constant",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
@@ -37,7 +37,8 @@ def rotate(
     """Turn an image counter-clockwise about its centre.
 
     With `expand` the result grows to hold all of it, and multiples of 90 only move pixels.
-    Without, it keeps its size. The other arguments are those of `warp_affine`.
+    Without, it keeps its size. The other arguments are those of `warp_affine`, but the border is
+    constant by default.
 
     Examples
     --------
@@ -48,7 +49,7 @@ def rotate(
     """
     src = as_view(image, layout)
     degrees, size, quarters = _plan(src.height, src.width, degrees, expand)
-    sampling = check_sampling(interpolation, border, border_value, premultiply)
+    sampling = check_sampling(interpolation, border, border_value, premultiply, "constant")
     if quarters is not None:
         if sampling.border_value != (0,):
             fill_pixel(sampling.border_value, src)  # unused, but checked as at any other angle

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import checks
-from .._arrays.borders import BORDER_TAGS, check_border_value, fill_pixel
+from .._arrays.borders import BORDER_TAGS, check_border_value, choose_border, fill_pixel
 from .._arrays.images import Array, Result
 from .._arrays.layouts import PLANES, Shape
 from .._arrays.memo import remembered
@@ -69,11 +69,15 @@ def each_image(src: View) -> Array:
 
 @remembered
 def check_sampling(
-    interpolation: object, border: object, border_value: object, premultiply: object
+    interpolation: object,
+    border: object,
+    border_value: object,
+    premultiply: object,
+    default_border: Border = "replicate",
 ) -> Sampling:
     return Sampling(
         checks.choice("interpolation", interpolation, SAMPLERS),
-        checks.choice("border", border, BORDERS),
+        choose_border(border, border_value, default_border, BORDERS),
         check_border_value(border_value),
         checks.flag("premultiply", premultiply),
     )

@@ -32,8 +32,8 @@ def warp_affine(
     direction: Direction = "dst_to_src",
     interpolation: Sampler = "linear",
     antialias: bool = False,
-    border: Border = "replicate",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     image_index: Sequence[int] | Array | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
@@ -59,7 +59,9 @@ def warp_affine(
         The image of the batch that each result shows.
     premultiply : bool
         The last channel is straight alpha: weigh the colours by it.
-    border, border_value, layout, out
+    border, border_value
+        What lies outside the image: replicate by default, or constant if a value is given.
+    layout, out
         As for every operator; see docs/conventions.md.
 
     Examples
@@ -81,8 +83,8 @@ def warp_perspective(
     direction: Direction = "dst_to_src",
     interpolation: Sampler = "linear",
     antialias: bool = False,
-    border: Border = "replicate",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     image_index: Sequence[int] | Array | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
@@ -104,8 +106,8 @@ def remap(
     map_xy: ArrayLike,
     *,
     interpolation: Sampler = "linear",
-    border: Border = "replicate",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._arrays import checks
-from .._arrays.borders import check_border_value
+from .._arrays.borders import check_border_value, choose_border, stored_range
 from .._arrays.dtypes import full_scale
 from .._arrays.images import Image, as_array
+from .._arrays.quantized import Quantized
 from .._files.colours import CLEAR, Colour, as_colour
 from .._options import BORDERS, Border
 from .._records import record
@@ -26,7 +26,12 @@ class Bordered(Step):
 
     @property
     def only_moves(self) -> bool:
-        return not self.blends and self.border not in ("constant", "transparent")
+        return not (self.blends or self.shows_value)
+
+    @property
+    def shows_value(self) -> bool:
+        """Whether `border_value` is meant to appear in its result."""
+        return self.border == "constant"
 
     @property
     def paints_in_colour(self) -> bool:
@@ -41,17 +46,24 @@ class Bordered(Step):
     @property
     def _paint(self) -> Colour | None:
         value = self.border_value
-        return _colour(value) if isinstance(value, str) and self.border == "constant" else None
+        return _colour(value) if isinstance(value, str) and self.shows_value else None
 
     def stored_value(self, image: Image, form: Form, context: Context) -> StoredValue:
         """`border_value` as an operator takes it for this image."""
         if not isinstance(self.border_value, str):
             return self.border_value
         colour, dtype = _colour(self.border_value), as_array(image).dtype
-        if context.is_data and (colour.alpha == 0 or self.border != "constant"):
+        if context.is_data and (colour.alpha == 0 or not self.shows_value):
             return 0
         channels = form.layout.channels(form.shape)
-        return colour.stored(channels, full_scale(dtype), context.icc_profile)
+        white = stored_range(image, dtype)[1] if isinstance(image, Quantized) else full_scale(dtype)
+        values = colour.stored(channels, white, context.icc_profile)
+        return tuple(min(value, white) for value in values)
+
+    def _is_implied(self, name: str) -> bool:
+        if name == "border" and self.border_value != 0:  # a value alone means a constant border
+            return self.border == "constant"
+        return super()._is_implied(name)
 
 
 def _colour(value: str) -> Colour:
@@ -59,9 +71,9 @@ def _colour(value: str) -> Colour:
     return CLEAR if value == "auto" else as_colour("border_value", value)
 
 
-def check_border(border: object, value: Any) -> dict[str, Any]:
+def check_border(border: object, value: Any, default: Border) -> dict[str, Any]:
     """The fields of `Bordered`, after the checks that need no image."""
-    name = checks.choice("border", border, BORDERS)
+    name = choose_border(border, value, default, BORDERS)
     if name == "transparent":
         raise ValueError(
             "border transparent paints over an out array, which a step does not have: "

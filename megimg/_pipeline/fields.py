@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import checks
-from .._options import DIRECTIONS, SAMPLERS
+from .._options import DIRECTIONS, SAMPLERS, Border
 from .alpha import check_premultiply
 
 
@@ -53,7 +53,11 @@ def light(premultiply: object, linear_light: object) -> dict[str, Any]:
 
 
 def sampling(
-    interpolation: object, border: object, border_value: object, premultiply: object
+    interpolation: object,
+    border: object,
+    border_value: object,
+    premultiply: object,
+    default_border: Border = "replicate",
 ) -> dict[str, Any]:
     """The fields that the warping steps share, checked."""
     from .border_values import check_border
@@ -62,7 +66,7 @@ def sampling(
     return {
         "interpolation": method,
         "premultiply": check_premultiply(premultiply),
-        **check_border(border, border_value),
+        **check_border(border, border_value, default_border),
     }
 
 

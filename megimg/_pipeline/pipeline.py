@@ -241,7 +241,7 @@ class Pipeline:
         sampling = fields.resampling(
             interpolation, antialias, align_corners, premultiply, linear_light
         )
-        border = check_border("constant", border_value)
+        border = check_border(None, border_value, "constant")
         return self._then(Letterbox(fields.size(shape), **border, **sampling))
 
     def warp_affine(
@@ -252,8 +252,8 @@ class Pipeline:
         direction: Direction = "dst_to_src",
         interpolation: Sampler = "linear",
         antialias: bool = False,
-        border: Border = "replicate",
-        border_value: BorderValueLike = 0,
+        border: Border | None = None,
+        border_value: BorderValueLike | None = None,
         image_index: Sequence[int] | None = None,
         premultiply: Premultiply = False,
     ) -> Pipeline:
@@ -272,8 +272,8 @@ class Pipeline:
         direction: Direction = "dst_to_src",
         interpolation: Sampler = "linear",
         antialias: bool = False,
-        border: Border = "replicate",
-        border_value: BorderValueLike = 0,
+        border: Border | None = None,
+        border_value: BorderValueLike | None = None,
         image_index: Sequence[int] | None = None,
         premultiply: Premultiply = False,
     ) -> Pipeline:
@@ -289,8 +289,8 @@ class Pipeline:
         map_xy: ArrayLike,
         *,
         interpolation: Sampler = "linear",
-        border: Border = "replicate",
-        border_value: BorderValueLike = 0,
+        border: Border | None = None,
+        border_value: BorderValueLike | None = None,
         premultiply: Premultiply = False,
     ) -> Pipeline:
         """Sample at the positions in a map, as `megimg.remap` does. The step keeps a copy."""
@@ -311,8 +311,8 @@ class Pipeline:
         aspect: float | None = None,
         interpolation: Sampler = "linear",
         antialias: bool = False,
-        border: Border = "replicate",
-        border_value: BorderValueLike = 0,
+        border: Border | None = None,
+        border_value: BorderValueLike | None = None,
         premultiply: Premultiply = False,
     ) -> Pipeline:
         """Flatten a photographed page, as `megimg.rectify` does."""
@@ -331,17 +331,16 @@ class Pipeline:
         *,
         expand: bool = True,
         interpolation: Sampler = "linear",
-        border: Border = "constant",
-        border_value: BorderValueLike = 0,
+        border: Border | None = None,
+        border_value: BorderValueLike | None = None,
         premultiply: Premultiply = False,
     ) -> Pipeline:
         """Turn counter-clockwise, as `megimg.rotate` does."""
         from .warping import Rotate
 
         turn = checks.finite("degrees", degrees), checks.flag("expand", expand)
-        return self._then(
-            Rotate(*turn, **fields.sampling(interpolation, border, border_value, premultiply))
-        )
+        sampling = fields.sampling(interpolation, border, border_value, premultiply, "constant")
+        return self._then(Rotate(*turn, **sampling))
 
     def flip(self, *, horizontal: bool = False, vertical: bool = False) -> Pipeline:
         """Mirror, as `megimg.flip` does."""
@@ -368,15 +367,16 @@ class Pipeline:
         self,
         padding: int | Sequence[IntPair],
         *,
-        border: Border = "constant",
-        border_value: BorderValueLike = 0,
+        border: Border | None = None,
+        border_value: BorderValueLike | None = None,
     ) -> Pipeline:
         """Add margins, as `megimg.pad` does."""
         from .._ops.move import check_padding
         from .border_values import check_border
         from .moving import Pad
 
-        return self._then(Pad(check_padding(padding), **check_border(border, border_value)))
+        margins = check_padding(padding)
+        return self._then(Pad(margins, **check_border(border, border_value, "constant")))
 
     def pool(
         self,
@@ -436,8 +436,8 @@ class Pipeline:
         sigma: Sigma = None,
         *,
         ksize: KernelSize = None,
-        border: BlurBorder = "reflect_101",
-        border_value: BorderValueLike = 0,
+        border: BlurBorder | None = None,
+        border_value: BorderValueLike | None = None,
         premultiply: Premultiply = False,
         linear_light: bool = False,
     ) -> Pipeline:
@@ -452,7 +452,7 @@ class Pipeline:
                 None if sigma is None else (down.sigma, across.sigma),
                 None if ksize is None else (down.ksize, across.ksize),
                 **fields.light(premultiply, linear_light),
-                **check_border(border, border_value),
+                **check_border(border, border_value, "reflect_101"),
             )
         )
 

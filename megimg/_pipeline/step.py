@@ -124,9 +124,14 @@ class Step(ABC):
         arguments = (
             f"{field.name}={getattr(self, field.name)!r}"
             for field in sorted(fields(self), key=lambda field: bool(field.kw_only))
-            if getattr(self, field.name) != field.default
+            if not self._is_implied(field.name)
         )
         return f"{self.method}({', '.join(arguments)})"
+
+    def _is_implied(self, name: str) -> bool:
+        """Whether the method gives this field its value when the argument is left out."""
+        default = next(field.default for field in fields(self) if field.name == name)
+        return bool(getattr(self, name) == default)
 
 
 def form_after(steps: Sequence[Step], form: Form) -> Form:

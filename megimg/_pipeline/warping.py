@@ -38,7 +38,7 @@ class _Sampling(Bordered):
             border_value=self.stored_value(image, form, context),
             layout=form.layout_name,
         )
-        weighs = weighs_by_alpha(self.premultiply, image, context, self.border == "constant")
+        weighs = weighs_by_alpha(self.premultiply, image, context, self.shows_value)
         result = sample(premultiply=weighs)
         if weighs and self.premultiply == "auto" and self.blends:
             # A file's clear pixels keep their colours, so that a whole-pixel move changes no value.
@@ -93,8 +93,8 @@ class Remap(_Sampling):
         return form.resized(*self.map_xy.shape[-3:-1])
 
     @property
-    def only_moves(self) -> bool:
-        return super().only_moves and bool(np.isfinite(self.map_xy.array).all())
+    def shows_value(self) -> bool:
+        return super().shows_value or not np.isfinite(self.map_xy.array).all()
 
     def _sample(self, image: Image, **options: Any) -> Result:
         return remap(image, self.map_xy.array, **options)

@@ -78,7 +78,18 @@ def test_remap(photo, rng, megimg_command):
     positions[0, 0] = np.nan
     np.save("map.npy", positions)
     megimg_command("remap in.png -o out.png --map map.npy")
-    assert_array_equal(read("out.png"), megimg.remap(photo, positions, border_value=255))
+    expected = megimg.remap(photo, positions, border="replicate", border_value=255)
+    assert_array_equal(read("out.png"), expected)
+
+
+def test_a_value_beside_another_border_fills_positions_that_are_not_finite(megimg_command):
+    Image.fromarray(np.array([[1, 2]], np.uint8)).save("in.png")
+    np.save("map.npy", [[[-1, 0], [np.nan, 0]]])
+    megimg_command("remap in.png -o a.png --map map.npy --border wrap --border-value red")
+    assert read("a.png").tolist() == [[[2, 2, 2], [255, 0, 0]]]
+    horizon = "--matrix 1,0,1,0,1,0,1,0,-1 --interpolation nearest"
+    megimg_command(f"warp-perspective in.png -o b.png {horizon} --border wrap --border-value 9")
+    assert read("b.png").tolist() == [[2, 9]]
 
 
 @pytest.mark.parametrize("command", ["rotate --degrees 45", "pad --padding 2"])
@@ -140,6 +151,12 @@ def test_help_says_which_way_a_matrix_maps(megimg_command):
         ("remap --map in.png", 2, "not a .npy file of numbers"),
         ("rotate --degrees nan", 2, "finite"),
         ("rotate --degrees 5 --border wrap --border-value 3", 2, "--border constant"),
+        ("warp-affine --matrix 1,0,0,0,1,0 --border wrap --border-value 3", 2, "--border constant"),
+        (
+            "pad --padding 1 --border-value=-9999",
+            1,
+            "from 0 to 255 for an image of uint8, got -9999",
+        ),
         ("rotate --degrees 5 --border-value blurple", 2, "must be a colour"),
         ("rotate --degrees 5 --border-value 1,2", 1, "channel"),
         ("flip", 2, "--horizontal, --vertical or both"),

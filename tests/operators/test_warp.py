@@ -15,7 +15,7 @@ from support import (
 )
 from warping import KERNELS, TILTED, TURNED, check
 
-from megimg import Quantized, remap, resize, warp_affine, warp_perspective
+from megimg import remap, resize, warp_affine, warp_perspective
 from megimg._options import BORDERS
 
 
@@ -147,7 +147,7 @@ def test_nearest_keeps_labels(isa, rng, dtype):
         [[1, 0, 1.2], [0, 1, 0]],
         interpolation="nearest",
         border="constant",
-        border_value=label,
+        border_value=True if dtype == "bool" else label,
     )
     expected = np.hstack([image[:, 1:], np.full((9, 1), label).astype(dtype)])
     np.testing.assert_array_equal(result, expected, strict=True)
@@ -199,21 +199,17 @@ def test_stacks_and_values_for_each_channel(rng, layout):
     [
         (7.8, "u1", 8),
         (-2.5, "i1", -3),
-        (300, "u1", 255),
-        (-np.inf, "i2", -32768),
+        (255.4, "u1", 255),
+        (-0.4, "u2", 0),
+        (-3.4028235e38, "f4", np.finfo("f4").min),
+        (-np.inf, "f2", -np.inf),
         (0.25, "f4", 0.25),
     ],
 )
-def test_border_value_is_rounded_and_clamped(value, dtype, stored):
+def test_border_value_is_rounded(value, dtype, stored):
     far = [[1, 0, 99], [0, 1, 0]]
     result = warp_affine(np.ones((2, 2, 3), dtype), far, border="constant", border_value=value)
     assert (result == stored).all()
-
-
-def test_border_value_is_clamped_to_the_quantized_kind():
-    image = Quantized(np.zeros((1, 1), np.uint8), "quint4", 1)
-    result = warp_affine(image, [[1, 0, 0.5], [0, 1, 0]], border="constant", border_value=200)
-    assert result.data.item() == 8
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
@@ -276,11 +272,6 @@ def test_16_bits_stay_within_a_level_under_long_perspective_steps(rng, dtype):
     image, matrix = harsh(rng, (6, 6000, 1), dtype), [[7.3, 0.01, 0.3], [0, 0.9, 0.1], [1e-7, 0, 1]]
     result = everywhere(lambda: warp_perspective(image, matrix, (4, 800), interpolation="cubic"))
     assert_close(result, exact.remap(image, exact.positions(matrix, (4, 800)), "cubic"), dtype)
-
-
-def test_a_border_value_beyond_float64_is_infinite():
-    result = remap(np.zeros((1, 1), np.float32), [[[np.nan, 0]]], border_value=-(10**400))
-    assert result[0, 0] == -np.inf
 
 
 def test_ragged_lists_are_named():

@@ -124,24 +124,25 @@ def test_letterbox_in_any_layout(layout, arrange):
 @pytest.mark.parametrize(
     ("dtype", "value", "expected"),
     [
-        (np.uint8, 300, [255] * 3),
+        (np.int64, "white", [2**63 - 1] * 3),
         (np.uint8, 2.5, [3] * 3),
-        (np.int8, (-2.5, -300, 0.4), [-3, -128, 0]),
+        (np.int8, (-2.5, -128, 0.4), [-3, -128, 0]),
         (np.float32, -2.5, [-2.5] * 3),
         (np.uint8, "orange", [255, 165, 0]),
         (np.uint16, "#ff8000", [65535, 32896, 0]),
         (np.float32, "yellow", [1, 1, 0]),
     ],
 )
-def test_border_values_are_rounded_and_clamped(dtype, value, expected):
-    result = Pipeline().letterbox((3, 1), border_value=value)(np.ones((1, 1, 3), dtype))
+def test_border_values_are_rounded_and_colours_scaled(dtype, value, expected):
+    steps = Pipeline().letterbox((3, 1), border_value=value, interpolation="nearest")
+    result = steps(np.ones((1, 1, 3), dtype))
     assert result.dtype == dtype
     assert result[:, 0].tolist() == [expected, [1, 1, 1], expected]
 
 
 def test_letterbox_keeps_quantization():
     image = Quantized(np.full((1, 1), 3, np.int8), "qint4", 0.5)
-    result = Pipeline().letterbox((3, 1), border_value=100)(image)
+    result = Pipeline().letterbox((3, 1), border_value="white")(image)
     assert (result.kind, result.scale, result.data.tolist()) == ("qint4", 0.5, [[7], [3], [7]])
 
 
@@ -160,7 +161,7 @@ def test_letterbox_keeps_quantization():
         ("fit", {"shorter": -1}, ValueError, "shorter"),
         ("cover", {"shape": (0, 2)}, ValueError, "shape"),
         ("letterbox", {"shape": 2, "border_value": "blurple"}, ValueError, "border_value"),
-        ("letterbox", {"shape": 2, "border_value": None}, TypeError, "border_value"),
+        ("letterbox", {"shape": 2, "border_value": {}}, TypeError, "border_value"),
     ],
 )
 def test_steps_check_their_arguments_when_built(step, arguments, error, message):

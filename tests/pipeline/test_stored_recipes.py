@@ -37,7 +37,7 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
         .warp_affine(
             affine, (40, 60), interpolation="cubic", border_value=(255, 128, 0), **forwards
         )
-        .warp_affine([[1, 0, 2], [0, 1, 3]], antialias=True, **clear)
+        .warp_affine([[1, 0, 2], [0, 1, 3]], antialias=True, border="replicate", **clear)
         .warp_perspective(
             perspective, (40, 60), interpolation="nearest", border_value=7, **forwards
         )
@@ -50,7 +50,7 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
         .crop((1, 2, 11, 22))
         .pad([(2, 4), (1, 3)])
         .gaussian_blur((0.5, 2), ksize=(3, 9), border_value=9, linear_light=True, **constant)
-        .gaussian_blur(1, **clear)
+        .gaussian_blur(1, border="reflect_101", **clear)
         .pool((3, 5), mode="average", stride=(2, 4), padding=(1, 2))
         .pool(2)
         .adaptive_pool((6, 8), mode="max", windows="proportional")

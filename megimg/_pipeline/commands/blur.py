@@ -46,5 +46,5 @@ def blur(
         ksize=ksize,
         premultiply="auto",
         linear_light=linear_light,
-        **border_arguments(**border),
+        **border_arguments("reflect_101", **border),
     )

@@ -69,4 +69,4 @@ def pad(steps: Pipeline, *, padding: list[tuple[int, int]], **border: Any) -> Pi
       megimg pad photo.jpg -o framed.jpg --padding 20 --background black
       megimg pad tile.png -o wide.png --padding 64,0 --border reflect
     """
-    return steps.pad(padding, **border_arguments(**border))
+    return steps.pad(padding, **border_arguments("constant", **border))

@@ -25,7 +25,7 @@ def choice_option(name: str, names: tuple[str, ...], default: str) -> Option:
 
 
 def border_options(default: str) -> tuple[Option, Option]:
-    """--border and --border-value. The step's own default border must be `default`."""
+    """--border and --border-value. `border_arguments` must be given the same default."""
     border = Option(
         "border",
         choice(_BORDERS),
@@ -41,12 +41,19 @@ def border_options(default: str) -> tuple[Option, Option]:
 
 
 def border_arguments(
-    border: str | None, border_value: object, background: str | None
+    default: str,
+    border: str | None,
+    border_value: object,
+    background: str | None,
+    *,
+    has_gaps: bool = False,
 ) -> dict[str, Any]:
-    """A step's arguments for those options: giving a value asks for the constant border."""
+    """A step's arguments for those options: giving a value asks for the constant border.
+
+    A step `has_gaps` if its positions may not be finite. The value fills those under any border.
+    """
     if border_value is None:
-        fill = {"border_value": background or "auto"}
-        return fill if border is None else {"border": border, **fill}
-    if border not in (None, "constant"):
+        return {"border": border or default, "border_value": background or "auto"}
+    if border not in (None, "constant") and not has_gaps:
         raise ValueError(f"--border-value is for --border constant, not {border}")
-    return {"border": "constant", "border_value": border_value}
+    return {"border": border or "constant", "border_value": border_value}

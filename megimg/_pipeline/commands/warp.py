@@ -20,8 +20,9 @@ def _sampling_options(border: str) -> tuple[Option, ...]:
     return choice_option("interpolation", SAMPLERS, "linear"), *border_options(border)
 
 
-def _sampling(interpolation: str, **border: Any) -> dict[str, Any]:
-    return {"interpolation": interpolation, "premultiply": "auto", **border_arguments(**border)}
+def _sampling(default_border: str, interpolation: str, **border: Any) -> dict[str, Any]:
+    outside = border_arguments(default_border, **border)
+    return {"interpolation": interpolation, "premultiply": "auto", **outside}
 
 
 def _matrix_options(kind: Kind, rows: str) -> tuple[Option, ...]:
@@ -45,7 +46,7 @@ def _matrix_options(kind: Kind, rows: str) -> tuple[Option, ...]:
 
 
 def _warp(size: Shape | None, no_antialias: bool, **sampling: Any) -> dict[str, Any]:
-    return {"shape": size, "antialias": not no_antialias, **_sampling(**sampling)}
+    return {"shape": size, "antialias": not no_antialias, **_sampling("replicate", **sampling)}
 
 
 @command(
@@ -82,7 +83,7 @@ def warp_perspective(steps: Pipeline, *, matrix: Rows, direction: Any, **options
       megimg warp-perspective in.png -o left.png --matrix '1 0 20; 0 1 0; 0 0 1'
       megimg warp-perspective in.png -o aligned.png --matrix h.txt --direction src_to_dst
     """
-    return steps.warp_perspective(matrix, direction=direction, **_warp(**options))
+    return steps.warp_perspective(matrix, direction=direction, **_warp(has_gaps=True, **options))
 
 
 @command(
@@ -138,7 +139,7 @@ def remap(steps: Pipeline, *, map: Array, **options: Any) -> Pipeline:
     Example, after numpy.save("lens.npy", numpy.dstack([map_x, map_y])):
       megimg remap frames/*.png -o straight/ --map lens.npy
     """
-    return steps.remap(map, **_sampling(**options))
+    return steps.remap(map, **_sampling("replicate", has_gaps=True, **options))
 
 
 @command(
@@ -158,4 +159,4 @@ def rotate(steps: Pipeline, *, degrees: float, no_expand: bool, **options: Any) 
       megimg rotate scan.png -o upright.png --degrees -90
       megimg rotate photo.jpg -o level.jpg --degrees 2.5 --no-expand --border reflect
     """
-    return steps.rotate(degrees, expand=not no_expand, **_sampling(**options))
+    return steps.rotate(degrees, expand=not no_expand, **_sampling("constant", **options))
