@@ -74,7 +74,8 @@ def checked_out(out: object, shape: Shape, dtype: np.dtype[Any]) -> Array:
         )
     if not out.flags.writeable:
         raise ValueError("out must be writable, got a read-only array")
-    if 0 in out.strides and any(n > 1 and not s for n, s in zip(shape, out.strides, strict=True)):
+    sides = zip(shape, out.strides, strict=True)
+    if 0 in out.strides and out.size and any(side > 1 and not stride for side, stride in sides):
         raise ValueError("out must have memory for each value, got a broadcast or expanded array")
     return np.asarray(out)  # a subclass, such as a masked array, may assign in its own way
 

@@ -26,6 +26,8 @@ def as_matrices(value: ArrayLike, *, affine: bool | None) -> Matrices:
         raise ValueError(wrong("matrix", sizes, value)) from None
     if given.dtype.kind not in "iuf" and given.dtype.name != "bfloat16":
         raise TypeError(wrong("matrix", f"{sizes} real numbers", value))
+    if given.shape == (0,) and affine is not None:  # a list that happens to be empty
+        return np.empty((0, 3, 3))
     shape = given.shape
     if len(shape) > 3 or shape[-2:] not in shapes:
         raise ValueError(f"matrix must be {sizes}, or a stack of such, got shape {shape}")

@@ -170,6 +170,8 @@ class _Backward:
     def of_image(self) -> Array:
         dtype, (coordinates, _, images, _) = work_dtype(self.dy.array), self.geometry
         dx = View(allocate(self.src.array.shape, dtype, zeroed=True), self.src.layout, None)
+        if not len(images):
+            return narrowed(dx.array, self.dy.array.dtype)
         sums, dy = unfolded(dx, dtype), unfolded(self.dy, dtype)
         kernels.warp.scatter(
             sums, dy, coordinates, images, self.filter, self.ties_up, self.border, get_num_threads()
@@ -182,7 +184,7 @@ class _Backward:
         """An array of `shape` for each result, as the kernel lays it out."""
         coordinates, _, images, _ = self.geometry
         result = allocate((len(images), *shape), np.dtype(np.float64), zeroed=True)
-        if self.filter is not None:
+        if self.filter is not None and len(images):
             self.src.require_computable("")
             dtype = work_dtype(self.dy.array, self.src.array)
             src, dy = unfolded(self.src, dtype), unfolded(self.dy, dtype)
@@ -199,7 +201,8 @@ class _Backward:
             gradients = self.of_coordinates((self.dy.height, 3, 3)).sum(axis=1)
             if direction.lower() == "src_to_dst":  # `used` is the inverse of what was passed
                 gradients = -used.swapaxes(1, 2) @ gradients @ used.swapaxes(1, 2)
-            return _like(matrix, gradients[:, : np.shape(matrix)[-2]], len(used))
+            rows = np.shape(matrix)[-2] if len(used) else 0
+            return _like(matrix, gradients[:, :rows], len(used))
 
         return answer(wrt, image=self.of_image, matrix=of_matrix)
 
@@ -208,7 +211,7 @@ def _like(argument: ArrayLike, gradients: Array, count: int) -> Array:
     """A gradient for each result, as one for `argument`, which holds `count` matrices or maps."""
     given = np.asarray(argument)
     dtype: Any = np.float64 if given.dtype.kind in "iu" else given.dtype
-    if count < len(gradients):
+    if count != len(gradients):
         with np.errstate(over="ignore", invalid="ignore"):
             gradients = gradients.sum(axis=0)
     return narrowed(gradients.reshape(given.shape), np.dtype(dtype))

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +17,23 @@ from .._arrays.points import Floats, as_points, as_reals, homogeneous
 from .._options import DIRECTIONS, Direction
 from .fitting import MODELS, Kind, fit
 
+P = ParamSpec("P")
 
+
+def _never_compiled(function: Callable[P, Floats]) -> Callable[P, Floats]:
+    """`torch.compile` would turn its NumPy into tensor operators, which fail or round otherwise."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> Floats:
+        # `is_compiling` is false in a frame without tensors, even if its callees will be traced.
+        disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
+        run: Callable[P, Floats] = disable(function) if disable else function
+        return run(*args, **kwargs)
+
+    return call
+
+
+@_never_compiled
 def from_points(src_xy: ArrayLike, dst_xy: ArrayLike, *, kind: Kind) -> Matrices:
     """The matrix of the warp that takes points of the source to places in the result.
 
@@ -53,6 +74,7 @@ def from_points(src_xy: ArrayLike, dst_xy: ArrayLike, *, kind: Kind) -> Matrices
     return matrices / np.where(np.abs(last) > 1e-9 * largest, last, largest) + 0.0
 
 
+@_never_compiled
 def affine(
     *,
     degrees: ArrayLike = 0,
@@ -116,11 +138,12 @@ def affine(
     linear = matrices[..., :2]
     linear[..., 0, 0], linear[..., 0, 1] = cos + lean * sin, lean * cos - sin
     linear[..., 1, 0], linear[..., 1, 1] = sin, cos
-    linear /= factors[..., ::-1, None]
+    linear /= np.flip(factors, axis=-1)[..., None]
     matrices[..., 2] = centre - (linear * (centre + shift)[..., None, :]).sum(axis=-1)
     return matrices + 0.0
 
 
+@_never_compiled
 def map_points(
     matrix: ArrayLike, src_xy: ArrayLike, *, direction: Direction = "dst_to_src"
 ) -> Floats:
@@ -156,6 +179,7 @@ def map_points(
         return mapped[..., :2] / mapped[..., 2:]
 
 
+@_never_compiled
 def invert(matrix: ArrayLike) -> Matrices:
     """The matrix that undoes a 2x3 or 3x3 one, or each of a stack, in float64 and the same shape.
 

@@ -106,6 +106,8 @@ def sample(
         coordinates = copied(coordinates)
 
     light = premultiply and check_light(src, premultiply)
+    if not len(images):
+        return finish(src, dst)
     if light and filter is not None:
         with as_light(src, dst, light) as (source, target):
             fill = pixel_amounts(fill, light)

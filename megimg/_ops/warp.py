@@ -56,7 +56,7 @@ def warp_affine(
     antialias : bool
         Widen the filter wherever the map shrinks. Nearest ignores it.
     image_index : sequence of int, optional
-        The image of the batch that each result shows.
+        The image of the batch that each result shows. With none, the result is an empty batch.
     premultiply : bool
         The last channel is straight alpha: weigh the colours by it.
     border, border_value
@@ -192,13 +192,13 @@ def _stack(name: str, array: Array, rank: int, count: int, each: str) -> Array:
 
 def _check_image_index(image_index: object, src: View) -> Array:
     images, batch = as_rectangular("image_index", image_index), len(each_image(src))
-    if images.ndim != 1 or not images.size:
-        raise ValueError(checks.wrong("image_index", "a list of one or more indices", image_index))
-    if images.dtype.kind not in "iu":
+    if images.ndim != 1:
+        raise ValueError(checks.wrong("image_index", "a list of indices", image_index))
+    if images.size and images.dtype.kind not in "iu":
         raise TypeError(checks.wrong("image_index", "whole numbers", image_index))
-    if images.min() < 0 or images.max() >= batch:
+    if images.size and (images.min() < 0 or images.max() >= batch):
         raise ValueError(checks.wrong("image_index", f"from 0 to {batch - 1}", images.tolist()))
-    if src.axes[0] < 0 and len(images) > 1:
+    if src.axes[0] < 0 and len(images) != 1:
         raise ValueError(
             f"layout {src.layout.name} holds one image, but image_index asks for {len(images)}: "
             "add a batch axis, as in NHWC"
@@ -218,6 +218,6 @@ def _most_shrink(matrices: Matrices, size: tuple[int, int]) -> float:
         scaled = m[..., :2, :2] * w[..., None, None] - uvw[..., :2, :] * m[..., 2:, :2]
         a, b, c, d = scaled.reshape(*w.shape, 4).transpose(2, 0, 1)
         stretch = (np.hypot(a + d, b - c) + np.hypot(a - d, b + c)).max(axis=1) / 2
-        bound = float((stretch / np.abs(w).min(axis=1) ** 2).max())
+        bound = float((stretch / np.abs(w).min(axis=1) ** 2).max(initial=0))
         horizon = (w.min(axis=1) * w.max(axis=1) <= 0).any()
     return math.inf if horizon or math.isnan(bound) else bound

@@ -13,6 +13,7 @@ from torch import Tensor
 from .. import grad
 from .._arrays.images import Array
 from .._grad.pool import to_one_maximum
+from .divergence import find_lost, made_harmless, mark_lost
 from .memory import as_array, as_tensor
 
 COORDINATES = ("matrix", "map_xy")  # the arguments, beside the image, that have a gradient
@@ -26,12 +27,21 @@ class Call:
     tensor_names: tuple[str, ...]
     options: dict[str, Any]
 
-    def arrays(self, tensors: tuple[Tensor, ...]) -> dict[str, Array]:
-        pairs = zip(self.tensor_names, tensors, strict=True)
-        return {name: as_array(name, tensor) for name, tensor in pairs}
+    def arguments(self, tensors: tuple[Tensor, ...]) -> tuple[dict[str, Any], Array | None]:
+        """All of them, for a function on arrays, and the pixels that must be made NaN, if any."""
+        given = dict(zip(self.tensor_names, tensors, strict=True))
+        arguments = {name: as_array(name, tensor) for name, tensor in given.items()} | self.options
+        if not tensors[0].is_floating_point():
+            return arguments, None
+        map_is_learnt = "map_xy" in given and given["map_xy"].requires_grad
+        lost = find_lost(self.operator.__name__, arguments, map_is_learnt)
+        return arguments if lost is None else made_harmless(arguments, lost), lost
 
     def run(self, tensors: tuple[Tensor, ...]) -> Array:
-        result: Array = self.operator(**self.arrays(tensors), **self.options)
+        arguments, lost = self.arguments(tensors)
+        result: Array = self.operator(**arguments)
+        if lost is not None:
+            mark_lost(result, arguments["layout"], lost)
         return result
 
     @property
@@ -65,7 +75,9 @@ class Differentiable(torch.autograd.Function):
         needs = ctx.needs_input_grad[1:]
         wrt = tuple(name for name, needed in zip(names, needs, strict=True) if needed)
         given = as_array("grad_output", grad_output)
-        arguments: dict[str, Any] = call.arrays(ctx.saved_tensors) | call.options
+        arguments, lost = call.arguments(ctx.saved_tensors)
+        if lost is not None:
+            mark_lost(given := given.copy(), arguments["layout"], lost)
         if call.is_linear:
             found = getattr(grad, call.operator.__name__)(given, **arguments, wrt=wrt)
         else:  # `grad` would give a window's whole gradient to each pixel that ties

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import megimg
-from megimg import grad
+from megimg import grad, matrices
 
 torch = pytest.importorskip("torch", reason="PyTorch, the extra `torch`, is not installed")
 
@@ -223,6 +223,60 @@ def test_a_compiled_function_may_call_them(image):
     torch.testing.assert_close(
         *(torch.autograd.grad(f(image), image) for f in (function, compiled))
     )
+
+
+@pytest.mark.filterwarnings("ignore:::torch")
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: matrices.affine(degrees=20, scale=(2, 0.7), center_xy=(2.5, 2)),
+        lambda: matrices.from_points(MAP[0], MAP[1], kind="affine"),
+        lambda: matrices.invert(AFFINE),
+    ],
+)
+def test_a_compiled_function_builds_the_same_matrices(image, build):
+    def function(tensor):
+        return mt.warp_affine(tensor, build())
+
+    assert torch.equal(torch.compile(function, backend="eager")(image), function(image))
+
+
+def test_no_indices_give_an_empty_batch(image):
+    matrix = torch.zeros(0, 2, 3, requires_grad=True)
+    crops = mt.warp_affine(channels_last(image), matrix, 4, image_index=torch.zeros(0).long())
+    crops.sum().backward()
+    assert (crops.shape, matrix.grad.shape) == ((0, 3, 4, 4), (0, 2, 3))
+    assert torch.equal(image.grad, torch.zeros_like(image))
+
+
+@pytest.mark.parametrize("options", [{}, {"direction": "src_to_dst"}, {"border_value": 0.5}])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("arrange", [torch.Tensor.contiguous, channels_last])
+def test_a_diverged_matrix_spoils_its_own_result(image, arrange, value, dtype, options):
+    image = arrange(image.detach().to(dtype))
+    for warp, healthy in (mt.warp_affine, AFFINE), (mt.warp_perspective, PERSPECTIVE):
+        stack = torch.tensor(np.stack([healthy, healthy]), dtype=dtype)
+        expected = warp(image, stack, **options)
+        stack[1, 0, 2] = value
+        result = warp(image, stack.requires_grad_(), **options)
+        result.sum().backward()
+        assert torch.equal(result[0], expected[0])
+        assert result[1].isnan().all()
+        assert stack.grad[0].isfinite().all()
+        assert stack.grad[1].isnan().all()
+        assert warp(image[0, 0], stack[1].tolist(), **options).isnan().all()
+
+
+def test_nan_in_a_map_is_outside_unless_the_map_is_learnt(image):
+    map_xy = torch.tensor(MAP)
+    map_xy[1, 2, 0] = np.nan
+    assert (mt.remap(image, map_xy)[..., 1, 2] == 0).all()
+    assert (mt.remap(image, map_xy.requires_grad_(), border_value=3)[..., 1, 2] == 3).all()
+    result = mt.remap(image, map_xy)
+    result.sum().backward()
+    assert torch.equal(result.isnan(), map_xy.isnan().any(-1).expand(result.shape))
+    assert torch.equal(map_xy.grad.isnan().any(-1), map_xy.isnan().any(-1))
 
 
 @pytest.mark.filterwarnings("ignore:::torch")

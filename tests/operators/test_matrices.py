@@ -174,3 +174,10 @@ def test_an_inverse_beyond_float64_is_refused():
     with pytest.raises(ValueError, match="too nearly singular"):
         invert(np.diag([1e-320, 1, 1]))
     assert_allclose(invert(np.diag([1e-300, 1, 1])), np.diag([1e300, 1, 1]))
+
+
+def test_empty_stacks_give_empty_stacks():
+    assert affine(degrees=[], translate_xy=np.zeros((0, 2))).shape == (0, 2, 3)
+    assert from_points(np.zeros((0, 4, 2)), SQUARE, kind="perspective").shape == (0, 3, 3)
+    assert from_points(np.zeros((0, 4, 2)), SQUARE, kind="similarity").shape == (0, 2, 3)
+    assert map_points(np.zeros((0, 2, 3)), SQUARE).shape == (0, 4, 2)

@@ -15,7 +15,8 @@ from support import (
 )
 from warping import KERNELS, TILTED, TURNED, check
 
-from megimg import remap, resize, warp_affine, warp_perspective
+from megimg import grad, remap, resize, warp_affine, warp_perspective
+from megimg._arrays.layouts import LAYOUTS
 from megimg._options import BORDERS
 
 
@@ -239,7 +240,7 @@ def test_out_may_be_the_map(rng):
         ({"image_index": [0, 2]}, ValueError, "from 0 to 1"),
         ({"image_index": [-1]}, ValueError, "from 0 to 1"),
         ({"image_index": [0.5]}, TypeError, "whole numbers"),
-        ({"image_index": []}, ValueError, "one or more"),
+        ({"image_index": [[0]]}, ValueError, "a list of indices"),
         (
             {"matrix": [[0.1, 0.2, 0], [0.3, 0.6, 1]], "direction": "src_to_dst"},
             ValueError,
@@ -282,3 +283,25 @@ def test_ragged_lists_are_named():
         warp_affine(image, np.eye(2, 3), image_index=ragged)
     with pytest.raises(ValueError, match="map_xy must be numbers in rows of one length"):
         remap(image, [ragged])
+
+
+@pytest.mark.parametrize("layout", BATCH_LAYOUTS)
+@pytest.mark.parametrize("matrix", [[], np.zeros((0, 2, 3)), TURNED])
+def test_no_indices_give_an_empty_batch_and_no_gradient(layout, matrix):
+    image, empty = (
+        from_nchw(np.ones(shape, "f4"), layout) for shape in [(2, 64, 5, 6), (1, 64, 3, 4)]
+    )
+    empty = empty.take([], axis=LAYOUTS[layout].axes[0])
+    options = {"image_index": [], "layout": layout, "direction": "src_to_dst"}
+    for more in {}, {"antialias": True}, {"premultiply": True}, {"out": empty}:
+        result = warp_affine(image, matrix, (3, 4), **options, **more)
+        assert (result.shape, result.dtype) == (empty.shape, empty.dtype)
+    gradients = grad.warp_affine(empty, image, matrix, (3, 4), **options, wrt=("image", "matrix"))
+    for gradient, argument in zip(gradients, (image, matrix), strict=True):
+        np.testing.assert_array_equal(gradient, np.zeros(np.shape(argument)))
+        assert gradient.shape == np.shape(argument)
+
+
+def test_a_layout_of_one_image_cannot_hold_none():
+    with pytest.raises(ValueError, match="add a batch axis"):
+        warp_affine(np.ones((4, 4)), TURNED, image_index=[])
