@@ -7,6 +7,7 @@ Interpolation = Literal[
 ]
 INTERPOLATIONS: tuple[Interpolation, ...] = get_args(Interpolation)
 NEAREST = "nearest", "nearest_exact"
+OTHER_NAMES = {"bilinear": "linear", "bicubic": "cubic"}
 
 LayoutName = Literal[
     "HW", "HWC", "CHW", "NHW", "NHWC", "NCHW",

@@ -46,7 +46,7 @@ def every_call(seed, least=4, most=40):
     yield partial(megimg.convert_layout, image, "HWC", "CHW")
     yield partial(megimg.resize, image[..., :2], shape, premultiply=True, linear_light=True)
     yield partial(megimg.warp_affine, image, 5 * matrix[:2], shape, antialias=True)
-    yield partial(megimg.Pipeline().cover(shape).normalize(0, 1 + seed), image)
+    yield partial(megimg.Pipeline().cover(shape).normalize(0, 1 / (1 + seed)), image)
     yield partial(_refusal, megimg.resize, image, shape, out=image[1:, 1:, 1:])
     yield partial(_refusal, megimg.gaussian_blur, image, 1 + seed % 9, border_value=(1, 2))
     yield partial(_refusal, megimg.cvt_color, image, f"RGB2{seed}")

@@ -11,6 +11,7 @@ import reprlib
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeVar
 
+from .._options import OTHER_NAMES
 from .limits import MAX_SIDE
 
 T = TypeVar("T")
@@ -25,12 +26,13 @@ def wrong(name: str, wanted: str, value: object) -> str:
 
 
 def choice(name: str, value: object, options: Collection[Name]) -> Name:
-    """The one of `options` that `value` spells, in any letter case."""
+    """The one of `options` that `value` spells: in any letter case, and with - or _."""
     if isinstance(value, str):
         if value in options:
             return value  # type: ignore[return-value]
+        spelled = value.lower().replace("-", "_")
         for option in options:
-            if option.lower() == value.lower():
+            if option.lower() == OTHER_NAMES.get(spelled, spelled):
                 return option
     error = ValueError if isinstance(value, str) else TypeError
     raise error(wrong(name, f"one of {', '.join(options)}", value))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays.images import Array, Image
-from .._ops.normalize import PerChannel, check_channels, check_statistics, coefficients
+from .._ops.normalize import PerChannel, check_channels, check_statistics, check_units, coefficients
 from .._options import LayoutName
 from .common import Gradients, Wrt, answer, blank_gradient, output_view, source_view, work_dtype
 
@@ -30,6 +30,7 @@ def normalize(
     src, statistics = source_view(image, layout), check_statistics(mean, std)
     src.require_computable("")
     check_channels(*statistics, src.channels)
+    check_units(*statistics, src.array.dtype)
     dy = output_view(grad_output, src, src.height, src.width)
 
     def by_image() -> Array:

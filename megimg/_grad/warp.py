@@ -18,7 +18,7 @@ from .._ops import rotate as rotation
 from .._ops.filters import FILTERS
 from .._ops.sampling import Geometry, Sampling, check_sampling, unfolded
 from .._ops.warp import map_geometry, matrix_geometry
-from .._options import Border, Direction, LayoutName, Sampler
+from .._options import DIRECTIONS, Border, Direction, LayoutName, Sampler
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .common import (
@@ -199,7 +199,8 @@ class _Backward:
         def of_matrix() -> Array:
             used = self.geometry.coordinates
             gradients = self.of_coordinates((self.dy.height, 3, 3)).sum(axis=1)
-            if direction.lower() == "src_to_dst":  # `used` is the inverse of what was passed
+            if checks.choice("direction", direction, DIRECTIONS) == "src_to_dst":
+                # `used` is the inverse of what was passed.
                 gradients = -used.swapaxes(1, 2) @ gradients @ used.swapaxes(1, 2)
             rows = np.shape(matrix)[-2] if len(used) else 0
             return _like(matrix, gradients[:, :rows], len(used))

@@ -71,7 +71,7 @@ def gaussian_blur(
     image : array_like or Quantized
     sigma, ksize : number or (y, x) pair, optional
         The standard deviation and the odd length of the window, in pixels. Each axis needs one
-        of them, and derives the other if that is None or 0.
+        of them, and derives the other if that is None or 0. A sigma of 0 alone blurs nothing.
     premultiply : bool
         The last channel is straight alpha: weigh the colours by it.
     linear_light : bool
@@ -117,8 +117,10 @@ def check_gaussians(sigma: object, ksize: object) -> tuple[Gaussian, Gaussian]:
     return _derived(sigmas[0], ksizes[0]), _derived(sigmas[1], ksizes[1])
 
 
-def _sigma(name: str, value: Any) -> float:
-    sigma = 0 if value is None else checks.finite(name, value)
+def _sigma(name: str, value: Any) -> float | None:
+    if value is None:
+        return None
+    sigma = checks.finite(name, value)
     if not 0 <= sigma <= MAX_SIGMA:
         raise ValueError(checks.wrong(name, f"from 0 to {MAX_SIGMA}", value))
     return sigma
@@ -131,9 +133,12 @@ def _ksize(name: str, value: Any) -> int:
     return ksize
 
 
-def _derived(sigma: float, ksize: int) -> Gaussian:
-    if not (sigma or ksize):
-        raise ValueError("each axis needs a sigma or a ksize; a ksize of 1 leaves an axis as it is")
+def _derived(sigma: float | None, ksize: int) -> Gaussian:
+    if sigma is None and not ksize:
+        raise ValueError("each axis needs a sigma or a ksize; a sigma of 0 leaves an axis as it is")
+    if not sigma and not ksize:
+        return Gaussian(0, 1)
+    sigma = sigma or 0
     if not sigma and ksize not in _FIXED:
         sigma = 0.3 * ((ksize - 1) / 2 - 1) + 0.8
     return Gaussian(sigma, ksize or math.floor(8 * sigma + 1.5) | 1)

@@ -42,7 +42,8 @@ def from_points(src_xy: ArrayLike, dst_xy: ArrayLike, *, kind: Kind) -> Matrices
     Parameters
     ----------
     src_xy, dst_xy : array_like
-        (P, 2) points, x first, that pair up in order. Either may be a stack, (N, P, 2).
+        (P, 2) points, x first, that pair up in order. Either may be a stack, (N, P, 2), and
+        OpenCV's (P, 1, 2) is one set.
     kind : str
         similarity (turn, scale and move, never mirror; 2 points or more), affine (3 or more, not
         on one line) or perspective (4 or more, some four with no three on one line).
@@ -130,6 +131,20 @@ def affine(
         translate_xy=shift.shape[:-1],
         center_xy=centre.shape[:-1],
     )
+    if stack == (2,):
+        others_stack = turn.ndim > 0 or max(factors.ndim, shift.ndim, centre.ndim) > 1
+        if isinstance(shear_degrees, tuple | list) and not others_stack:
+            raise ValueError(
+                f"shear_degrees is one angle, along x, but {shear_degrees!r} looks like an (x, y) "
+                "pair: for a stack of two matrices, give it as an array"
+            )
+        is_pair = isinstance(scale, tuple) and tuple not in map(type, (degrees, shear_degrees))
+        if factors.shape == (2,) and factors[0] != factors[1] and not is_pair:
+            y, x = factors.tolist()
+            raise ValueError(
+                f"beside a stack of two, scale={scale!r} is ambiguous: give [[{y:g}], [{x:g}]] to "
+                f"scale each picture, or [[{y:g}, {x:g}]] * 2 to stretch both"
+            )
 
     # Each step is undone in reverse order, which needs no inversion and keeps simple cases exact.
     cos, sin = _cos_sin(turn)
@@ -195,6 +210,8 @@ def invert(matrix: ArrayLike) -> Matrices:
 
 def _point_sets(name: str, value: ArrayLike) -> Floats:
     points = as_points(name, value)
+    if points.ndim > 2 and points.shape[-2] == 1:  # as OpenCV holds them; one point is never a set
+        points = points[..., 0, :]
     if points.ndim not in (2, 3):
         raise ValueError(f"{name} must have shape (P, 2) or (N, P, 2), got shape {points.shape}")
     return points

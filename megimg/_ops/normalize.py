@@ -28,6 +28,8 @@ Statistic = tuple[float, ...]
 FLOAT32 = np.dtype(np.float32)
 # Coefficients past this, or its inverse, could leave float32's range where the result does not.
 _MODERATE = 1e30
+# No image's std is above 1, though a larger one may serve as a gain. In levels, about 58 is usual.
+_GREATEST_STD = 10
 
 
 def normalize(
@@ -46,7 +48,8 @@ def normalize(
         One image or a batch. The full scale is an integer dtype's greatest value, such as 255,
         and 1 for floats and for the real values of a `Quantized`.
     mean, std : number, or one for each channel
-        As fractions of the full scale. They must be finite, and `std` not zero.
+        As fractions of the full scale. They must be finite, and `std` not zero. For integers, a
+        `mean` beyond ±1 or a `std` beyond ±10 is taken for a mistake of units, and refused.
     layout, out
         As for every operator; see docs/conventions.md. `out` is float32.
 
@@ -75,6 +78,7 @@ def normalize_to(
     src = as_view(image.to_float() if isinstance(image, Quantized) else image, layout)
     src.require_computable("")
     check_channels(mean, std, src.channels)
+    check_units(mean, std, src.array.dtype)
     new_layout = src.layout if target is None else LAYOUTS[target]
     shape = converted_shape(src.array.shape, src.layout, new_layout)
     if target is not None and new_layout != src.layout and (src.layout.block or new_layout.block):
@@ -114,6 +118,17 @@ def check_channels(mean: Statistic, std: Statistic, channels: int) -> None:
             raise ValueError(
                 f"{name} must be one number or one for each of {channels} channels, "
                 f"got {len(numbers)}"
+            )
+
+
+def check_units(mean: Statistic, std: Statistic, dtype: np.dtype[Any]) -> None:
+    """Refuse statistics in an integer image's own levels. Floats may have any range."""
+    full = full_scale(dtype)
+    for name, numbers, most in ("mean", mean, 1), ("std", std, _GREATEST_STD):
+        if full > 1 and abs(worst := max(numbers, key=abs)) > most:
+            raise ValueError(
+                f"{name} must be a fraction of the full scale, got {worst:g}: "
+                f"for an image of {dtype}, divide mean and std by {full}"
             )
 
 

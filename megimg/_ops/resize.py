@@ -134,7 +134,7 @@ def resample(
 ) -> Result:
     """The resized image, or only the box `kept` of it, which then has the very same values."""
     if down.method not in NEAREST:
-        src.require_computable(', or use interpolation="nearest"')
+        src.require_computable(', or use interpolation="nearest_exact"')
     if kept:
         dst = output_like(src, kept[3] - kept[1], kept[2] - kept[0], out)
     else:

@@ -94,7 +94,7 @@ def sample(
     if filter is None:
         shrink = 0
     else:
-        src.require_computable(', or use interpolation="nearest"')
+        src.require_computable(', or use interpolation="nearest_exact"')
     fill = fill_pixel(border_value, src)
 
     keep = border_name == "transparent"

@@ -76,7 +76,7 @@ def _in_memory_order(operator: Callable[..., Any], arguments: dict[str, Any]) ->
         return _apply(operator, arguments)
 
     layout = arguments["layout"]
-    layout = _DEFAULT_LAYOUTS.get(image.ndim) if layout is None else layout
+    layout = _default_layout(image) if layout is None else layout
     if layout is not None:
         layout = checks.choice("layout", layout, LAYOUT_NAMES)
     if layout == "HW" and operator.__name__ == "cvt_color":  # channels that it adds come first
@@ -90,6 +90,23 @@ def _in_memory_order(operator: Callable[..., Any], arguments: dict[str, Any]) ->
     moved = {name: image.movedim(-3, -1), "layout": _CHANNELS_LAST[layout]}
     result = _apply(operator, arguments | moved)
     return result[None] if result.ndim == 2 else result.movedim(-1, -3)  # grey from HWC is HW
+
+
+def _default_layout(image: Tensor) -> str | None:
+    """By rank, unless the shape is far more like that of pictures with their channels last."""
+    layout = _DEFAULT_LAYOUTS.get(image.ndim)
+    if layout in _CHANNELS_LAST and not image.is_nested:
+        *_, height, width, channels = image.shape
+        if layout == "CHW":
+            is_unclear = channels <= 4 < min(height, width)
+        else:  # narrow feature maps, such as (N, 512, 8, 4) and (N, 64, 100, 1), are usual
+            is_unclear = channels in (3, 4) and min(height, width) >= 16
+        if is_unclear:
+            raise ValueError(
+                f"a tensor of shape {tuple(image.shape)} seems to have its channels last: give "
+                f'layout="{_CHANNELS_LAST[layout]}", or layout="{layout}" if it is {channels} wide'
+            )
+    return layout
 
 
 def _has_channels_last(image: Tensor, layout: str | None) -> bool:

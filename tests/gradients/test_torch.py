@@ -161,6 +161,22 @@ def test_the_default_layout_follows_the_rank(image):
     torch.testing.assert_close(grey, mt.cvt_color(image, "RGB2GRAY")[0])
 
 
+@pytest.mark.parametrize(
+    ("shape", "layout"), [((375, 500, 3), "HWC"), ((28, 28, 1), "HWC"), ((2, 32, 32, 3), "NHWC")]
+)
+def test_pictures_with_their_channels_last_need_a_layout(shape, layout):
+    with pytest.raises(ValueError, match=f'give layout="{layout}"'):
+        mt.resize(torch.zeros(shape), 6)
+    assert mt.resize(torch.zeros(shape), 6, layout=layout).shape == (*shape[:-3], 6, 6, shape[-1])
+    planes = layout.replace("HWC", "CHW")
+    assert mt.resize(torch.zeros(shape), 6, layout=planes).shape == (*shape[:-2], 6, 6)
+
+
+@pytest.mark.parametrize("shape", [(3, 500, 3), (64, 4, 4), (2, 512, 8, 4), (2, 64, 100, 1)])
+def test_narrow_feature_maps_need_none(shape):
+    assert mt.resize(torch.zeros(shape), 6).shape == (*shape[:-2], 6, 6)
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("form", [torch.contiguous_format, torch.channels_last])
 def test_memory_is_shared_and_keeps_its_format(dtype, form):

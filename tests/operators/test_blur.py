@@ -16,6 +16,7 @@ from support import (
     noise,
 )
 
+import megimg
 from megimg import gaussian_blur, pad
 from megimg._ops import blur
 from megimg._options import BLUR_BORDERS
@@ -188,7 +189,7 @@ def test_a_value_for_each_channel(rng, layout):
     ("arguments", "error", "message"),
     [
         ({}, ValueError, "needs a sigma or a ksize"),
-        ({"sigma": (2, 0)}, ValueError, "each axis"),
+        ({"sigma": (2, None)}, ValueError, "each axis"),
         ({"sigma": -1}, ValueError, "sigma must be from 0"),
         ({"sigma": 1e9}, ValueError, "sigma must be from 0 to 1000000"),
         ({"sigma": np.nan}, ValueError, "finite"),
@@ -200,3 +201,15 @@ def test_a_value_for_each_channel(rng, layout):
 def test_bad_arguments(arguments, error, message):
     with pytest.raises(error, match=message):
         gaussian_blur(np.zeros((4, 4), np.uint8), **arguments)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
+def test_a_sigma_of_0_leaves_its_axis_as_it_is(isa, rng, dtype):
+    image = noise(rng, (20, 40, 3), dtype)
+    for result in gaussian_blur(image, 0), megimg.Pipeline().gaussian_blur(0.0)(image):
+        np.testing.assert_array_equal(result, image)
+    np.testing.assert_array_equal(
+        gaussian_blur(image, (2, 0)), gaussian_blur(image, 2, ksize=(0, 1))
+    )
+    np.testing.assert_array_equal(gaussian_blur(image, 0, ksize=5), gaussian_blur(image, ksize=5))
+    np.testing.assert_array_equal(megimg.grad.gaussian_blur(image / 1, image, 0), image / 1)

@@ -192,3 +192,25 @@ def test_what_cannot_be_blended():
     for dtype in "bool", "int64", "complex64":
         with pytest.raises(TypeError, match=f"dtype {dtype} cannot be filtered.*nearest"):
             megimg.resize(np.zeros((8, 8), dtype), 4)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [("bilinear", "linear"), ("BICUBIC", "cubic"), ("nearest-exact", "nearest_exact")],
+)
+def test_other_libraries_names_for_interpolations(rng, theirs, ours):
+    image = rng.random((8, 10))
+    for name, argument in ("resize", (4, 15)), ("warp_affine", [[2, 0, 0.5], [0, 0.7, 0]]):
+        operator, step = getattr(megimg, name), getattr(megimg.Pipeline(), name)
+        found, expected = (operator(image, argument, interpolation=how) for how in (theirs, ours))
+        np.testing.assert_array_equal(found, expected)
+        assert step(argument, interpolation=theirs) == step(argument, interpolation=ours)
+
+
+def test_a_dash_in_a_name_means_the_same_to_a_gradient(rng):
+    image = rng.random((8, 10))
+    found, expected = (
+        megimg.grad.warp_affine(image, image, TURNED, direction=direction, wrt="matrix")
+        for direction in ("src-to-dst", "src_to_dst")
+    )
+    np.testing.assert_array_equal(found, expected)

@@ -181,3 +181,40 @@ def test_empty_stacks_give_empty_stacks():
     assert from_points(np.zeros((0, 4, 2)), SQUARE, kind="perspective").shape == (0, 3, 3)
     assert from_points(np.zeros((0, 4, 2)), SQUARE, kind="similarity").shape == (0, 2, 3)
     assert map_points(np.zeros((0, 2, 3)), SQUARE).shape == (0, 4, 2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"degrees": [10, 20], "scale": [0.5, 2]}, r"give \[\[0.5\], \[2\]\] to scale each"),
+        ({"degrees": (10, 20), "scale": (0.5, 2)}, "ambiguous"),
+        ({"translate_xy": np.eye(2), "scale": np.array([0.5, 2])}, "ambiguous"),
+        ({"shear_degrees": (5, 3)}, "one angle, along x"),
+        ({"shear_degrees": [5, 3], "degrees": 4, "scale": 2}, "one angle, along x"),
+    ],
+)
+def test_two_numbers_that_may_be_a_pair_or_a_stack_are_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        affine(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("stacked", "second"),
+    [
+        ({"degrees": np.array([10, 20]), "scale": (1, -1)}, {"degrees": 20, "scale": (1, -1)}),
+        ({"degrees": [10, 20], "scale": [[1, 2]] * 2}, {"degrees": 20, "scale": (1, 2)}),
+        ({"degrees": [10, 20, 30], "scale": [1, 2]}, {"degrees": 20, "scale": (1, 2)}),
+        ({"degrees": [10, 20], "shear_degrees": [5, 3]}, {"degrees": 20, "shear_degrees": 3}),
+        ({"shear_degrees": np.array([5, 3])}, {"shear_degrees": 3}),
+    ],
+)
+def test_two_numbers_whose_meaning_is_clear(stacked, second):
+    assert_allclose(affine(**stacked)[1], affine(**second))
+
+
+@pytest.mark.parametrize("kind", MATRICES)
+def test_points_as_opencv_holds_them(kind):
+    src, dst = np.array(SQUARE)[:, None], map_points(MATRICES[kind], SQUARE)
+    for pair in (src, dst), (src, dst[:, None]), (np.stack([src, src]), dst):
+        for found in from_points(*pair, kind=kind).reshape(-1, *MATRICES[kind].shape):
+            assert_allclose(found, MATRICES[kind], atol=1e-8)

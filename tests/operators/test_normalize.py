@@ -110,3 +110,20 @@ def test_statistics_must_suit_the_channels():
         normalize(np.zeros((2, 2, 4)), MEAN, STD)
     with pytest.raises(ValueError, match="each of 1 channels, got 3"):
         Pipeline().normalize(MEAN, STD).output_shape((2, 2))
+
+
+@pytest.mark.parametrize(
+    ("mean", "std", "message"),
+    [
+        ((123.675, 116.28, 103.53), (58.395, 57.12, 57.375), "mean must be a fraction.*123.675"),
+        (104, 1, "divide mean and std by 255"),
+        (0, 255, "std must be a fraction"),
+    ],
+)
+def test_statistics_in_levels_are_refused_for_integers_only(rng, mean, std, message):
+    image = noise(rng, (2, 2, 3))
+    for call in normalize, lambda x, *both: Pipeline().normalize(*both).convert_layout("CHW")(x):
+        with pytest.raises(ValueError, match=message):
+            call(image, mean, std)
+    floats = image.astype("f4")
+    assert_rounded(normalize(floats, mean, std), expected(floats, mean, std))

@@ -85,7 +85,7 @@ def test_files_are_found_from_the_recipe(read, tmp_path, monkeypatch):
         ("resize", "scale = nan", "got nan"),
         ("resize", "scale = 2\nenlarge = 1", "enlarge: expected true or false, got 1"),
         ("resize", "scale = 2\nenlarge = 'false'", "expected true or false, got 'false'"),
-        ("resize", "scale = 2\ninterpolation = 'bicubic'", "did you mean cubic?"),
+        ("resize", "scale = 2\ninterpolation = 'cubik'", "did you mean cubic?"),
         ("resize", "scale = 2\ninterpolation = 3", 'expected one of "nearest", '),
         ("resize", "scale = 2\nbackground = 'blurple'", "must be a colour"),
         ("resize", '"\\u001b[2J" = 1', "'\\x1b[2J' is not a key"),
@@ -175,3 +175,10 @@ def test_a_long_faulty_value_is_refused_quickly_and_briefly(read, key, unit):
         read(f'version = 1\n[[step]]\nop = "{op}"\n{key} = "1 {unit * 30_000}z"\n')
     assert time.process_time() - start < 2  # a time that grew as the square would be far more
     assert len(str(caught.value)) < 500
+
+
+@pytest.mark.parametrize("keys", ["op = 'resize'\nscale = 2", "op = 'rotate'\ndegrees = 5"])
+def test_other_libraries_names_for_interpolations(read, keys):
+    step = f"version = 1\n[[step]]\n{keys}\ninterpolation = "
+    for theirs, ours in ("BILINEAR", "linear"), ("bicubic", "cubic"):
+        assert read(f"{step}'{theirs}'") == read(f"{step}'{ours}'")

@@ -37,7 +37,7 @@ def blur(
     \b
     Examples:
       megimg blur scan.png -o soft.png --sigma 2.5
-      megimg blur photo.jpg -o streaked.jpg --sigma 20,0 --ksize 161x1
+      megimg blur photo.jpg -o streaked.jpg --sigma 20,0
     """
     if sigma is None and ksize is None:
         raise ValueError("give --sigma, --ksize or both")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..._options import OTHER_NAMES
+
 if TYPE_CHECKING:
     from ..pipeline import Pipeline
 
@@ -75,13 +77,13 @@ def spelling(text: str) -> str:
 def named(text: str, names: Collection[str], what: str) -> str:
     """The one of `names` that `text` spells.
 
-    >>> named("bicubic", ["linear", "cubic"], "a filter")
+    >>> named("cubical", ["linear", "cubic"], "a filter")
     Traceback (most recent call last):
-    ValueError: 'bicubic' is not a filter; did you mean cubic? Use one of linear, cubic.
+    ValueError: 'cubical' is not a filter; did you mean cubic? Use one of linear, cubic.
     """
     spellings = {spelling(name): name for name in names}
-    if spelling(text) in spellings:
-        return spellings[spelling(text)]
+    if (spelled := OTHER_NAMES.get(spelling(text), spelling(text))) in spellings:
+        return spellings[spelled]
 
     from difflib import get_close_matches
 
