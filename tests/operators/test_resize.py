@@ -253,7 +253,7 @@ def test_sizing(sizing, shape):
         ({"scale": -1}, ValueError, "scale must be above 0"),
         ({"scale": "2"}, TypeError, "scale must be a number"),
         ({"scale": 1e308}, ValueError, "at most"),
-        ({"width": 2, "interpolation": "bilinear"}, ValueError, "one of nearest"),
+        ({"width": 2, "interpolation": "trilinear"}, ValueError, "one of nearest"),
         ({"width": 2, "interpolation": 1}, TypeError, "one of nearest"),
         ({"width": 2, "antialias": "no"}, TypeError, "True or False"),
         ({"width": 2, "box": (0, 0, 21, 5)}, ValueError, "outside the picture"),
