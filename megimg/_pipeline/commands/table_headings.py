@@ -17,7 +17,8 @@ _OTHER_UNITS = {"nm", "um", "µm", "μm", "micron", "microns", "mm", "cm", "m", 
 _OTHER_UNITS |= {"pt", "deg", "%", "percent", "norm", "normalized", "normalised"}
 
 _WORD = re.compile(r"%|[^\W\d_]+")
-_NEW_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[XY])(?=[A-Z][a-z])")
+# Between the words of cornerX and XPos; and the x of 2x3, which is none.
+_NEW_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[XY])(?=[A-Z][a-z])|(?<=\d)x(?=\d)")
 _SPACED_UNIT = re.compile(r"(?<=\w) (?=[(\[][^\s\d]+[)\]])")
 _LABELLED = re.compile(
     rf"""(?<![\w.])([xy])["']?[ \t]*[:=]\s*["']?({FIELD.pattern})(,\d)?""", re.IGNORECASE
@@ -27,7 +28,8 @@ _LABELLED = re.compile(
 def labelled_points(text: str) -> str | None:
     """One point on a line, x first, if each number has a label: `{"x": 80, "y": 40}` or `x=80`."""
     found = [(axis.lower(), value, rest) for axis, value, rest in _LABELLED.findall(text)]
-    if {axis for axis, value, _ in found if NUMBER.fullmatch(value)} != {"x", "y"}:
+    axes = [axis for axis, value, _ in found if NUMBER.fullmatch(value)]
+    if len(axes) <= 2 or len(set(axes)) < 2:  # a title may have one pair
         return None
     if any(rest for *_, rest in found):
         raise ValueError("after x and y, write decimals with a point")
@@ -44,7 +46,11 @@ def points_under_headings(lines: Sequence[str]) -> list[str] | None:
     headed = [(at, ways) for at, line in enumerate(lines) if (ways := _as_headings(line))]
     if not headed:
         return None
-    at, ways = headed[-1]  # those above it are titles
+    at, ways = headed[0]
+    for below, its_ways in headed[1:]:  # a title may mention the axes too
+        if any(map(_has_number, lines[at + 1 : below])):
+            break
+        at, ways = below, its_ways
     for headings, delimiter in product(ways.values(), [*ways, *_DELIMITERS]):
         rows = [_cells(row, delimiter) for row in lines[at + 1 :]]
         if all(len(row) == len(headings) for row in rows if any(row)):
@@ -62,8 +68,10 @@ def points_under_headings(lines: Sequence[str]) -> list[str] | None:
 def heading_in_comment(comment: str) -> str:
     """The text of a comment such as `# y,x`, which is how `np.savetxt` writes headings; or none."""
     text = comment.strip().lstrip("#/% ")
-    others = set(_words(text)) - _AXES.keys() - _PIXELS - _OTHER_UNITS
-    return text if not others and _as_headings(text) else ""
+    words = [word for word in _words(text) if word not in _PIXELS]
+    is_usual = [_AXES.get(word) for word in words] == ["x", "y"]
+    is_heading = set(words) <= _AXES.keys() | _OTHER_UNITS and _as_headings(text)
+    return text if is_heading and not is_usual else ""
 
 
 def refuse_unread(titles: Sequence[str], row: str, are_points: bool) -> None:
@@ -78,7 +86,7 @@ def refuse_unread(titles: Sequence[str], row: str, are_points: bool) -> None:
         if len(headings) == len(_cells(row, delimiter)) == 2 and all(map(_words, headings)):
             raise ValueError(
                 f"the headings {titles[-1].strip()[:60]!r} do not say which column is x: "
-                "name them x and y"
+                "name them x and y, or put # before a title"
             )
 
 
@@ -105,6 +113,10 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in found]
 
 
+def _has_number(line: str) -> bool:
+    return any(map(NUMBER.fullmatch, FIELD.findall(line)))
+
+
 def _counts(texts: Sequence[str]) -> bool:
     return list(texts) == [str(number) for number in range(len(texts))]
 
@@ -112,7 +124,7 @@ def _counts(texts: Sequence[str]) -> bool:
 def _as_headings(line: str) -> dict[str, list[str]]:
     """Each delimiter that splits `line` into headings for both axes, with those headings."""
     ways = {}
-    if not any(map(NUMBER.fullmatch, FIELD.findall(line))):
+    if not _has_number(line):
         for delimiter in _DELIMITERS:
             headings = _cells(_SPACED_UNIT.sub("", line) if delimiter == " " else line, delimiter)
             if {"x", "y"} <= set(map(_axis, headings)):
