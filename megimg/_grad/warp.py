@@ -18,7 +18,7 @@ from .._ops import rotate as rotation
 from .._ops.filters import FILTERS
 from .._ops.sampling import Geometry, Sampling, check_sampling, unfolded
 from .._ops.warp import map_geometry, matrix_geometry
-from .._options import Border, Direction, LayoutName, Sampler
+from .._options import DIRECTIONS, Border, Direction, LayoutName, Sampler
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .common import (
@@ -43,8 +43,8 @@ def warp_affine(
     direction: Direction = "dst_to_src",
     interpolation: Sampler = "linear",
     antialias: bool = False,
-    border: Border = "replicate",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     image_index: Sequence[int] | Array | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
@@ -70,8 +70,8 @@ def warp_perspective(
     direction: Direction = "dst_to_src",
     interpolation: Sampler = "linear",
     antialias: bool = False,
-    border: Border = "replicate",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     image_index: Sequence[int] | Array | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
@@ -96,8 +96,8 @@ def remap(
     map_xy: ArrayLike,
     *,
     interpolation: Sampler = "linear",
-    border: Border = "replicate",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
@@ -123,8 +123,8 @@ def rotate(
     *,
     expand: bool = True,
     interpolation: Sampler = "linear",
-    border: Border = "constant",
-    border_value: BorderValue = 0,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
     premultiply: bool = False,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
@@ -132,7 +132,7 @@ def rotate(
     """The gradient of `megimg.rotate`."""
     src, sampling = (
         source_view(image, layout),
-        check_sampling(interpolation, border, border_value, premultiply),
+        check_sampling(interpolation, border, border_value, premultiply, "constant"),
     )
     degrees = checks.finite("degrees", degrees)
     size = rotation.rotated_size(src.height, src.width, degrees, checks.flag("expand", expand))
@@ -157,7 +157,7 @@ class _Backward:
     ) -> None:
         refuse_transparent(sampling.border)
         refuse_light(sampling.premultiply)
-        self.filter = FILTERS.get(sampling.interpolation)
+        self.filter, self.ties_up = FILTERS.get(sampling.interpolation), sampling.ties_up
         if checks.flag("antialias", antialias) and self.filter is not None:
             raise ValueError("antialias has no gradient in a warp; resize with antialias first")
         self.dy = View(check_grad_output(grad_output, geometry.result_shape(src)), src.layout, None)
@@ -170,9 +170,11 @@ class _Backward:
     def of_image(self) -> Array:
         dtype, (coordinates, _, images, _) = work_dtype(self.dy.array), self.geometry
         dx = View(allocate(self.src.array.shape, dtype, zeroed=True), self.src.layout, None)
+        if not len(images):
+            return narrowed(dx.array, self.dy.array.dtype)
         sums, dy = unfolded(dx, dtype), unfolded(self.dy, dtype)
         kernels.warp.scatter(
-            sums, dy, coordinates, images, self.filter, self.border, get_num_threads()
+            sums, dy, coordinates, images, self.filter, self.ties_up, self.border, get_num_threads()
         )
         if sums is not dx:
             dx.planes()[...] = sums.array
@@ -182,7 +184,7 @@ class _Backward:
         """An array of `shape` for each result, as the kernel lays it out."""
         coordinates, _, images, _ = self.geometry
         result = allocate((len(images), *shape), np.dtype(np.float64), zeroed=True)
-        if self.filter is not None:
+        if self.filter is not None and len(images):
             self.src.require_computable("")
             dtype = work_dtype(self.dy.array, self.src.array)
             src, dy = unfolded(self.src, dtype), unfolded(self.dy, dtype)
@@ -197,9 +199,11 @@ class _Backward:
         def of_matrix() -> Array:
             used = self.geometry.coordinates
             gradients = self.of_coordinates((self.dy.height, 3, 3)).sum(axis=1)
-            if direction.lower() == "src_to_dst":  # `used` is the inverse of what was passed
+            if checks.choice("direction", direction, DIRECTIONS) == "src_to_dst":
+                # `used` is the inverse of what was passed.
                 gradients = -used.swapaxes(1, 2) @ gradients @ used.swapaxes(1, 2)
-            return _like(matrix, gradients[:, : np.shape(matrix)[-2]], len(used))
+            rows = np.shape(matrix)[-2] if len(used) else 0
+            return _like(matrix, gradients[:, :rows], len(used))
 
         return answer(wrt, image=self.of_image, matrix=of_matrix)
 
@@ -208,7 +212,7 @@ def _like(argument: ArrayLike, gradients: Array, count: int) -> Array:
     """A gradient for each result, as one for `argument`, which holds `count` matrices or maps."""
     given = np.asarray(argument)
     dtype: Any = np.float64 if given.dtype.kind in "iu" else given.dtype
-    if count < len(gradients):
+    if count != len(gradients):
         with np.errstate(over="ignore", invalid="ignore"):
             gradients = gradients.sum(axis=0)
     return narrowed(gradients.reshape(given.shape), np.dtype(dtype))

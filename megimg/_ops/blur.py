@@ -11,7 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
-from .._arrays.borders import BORDER_TAGS, BorderValue, check_border_value, fill_lanes, fill_pixel
+from .._arrays.borders import (
+    BORDER_TAGS,
+    BorderValue,
+    check_border_value,
+    choose_border,
+    fill_lanes,
+    fill_pixel,
+)
 from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
 from .._arrays.memo import remembered
@@ -50,8 +57,8 @@ def gaussian_blur(
     sigma: Sigma = None,
     *,
     ksize: KernelSize = None,
-    border: BlurBorder = "reflect_101",
-    border_value: BorderValue = 0,
+    border: BlurBorder | None = None,
+    border_value: BorderValue | None = None,
     premultiply: bool = False,
     linear_light: bool = False,
     layout: LayoutName | None = None,
@@ -64,20 +71,23 @@ def gaussian_blur(
     image : array_like or Quantized
     sigma, ksize : number or (y, x) pair, optional
         The standard deviation and the odd length of the window, in pixels. Each axis needs one
-        of them, and derives the other if that is None or 0.
+        of them, and derives the other if that is None or 0. A sigma of 0 alone blurs nothing.
     premultiply : bool
         The last channel is straight alpha: weigh the colours by it.
     linear_light : bool
         The values are sRGB: filter the intensities that they stand for.
-    border, border_value, layout, out
-        As for every operator, but without the transparent border; see docs/conventions.md.
+    border, border_value
+        Any but transparent: reflect_101 by default, or constant if a value is given.
+    layout, out
+        As for every operator; see docs/conventions.md.
 
     Examples
     --------
     >>> gaussian_blur(np.array([[0, 0, 160, 0, 0]], np.uint8), ksize=3)
     array([[ 0, 40, 80, 40,  0]], dtype=uint8)
     """
-    src, border = as_view(image, layout), checks.choice("border", border, BLUR_BORDERS)
+    src = as_view(image, layout)
+    border = choose_border(border, border_value, "reflect_101", BLUR_BORDERS)
     src.require_computable("")
     down, across = check_gaussians(sigma, ksize)
     values, light = check_border_value(border_value), check_light(src, premultiply, linear_light)
@@ -107,8 +117,10 @@ def check_gaussians(sigma: object, ksize: object) -> tuple[Gaussian, Gaussian]:
     return _derived(sigmas[0], ksizes[0]), _derived(sigmas[1], ksizes[1])
 
 
-def _sigma(name: str, value: Any) -> float:
-    sigma = 0 if value is None else checks.finite(name, value)
+def _sigma(name: str, value: Any) -> float | None:
+    if value is None:
+        return None
+    sigma = checks.finite(name, value)
     if not 0 <= sigma <= MAX_SIGMA:
         raise ValueError(checks.wrong(name, f"from 0 to {MAX_SIGMA}", value))
     return sigma
@@ -121,9 +133,12 @@ def _ksize(name: str, value: Any) -> int:
     return ksize
 
 
-def _derived(sigma: float, ksize: int) -> Gaussian:
-    if not (sigma or ksize):
-        raise ValueError("each axis needs a sigma or a ksize; a ksize of 1 leaves an axis as it is")
+def _derived(sigma: float | None, ksize: int) -> Gaussian:
+    if sigma is None and not ksize:
+        raise ValueError("each axis needs a sigma or a ksize; a sigma of 0 leaves an axis as it is")
+    if not sigma and not ksize:
+        return Gaussian(0, 1)
+    sigma = sigma or 0
     if not sigma and ksize not in _FIXED:
         sigma = 0.3 * ((ksize - 1) / 2 - 1) + 0.8
     return Gaussian(sigma, ksize or math.floor(8 * sigma + 1.5) | 1)

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +17,23 @@ from .._arrays.points import Floats, as_points, as_reals, homogeneous
 from .._options import DIRECTIONS, Direction
 from .fitting import MODELS, Kind, fit
 
+P = ParamSpec("P")
 
+
+def _never_compiled(function: Callable[P, Floats]) -> Callable[P, Floats]:
+    """`torch.compile` would turn its NumPy into tensor operators, which fail or round otherwise."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> Floats:
+        # `is_compiling` is false in a frame without tensors, even if its callees will be traced.
+        disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
+        run: Callable[P, Floats] = disable(function) if disable else function
+        return run(*args, **kwargs)
+
+    return call
+
+
+@_never_compiled
 def from_points(src_xy: ArrayLike, dst_xy: ArrayLike, *, kind: Kind) -> Matrices:
     """The matrix of the warp that takes points of the source to places in the result.
 
@@ -21,7 +42,8 @@ def from_points(src_xy: ArrayLike, dst_xy: ArrayLike, *, kind: Kind) -> Matrices
     Parameters
     ----------
     src_xy, dst_xy : array_like
-        (P, 2) points, x first, that pair up in order. Either may be a stack, (N, P, 2).
+        (P, 2) points, x first, that pair up in order. Either may be a stack, (N, P, 2), and
+        OpenCV's (P, 1, 2) is one set.
     kind : str
         similarity (turn, scale and move, never mirror; 2 points or more), affine (3 or more, not
         on one line) or perspective (4 or more, some four with no three on one line).
@@ -53,6 +75,7 @@ def from_points(src_xy: ArrayLike, dst_xy: ArrayLike, *, kind: Kind) -> Matrices
     return matrices / np.where(np.abs(last) > 1e-9 * largest, last, largest) + 0.0
 
 
+@_never_compiled
 def affine(
     *,
     degrees: ArrayLike = 0,
@@ -108,6 +131,20 @@ def affine(
         translate_xy=shift.shape[:-1],
         center_xy=centre.shape[:-1],
     )
+    if stack == (2,):
+        others_stack = turn.ndim > 0 or max(factors.ndim, shift.ndim, centre.ndim) > 1
+        if isinstance(shear_degrees, tuple | list) and not others_stack:
+            raise ValueError(
+                f"shear_degrees is one angle, along x, but {shear_degrees!r} looks like an (x, y) "
+                "pair: for a stack of two matrices, give it as an array"
+            )
+        is_pair = isinstance(scale, tuple) and tuple not in map(type, (degrees, shear_degrees))
+        if factors.shape == (2,) and factors[0] != factors[1] and not is_pair:
+            y, x = factors.tolist()
+            raise ValueError(
+                f"beside a stack of two, scale={scale!r} is ambiguous: give [[{y:g}], [{x:g}]] to "
+                f"scale each picture, or [[{y:g}, {x:g}]] * 2 to stretch both"
+            )
 
     # Each step is undone in reverse order, which needs no inversion and keeps simple cases exact.
     cos, sin = _cos_sin(turn)
@@ -116,11 +153,12 @@ def affine(
     linear = matrices[..., :2]
     linear[..., 0, 0], linear[..., 0, 1] = cos + lean * sin, lean * cos - sin
     linear[..., 1, 0], linear[..., 1, 1] = sin, cos
-    linear /= factors[..., ::-1, None]
+    linear /= np.flip(factors, axis=-1)[..., None]
     matrices[..., 2] = centre - (linear * (centre + shift)[..., None, :]).sum(axis=-1)
     return matrices + 0.0
 
 
+@_never_compiled
 def map_points(
     matrix: ArrayLike, src_xy: ArrayLike, *, direction: Direction = "dst_to_src"
 ) -> Floats:
@@ -156,6 +194,7 @@ def map_points(
         return mapped[..., :2] / mapped[..., 2:]
 
 
+@_never_compiled
 def invert(matrix: ArrayLike) -> Matrices:
     """The matrix that undoes a 2x3 or 3x3 one, or each of a stack, in float64 and the same shape.
 
@@ -171,6 +210,8 @@ def invert(matrix: ArrayLike) -> Matrices:
 
 def _point_sets(name: str, value: ArrayLike) -> Floats:
     points = as_points(name, value)
+    if points.ndim > 2 and points.shape[-2] == 1:  # as OpenCV holds them; one point is never a set
+        points = points[..., 0, :]
     if points.ndim not in (2, 3):
         raise ValueError(f"{name} must have shape (P, 2) or (N, P, 2), got shape {points.shape}")
     return points

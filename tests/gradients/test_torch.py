@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import megimg
-from megimg import grad
+from megimg import grad, matrices
 
 torch = pytest.importorskip("torch", reason="PyTorch, the extra `torch`, is not installed")
 
@@ -77,7 +77,8 @@ def test_every_operator_with_a_gradient_is_there_and_tested():
 @each_call
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "bfloat16", "float32"])
 def test_results_and_gradients_are_those_of_arrays(image, name, args, options, dtype):
-    tensor = (image.detach() * 255).to(getattr(torch, dtype)).requires_grad_(dtype != "uint8")
+    distinct = image.detach().flatten().argsort().reshape(image.shape)  # so that no maximum ties
+    tensor = distinct.to(getattr(torch, dtype)).requires_grad_(dtype != "uint8")
     array = as_array("image", tensor)
     layout = {} if name in ("tile", "repeat") else {"layout": "NCHW"}
     expected = getattr(megimg, name)(array, *args, **options, **layout)
@@ -118,6 +119,28 @@ def test_gradcheck_of_coordinates(image, name, coordinates, options):
     assert torch.autograd.gradcheck(function, (channels_last(image.detach()), coordinates))
 
 
+@pytest.mark.parametrize("arrange", [torch.Tensor.contiguous, channels_last])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
+def test_max_pooling_picks_the_pixel_that_pytorch_picks(rng, dtype, arrange):
+    values = rng.choice([-np.inf, 0, 1, np.nan], (2, 19, 23, 30), p=[0.6, 0.2, 0.17, 0.03])
+    image, functional = torch.tensor(values, requires_grad=True), torch.nn.functional
+    ours = arrange(image.detach().to(dtype)).requires_grad_()
+    for found, wanted in [
+        (mt.pool(ours, 2), functional.max_pool2d(image, 2)),
+        (mt.pool(ours, 3, stride=2, padding=1), functional.max_pool2d(image, 3, 2, 1)),
+        (mt.pool(ours, 11, stride=1, padding=5), functional.max_pool2d(image, 11, 1, 5)),
+        (mt.adaptive_pool(ours, 1, mode="max"), functional.adaptive_max_pool2d(image, 1)),
+        (
+            mt.adaptive_pool(ours, (7, 40), mode="max", windows="proportional"),
+            functional.adaptive_max_pool2d(image, (7, 40)),
+        ),
+    ]:
+        weights = torch.from_numpy(rng.integers(1, 3, wanted.shape))
+        [gradient] = torch.autograd.grad(found, ours, weights.to(dtype))
+        assert gradient.dtype == dtype
+        assert torch.equal(gradient.double(), *torch.autograd.grad(wanted, image, weights.double()))
+
+
 def test_a_matrix_keeps_its_own_dtype(image):
     matrix = torch.tensor(AFFINE, dtype=torch.float32, requires_grad=True)
     mt.warp_affine(image.bfloat16(), matrix).sum().backward()
@@ -136,6 +159,22 @@ def test_the_default_layout_follows_the_rank(image):
     torch.testing.assert_close(moved, whole.permute(0, 2, 3, 1))
     grey = mt.cvt_color(channels_last(image)[0], "RGB2GRAY")
     torch.testing.assert_close(grey, mt.cvt_color(image, "RGB2GRAY")[0])
+
+
+@pytest.mark.parametrize(
+    ("shape", "layout"), [((375, 500, 3), "HWC"), ((28, 28, 1), "HWC"), ((2, 32, 32, 3), "NHWC")]
+)
+def test_pictures_with_their_channels_last_need_a_layout(shape, layout):
+    with pytest.raises(ValueError, match=f'give layout="{layout}"'):
+        mt.resize(torch.zeros(shape), 6)
+    assert mt.resize(torch.zeros(shape), 6, layout=layout).shape == (*shape[:-3], 6, 6, shape[-1])
+    planes = layout.replace("HWC", "CHW")
+    assert mt.resize(torch.zeros(shape), 6, layout=planes).shape == (*shape[:-2], 6, 6)
+
+
+@pytest.mark.parametrize("shape", [(3, 500, 3), (64, 4, 4), (2, 512, 8, 4), (2, 64, 100, 1)])
+def test_narrow_feature_maps_need_none(shape):
+    assert mt.resize(torch.zeros(shape), 6).shape == (*shape[:-2], 6, 6)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -200,6 +239,60 @@ def test_a_compiled_function_may_call_them(image):
     torch.testing.assert_close(
         *(torch.autograd.grad(f(image), image) for f in (function, compiled))
     )
+
+
+@pytest.mark.filterwarnings("ignore:::torch")
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: matrices.affine(degrees=20, scale=(2, 0.7), center_xy=(2.5, 2)),
+        lambda: matrices.from_points(MAP[0], MAP[1], kind="affine"),
+        lambda: matrices.invert(AFFINE),
+    ],
+)
+def test_a_compiled_function_builds_the_same_matrices(image, build):
+    def function(tensor):
+        return mt.warp_affine(tensor, build())
+
+    assert torch.equal(torch.compile(function, backend="eager")(image), function(image))
+
+
+def test_no_indices_give_an_empty_batch(image):
+    matrix = torch.zeros(0, 2, 3, requires_grad=True)
+    crops = mt.warp_affine(channels_last(image), matrix, 4, image_index=torch.zeros(0).long())
+    crops.sum().backward()
+    assert (crops.shape, matrix.grad.shape) == ((0, 3, 4, 4), (0, 2, 3))
+    assert torch.equal(image.grad, torch.zeros_like(image))
+
+
+@pytest.mark.parametrize("options", [{}, {"direction": "src_to_dst"}, {"border_value": 0.5}])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("arrange", [torch.Tensor.contiguous, channels_last])
+def test_a_diverged_matrix_spoils_its_own_result(image, arrange, value, dtype, options):
+    image = arrange(image.detach().to(dtype))
+    for warp, healthy in (mt.warp_affine, AFFINE), (mt.warp_perspective, PERSPECTIVE):
+        stack = torch.tensor(np.stack([healthy, healthy]), dtype=dtype)
+        expected = warp(image, stack, **options)
+        stack[1, 0, 2] = value
+        result = warp(image, stack.requires_grad_(), **options)
+        result.sum().backward()
+        assert torch.equal(result[0], expected[0])
+        assert result[1].isnan().all()
+        assert stack.grad[0].isfinite().all()
+        assert stack.grad[1].isnan().all()
+        assert warp(image[0, 0], stack[1].tolist(), **options).isnan().all()
+
+
+def test_nan_in_a_map_is_outside_unless_the_map_is_learnt(image):
+    map_xy = torch.tensor(MAP)
+    map_xy[1, 2, 0] = np.nan
+    assert (mt.remap(image, map_xy)[..., 1, 2] == 0).all()
+    assert (mt.remap(image, map_xy.requires_grad_(), border_value=3)[..., 1, 2] == 3).all()
+    result = mt.remap(image, map_xy)
+    result.sum().backward()
+    assert torch.equal(result.isnan(), map_xy.isnan().any(-1).expand(result.shape))
+    assert torch.equal(map_xy.grad.isnan().any(-1), map_xy.isnan().any(-1))
 
 
 @pytest.mark.filterwarnings("ignore:::torch")

@@ -15,7 +15,8 @@ from support import (
 )
 from warping import KERNELS, TILTED, TURNED, check
 
-from megimg import Quantized, remap, resize, warp_affine, warp_perspective
+from megimg import grad, remap, resize, warp_affine, warp_perspective
+from megimg._arrays.layouts import LAYOUTS
 from megimg._options import BORDERS
 
 
@@ -147,7 +148,7 @@ def test_nearest_keeps_labels(isa, rng, dtype):
         [[1, 0, 1.2], [0, 1, 0]],
         interpolation="nearest",
         border="constant",
-        border_value=label,
+        border_value=True if dtype == "bool" else label,
     )
     expected = np.hstack([image[:, 1:], np.full((9, 1), label).astype(dtype)])
     np.testing.assert_array_equal(result, expected, strict=True)
@@ -199,21 +200,17 @@ def test_stacks_and_values_for_each_channel(rng, layout):
     [
         (7.8, "u1", 8),
         (-2.5, "i1", -3),
-        (300, "u1", 255),
-        (-np.inf, "i2", -32768),
+        (255.4, "u1", 255),
+        (-0.4, "u2", 0),
+        (-3.4028235e38, "f4", np.finfo("f4").min),
+        (-np.inf, "f2", -np.inf),
         (0.25, "f4", 0.25),
     ],
 )
-def test_border_value_is_rounded_and_clamped(value, dtype, stored):
+def test_border_value_is_rounded(value, dtype, stored):
     far = [[1, 0, 99], [0, 1, 0]]
     result = warp_affine(np.ones((2, 2, 3), dtype), far, border="constant", border_value=value)
     assert (result == stored).all()
-
-
-def test_border_value_is_clamped_to_the_quantized_kind():
-    image = Quantized(np.zeros((1, 1), np.uint8), "quint4", 1)
-    result = warp_affine(image, [[1, 0, 0.5], [0, 1, 0]], border="constant", border_value=200)
-    assert result.data.item() == 8
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
@@ -243,7 +240,7 @@ def test_out_may_be_the_map(rng):
         ({"image_index": [0, 2]}, ValueError, "from 0 to 1"),
         ({"image_index": [-1]}, ValueError, "from 0 to 1"),
         ({"image_index": [0.5]}, TypeError, "whole numbers"),
-        ({"image_index": []}, ValueError, "one or more"),
+        ({"image_index": [[0]]}, ValueError, "a list of indices"),
         (
             {"matrix": [[0.1, 0.2, 0], [0.3, 0.6, 1]], "direction": "src_to_dst"},
             ValueError,
@@ -278,11 +275,6 @@ def test_16_bits_stay_within_a_level_under_long_perspective_steps(rng, dtype):
     assert_close(result, exact.remap(image, exact.positions(matrix, (4, 800)), "cubic"), dtype)
 
 
-def test_a_border_value_beyond_float64_is_infinite():
-    result = remap(np.zeros((1, 1), np.float32), [[[np.nan, 0]]], border_value=-(10**400))
-    assert result[0, 0] == -np.inf
-
-
 def test_ragged_lists_are_named():
     image, ragged = np.zeros((2, 2), np.uint8), [[0], [0, 0]]
     with pytest.raises(ValueError, match="image must be numbers in rows of one length"):
@@ -291,3 +283,25 @@ def test_ragged_lists_are_named():
         warp_affine(image, np.eye(2, 3), image_index=ragged)
     with pytest.raises(ValueError, match="map_xy must be numbers in rows of one length"):
         remap(image, [ragged])
+
+
+@pytest.mark.parametrize("layout", BATCH_LAYOUTS)
+@pytest.mark.parametrize("matrix", [[], np.zeros((0, 2, 3)), TURNED])
+def test_no_indices_give_an_empty_batch_and_no_gradient(layout, matrix):
+    image, empty = (
+        from_nchw(np.ones(shape, "f4"), layout) for shape in [(2, 64, 5, 6), (1, 64, 3, 4)]
+    )
+    empty = empty.take([], axis=LAYOUTS[layout].axes[0])
+    options = {"image_index": [], "layout": layout, "direction": "src_to_dst"}
+    for more in {}, {"antialias": True}, {"premultiply": True}, {"out": empty}:
+        result = warp_affine(image, matrix, (3, 4), **options, **more)
+        assert (result.shape, result.dtype) == (empty.shape, empty.dtype)
+    gradients = grad.warp_affine(empty, image, matrix, (3, 4), **options, wrt=("image", "matrix"))
+    for gradient, argument in zip(gradients, (image, matrix), strict=True):
+        np.testing.assert_array_equal(gradient, np.zeros(np.shape(argument)))
+        assert gradient.shape == np.shape(argument)
+
+
+def test_a_layout_of_one_image_cannot_hold_none():
+    with pytest.raises(ValueError, match="add a batch axis"):
+        warp_affine(np.ones((4, 4)), TURNED, image_index=[])
