@@ -85,10 +85,9 @@ def fill(folder: Path, photos: list[Path], count: int) -> None:
 def report(title: str, times: dict[str, list[float]]) -> None:
     """The first line is the peer's."""
     print(title)
-    peer = next(iter(times.values()))
+    peer = median(next(iter(times.values())))
     for name, runs in times.items():
-        lead = median(theirs / ours for theirs, ours in zip(peer, runs, strict=True))
-        print(f"  {name:24}{median(runs) / 1e3:6.2f} s  {lead:5.2f}x")
+        print(f"  {name:24}{median(runs) / 1e3:6.2f} s  {peer / median(runs):5.2f}x")
 
 
 def thumbnails(folder: Path, jobs: int, rounds: int) -> None:

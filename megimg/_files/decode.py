@@ -43,6 +43,7 @@ class Decoder:
         with codec_errors(self._failure):
             self._reader: Reader = format.codec().Reader(data)
         self.frames = self._reader.frames
+        self._headers: dict[int, Header] = {}
         self.reductions, self.palette = self._reader.reductions, self._reader.palette
         self.may_be_stack, self.is_lossless = self._reader.may_be_stack, self._reader.is_lossless
 
@@ -54,14 +55,20 @@ class Decoder:
     def jpeg_tables(self) -> JpegTables | None:
         return self._reader.jpeg_tables
 
-    def dropped_energy(self, factor: int) -> float:
-        return self._reader.dropped_energy(factor)
+    def dropped_energies(self) -> dict[int, float] | None:
+        return self._reader.dropped_energies()
 
     def take_as_bands(self) -> None:
         """From now on no channel is alpha, whatever the file says."""
         self._reader.as_bands = True
+        self._headers.clear()
 
     def header(self, index: int) -> Header:
+        if index not in self._headers:
+            self._headers[index] = self._read_header(index)
+        return self._headers[index]
+
+    def _read_header(self, index: int) -> Header:
         with codec_errors(self._failure):
             header = self._reader.header(index)
             if header.height < 1 or header.width < 1:

@@ -10,16 +10,14 @@ An eighth is never used: it has one pixel for a block, so stripes turn into band
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
-from .._arrays.view import as_view
 from .._files.decode import Decoder
 from .._files.errors import Notify
 from .._files.picture import Picture, Pixels
 from .._files.tags import exif
-from .._kernels.detail import neighbour_energy
 from .step import Form, Step, first_pass
 
 if TYPE_CHECKING:
@@ -28,13 +26,35 @@ if TYPE_CHECKING:
 _LEAST_SHRINK = 2  # to leave to the resize
 # The mean squared error of 40 dB, less what roundings to 8 bits take of it.
 _MOST_ERROR = 255**2 / 10**4 - 0.5
-# Error for each unit of energy: envelopes over stripes, grids and photographs. What is dropped does
-# most harm on a pure colour, where a full decode clips it and so moves the mean.
-_DROPPED, _CHROMA = 0.17, 0.1
-_FOLDING = {2: 0.1, 4: 0.3}  # which falls with the cube of the shrink that is left
-_TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
+# A photograph's finest frequencies have at most this share of the energy of the next ones. More is
+# a pattern, which a full decode may clip on a pure colour. That error is this share of its energy.
+_NATURAL, _CLIPPING = 0.3, 0.25
+# Where the rows that are measured lie. Steps of the golden ratio keep time with no pattern.
+_SAMPLED_ROWS = np.sort(np.arange(48) * (math.sqrt(5) - 1) / 2 % 1)
 # The orientations that take the stored right or bottom edge to the left, and to the top.
 _ENDS_AT_LEFT, _ENDS_AT_TOP = (2, 3, 6, 7), (3, 4, 7, 8)
+
+
+class _Rates(NamedTuple):
+    """Error for each unit of energy: envelopes over stripes, grids and photographs."""
+
+    dropped: float
+    folding: float
+    chroma: float
+
+    def error(self, dropped: float, values: float, chroma: float, shrink: float) -> float:
+        """`shrink` is what is left to the resize."""
+        visible = values * self.folding / shrink**3 + chroma * self.chroma * (shrink**-2 + 0.12)
+        return dropped * self.dropped + visible
+
+
+# By the reduction, and whether chroma is subsampled along one axis alone, where it is reduced too.
+_RATES = {
+    (2, False): _Rates(0, 0.02, 0.12),
+    (2, True): _Rates(0, 0.02, 0.5),
+    (4, False): _Rates(0.04, 0.06, 0.4),
+    (4, True): _Rates(0.04, 0.06, 0.7),
+}
 
 
 def decode_reduced(
@@ -49,37 +69,52 @@ def decode_reduced(
     form = Form.of(shape, "HWC")
     first, rest = first_pass((*cast("Resampling", steps[0]).spelled_out(form), *steps[1:]), form)
     resample = cast("Resample", first)
+    shrink = resample.shrink(form)
+    factors = [factor for factor in decoder.reductions if shrink / factor >= _LEAST_SHRINK]
+    if not (
+        factors and (dropped := decoder.dropped_energies()) and (tables := decoder.jpeg_tables)
+    ):
+        return None
+    pattern = max(dropped[2] - _NATURAL * (dropped[4] - dropped[2]), 0)
+    detail = 4 * dropped[4], 0.5 * dropped[4]  # a photograph's, until it has been measured
 
-    for factor in decoder.reductions:
-        if (still := resample.shrink(form) / factor) < _LEAST_SHRINK:
-            continue
+    for factor in factors:
+        rates = _RATES[factor, tables.across != tables.down]
         # The last stored row and column stand for fewer pixels than the others.
         top = -shape[0] % factor if orientation in _ENDS_AT_TOP else 0
         left = -shape[1] % factor if orientation in _ENDS_AT_LEFT else 0
         smaller = resample.for_reduced(form, factor, top, left)
         part = smaller.source_part()
-        # All that is dropped may lie in the part that the result comes from.
+        # All of a pattern may lie in the part that the result comes from.
         sides = (
             len(range(-(-side // factor))[kept]) for side, kept in zip(shape[:2], part, strict=True)
         )
         share = min(math.prod(sides) * factor**2 / math.prod(shape[:2]), 1)
-        room = _MOST_ERROR - _DROPPED * decoder.dropped_energy(factor) / share
-        if room <= 0:
+        room = _MOST_ERROR - _CLIPPING * pattern / share
+        if rates.error(dropped[factor], *detail, shrink / factor) > room:
             continue
         [picture] = decoder.decode(
             0, notify, max_pixels=max_pixels, orient=orient, reduction=factor
         )
-        luma, chroma = _detail_of(picture.pixels[part])
-        if (luma + chroma) * _FOLDING[factor] / still**3 + chroma * _CHROMA <= room:
+        detail = _detail_of(picture.pixels[part])
+        if rates.error(dropped[factor], *detail, shrink / factor) <= room:
             return picture, (smaller, *rest)
     return None
 
 
 def _detail_of(pixels: Pixels) -> tuple[float, float]:
-    """The mean squared differences between neighbours, of luma and of chroma."""
-    if pixels.shape[2] == 3:
-        from .._ops.colour import transform_colours
+    """The mean squared differences between neighbours, of all values and of their chroma."""
+    rows = (_SAMPLED_ROWS * (len(pixels) - 1)).astype(np.intp)
+    upper, lower = (pixels[at].transpose(2, 0, 1).astype(np.int16, "C") for at in (rows, rows + 1))
+    values = chroma = 0.0
+    for changes in lower - upper, np.diff(upper):
+        values += _mean_square(changes)
+        if len(changes) == 3:
+            chroma += 4 * _mean_square((changes[::2] - changes[1]) >> 1)
+    return values, chroma
 
-        pixels = transform_colours(pixels, _TO_YCBCR, np.array([0, 128, 128]))
-    luma, *chroma = neighbour_energy(as_view(pixels, "HWC"))
-    return luma, sum(chroma)
+
+def _mean_square(numbers: Pixels) -> float:
+    """Of int16 within ±255. In integers, so that every machine makes the same choice."""
+    squares = (numbers * numbers).view(np.uint16)  # a JPEG's row of them sums to under 2**32
+    return int(squares.sum(axis=-1, dtype=np.uint32).sum(dtype=np.uint64)) / numbers.size

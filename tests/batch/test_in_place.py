@@ -99,11 +99,11 @@ def test_a_record_of_version_1_is_followed(pictures, run):
     pictures("in/a.png", "in/b.png")
     checksum = hashlib.sha256(Path("in/a.png").read_bytes()).hexdigest()
     line = (
-        '\n{"version": 1, "request": "@@", "input": "a.png", "input_bytes": 7308, '
+        '\n{"version": 1, "request": "3adf2e6f6caf2f02", "input": "a.png", "input_bytes": 7308, '
         '"input_mtime_ns": 1798700000000000000, "output": "a.png", "output_bytes": 1898, '
         f'"output_sha256": "{checksum}"}}\n{{"version": 1, "requ'
     )
-    record = Path("in/.megimg-@@-0123456789abcdef.jsonl")
+    record = Path("in/.megimg-3adf2e6f6caf2f02-0123456789abcdef.jsonl")
     record.write_text(line.replace('"version": 1', '"version": 2'))
     assert "upgrade megimg" in run(HALVE).stderr
     record.write_text(line)

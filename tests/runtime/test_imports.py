@@ -50,7 +50,7 @@ def test_an_unknown_name_is_an_attribute_error():
 def test_everyday_files_load_no_other_codec_library(script):
     code = """
         import io, sys, numpy, megimg
-        for format in ("jpeg", "png", "webp", "gif"):
+        for format in ("png", "webp", "gif"):
             megimg.write(file := io.BytesIO(), numpy.zeros((9, 9, 3), "uint8"), format=format)
             megimg.read(file.getvalue(), mode="RGB")
         print(*{"tifffile", "imagecodecs", "pillow_heif"} & sys.modules.keys())

@@ -76,8 +76,8 @@ class Reader(ABC):
     def pixels(self, index: int, notify: Notify) -> Pixels:
         """A whole frame in new memory, as its header describes it, but with CMYK still as inks."""
 
-    def dropped_energy(self, factor: int) -> float:
-        """An estimate of the mean square of the fine detail that `reduced` leaves out."""
+    def dropped_energies(self) -> dict[int, float] | None:
+        """For each of `reductions`, an estimate of the mean square of what it leaves out."""
         raise NotImplementedError
 
     def reduced(self, factor: int) -> Pixels:

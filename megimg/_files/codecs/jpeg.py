@@ -1,8 +1,8 @@
 """JPEG, by libjpeg-turbo: through imagecodecs, or Pillow for reduced sizes and given tables."""
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import imagecodecs
 import numpy as np
@@ -12,8 +12,10 @@ from ..encoding import Encoding, JpegTables
 from ..errors import CutShortError, Notify
 from ..picture import Picture, Pixels
 from . import base, jpeg_segments
-from .jpeg_reduced import Scan
 from .jpeg_segments import ADOBE, END_OF_IMAGE, ZIGZAG
+
+if TYPE_CHECKING:
+    from .jpeg_reduced import Scan
 
 # From here up, halving the resolution of colour would cost more than quantization does.
 _FULL_CHROMA_QUALITY = 90
@@ -21,8 +23,6 @@ _PROGRESSIVE = frozenset({0xC2, 0xCA})
 _SEQUENTIAL = frozenset({0xC0, 0xC1})
 # A lossless JPEG has no frequencies to leave out.
 _DCT = frozenset({0xC9, *_SEQUENTIAL, *_PROGRESSIVE})
-# From this many bits for each pixel, most of the time goes to Huffman codes, at any size.
-_DENSE = 1.6
 # Coded data, after each of the restart markers too.
 _FILLER = b"".join(b"\x55" * 256 + bytes([0xFF, 0xD0 + index % 8]) for index in range(9))
 _SUBSAMPLINGS = {(2, 2): "4:2:0", (2, 1): "4:2:2"}
@@ -40,8 +40,7 @@ class Reader(base.Reader):
         self.first = base.Header(
             frame.height, frame.width, min(count, 3), metadata, frame.bits, model=model
         )
-        is_sparse = 8 * (len(data) - self._first_scan) < _DENSE * frame.height * frame.width
-        if is_sparse and frame.marker in _SEQUENTIAL and self._has_luma and self._is_one_scan:
+        if frame.marker in _SEQUENTIAL and self._has_luma and self._is_one_scan:
             self.reductions = (4, 2)
 
     @property
@@ -88,13 +87,15 @@ class Reader(base.Reader):
         pixels = depth.filled(self._whole(1), 2**self._frame.bits - 1)
         return depth.rescaled(~pixels) if self.first.model == "CMYK" else pixels  # Adobe's way
 
-    def dropped_energy(self, factor: int) -> float:
+    def dropped_energies(self) -> dict[int, float] | None:
         try:
-            return self._scan(self._data).dropped_energy(factor)
-        except imagecodecs.JpegError:  # The whole decode will say what is wrong.
-            return math.inf
+            return self._scan(self._data).dropped_energies(self.reductions)
+        except imagecodecs.JpegError:  # A whole decode will say what is wrong.
+            return None
 
-    def _scan(self, data: bytes) -> Scan:
+    def _scan(self, data: bytes) -> "Scan":
+        from .jpeg_reduced import Scan
+
         return Scan(data, self._segments, self._first_scan, self._frame, self._tables())
 
     def reduced(self, factor: int) -> Pixels:
@@ -108,7 +109,7 @@ class Reader(base.Reader):
     def _whole(self, factor: int) -> Pixels:
         """libjpeg leaves grey whatever the data lacks, and only warns."""
         if self._data.endswith(END_OF_IMAGE):
-            with suppress(imagecodecs.JpegError, OSError):  # That marker may be a trailer's.
+            with suppress(imagecodecs.JpegError, ValueError):  # That marker may be a trailer's.
                 pixels = self._decoded(self._data, factor)
                 if not self._ends_grey(pixels):
                     return pixels
@@ -146,14 +147,7 @@ class Reader(base.Reader):
     def _decoded(self, data: bytes, factor: int) -> Pixels:
         if factor == 1:
             return np.atleast_3d(imagecodecs.jpeg8_decode(data))
-        from PIL.JpegImagePlugin import JpegImageFile
-
-        from ..pillow_arrays import to_array
-        from .pillow import open_with
-
-        image = open_with(JpegImageFile, self._scan(data).low_passed(factor))
-        image.draft(None, (image.width // factor, image.height // factor))
-        return to_array(image)
+        return self._scan(data).reduced(factor)
 
 
 def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:

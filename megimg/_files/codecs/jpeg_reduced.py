@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 import imagecodecs
 import numpy as np
+from PIL import Image
 
+from ..._ops.colour import cvt_color
+from ..picture import Pixels
 from . import jpeg_segments
 from .jpeg_segments import ADOBE, END_OF_IMAGE, QUANTIZATION, ZIGZAG, Frame, Segment
 
@@ -20,9 +23,9 @@ _RESTART_INTERVAL = 0xDD
 _CODING = 0xC4, ADOBE
 _MARKER = re.compile(rb"\xff[^\0]")
 # Minimum coded units in a run, and those at its start in which the decoder finds its step.
-_RUN, _SETTLING = 20, 10
-_RUNS = 32
-_LONGEST_BLOCK = 200  # bytes
+_RUN, _SETTLING = 14, 8
+_RUNS = 20
+_LONGEST_BLOCK = 100  # bytes
 
 
 class Scan(NamedTuple):
@@ -35,7 +38,17 @@ class Scan(NamedTuple):
     tables: Sequence[Sequence[int]]
     """Each component's."""
 
-    def low_passed(self, factor: int) -> bytes:
+    def reduced(self, factor: int) -> Pixels:
+        """The picture so many times smaller. Pillow decodes it into our memory, padded to RGBX."""
+        size = -(-self.frame.width // factor), -(-self.frame.height // factor)
+        mode = "L" if len(self.tables) == 1 else "RGBX"
+        pixels = np.empty((*size[::-1], len(mode)), np.uint8)
+        image = Image.frombuffer(mode, size, pixels, "raw", mode, 0, 1)
+        image.readonly = 0
+        image.frombytes(self._low_passed(factor), "jpeg", mode, "", factor, 0)
+        return pixels if mode == "L" else cvt_color(pixels, "RGBA2RGB", layout="HWC")
+
+    def _low_passed(self, factor: int) -> bytes:
         """The file without the frequencies that a picture so many times smaller cannot hold.
 
         libjpeg would fold them into lower ones, where fine stripes come back as broad bands.
@@ -52,8 +65,8 @@ class Scan(NamedTuple):
             tables.append([s * (max(at) < side) for s, at in zip(table, ZIGZAG, strict=True)])
         return self._header(self.frame, tables, self._interval) + self.data[self.start :]
 
-    def dropped_energy(self, factor: int) -> float:
-        """An estimate of the mean square of what `low_passed` takes from the luma.
+    def dropped_energies(self, factors: Sequence[int]) -> dict[int, float]:
+        """For each factor, an estimate of the mean square of what `reduced` takes from the luma.
 
         Huffman codes fall into step by themselves, so a run of blocks can be decoded from any byte
         on, though neither its place nor its brightness is known. Runs are drawn evenly from the
@@ -68,13 +81,17 @@ class Scan(NamedTuple):
         blocks = units * sum(c.across * c.down for c in self.frame.components)
         runs = self._runs(first, blocks * _LONGEST_BLOCK, from_restarts)
         coded = b"".join(run + bytes([0xFF, 0xD0 + i % 8]) for i, run in enumerate(runs))
-
-        kept = [s * (max(at) >= 8 // factor) for s, at in zip(self.tables[0], ZIGZAG, strict=True)]
+        scan = self.data[self.start : first] + coded[:-2] + END_OF_IMAGE
         frame = self.frame._replace(height=_RUNS * height, width=units * width)
-        header = self._header(frame, [kept] * len(self.tables), units)
-        sample = header + self.data[self.start : first] + coded[:-2] + END_OF_IMAGE
-        ripple = imagecodecs.jpeg8_decode(sample, outcolorspace="GRAYSCALE")[:, skipped * width :]
-        return float(np.square(ripple - np.int16(128)).sum() / ripple.size)
+
+        def energy(side: int) -> float:
+            table = [s * (max(at) >= side) for s, at in zip(self.tables[0], ZIGZAG, strict=True)]
+            sample = self._header(frame, [table] * len(self.tables), units) + scan
+            ripple = imagecodecs.jpeg8_decode(sample, outcolorspace="GRAYSCALE")
+            ripple = ripple[:, skipped * width :] - np.int16(128)
+            return float((ripple * ripple).view(np.uint16).sum(dtype=np.uint64) / ripple.size)
+
+        return {factor: energy(8 // factor) for factor in factors}
 
     def _runs(self, first: int, longest: int, from_restarts: bool) -> Iterator[bytes]:
         length = len(self.data) - first

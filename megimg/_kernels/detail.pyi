@@ -1,3 +1,0 @@
-from .._arrays.view import View
-
-def neighbour_energy(src: View) -> list[float]: ...
