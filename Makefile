@@ -73,4 +73,5 @@ bench-more: build .venv/.peers
 	touch $@
 
 clean:
-	rm -rf build megimg/*/*.so
+	rm -rf build
+	find megimg -name '*.so' -delete

@@ -110,7 +110,7 @@ def cythonized():
         shutil.rmtree(GENERATED, ignore_errors=True)
         keep(settings, repr(DIRECTIVES))
     return cythonize(
-        [path.as_posix() for path in sorted(KERNELS.parent.glob("*/*.pyx"))],
+        [path.as_posix() for path in sorted(KERNELS.parent.rglob("*.pyx"))],
         build_dir=str(GENERATED),
         compiler_directives=DIRECTIVES,
         nthreads=JOBS if sys.platform == "linux" else 0,
@@ -143,7 +143,7 @@ class BuildKernels(build_ext):
         """Those of a set left out by MEGIMG_ISAS would still be imported, however old."""
         wanted = {Path(self.get_ext_filename(module.name)) for module in self.extensions}
         # The pattern has the target's suffix, which in a cross build is not this Python's.
-        for path in set(KERNELS.glob(self.get_ext_filename("*"))) - wanted:
+        for path in set(KERNELS.rglob(self.get_ext_filename("*"))) - wanted:
             path.unlink()
 
     def build_extensions(self):

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from megimg._options import IN_SHELL
-from megimg._pipeline.commands.catalogue import COMMAND_NAMES, command_named
+from megimg._recipes.catalogue import COMMAND_NAMES, command_named
 
 from . import startup
 from .console import say, silence

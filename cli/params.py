@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from megimg._pipeline.commands.definition import Kind, Option
-from megimg._pipeline.commands.typed_numbers import parse_numbers
-from megimg._pipeline.commands.values import COLOUR
-from megimg._pipeline.commands.values import Shape as Shape
+from megimg._recipes.definition import Kind, Option
+from megimg._recipes.typed_numbers import parse_numbers
+from megimg._recipes.values import COLOUR
+from megimg._recipes.values import Shape as Shape
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

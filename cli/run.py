@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from megimg._pipeline.commands.catalogue import command_named
-from megimg._pipeline.commands.definition import Command
-from megimg._pipeline.commands.sampling_options import BACKGROUND
+from megimg._recipes.catalogue import command_named
+from megimg._recipes.definition import Command
+from megimg._recipes.sampling_options import BACKGROUND
 
 from .file_options import PATH
 from .params import Strict, as_click_option

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from megimg._pipeline.commands.definition import Command
+from megimg._recipes.definition import Command
 
 from . import startup
 from .file_options import FILE_PARAMETERS, Files

@@ -28,8 +28,8 @@ assert find_spec("cli") is None, "the wheel has a top-level cli package"
 assert Path(megimg.__file__).with_name("py.typed").exists()
 for name in megimg.__all__:
     getattr(megimg, name)
-for kernel in Path(megimg.__file__).parent.glob("_kernels/*_portable.*"):
-    import_module(f"megimg._kernels.{kernel.name.partition('.')[0]}")
+for kernel in Path(megimg.__file__).parent.glob("_kernels/*/*_portable.*"):
+    import_module(f"megimg._kernels.{kernel.parent.name}.{kernel.name.partition('.')[0]}")
 try:
     import megimg.torch
 except ModuleNotFoundError as error:

@@ -12,7 +12,7 @@ import zlib
 
 from side_build import ROOT, build_copy, run_kernel_tests
 
-from megimg._kernels import cpu
+from megimg._kernels.common import cpu
 
 TOOLS = ROOT / "tools/sanitizer"
 

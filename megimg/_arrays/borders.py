@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.pixels import Border
+from .._kernels.common.pixels import Border
 from .._options import BORDERS
 from . import checks
 from .checks import Name

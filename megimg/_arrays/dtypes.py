@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.pixels import Sample
+from .._kernels.common.pixels import Sample
 
 # By name, so that bfloat16 is known without importing ml_dtypes.
 _SAMPLES = {

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._kernels.pixels import Described, Sample
+from .._kernels.common.pixels import Described, Sample
 from .images import Array, Image, Result
 from .layouts import Layout, Shape
 

@@ -7,7 +7,7 @@ time than Python takes over these few steps.
 cimport cython
 from cpython.pycapsule cimport PyCapsule_GetPointer
 
-from .._kernels.pixels cimport OPAQUE, Curve, Described, describe_array
+from .._kernels.common.pixels cimport OPAQUE, Curve, Described, describe_array
 
 import math
 

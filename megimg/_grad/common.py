@@ -14,8 +14,8 @@ from .._arrays.images import Array, Image
 from .._arrays.layouts import Shape
 from .._arrays.quantized import Quantized
 from .._arrays.view import View, allocate, as_view, copied
-from .._kernels import taps
-from .._kernels.pixels import Sample
+from .._kernels.common import taps
+from .._kernels.common.pixels import Sample
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 

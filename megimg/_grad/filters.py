@@ -18,7 +18,7 @@ from .._arrays.borders import (
 from .._arrays.checks import FloatPair, IntPair
 from .._arrays.images import Array, Image
 from .._arrays.view import View, output_like
-from .._kernels import taps
+from .._kernels.common import taps
 from .._ops.blur import KernelSize, Sigma, check_gaussians, half_kernel
 from .._ops.move import pad
 from .._ops.resize import Axis, axis_taps, nearest_indices, resize_axes

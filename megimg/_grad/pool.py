@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from .._arrays.checks import IntPair
 from .._arrays.images import Array, Image
 from .._arrays.view import View, allocate, copied
-from .._kernels import taps
-from .._kernels.pixels import has_packed_rows
+from .._kernels.common import taps
+from .._kernels.common.pixels import has_packed_rows
 from .._ops.pool import Axis, adaptive_axes, check_adaptive, check_pooling, pooled_size
 from .._options import LayoutName, PoolMode, WindowKind
 from .._runtime.isa import kernels

@@ -25,7 +25,7 @@ from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, as_view, copied, finish, output_like
-from .._kernels.pixels import Sample, has_packed_rows
+from .._kernels.common.pixels import Sample, has_packed_rows
 from .._machine import require_memory
 from .._options import BLUR_BORDERS, BlurBorder, LayoutName
 from .._runtime.isa import kernels

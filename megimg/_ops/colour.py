@@ -13,7 +13,7 @@ from .._arrays.layouts import LAYOUTS, Layout, Shape
 from .._arrays.quantized import NIBBLE_KINDS, Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, allocate, as_view, finish, output
-from .._kernels.pixels import Sample
+from .._kernels.common.pixels import Sample
 from .._options import LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads

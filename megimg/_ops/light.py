@@ -12,7 +12,7 @@ from .._arrays.images import Array
 from .._arrays.layouts import PLANES
 from .._arrays.quantized import Quantized
 from .._arrays.view import View, allocate, copied
-from .._kernels.pixels import Sample, convert
+from .._kernels.common.pixels import Sample, convert
 from .._runtime.isa import kernels
 
 Light = tuple[bool, bool]

@@ -23,7 +23,7 @@ from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, as_view, finish, output_like
-from .._kernels.pixels import fill_border_indices
+from .._kernels.common.pixels import fill_border_indices
 from .._machine import require_memory
 from .._options import BORDERS, Border, LayoutName
 from .._runtime.isa import kernels

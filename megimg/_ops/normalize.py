@@ -15,7 +15,7 @@ from .._arrays.images import Array, Image
 from .._arrays.layouts import LAYOUTS, PLANES, Layout
 from .._arrays.quantized import Quantized
 from .._arrays.view import View, as_view, finish, output
-from .._kernels.pixels import Sample
+from .._kernels.common.pixels import Sample
 from .._options import LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads

@@ -14,7 +14,7 @@ from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, allocate, as_view, copied, finish, output_like
-from .._kernels.pixels import Sample
+from .._kernels.common.pixels import Sample
 from .._machine import require_memory
 from .._options import POOL_MODES, WINDOW_KINDS, LayoutName, PoolMode, WindowKind
 from .._runtime.isa import kernels

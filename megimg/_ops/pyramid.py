@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays.view import View, allocate
-from .._kernels import taps
-from .._kernels.pixels import Border
+from .._kernels.common import taps
+from .._kernels.common.pixels import Border
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 

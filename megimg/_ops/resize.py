@@ -18,7 +18,7 @@ from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, as_view, finish, output_like
-from .._kernels import taps
+from .._kernels.common import taps
 from .._options import INTERPOLATIONS, NEAREST, Interpolation, LayoutName
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads

@@ -13,7 +13,7 @@ from .._arrays.memo import remembered
 from .._arrays.quantized import Quantized
 from .._arrays.signatures import image_operator
 from .._arrays.view import View, as_view, copied, finish, output_like
-from .._kernels.pixels import has_packed_rows
+from .._kernels.common.pixels import has_packed_rows
 from .._options import Border, LayoutName, Sampler
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads

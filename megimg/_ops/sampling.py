@@ -12,9 +12,9 @@ from .._arrays.images import Array, Result
 from .._arrays.layouts import PLANES, Shape
 from .._arrays.memo import remembered
 from .._arrays.view import View, copied, finish, output, output_like
-from .._kernels import taps
-from .._kernels.pixels import Border as BorderTag
-from .._kernels.pixels import Sample, has_packed_rows
+from .._kernels.common import taps
+from .._kernels.common.pixels import Border as BorderTag
+from .._kernels.common.pixels import Sample, has_packed_rows
 from .._machine import require_memory
 from .._options import BORDERS, SAMPLERS, Border, Sampler
 from .._runtime.isa import kernels

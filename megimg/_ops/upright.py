@@ -9,8 +9,8 @@ import numpy as np
 
 from .._arrays.images import Array
 from .._arrays.view import View
-from .._kernels import taps
-from .._kernels.pixels import Border
+from .._kernels.common import taps
+from .._kernels.common.pixels import Border
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .move import take_flipped

@@ -7,7 +7,7 @@ from .._arrays import checks
 from .._arrays.dtypes import full_scale
 from .._arrays.images import Array, Image, as_array
 from .._arrays.view import View, allocate, as_view
-from .._kernels.pixels import convert
+from .._kernels.common.pixels import convert
 from .._ops.light import amounts
 from .step import Context
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .commands.colour import FRAME_SIZE
-from .commands.definition import Command
-from .commands.values import Shape
+from .._recipes.colour import FRAME_SIZE
+from .._recipes.definition import Command
+from .._recipes.values import Shape
 from .pipeline import Pipeline
 
 

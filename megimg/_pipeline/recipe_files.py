@@ -11,10 +11,10 @@ from typing import Any
 
 from .._arrays.limits import MAX_RECIPE_CHARACTERS
 from .._files.errors import name_of, printable
-from .commands.catalogue import COMMAND_NAMES, command_named
-from .commands.definition import Command, Option, named, spelling
-from .commands.geometry_values import CORNERS
-from .commands.sampling_options import BACKGROUND
+from .._recipes.catalogue import COMMAND_NAMES, command_named
+from .._recipes.definition import Command, Option, named, spelling
+from .._recipes.geometry_values import CORNERS
+from .._recipes.sampling_options import BACKGROUND
 from .recipe import Recipe
 
 VERSION = 1

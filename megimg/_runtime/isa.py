@@ -8,12 +8,19 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from .._kernels import cpu
+from .._kernels.common import cpu
 
 # From the slowest to the fastest.
 AVAILABLE_ISAS = tuple(
-    isa for isa in cpu.instruction_sets() if find_spec(f"megimg._kernels.resample_{isa}")
+    isa for isa in cpu.instruction_sets() if find_spec(f"megimg._kernels.resample.resample_{isa}")
 )
+
+_FAMILIES = {
+    "blur": "filter",
+    "normalize": "colour",
+    **dict.fromkeys(["expand", "take", "turn", "weave"], "move"),
+}
+"""The folder of each module that is not named after its own."""
 
 
 class Kernels:
@@ -31,24 +38,19 @@ class Kernels:
         self.isa = isa
 
     if TYPE_CHECKING:
-        from .._kernels import (
-            blur,
-            colour,
-            expand,
-            normalize,
-            pool,
-            resample,
-            take,
-            turn,
-            warp,
-            weave,
-        )
+        from .._kernels.colour import colour, normalize
+        from .._kernels.filter import blur
+        from .._kernels.move import expand, take, turn, weave
+        from .._kernels.pool import pool
+        from .._kernels.resample import resample
+        from .._kernels.warp import warp
     else:
 
         def __getattr__(self, name: str) -> ModuleType:
             if name.startswith("_"):
                 raise AttributeError(name)
-            vars(self)[name] = import_module(f"megimg._kernels.{name}_{self.isa}")
+            family = _FAMILIES.get(name, name)
+            vars(self)[name] = import_module(f"megimg._kernels.{family}.{name}_{self.isa}")
             return vars(self)[name]
 
 

@@ -20,7 +20,7 @@ if not _users_choice:
     os.environ["GOMP_SPINCOUNT"] = _SPIN_COUNT
 try:
     with unpinned():  # libgomp takes the cores that it finds for all there are, and may pin us
-        from .._kernels import tasks as tasks
+        from .._kernels.common import tasks as tasks
 finally:
     if not _users_choice:
         del os.environ["GOMP_SPINCOUNT"]

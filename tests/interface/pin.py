@@ -14,7 +14,7 @@ from megimg.cli.main import main
 import megimg
 from megimg._files.formats import FORMATS
 from megimg._ops.colour_codes import CODES
-from megimg._pipeline.commands.catalogue import COMMAND_NAMES, command_named
+from megimg._recipes.catalogue import COMMAND_NAMES, command_named
 
 PINNED = Path(__file__).with_name("pinned.txt")
 

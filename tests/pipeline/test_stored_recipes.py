@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from megimg import Pipeline
-from megimg._pipeline.commands.catalogue import COMMAND_NAMES, command_named
+from megimg._recipes.catalogue import COMMAND_NAMES, command_named
 
 VERSION_1 = Path(__file__).parent / "recipes" / "version-1.toml"
 SAMPLES = Path(__file__).parents[2] / "samples" / "recipes"

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from megimg._pipeline.commands.geometry_values import parse_affine, parse_corners, parse_perspective
+from megimg._recipes.geometry_values import parse_affine, parse_corners, parse_perspective
 
 MATRIX = [[-0.5, 0, 120], [0.25, 2, -7]]
 CORNERS = [[10, 20], [300, 25], [310, 400], [-5, 390]]

@@ -5,14 +5,14 @@ import pytest
 from PIL import Image
 
 import megimg
-from megimg._kernels import cpu
+from megimg._kernels.common import cpu
 from megimg._runtime.isa import AVAILABLE_ISAS, kernels
 
 LACKING = [isa for isa in ("avx2", "avx512", "neon") if isa not in AVAILABLE_ISAS]
 REPORT = """
     import sys, numpy, megimg
     megimg.resize(numpy.zeros((9, 9), "uint8"), (5, 5))
-    loaded = [name.rpartition("_")[2] for name in sys.modules if "._kernels.resample_" in name]
+    loaded = [name.rpartition("_")[2] for name in sys.modules if ".resample.resample_" in name]
     print(megimg.runtime_info().isa, *loaded)
 """
 

@@ -1,0 +1,106 @@
+"""All that is known of an image but its values, and the parts of one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._kernels.common.pixels import Sample
+from .dtypes import COMPUTABLE, sample_of
+from .layouts import Layout, Shape
+
+Size = tuple[int, int]
+"""(height, width)"""
+
+
+class Region(NamedTuple):
+    """A rectangle of whole pixels, by its edges."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def of(cls, rows: tuple[int, int], columns: tuple[int, int]) -> "Region":
+        return cls(columns[0], rows[0], columns[1], rows[1])
+
+    @property
+    def rows(self) -> tuple[int, int]:
+        return self.top, self.bottom
+
+    @property
+    def columns(self) -> tuple[int, int]:
+        return self.left, self.right
+
+    @property
+    def size(self) -> Size:
+        return self.bottom - self.top, self.right - self.left
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def shifted(self, y: int, x: int) -> "Region":
+        return Region(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
+
+class ImageSpec(NamedTuple):
+    """An array fills in the first few fields, and a file the rest too."""
+
+    shape: Shape
+    layout: Layout
+    dtype: np.dtype[Any]
+    quantized: tuple[str, float, int] | None = None
+    """The kind, scale and zero point of a `Quantized`."""
+    meaning: str | None = None
+    """A letter for each channel: L or RGB, A for straight alpha, X for data and P for indices."""
+    profile: bytes | None = None
+    is_opaque: bool = True
+    """Whether alpha, if there is one, is known to be at full scale everywhere."""
+    is_data: bool = False
+    """Whether the values are measurements, among which white means nothing."""
+
+    @property
+    def size(self) -> Size:
+        return self.shape[self.layout.y_axis], self.shape[self.layout.x_axis]
+
+    @property
+    def whole(self) -> Region:
+        return Region(0, 0, self.shape[self.layout.x_axis], self.shape[self.layout.y_axis])
+
+    @property
+    def channels(self) -> int:
+        return self.layout.channels(self.shape)
+
+    @property
+    def batch(self) -> int:
+        return self.shape[self.layout.axes[0]] if self.layout.axes[0] >= 0 else 1
+
+    @property
+    def sample(self) -> Sample:
+        return sample_of(self.dtype)
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.meaning is not None and self.meaning.endswith("A")
+
+    def resized(self, height: int, width: int) -> "ImageSpec":
+        return ImageSpec(self.layout.resized(self.shape, height, width), *self[1:])
+
+    def with_batch(self, count: int) -> "ImageSpec":
+        axis = self.layout.axes[0]
+        if axis < 0:
+            return self
+        return self._replace(shape=(*self.shape[:axis], count, *self.shape[axis + 1 :]))
+
+    def require_computable(self, advice: str = "") -> None:
+        """Refuse values that cannot be blended; `advice` names what would work on them."""
+        if self.sample is Sample.OPAQUE:
+            raise TypeError(
+                f"image of dtype {self.dtype} cannot be filtered: "
+                f"convert it to one of {COMPUTABLE}{advice}"
+            )
+        if self.meaning == "P":
+            raise ValueError(
+                f"image holds palette indices, which cannot be blended: convert it to RGB{advice}"
+            )

@@ -1,0 +1,1 @@
+"""Changes to each pixel by itself."""

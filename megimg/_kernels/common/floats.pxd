@@ -1,0 +1,160 @@
+# Runs of samples to and from float32, with 8- and 16-bit integers in vector code. That includes
+# premultiplied RGBA, which gets the same bits here as in light.pxi.
+
+from libc.stdint cimport int32_t
+
+from .pixels cimport (F32, I8, I16, LIGHT_BATCH, U8, U16, Curve, Pixels, Sample, bytes_of,
+                      full_scale, holds, least_alpha, read_samples, write_samples)
+from ..simd cimport (VEC_BYTES, add_f32, at_least_f32, at_most_f32, bit_and, bit_or, bit_xor,
+                     div_f32, i32_to_f32, less_f32, load, load_u16_as_i32, load_u8_as_i32, mul_f32,
+                     narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
+                     narrowed_in_order, select_bytes, shuffle_bytes, splat_block, splat_f32,
+                     splat_i32, store, sub_i32, truncate_f32_to_i32, vec)
+
+
+cdef inline vec load_as_f32(const char* src, Sample sample) noexcept nogil:
+    """One vector, from float32 or from integers of 8 or 16 bits."""
+    if sample == F32:
+        return load(src)
+    cdef vec v = load_u8_as_i32(src) if sample <= I8 else load_u16_as_i32(src)
+    cdef vec sign = splat_i32(0x80 if sample == I8 else 0x8000)
+    return i32_to_f32(sub_i32(bit_xor(v, sign), sign) if sample in (I8, I16) else v)
+
+
+cdef inline void read_floats(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,
+                             float* values) noexcept nogil:
+    cdef Py_ssize_t done = 0
+    if holds(src, U8):
+        done = _read_vectors(row + first, count, values, U8)
+    elif holds(src, U16):
+        done = _read_vectors(row + 2 * first, count, values, U16)
+    elif _weighs(src, U8) and first % 4 == 0:
+        done = _read_rgba(src.curve, row + first, count, values, U8)
+    elif _weighs(src, U16) and first % 4 == 0:
+        done = _read_rgba(src.curve, row + 2 * first, count, values, U16)
+    elif _weighs(src, F32) and first % 4 == 0:
+        done = _read_rgba(src.curve, row + 4 * first, count, values, F32)
+    if done < count:
+        read_samples(src, row, first + done, count - done, F32, values + done)
+
+
+cdef inline bint _weighs(const Pixels* pixels, Sample sample) noexcept nogil:
+    return (pixels.premultiply and pixels.lanes == 4 and pixels.sample == sample and pixels.packed
+            and not pixels.swapped)
+
+
+cdef inline vec _alphas(vec pixels) noexcept nogil:
+    return shuffle_bytes(pixels, splat_i32(0x0f0e0d0c))
+
+
+cdef inline vec _joined(vec colours, vec alphas) noexcept nogil:
+    cdef int32_t[4] last = [0, 0, 0, -1]
+    return select_bytes(splat_block(last), alphas, colours)
+
+
+cdef inline Py_ssize_t _read_vectors(const char* src, Py_ssize_t count, float* values,
+                                     Sample sample) noexcept nogil:
+    cdef Py_ssize_t i, lanes = VEC_BYTES // 4
+    for i in range(count // lanes):
+        store(values + i * lanes, load_as_f32(src + i * lanes * bytes_of(sample), sample))
+    return count // lanes * lanes
+
+
+cdef inline Py_ssize_t _read_rgba(Curve curve, const char* src, Py_ssize_t count, float* values,
+                                  Sample sample) noexcept nogil:
+    cdef Py_ssize_t i, lanes = VEC_BYTES // 4
+    cdef vec v, alphas, unit = splat_f32(1 / full_scale(sample))
+    if curve:
+        curve(values, values, _read_vectors(src, count, values, sample), F32, full_scale(sample),
+              False)
+    for i in range(count // lanes):
+        v = load_as_f32(src + i * lanes * bytes_of(sample), sample)
+        alphas = mul_f32(_alphas(v), unit)
+        if curve:
+            v = mul_f32(load(values + i * lanes), alphas)
+        else:
+            v = mul_f32(v, mul_f32(unit, alphas))
+        store(values + i * lanes, _joined(v, alphas))
+    return count // lanes * lanes
+
+
+cdef inline void write_floats(const Pixels* dst, char* row, Py_ssize_t first, Py_ssize_t count,
+                              const float* values) noexcept nogil:
+    """Rounded and clamped. They must lie within int32's range if `dst` holds integers."""
+    cdef Py_ssize_t done = 0
+    if holds(dst, U8):
+        done = _write_vectors(row + first, count, values, U8)
+    elif holds(dst, I8):
+        done = _write_vectors(row + first, count, values, I8)
+    elif holds(dst, U16):
+        done = _write_vectors(row + 2 * first, count, values, U16)
+    elif _weighs(dst, U8):
+        done = _write_rgba(dst.curve, row + first, count, values, U8)
+    elif _weighs(dst, U16):
+        done = _write_rgba(dst.curve, row + 2 * first, count, values, U16)
+    elif _weighs(dst, F32):
+        done = _write_rgba(dst.curve, row + 4 * first, count, values, F32)
+    if done < count:
+        write_samples(dst, row, first + done, count - done, F32, values + done)
+
+
+cdef inline Py_ssize_t _write_vectors(char* dst, Py_ssize_t count, const float* values,
+                                      Sample sample) noexcept nogil:
+    cdef Py_ssize_t i, x, samples = VEC_BYTES // bytes_of(sample), lanes = VEC_BYTES // 4
+    cdef vec[4] words
+    cdef vec low, high
+    cdef int k
+    if count < samples:
+        return 0
+    for i in range((count + samples - 1) // samples):
+        x = min(i * samples, count - samples)
+        for k in range(samples // lanes):
+            words[k] = _rounded(load(values + x + k * lanes), sample)
+        if sample == U16:
+            low = narrow_i32_to_u16(words[0], words[1])
+        else:
+            low = narrowed_in_order(narrow_i32_to_i16(words[0], words[1]))
+            high = narrowed_in_order(narrow_i32_to_i16(words[2], words[3]))
+            low = narrow_i16_to_u8(low, high) if sample == U8 else narrow_i16_to_i8(low, high)
+        store(dst + x * bytes_of(sample), narrowed_in_order(low))
+    return count
+
+
+cdef inline Py_ssize_t _write_rgba(Curve curve, char* dst, Py_ssize_t count, const float* values,
+                                   Sample sample) noexcept nogil:
+    cdef float[LIGHT_BATCH] batch
+    cdef Py_ssize_t done = 0, part, i, lanes = VEC_BYTES // 4
+    cdef float* levels
+    cdef vec v, full = splat_f32(full_scale(sample))
+    count -= count % (VEC_BYTES // bytes_of(sample))
+    while done < count:
+        part = min(count - done, <Py_ssize_t>LIGHT_BATCH)
+        levels = <float*>dst + done if sample == F32 else &batch[0]
+        if curve:
+            for i in range(part // lanes):
+                store(batch + i * lanes, _straight(load(values + done + i * lanes), sample))
+            curve(batch, batch, part, F32, full_scale(sample), True)
+        for i in range(part // lanes):
+            v = load(values + done + i * lanes)
+            v = _joined(load(batch + i * lanes) if curve else mul_f32(_straight(v, sample), full),
+                        mul_f32(v, full))
+            store(levels + i * lanes,
+                  v if sample == F32 else at_most_f32(at_least_f32(v, splat_f32(0)), full))
+        if sample != F32:
+            _write_vectors(dst + done * bytes_of(sample), part, levels, sample)
+        done += part
+    return count
+
+
+cdef inline vec _straight(vec pixels, Sample sample) noexcept nogil:
+    """Colours over their alpha."""
+    cdef vec alphas = _alphas(pixels)
+    return select_bytes(less_f32(alphas, splat_f32(least_alpha(full_scale(sample)))), splat_f32(0),
+                        mul_f32(pixels, div_f32(splat_f32(1), alphas)))
+
+
+cdef inline vec _rounded(vec v, Sample sample) noexcept nogil:
+    cdef vec half = splat_f32(0.5)
+    if sample == I8:
+        half = bit_or(half, bit_and(v, splat_f32(-0.0)))
+    return truncate_f32_to_i32(add_f32(v, half))

@@ -1,0 +1,169 @@
+"""The parallel loop under every kernel.
+
+A kernel describes its job as numbered tasks that write apart from each other and whose results do
+not depend on which thread runs them. This module finds their scratch memory, releases the GIL
+and deals them out. It is the only one linked to OpenMP.
+
+OpenMP gives each calling thread a team of its own, so callers that overlap would crowd the cores.
+They are counted here, under the GIL, and each gets a share.
+"""
+
+from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
+from libc.string cimport memset
+
+cdef extern from "<common/sanitizer.h>":
+    void forbid(void* address, size_t size)
+    void allow(void* address, size_t size)
+
+from ..._machine import LARGE_BYTES, require_memory
+
+cdef extern from "<common/team.h>":
+    bint HAS_OPENMP
+    double seconds_now()
+    ctypedef struct Affinity:
+        pass
+    void allow_core(int core)
+    Affinity unpinned() nogil
+    void pin_again(const Affinity* own) nogil
+    void watch_forks(bint may_have_lost_team)
+    void end_own_team()
+    int team_that_starts(int threads)
+    ctypedef void (*Run)(const void* work, Py_ssize_t run, int thread) noexcept nogil
+    void run_team(Run do_run, const void* work, Py_ssize_t runs, int threads) nogil
+
+cdef struct Work:
+    Task task
+    const void* job
+    Py_ssize_t count
+    int threads
+    char* scratch
+    Py_ssize_t share  # bytes of scratch for each thread
+
+cdef Py_ssize_t large_bytes = LARGE_BYTES
+# Callers spend time outside kernels too, so a crowd is remembered for this long.
+cdef double CROWD_SECONDS = 0.25
+
+cdef int cores = 1
+cdef int busy = 0  # threads now in kernels
+cdef int callers = 0  # running calls that wanted a team
+cdef int crowd = 0  # the most of those lately, and when that was
+cdef double crowd_seen = 0
+
+
+def has_openmp():
+    return HAS_OPENMP
+
+
+def share_out(int count):
+    """Start sharing `count` cores among callers, of which none may be running."""
+    global cores, busy, callers, crowd
+    cores, busy, callers, crowd = count, 0, 0, 0
+
+
+def prepare_teams(allowed_cores, bint may_have_lost_team):
+    """Call it once, before any kernel; team.h says what is done about binding and forks."""
+    for core in allowed_cores:
+        allow_core(core)
+    watch_forks(may_have_lost_team)
+
+
+def dismiss_workers():
+    """End the team that the calling thread's kernels started, if they did."""
+    end_own_team()
+
+
+cdef int _fair_share(int threads) noexcept:
+    """Of the `threads` that one more caller wants. One that is alone gets them all."""
+    global crowd, crowd_seen
+    cdef int budget = max(cores, threads)
+    cdef double now = seconds_now()
+    if callers + 1 >= crowd or now - crowd_seen > CROWD_SECONDS:
+        crowd, crowd_seen = callers + 1, now
+    return max(1, min(threads, budget // crowd, budget - busy))
+
+
+cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
+                   int threads) except -1:
+    """Call `task` for every index under `count`, on up to `threads` threads."""
+    global busy, callers, crowd_seen
+    cdef bint wants_team = threads > 1 and count > 1
+    threads = _fair_share(<int>min(<Py_ssize_t>threads, count)) if wants_team else 1
+    cdef Py_ssize_t index, share = round_up(layout.size, 128)  # prefetchers pair cache lines
+    if share >= large_bytes // threads:
+        require_memory(<object>share * threads, "the operator's working space")
+    cdef char* memory = <char*>PyMem_RawMalloc(share * threads + 128)
+    while memory == NULL and threads > 1:
+        threads //= 2
+        memory = <char*>PyMem_RawMalloc(share * threads + 128)
+    if memory == NULL:
+        raise MemoryError(f"cannot allocate {share * threads} bytes of working memory")
+    cdef char* scratch = memory + (-<size_t>memory & 127)
+    cdef bint leads = threads > 1
+    cdef Affinity own
+    if leads:
+        own = unpinned()  # libgomp pins a thread as it starts its first team
+        threads = team_that_starts(threads)
+    if RED_ZONE:
+        _fence(memory, scratch, share, threads, &layout)
+
+    cdef Work work = Work(task, job, count, threads, scratch, share)
+    busy, callers = busy + threads, callers + wants_team
+    with nogil:
+        if threads == 1:  # even a team of one takes a microsecond to enter
+            for index in range(count):
+                task(job, index, scratch)
+        else:
+            run_team(_do_run, &work, _count_runs(count, threads), threads)
+        if leads:
+            pin_again(&own)
+    if wants_team and callers >= crowd:  # however long the calls took
+        crowd_seen = seconds_now()
+    busy, callers = busy - threads, callers - wants_team
+    PyMem_RawFree(memory)
+    return 0
+
+
+# Neighbouring tasks share source rows and prefetch for each other, so they are dealt in runs. A
+# round has a run for each thread, and takes half of what is left: the last runs are short enough to
+# make up for a thread that starts late or whose core is slower.
+
+cdef inline Py_ssize_t _run_length(Py_ssize_t left, int threads) noexcept nogil:
+    return ceil_div(left, 2 * threads)
+
+
+cdef Py_ssize_t _count_runs(Py_ssize_t left, int threads) noexcept nogil:
+    cdef Py_ssize_t runs = 0
+    while left > 0:
+        runs, left = runs + threads, left - threads * _run_length(left, threads)
+    return runs
+
+
+cdef void _do_run(const void* context, Py_ssize_t run, int thread) noexcept nogil:
+    cdef const Work* work = <const Work*>context
+    cdef Py_ssize_t count = work.count, left = count, index
+    cdef int threads = work.threads
+    for _ in range(run // threads):
+        left -= threads * _run_length(left, threads)
+    cdef Py_ssize_t length = _run_length(left, threads)
+    cdef Py_ssize_t first = count - left + run % threads * length
+    for index in range(first, min(first + length, count)):
+        work.task(work.job, index, work.scratch + thread * work.share)
+
+
+cdef unsigned char _litter = 0
+
+
+cdef void _fence(char* memory, char* scratch, Py_ssize_t share, int threads,
+                 const Scratch* layout) noexcept:
+    """Have AddressSanitizer report any access to the memory that is outside its buffers.
+
+    They start with other bytes in each job, so a result that rests on unwritten scratch varies.
+    """
+    global _litter
+    _litter += 85
+    memset(scratch, _litter, share * threads)
+    forbid(memory, share * threads + 128)
+    cdef Py_ssize_t thread, i
+    for thread in range(threads):
+        for i in range(layout.buffers):
+            allow(scratch + thread * share + layout.starts[i], layout.sizes[i])

@@ -1,0 +1,1 @@
+"""Filters with the same weights at every pixel."""

@@ -1,0 +1,1 @@
+"""Moving pixels without changing them."""

@@ -1,0 +1,11 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from ..common.pixels import Described
+
+def take(
+    src: Described, dst: Described, rows: NDArray[np.intp], columns: NDArray[np.intp], threads: int
+) -> None: ...
+def flip(
+    src: Described, dst: Described, horizontal: bool, vertical: bool, threads: int
+) -> None: ...

@@ -1,0 +1,3 @@
+from ..common.pixels import Described
+
+def transpose_pixels(src: Described, dst: Described, quarters: int, threads: int) -> None: ...

@@ -1,0 +1,3 @@
+from ..common.pixels import Described
+
+def weave(woven: Described, strands: Described, weaving: bool, threads: int) -> None: ...

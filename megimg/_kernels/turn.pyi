@@ -1,3 +1,0 @@
-from .pixels import Described
-
-def transpose_pixels(src: Described, dst: Described, quarters: int, threads: int) -> None: ...

@@ -1,0 +1,1 @@
+"""Sampling at the positions that a matrix or a map gives."""

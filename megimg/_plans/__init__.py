@@ -1,0 +1,1 @@
+"""What an operator makes of an image's spec. Each module here serves several operators."""

@@ -1,0 +1,80 @@
+"""The plan: one operator's work on images of one spec, settled before any pixel is read."""
+
+from abc import ABC, abstractmethod
+from enum import IntEnum
+
+import numpy as np
+
+from .._arrays.images import Array
+from .._arrays.matrix import Matrices
+from .._arrays.spec import ImageSpec, Region
+from .._arrays.view import View
+
+IDENTITY = np.eye(3)
+
+
+class Effect(IntEnum):
+    """What becomes of the values, from the mildest."""
+
+    MOVES = 0
+    """Each pixel of the output is a pixel of the input, or the border's."""
+    SELECTS = 1
+    """Each value is one of the same channel's, as in a maximum."""
+    MAPS = 2
+    """Each pixel is computed from one pixel."""
+    BLENDS = 3
+    """Pixels are mixed, which would turn labels into others."""
+
+
+class Plan(ABC):
+    """Plans are cached and shared between threads, so running one changes nothing in it.
+
+    Making one refuses whatever can be refused, and is cheap: tables that grow with the image wait
+    until they are used. Routes and precision are chosen for the whole output, never for a region.
+    """
+
+    source: ImageSpec
+    output: ImageSpec
+    effect = Effect.MOVES
+    paints = False
+    """Whether the output may show the constant border."""
+    draws_over = False
+    """Whether it leaves some pixels of `dst` as they were, under the transparent border."""
+    is_linear = True
+    """Whether `adjoint` is the same whatever values the image holds."""
+    notices: tuple[str, ...] = ()
+    """What someone who saves the result as a picture should be told."""
+
+    @property
+    def matrix(self) -> Matrices | None:
+        """The 3x3 matrix from the output's pixel centres (x, y, 1) to the input's, if one exists."""
+        return IDENTITY
+
+    def needs(self, region: Region) -> Region:
+        """The part of the input that this part of the output reads. It is never empty."""
+        return region
+
+    @abstractmethod
+    def run(self, src: View, dst: View, region: Region | None = None) -> object:
+        """Write the output into `dst`, which has packed rows. Returns the kernel's route.
+
+        With a `region`, `src` holds just `needs(region)` and `dst` just the region, which gets the
+        same bits as that part of the whole.
+        """
+
+    def adjoint(self, dy: View, src: View) -> Array:
+        """The gradient of the image `src`, from that of the output."""
+        raise ValueError("it has no gradient")
+
+    def adjoint_without_ties(self, dy: View, src: View) -> Array:
+        """The same, but of several equal maxima only one counts, as in PyTorch."""
+        return self.adjoint(dy, src)
+
+    def joined(self, following: "Plan") -> "Plan | None":
+        """One plan that gives the bits of this and the next with less work, if there is one."""
+        return None
+
+
+def scaling(y_step: float, y_start: float, x_step: float, x_start: float) -> Matrices:
+    """The matrix under which output i reads at step * i + start, on each axis."""
+    return np.array([[x_step, 0, x_start], [0, y_step, y_start], [0, 0, 1]], np.float64)

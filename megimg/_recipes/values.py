@@ -1,0 +1,131 @@
+"""The kinds of value that options take, and how each is read from text."""
+
+import math
+import re
+
+from .definition import Kind, named
+from .typed_numbers import parse_numbers
+
+Shape = tuple[int, int]
+
+
+def choice(names: tuple[str, ...]) -> Kind:
+    quoted = ", ".join(f'"{name}"' for name in names)
+    return Kind(
+        "NAME", lambda text: named(text, names, "a choice"), f"one of {quoted}", choices=names
+    )
+
+
+def parse_length(text: str) -> int:
+    if not re.fullmatch(r"\+?0*[1-9][0-9]*", text.strip()):
+        raise ValueError(f"{text[:60]!r} is not a whole number of pixels above 0, such as 640.")
+    return int(text)
+
+
+def parse_angle(text: str) -> float:
+    numbers = parse_numbers(text) or []
+    if len(numbers) != 1:
+        raise ValueError(f"{text[:60]!r} is not a finite number of degrees, such as -90 or 2.5.")
+    return numbers[0]
+
+
+def parse_size(text: str) -> Shape:
+    """WIDTHxHEIGHT in the shell; (height, width) for the library."""
+    match = re.fullmatch(r"0*([1-9][0-9]*) *[xX×] *0*([1-9][0-9]*)", text.strip())
+    if match is None:
+        raise ValueError(f"{text[:60]!r} is not WIDTHxHEIGHT in pixels, such as 640x480.")
+    return int(match[2]), int(match[1])
+
+
+def parse_factor(text: str) -> float:
+    """A positive number, or a percentage."""
+    try:
+        factor = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        factor = math.nan
+    if not 0 < factor < math.inf:
+        raise ValueError(f"{text[:60]!r} is not a positive number, such as 0.5 or 50%.")
+    return factor
+
+
+def parse_aspect(text: str) -> float:
+    """Width over height, as one number or as two."""
+    try:
+        width, height = [*map(float, re.split("[:/xX]", text, maxsplit=1)), 1][:2]
+    except ValueError:
+        width = height = math.nan
+    if not (height > 0 and 0 < width / height < math.inf):
+        raise ValueError(f"{text[:60]!r} is not width over height, such as 210:297 or 0.707.")
+    return width / height
+
+
+def parse_box(text: str) -> list[int]:
+    """LEFT,TOP,RIGHT,BOTTOM."""
+    return _pixels(text, (4,), "LEFT,TOP,RIGHT,BOTTOM in whole pixels, such as 10,20,650,500")
+
+
+def parse_padding(text: str) -> list[tuple[int, int]]:
+    """N, X,Y or LEFT,TOP,RIGHT,BOTTOM in the shell; ((top, bottom), (left, right)) in Python."""
+    form = "N, X,Y or LEFT,TOP,RIGHT,BOTTOM in whole pixels, such as 20 or 20,10"
+    left, top, right, bottom = (_pixels(text, (1, 2, 4), form) * 4)[:4]
+    return [(top, bottom), (left, right)]
+
+
+def parse_pair(text: str) -> tuple[float, float]:
+    """N, X,Y or WxH in the shell; (y, x) for the library."""
+    numbers = parse_numbers(text.lower().replace("x", ",")) or []
+    if len(numbers) not in (1, 2):
+        raise ValueError(f"{text[:60]!r} is not one number, or two as X,Y or WxH.")
+    return numbers[-1], numbers[0]
+
+
+def parse_pixel_pair(text: str) -> Shape:
+    """The same, in whole pixels."""
+    y, x = parse_pair(text)
+    if not (y.is_integer() and x.is_integer()):
+        raise ValueError(f"{text[:60]!r} is not in whole pixels.")
+    return int(y), int(x)
+
+
+def _pixels(text: str, counts: tuple[int, ...], form: str) -> list[int]:
+    numbers = parse_numbers(text) or []
+    if len(numbers) not in counts or not all(number.is_integer() for number in numbers):
+        raise ValueError(f"{text[:60]!r} is not {form}.")
+    return [int(number) for number in numbers]
+
+
+def parse_border_value(text: str) -> str | float | list[float]:
+    """One number, one for each channel, or else a colour, which the step checks."""
+    numbers = parse_numbers(text)
+    if not numbers:
+        return text
+    return numbers if len(numbers) > 1 else numbers[0]
+
+
+def parse_per_channel(text: str) -> list[float]:
+    numbers = parse_numbers(text)
+    if not numbers:
+        raise ValueError(f"{text[:60]!r} is not one number or one for each channel, such as 0.5.")
+    return numbers
+
+
+def check_background(text: str) -> str:
+    """A CSS colour."""
+    from .._files.colours import as_colour
+
+    as_colour("background", text)
+    return text
+
+
+LENGTH = Kind("N", parse_length, "a whole number, such as 640", (0,))
+ANGLE = Kind("ANGLE", parse_angle, "a number, such as -90", (0,))
+SIZE = Kind("WxH", parse_size, 'a size, such as "640x480" or [640, 480]', (1,), separator="x")
+FACTOR = Kind("FACTOR", parse_factor, 'a number, such as 0.5 or "50%"', (0,))
+ASPECT = Kind("W:H", parse_aspect, "a ratio, such as 0.707 or [210, 297]", (0, 1), separator=":")
+BOX = Kind("L,T,R,B", parse_box, "[left, top, right, bottom]", (1,))
+PADDING = Kind("PIXELS", parse_padding, "a number, [x, y] or [left, top, right, bottom]", (0, 1))
+PAIR = Kind("PIXELS", parse_pair, "a number or [x, y]", (0, 1))
+PIXEL_PAIR = Kind("PIXELS", parse_pixel_pair, "a whole number or [x, y]", (0, 1))
+PER_CHANNEL = Kind("NUMBERS", parse_per_channel, "a number, or one for each channel", (0, 1))
+FILL = Kind("VALUE", parse_border_value, 'a colour, such as "navy", or numbers', (0, 1))
+COLOUR = Kind("COLOUR", check_background, 'a colour, such as "black" or "#202020"')
