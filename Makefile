@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: rclone build demo test test-slow lint test-sanitized test-oldest test-wheel test-arm
+.PHONY: rclone build generate demo test test-slow lint test-sanitized test-oldest test-wheel test-arm
 .PHONY: test-avx512 bench bench-more clean
 
 # Where Python may not write bytecode, an editable install would compile its source at every start.
@@ -19,6 +19,10 @@ build: .venv/.installed
 	@echo "Compiling the kernels; the first time takes a few minutes."
 	$(INSTALL) --no-build-isolation --editable ".[dev]"
 	touch $@
+
+# What is derived from the operators' declarations.
+generate: build
+	$(BIN)/python tools/generate.py
 
 demo: build
 	$(BIN)/python samples/draw.py build/demo

@@ -11,14 +11,14 @@ import click
 
 from megimg._recipes.catalogue import command_named
 from megimg._recipes.definition import Command
-from megimg._recipes.sampling_options import BACKGROUND
+from megimg._recipes.values import BACKGROUND
 
 from .file_options import PATH
 from .params import Strict, as_click_option
 from .transforming import SHARED_PARAMETERS, transforming_command
 
 if TYPE_CHECKING:
-    from megimg._pipeline.recipe import Recipe
+    from megimg._recipes.recipe import Recipe
 
 
 def _build(recipes: Sequence[str], steps: Sequence[str], background: str | None) -> Recipe:
@@ -40,7 +40,7 @@ def _build(recipes: Sequence[str], steps: Sequence[str], background: str | None)
 
 
 def _stored(path: str, background: str | None) -> Recipe:
-    from megimg._pipeline.recipe_files import read_recipe
+    from megimg._recipes.recipe_files import read_recipe
 
     try:
         return read_recipe(path, background)
@@ -49,7 +49,7 @@ def _stored(path: str, background: str | None) -> Recipe:
 
 
 def _typed(steps: Sequence[str], background: str | None) -> Recipe:
-    from megimg._pipeline.recipe import Recipe
+    from megimg._recipes.recipe import Recipe
 
     recipe = Recipe()
     for number, text in enumerate(steps, 1):

@@ -8,17 +8,18 @@ from contextlib import ExitStack, contextmanager
 
 import click
 
+from megimg._arrays.colours import as_colour
 from megimg._arrays.limits import MAX_PIXELS
 from megimg._batch.batch import Batch
+from megimg._batch.job import FileOptions
 from megimg._batch.stages import Work
 from megimg._batch.workers import Workers
-from megimg._files.colours import as_colour
 from megimg._files.encoding import Encoding
 from megimg._files.errors import ImageFileError, printable
 from megimg._files.formats import output_format_named, promised_format
 from megimg._files.urls import redacted
-from megimg._pipeline.job import FileOptions
 from megimg._pipeline.pipeline import Pipeline
+from megimg._recipes.recipe import Recipe
 
 from .file_options import Files
 from .messages import Messages
@@ -46,14 +47,12 @@ def without_library_warnings() -> Iterator[None]:
         yield
 
 
-def run_and_report(
-    pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None = None
-) -> None:
+def run_and_report(recipe: Recipe, files: Files) -> None:
     """Run `pipeline` on every input. Exits with status 1 if any of them failed."""
     messages = Messages(quiet=files.quiet, dry_run=files.dry_run)
     try:
         with usage_errors():
-            batch = _batch(pipeline, files, frame_size)
+            batch = _batch(recipe, files)
         _note_idle_quality(files, messages)
         _run(batch, files, messages)
     except ImageFileError as error:  # With the report or the output's store, not with one file.
@@ -63,7 +62,7 @@ def run_and_report(
         click.get_current_context().exit(EXIT_SOME_FAILED)
 
 
-def _batch(pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None) -> Batch:
+def _batch(recipe: Recipe, files: Files) -> Batch:
     background = as_colour("background", files.background or "white")
     if background.alpha < 255:  # That suits padding, but hides nothing.
         background = as_colour("background", "white")
@@ -77,14 +76,14 @@ def _batch(pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None)
         files.multiband,
     )
     batch = Batch(
-        Work(pipeline, options, files.skip_existing),
+        Work(Pipeline(recipe.steps), options, files.skip_existing),
         files.inputs,
         files.output,
         format=None if files.format is None else output_format_named(files.format),
         recursive=files.recursive,
         report=files.report,
         dry_run=files.dry_run,
-        raw=None if frame_size is None else pipeline._steps[0].raw_frame(frame_size),
+        raw=recipe.raw,
     )
     if files.scheduler is not None:
         batch.check_shareable()

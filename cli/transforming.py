@@ -15,7 +15,7 @@ from .file_options import FILE_PARAMETERS, Files
 from .params import Strict, as_click_option
 
 if TYPE_CHECKING:
-    from megimg._pipeline.recipe import Recipe
+    from megimg._recipes.recipe import Recipe
 
 _RAW_SUFFIXES = (".nv12", ".nv21", ".yu12", ".i420", ".yv12", ".yuv")
 
@@ -45,7 +45,7 @@ def transforming_command(
             raise click.UsageError("a raw frame does not say its size: give --frame-size WxH")
         files = replace(files, background=files.background or recipe.background)
         startup.end()
-        run_and_report(recipe.pipeline, files, recipe.frame_size)
+        run_and_report(recipe, files)
 
     return Strict(name, params=[*options, *SHARED_PARAMETERS], callback=run, help=help)
 
@@ -54,9 +54,9 @@ def as_click_command(command: Command) -> click.Command:
     """The command that runs this one step."""
 
     def build(background: str | None, **values: Any) -> Recipe:
-        from megimg._pipeline.recipe import Recipe
+        from megimg._recipes.recipe import Recipe
 
         return Recipe().then(command, values, background)
 
     options = [as_click_option(option) for option in command.options]
-    return transforming_command(command.name, options, build, command.build.__doc__)
+    return transforming_command(command.name, options, build, command.help)

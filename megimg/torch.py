@@ -1,8 +1,8 @@
+# Written by tools/generate.py. Do not edit.
 """The operators on PyTorch's CPU tensors, with autograd; see docs/gradients.md.
 
 Each takes the arguments of its namesake in `megimg`. Without a `layout`, a tensor is NCHW, CHW or
-HW, by its rank.
-"""
+HW, by its rank."""
 
 import megimg as _arrays
 

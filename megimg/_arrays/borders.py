@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -12,62 +11,52 @@ import numpy as np
 from .._kernels.common.pixels import Border
 from .._options import BORDERS
 from . import checks
-from .checks import Name
 from .dtypes import round_half_away
 from .images import Array
-from .quantized import STORAGE, Quantized
-from .view import View, allocate
+from .quantized import STORAGE
+from .spec import ImageSpec
+from .view import allocate
 
-BorderValue = float | Sequence[float]
 BORDER_TAGS = {name: Border[name.upper()] for name in BORDERS}
 
 
-def choose_border(border: object, value: object, default: Name, names: Collection[Name]) -> Name:
-    """The border that the two arguments ask for: a value alone means a constant one."""
-    if border is None:
-        border = default if value is None else "constant"
-    return checks.choice("border", border, names)
-
-
-def check_border_value(value: Any) -> tuple[float, ...]:
-    """One number or several; 0 for None. Integers stay integers, which keeps large labels exact."""
-    if value is None:
-        return (0,)
-    if type(value) is int:
-        return (value,)
-    return tuple(
-        int(number) if isinstance(number, Integral) else checks.real("border_value", number)
+def check_border_value(name: str, value: Any) -> float | tuple[float, ...]:
+    """One number or several. Integers stay integers, which keeps large labels exact."""
+    numbers = tuple(
+        int(number) if isinstance(number, Integral) else checks.real(name, number)
         for number in (value if checks.is_sequence(value) else (value,))
     )
+    return numbers[0] if len(numbers) == 1 else numbers
 
 
-def fill_pixel(values: tuple[float, ...], src: View) -> Array:
-    """The constant border's pixel in the image's dtype, as (groups, lanes)."""
-    shape, (_, group_axis, _, _, lane_axis) = (*src.array.shape, 1), src.axes
+def fill_pixel(value: Any, spec: ImageSpec) -> Array:
+    """A checked `border_value` as a pixel in the image's dtype, of shape (groups, lanes)."""
+    shape, (_, group_axis, _, _, lane_axis) = (*spec.shape, 1), spec.layout.axes
     groups, lanes = shape[group_axis], shape[lane_axis]  # an absent axis is -1
+    values = value if type(value) is tuple else (value,)
     if len(values) not in (1, groups * lanes):
         raise ValueError(
             f"border_value must be one number or one for each of {groups * lanes} channels, "
             f"got {len(values)}"
         )
-    dtype = src.array.dtype
+    dtype = spec.dtype
     pixel = allocate((groups, lanes), dtype, zeroed=True)
     if any(values):
         stored = _stored_integer if dtype.kind in "biu" else _stored_float
-        pixel.reshape(-1)[:] = np.array([stored(value, src) for value in values], dtype)
+        pixel.reshape(-1)[:] = np.array([stored(value, spec) for value in values], dtype)
     return pixel
 
 
-def stored_range(image: object, dtype: np.dtype[Any]) -> tuple[int, int]:
+def stored_range(spec: ImageSpec) -> tuple[int, int]:
     """The least and the greatest value that an image of integers or bools may hold."""
-    if isinstance(image, Quantized):
-        return STORAGE[image.kind][1:]
+    if spec.quantized:
+        return STORAGE[spec.quantized[0]][1:]
+    dtype = spec.dtype
     return (0, 1) if dtype.kind == "b" else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
 
 
-def _stored_integer(value: float, src: View) -> int:
-    kind = src.origin.kind if isinstance(src.origin, Quantized) else src.array.dtype.name
-    low, high = stored_range(src.origin, src.array.dtype)
+def _stored_integer(value: float, spec: ImageSpec) -> int:
+    kind, (low, high) = spec.quantized[0] if spec.quantized else spec.dtype.name, stored_range(spec)
     if isinstance(value, float):
         if math.isnan(value):
             raise ValueError(f"border_value must not be NaN for an image of {kind}")
@@ -80,8 +69,8 @@ def _stored_integer(value: float, src: View) -> int:
     raise _unheld(value, f"from {low} to {high}", kind)
 
 
-def _stored_float(value: float, src: View) -> float:
-    number, dtype = checks.real("border_value", value), src.array.dtype
+def _stored_float(value: float, spec: ImageSpec) -> float:
+    number, dtype = checks.real("border_value", value), spec.dtype
     with np.errstate(over="ignore"):
         if np.isinf(dtype.type(number)) and abs(value) != math.inf:
             raise _unheld(value, "within the range, or infinite,", dtype.name)
@@ -93,7 +82,7 @@ def _unheld(value: float, limits: str, kind: str) -> ValueError:
     return ValueError(f"{message}: give another value, or convert the image to a wider type")
 
 
-def fill_lanes(values: tuple[float, ...], src: View) -> Array:
-    """The same as float64, with as many lanes as kernels see in `src`."""
-    pixel = fill_pixel(values, src).astype(np.float64)
-    return np.tile(pixel, src.array.shape[3]) if src.folded else pixel
+def fill_lanes(value: object, spec: ImageSpec) -> Array:
+    """The same as float64, with as many lanes as kernels see: in CHWN4, the whole batch's."""
+    pixel = fill_pixel(value, spec).astype(np.float64)
+    return np.tile(pixel, spec.batch) if spec.layout.name == "CHWN4" else pixel

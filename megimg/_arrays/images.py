@@ -44,22 +44,9 @@ def as_array(image: Image) -> Array:
     return array
 
 
-class Indices(np.ndarray[Any, Any]):
-    """Palette indices between two steps, which operators tell as they do Pillow's."""
-
-    mode = "P"
-
-
-def holds_indices(image: object) -> bool:
-    return getattr(image, "mode", None) in ("P", "PA")
-
-
-def unwrapped(out: object, image: object) -> object:
+def unwrapped(out: object, quantized: tuple[str, float, int] | None) -> object:
     if isinstance(out, Quantized):
-        fields = "kind", "scale", "zero_point"
-        if not isinstance(image, Quantized) or any(
-            getattr(out, field) != getattr(image, field) for field in fields
-        ):
+        if (out.kind, out.scale, out.zero_point) != quantized:
             raise ValueError("a Quantized out needs an image of its kind, scale and zero point")
         return out.data
     return out

@@ -1,15 +1,26 @@
-"""Telling type checkers that an operator returns an array, or a `Quantized` if it is given one."""
+"""The types in the operators' signatures."""
 
-from collections.abc import Callable
-from typing import Any, Concatenate, ParamSpec, Protocol, cast, overload
+from collections.abc import Callable, Sequence
+from typing import Any, Concatenate, Literal, ParamSpec, Protocol, cast, overload
 
+from .checks import IntPair
 from .images import Array, Image, PlainImage
 from .quantized import Quantized
 
 P = ParamSpec("P")
 
+BorderValue = float | Sequence[float]
+BorderValueLike = BorderValue | str
+Premultiply = bool | Literal["auto"]
+Sigma = float | Sequence[float | None]
+KernelSize = int | Sequence[int | None]
+Margins = IntPair | Sequence[IntPair]
+PerChannel = float | Sequence[float] | Array
+
 
 class Operator(Protocol[P]):
+    """It returns an array, or a `Quantized` if it is given one."""
+
     __name__: str
 
     @overload

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._kernels.common.pixels import Sample
+from .._options import QuantizedKind
 from .dtypes import COMPUTABLE, sample_of
 from .layouts import Layout, Shape
+from .limits import MAX_SIDE
 
 Size = tuple[int, int]
 """(height, width)"""
@@ -50,7 +52,7 @@ class ImageSpec(NamedTuple):
     shape: Shape
     layout: Layout
     dtype: np.dtype[Any]
-    quantized: tuple[str, float, int] | None = None
+    quantized: tuple[QuantizedKind, float, int] | None = None
     """The kind, scale and zero point of a `Quantized`."""
     meaning: str | None = None
     """A letter for each channel: L or RGB, A for straight alpha, X for data and P for indices."""
@@ -77,6 +79,11 @@ class ImageSpec(NamedTuple):
         return self.shape[self.layout.axes[0]] if self.layout.axes[0] >= 0 else 1
 
     @property
+    def extents(self) -> Shape:
+        """(batch, groups, height, width, lanes)"""
+        return self.layout.extents(self.shape)
+
+    @property
     def sample(self) -> Sample:
         return sample_of(self.dtype)
 
@@ -84,8 +91,14 @@ class ImageSpec(NamedTuple):
     def has_alpha(self) -> bool:
         return self.meaning is not None and self.meaning.endswith("A")
 
-    def resized(self, height: int, width: int) -> "ImageSpec":
-        return ImageSpec(self.layout.resized(self.shape, height, width), *self[1:])
+    def resized(self, height: int, width: int, is_painted: bool = False) -> "ImageSpec":
+        """The spec at another size. If it `is_painted` with a border, that may be clear."""
+        if height > MAX_SIDE or width > MAX_SIDE:
+            raise ValueError(
+                f"the result's sides must be at most {MAX_SIDE} pixels, got {height} by {width}"
+            )
+        spec = ImageSpec(self.layout.resized(self.shape, height, width), *self[1:])
+        return spec._replace(is_opaque=False) if is_painted and self.has_alpha else spec
 
     def with_batch(self, count: int) -> "ImageSpec":
         axis = self.layout.axes[0]

@@ -7,18 +7,19 @@ time than Python takes over these few steps.
 cimport cython
 from cpython.pycapsule cimport PyCapsule_GetPointer
 
-from .._kernels.common.pixels cimport OPAQUE, Curve, Described, describe_array
+from .._kernels.common.pixels cimport Curve, Described, describe_array
 
 import math
 
 import numpy as np
 
 from .._machine import LARGE_BYTES, promise, require_memory
-from .dtypes import COMPUTABLE, sample_of
-from .images import as_array, checked_out, holds_indices, like, unwrapped
+from .dtypes import sample_of
+from .images import as_array, checked_out, unwrapped
 from .layouts import LAYOUTS, named_layout
 from .limits import MAX_SIDE
 from .quantized import NIBBLE_KINDS, STORAGE, Quantized
+from .spec import ImageSpec
 
 cdef object ndarray = np.ndarray, empty = np.empty, HW = LAYOUTS["HW"], HWC = LAYOUTS["HWC"]
 cdef object CHWN4 = LAYOUTS["CHWN4"]
@@ -85,17 +86,15 @@ cdef class View(Described):
         index[self.layout.y_axis], index[self.layout.x_axis] = rows, columns
         return _view(self.array[tuple(index)], self.layout, None)
 
-    def require_computable(self, advice):
-        """Refuse values that cannot be blended; `advice` names what would work on them."""
-        if self.pixels.sample == OPAQUE:
-            raise TypeError(
-                f"image of dtype {self.dtype} cannot be filtered: "
-                f"convert it to one of {COMPUTABLE}{advice}"
-            )
-        if self.origin is not self.array and holds_indices(self.origin):
-            raise ValueError(
-                f"image holds palette indices, which cannot be blended: convert it to RGB{advice}"
-            )
+    @property
+    def spec(self):
+        origin, quantized = self.origin, None
+        if origin is self.array:
+            return ImageSpec(origin.shape, self.layout, self.dtype)
+        if isinstance(origin, Quantized):
+            quantized = origin.kind, origin.scale, origin.zero_point
+        meaning = "P" if getattr(origin, "mode", None) in ("P", "PA") else None  # Pillow's
+        return ImageSpec(self.array.shape, self.layout, self.dtype, quantized, meaning)
 
 
 # What is known of the last dtype seen, which is nearly always the next one.
@@ -133,29 +132,23 @@ def as_view(image, layout):
     return view
 
 
-def output_like(View src not None, height, width, out, keep=False):
-    """Where a kernel writes a result like `src` but of another size."""
-    if src.layout is HW:
-        shape = height, width
-    elif src.layout is HWC:
-        shape = height, width, src.pixels.lanes
-    else:
-        shape = src.layout.resized(src.array.shape, height, width)
-    return output(src, shape, src.layout, out, keep)
+cpdef View blank(spec):
+    """A new image, whose values are yet to be written."""
+    return _view(allocate(spec[0], spec[2]), spec[1], None)
 
 
-cpdef View output(View src, shape, layout, out, keep=False, dtype=None):
-    """Where a kernel writes its result; `finish` hands it to the caller.
+def output(View src not None, spec, out, bint keep=False):
+    """Where a kernel writes a result of this spec; `finish` hands it to the caller.
 
     Kernels need packed rows apart from their input. An `out` that has none is stood in for by a
     fresh array, which `finish` copies into it. With `keep`, the stand-in starts as its copy.
     """
-    dtype = src.dtype if dtype is None else dtype
     if out is None:
         if keep:
             raise ValueError("border transparent needs out, the picture to draw over")
-        return _view(allocate(shape, dtype), layout, None)
-    array = checked_out(unwrapped(out, src.origin), shape, dtype)
+        return blank(spec)
+    shape, layout, dtype = spec[0], spec[1], spec[2]
+    array = checked_out(unwrapped(out, spec[3]), shape, dtype)
     cdef View dst = _view(array, layout, out)
     if dst.dtype == dtype and dst.pixels.packed and not np.may_share_memory(array, src.array):
         return dst
@@ -186,15 +179,19 @@ cpdef copied(array, dtype=None):
     return copy
 
 
-def finish(View src not None, View dst not None):
-    """The result in the caller's terms: in `out` if there is one, and quantized as `src` is."""
-    image, out, array = src.origin, dst.origin, dst.array
-    if type(image) is ndarray and out is None:
-        return array
-    if isinstance(image, Quantized) and image.kind in NIBBLE_KINDS:
-        array.clip(*STORAGE[image.kind][1:], out=array)  # kernels clamp to the dtype's range only
+cpdef clamp(View dst, spec):
+    """Bring 4-bit values into their range. Kernels clamp only to the dtype's."""
+    if spec[3] is not None and spec[3][0] in NIBBLE_KINDS:
+        dst.array.clip(*STORAGE[spec[3][0]][1:], out=dst.array)
+
+
+def finish(View dst not None, spec):
+    """The result in the caller's terms: in `out` if there is one, and quantized as `spec` is."""
+    out, array, quantized = dst.origin, dst.array, spec[3]
+    if quantized is not None:
+        clamp(dst, spec)
     if out is None:
-        return like(image, array)
+        return array if quantized is None else Quantized(array, *quantized)
     target = out.data if isinstance(out, Quantized) else np.asarray(out)
     if target is not array:
         target[...] = array

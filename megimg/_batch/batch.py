@@ -7,18 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .._arrays.spec import Size
 from .._files.atomic import remove_leftovers
 from .._files.errors import ImageFileError, name_of
 from .._files.formats import PNG, AnyFormat, promised_format
 from .._files.raw import RawFrame
 from .._files.streams import STANDARD_OUTPUT, Place, Stream, held, place_of, stored_at, text_of
 from .._options import spelled
-from .._pipeline.job import Job
 from .._pipeline.pipeline import Pipeline
-from .._pipeline.step import Size
 from . import outputs
 from .clashes import Clashes, identity
 from .inputs import Input, Listing, Name
+from .job import Job
 from .report import check_report, recording
 from .results import FileResult, Status
 from .stages import Work, already_done, failed

@@ -11,7 +11,7 @@ import numpy as np
 from .._files.errors import name_of
 from .._files.streams import Place, text_of
 from .._files.urls import Url
-from .._pipeline.job import Job
+from .job import Job
 from .results import FileResult
 from .stages import failed
 

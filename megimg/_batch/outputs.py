@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from string import Formatter
 from typing import NamedTuple
 
+from .._arrays.spec import Size
 from .._files.errors import ImageFileError, file_errors, name_of
 from .._files.formats import USUAL_SUFFIXES, AnyFormat, promised_format
 from .._files.streams import (
@@ -19,7 +20,6 @@ from .._files.streams import (
     under,
 )
 from .._files.urls import Url, without_secrets
-from .._pipeline.step import Size
 from .clashes import identity
 
 _FIELDS = ("name", "stem", "suffix", "ext", "width", "height")

@@ -7,16 +7,16 @@ from concurrent.futures import Executor
 from typing import get_args
 
 from .._arrays import checks
+from .._arrays.colours import ColourLike, as_background
 from .._arrays.limits import MAX_PIXELS, MAX_THREADS
 from .._files import depth
-from .._files.colours import ColourLike, as_background
 from .._files.encoding import Encoding
 from .._files.formats import output_format_named
 from .._options import LAYOUT_NAMES, LayoutName
-from .._pipeline.job import FileOptions
 from .._pipeline.pipeline import Pipeline
 from .batch import Batch
 from .inputs import Name
+from .job import FileOptions
 from .results import BatchReport, FileResult, Status
 from .signals import Terminated
 from .stages import Work

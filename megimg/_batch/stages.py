@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._files.errors import ImageFileError, file_errors, name_of, printable
 from .._files.streams import exists, text_of, write_output
 from .._options import IN_SHELL, spelled
-from .._pipeline.job import FileOptions, Job
 from .._pipeline.pipeline import Pipeline
-from .._pipeline.transform import plan_file, transform_file
 from .._runtime.threads import num_threads
+from .job import FileOptions, Job
 from .results import FileResult
+from .transform import plan_file, transform_file
 
 if TYPE_CHECKING:
     from .record import Record

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._files.streams import Place, text_of
 from .._machine import threads_that_fit, usable_cores
 from .._options import IN_SHELL
-from .._pipeline.job import Job
 from .._runtime.threads import get_num_threads
+from .job import Job
 from .results import FileResult
 from .signals import stops_deferred
 from .stages import Stage, advance, broke

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from .._arrays.colours import Colour
 from .._arrays.dtypes import full_scale
 from . import depth, icc, profiles
-from .colours import Colour
 from .errors import Notify
 from .metadata import in_srgb
 from .picture import Picture, Pixels
@@ -122,8 +122,8 @@ def flatten(picture: Picture, background: Colour, notify: Notify) -> Picture:
     if not background.is_grey:
         picture = to_colour(picture, notify)
     pixels = picture.pixels
-    stored = background.stored(
-        pixels.shape[2], full_scale(pixels.dtype), picture.metadata.icc_profile
+    stored = profiles.stored_colour(
+        background, pixels.shape[2], full_scale(pixels.dtype), picture.metadata.icc_profile
     )
     behind = tuple(map(round, stored))
     if pixels.dtype != np.uint8:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from .._arrays.matrix import Matrices
-from .._ops.move import flip
+from .._ops.functions import flip, rotate
 from .._options import spelled
 from . import profiles
 from .codecs.base import Header, Reader
@@ -214,8 +214,6 @@ def upright(picture: Picture, notify: Notify) -> Picture:
     *_, metadata = upright_form(pixels.shape[0], pixels.shape[1], picture.metadata, notify)
     degrees, mirrored = _TO_UPRIGHT.get(exif.orientation_of(picture.metadata.exif), (0, False))
     if degrees:
-        from .._ops.rotate import rotate
-
         pixels = rotate(pixels, degrees, layout="HWC")
     if mirrored:
         pixels = flip(pixels, horizontal=True, layout="HWC")

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._arrays.colours import Colour
 from .._arrays.dtypes import full_scale
 from .._options import spelled
 from . import convert, credit, depth, icc, profiles
 from .codecs.base import Header
-from .colours import Colour
 from .decode import upright
 from .encoding import Encoding
 from .errors import Notify, codec_errors

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from .._arrays.colours import Colour
 from .._records import record
 from . import depth
-from .colours import Colour
 from .picture import Pixels
 
 

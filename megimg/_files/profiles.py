@@ -1,5 +1,6 @@
 """ICC profiles, by way of Little CMS."""
 
+from contextlib import suppress
 from functools import lru_cache
 from io import BytesIO
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
+from .._arrays.colours import Colour
 from .picture import Pixels
 from .pillow_arrays import to_array, to_image
 
@@ -98,3 +100,21 @@ def _planned(
         )
     except (OSError, ValueError) as error:
         raise UnusableProfileError from error
+
+
+def stored_colour(
+    colour: Colour, channels: int, full_scale: float, profile: bytes | None
+) -> tuple[float, ...]:
+    """A colour as one pixel of a grey, grey and alpha, RGB or RGBA image."""
+    if not 1 <= channels <= 4:
+        raise ValueError(f"a colour needs an image of 1 to 4 channels, got {channels}")
+    rgb = colour[:3]
+    luma = 0.299 * colour.red + 0.587 * colour.green + 0.114 * colour.blue
+    values: tuple[float, ...] = rgb if channels >= 3 else (luma,)
+    if profile is not None and rgb not in ((0, 0, 0), (255, 255, 255)):
+        # Some camera and scanner profiles only convert one way.
+        with suppress(UnusableProfileError):
+            values = from_srgb(rgb, profile, "RGB" if channels >= 3 else "L")
+    if channels in (2, 4):
+        values = (*values, colour.alpha)
+    return tuple(value * full_scale / 255 for value in values)

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
+from .._arrays.colours import ColourLike, as_background
 from .._arrays.limits import MAX_PIXELS
 from .._options import READ_MODES, ReadMode
 from . import convert, depth
-from .colours import ColourLike, as_background
 from .decode import Decoder
 from .encode import alike_or_first
 from .errors import file_errors, warn_of

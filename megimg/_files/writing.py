@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from .._arrays import checks
+from .._arrays.colours import ColourLike, as_background
 from .._arrays.images import Array, PlainImage
 from .._arrays.quantized import Quantized
 from .._arrays.view import as_view
@@ -16,7 +17,6 @@ from .._ops.layout import convert_layout
 from .._options import LayoutName
 from . import depth
 from .codecs.pillow import Still
-from .colours import ColourLike, as_background
 from .decode import picture_of
 from .encode import encode
 from .encoding import Encoding

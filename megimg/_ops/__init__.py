@@ -1,1 +1,3 @@
-"""The operators. Each checks its arguments, makes a plan and calls a kernel."""
+"""The operators, each declared once. `declaration` says how, and `tools/generate.py` derives the
+functions, the `Pipeline` methods, the gradients and the commands.
+"""

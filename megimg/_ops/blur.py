@@ -1,47 +1,26 @@
-"""gaussian_blur: a kernel for each axis, folded to the image's size."""
-
-from __future__ import annotations
+"""gaussian_blur."""
 
 import math
-from collections.abc import Sequence
-from functools import lru_cache
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import checks
-from .._arrays.borders import (
-    BORDER_TAGS,
-    BorderValue,
-    check_border_value,
-    choose_border,
-    fill_lanes,
-    fill_pixel,
-)
-from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_KSIZE, MAX_SIGMA
-from .._arrays.memo import remembered
-from .._arrays.quantized import Quantized
-from .._arrays.signatures import image_operator
-from .._arrays.view import View, as_view, copied, finish, output_like
-from .._kernels.common.pixels import Sample, has_packed_rows
+from .._arrays.spec import ImageSpec
 from .._machine import require_memory
-from .._options import BLUR_BORDERS, BlurBorder, LayoutName
-from .._runtime.isa import kernels
-from .._runtime.threads import get_num_threads
-from .coarse_blur import CoarsePlan, plan_coarsely
-from .light import as_light, check_light, pixel_amounts
-
-Sigma = float | Sequence[float | None] | None
-KernelSize = int | Sequence[int | None] | None
+from .._plans.light import light_for
+from .._plans.plan import Plan
+from .._plans.separable import SeparablePlan
+from . import arguments
+from .arguments import FILTER_BORDER, Bordered, border_argument
+from .declaration import Argument, Kind, Step
 
 # Without σ, MegEngine and OpenCV take these for short kernels. From the centre outwards.
 _FIXED = {1: [1], 3: [2, 1], 5: [6, 4, 1], 7: [18, 14, 7, 2]}
 _REACH = 9.6  # σ, beyond which a weight is under 1e-20 of the centre's
-# The coarse method's range. Pairs of taps are counted on both axes together.
-_FEW_PAIRS, _WORTH_PLANNING, _LONGEST_COARSE = 28, 2**23, 2048
-_INT16_PAIRS = 100  # about as many as the plain method can sum in int16
 
 
 class Gaussian(NamedTuple):
@@ -50,71 +29,12 @@ class Gaussian(NamedTuple):
     sigma: float
     ksize: int
 
-
-@image_operator
-def gaussian_blur(
-    image: Image,
-    sigma: Sigma = None,
-    *,
-    ksize: KernelSize = None,
-    border: BlurBorder | None = None,
-    border_value: BorderValue | None = None,
-    premultiply: bool = False,
-    linear_light: bool = False,
-    layout: LayoutName | None = None,
-    out: Array | Quantized | None = None,
-) -> Result:
-    """Smooth an image with a Gaussian.
-
-    Parameters
-    ----------
-    image : array_like or Quantized
-    sigma, ksize : number or (y, x) pair, optional
-        The standard deviation and the odd length of the window, in pixels. Each axis needs one
-        of them, and derives the other if that is None or 0. A sigma of 0 alone blurs nothing.
-    premultiply : bool
-        The last channel is straight alpha: weigh the colours by it.
-    linear_light : bool
-        The values are sRGB: filter the intensities that they stand for.
-    border, border_value
-        Any but transparent: reflect_101 by default, or constant if a value is given.
-    layout, out
-        As for every operator; see docs/conventions.md.
-
-    Examples
-    --------
-    >>> gaussian_blur(np.array([[0, 0, 160, 0, 0]], np.uint8), ksize=3)
-    array([[ 0, 40, 80, 40,  0]], dtype=uint8)
-    """
-    src = as_view(image, layout)
-    border = choose_border(border, border_value, "reflect_101", BLUR_BORDERS)
-    src.require_computable("")
-    down, across = check_gaussians(sigma, ksize)
-    values, light = check_border_value(border_value), check_light(src, premultiply, linear_light)
-    dst = output_like(src, src.height, src.width, out)
-    tag, threads = BORDER_TAGS[border], get_num_threads()
-    is_bytes = src.sample is Sample.U8 and not light
-    plan = _plan(down, across, src.height, src.width, border, is_bytes)
-    if light:
-        fill = pixel_amounts(fill_pixel(values, src), light).astype(np.float64)
-        with as_light(src, dst, light) as views:
-            kernels.blur.blur(*views, plan.down, plan.across, tag, fill, threads)
-        return finish(src, dst)
-    # A value that no tap reads is checked all the same.
-    lanes = fill_lanes(values, src) if border == "constant" or values != (0,) else None
-    if plan.coarse:
-        packed = src if has_packed_rows(src) else View(copied(src.array), src.layout, None)
-        kernels.blur.blur_coarsely(packed, dst, plan.coarse, tag, lanes, threads)
-    else:
-        kernels.blur.blur(src, dst, plan.down, plan.across, tag, lanes, threads)
-    return finish(src, dst)
-
-
-@remembered
-def check_gaussians(sigma: object, ksize: object) -> tuple[Gaussian, Gaussian]:
-    """The Gaussians down and across, with whatever was left out derived."""
-    sigmas, ksizes = checks.pair("sigma", sigma, _sigma), checks.pair("ksize", ksize, _ksize)
-    return _derived(sigmas[0], ksizes[0]), _derived(sigmas[1], ksizes[1])
+    def weights(self) -> NDArray[np.float64]:
+        if not self.sigma:
+            return np.array(_FIXED[self.ksize], np.float64)
+        radius = min(self.ksize // 2, int(_REACH * self.sigma))
+        require_memory(40 * radius, "working out the Gaussian's weights")
+        return np.exp(-0.5 * (np.arange(radius + 1) / self.sigma) ** 2)
 
 
 def _sigma(name: str, value: Any) -> float | None:
@@ -144,62 +64,50 @@ def _derived(sigma: float | None, ksize: int) -> Gaussian:
     return Gaussian(sigma, ksize or math.floor(8 * sigma + 1.5) | 1)
 
 
-class Plan(NamedTuple):
-    down: NDArray[np.float64]
-    across: NDArray[np.float64]
-    coarse: CoarsePlan | None
+_PAIR = "One number, or a (y, x) pair."
+_SIGMA = Kind("Sigma", partial(checks.pair, check=_sigma), _PAIR, "PAIR")
+_KSIZE = Kind("KernelSize", partial(checks.pair, check=_ksize), _PAIR, "PIXEL_PAIR")
 
 
-@lru_cache(maxsize=16)
-def _plan(
-    down: Gaussian, across: Gaussian, height: int, width: int, border: str, is_bytes: bool
-) -> Plan:
-    coarse = _coarse_plan(down, across, height, width, border) if is_bytes else None
-    return Plan(half_kernel(down, height, border), half_kernel(across, width, border), coarse)
+class GaussianBlur(Bordered):
+    """Smooth an image with a Gaussian.
 
+    Each axis needs a `sigma` or a `ksize`, and derives the other if that is None or 0. A sigma of 0
+    alone blurs nothing.
+    """
 
-def _coarse_plan(
-    down: Gaussian, across: Gaussian, height: int, width: int, border: str
-) -> CoarsePlan | None:
-    """None unless the coarse method is precise enough, and saves more than planning it costs."""
-    axes = (down, height), (across, width)
-    pairs = sum(len(half_kernel(gaussian, n, border)) for gaussian, n in axes)
-    plain = pairs if pairs < _INT16_PAIRS else 3 * pairs
-    if pairs < _FEW_PAIRS or plain * height * width < _WORTH_PLANNING:
-        return None
-    # Folding leaves a jump at the kernel's end, which splines fit badly. So it is folded for an
-    # axis whose border has twice the period.
-    halves = [half_kernel(g, 2 * n - (border == "reflect_101"), border) for g, n in axes]
-    if max(map(len, halves)) > _LONGEST_COARSE:
-        return None
-    plan = _fit(*(half.tobytes() for half in halves))
-    return plan if plan and plan.cost() * (1 + 2 * len(halves[0]) / height) < plain else None
+    examples = """
+        >>> gaussian_blur(np.array([[0, 0, 160, 0, 0]], np.uint8), ksize=3)
+        array([[ 0, 40, 80, 40,  0]], dtype=uint8)
+    """
+    command_name = "blur"
+    command = """Soften pictures with a Gaussian blur.
 
+    Give --sigma, --ksize or both.
 
-@lru_cache(maxsize=16)
-def _fit(down: bytes, across: bytes) -> CoarsePlan | None:
-    """Remembered by the weights, which images of many sizes share."""
-    return plan_coarsely(np.frombuffer(down), np.frombuffer(across))
+        megimg blur scan.png -o soft.png --sigma 2.5
+        megimg blur photo.jpg -o streaked.jpg --sigma 20,0
+    """
 
+    sigma = Argument(_SIGMA.or_none(), "The standard deviation, in pixels.", None, by_position=True)
+    ksize = Argument(
+        _KSIZE.or_none(), "The odd length of the window: by default about 8 sigma.", None
+    )
+    border = border_argument("reflect_101", FILTER_BORDER)
+    premultiply = arguments.PREMULTIPLY
+    linear_light = arguments.LINEAR_LIGHT
 
-@lru_cache(maxsize=16)
-def half_kernel(gaussian: Gaussian, n: int, border: str) -> NDArray[np.float64]:
-    """The weights from the centre outwards, reaching no further than an axis of `n` needs."""
-    sigma, ksize = gaussian
-    if sigma:
-        radius = min(ksize // 2, int(_REACH * sigma))
-        require_memory(40 * radius, "working out the Gaussian's weights")
-        weights = np.exp(-0.5 * (np.arange(radius + 1) / sigma) ** 2)
-    else:
-        weights = np.array(_FIXED[ksize], np.float64)
-    weights /= 2 * weights.sum() - weights[0]
+    def check(self) -> None:
+        super().check()
+        self._windows = tuple(map(_derived, self.sigma or (None, None), self.ksize or (0, 0)))
 
-    period = {"wrap": n, "reflect": 2 * n, "reflect_101": max(2 * n - 2, 1)}.get(border)
-    if len(weights) - 1 <= (period // 2 if period else n):
-        return weights
-    # Taps that read the same pixel from wherever the centre is become one.
-    distance = np.arange(len(weights))
-    distance = np.minimum(distance % period, -distance % period) if period else distance.clip(0, n)
-    folded = np.bincount(distance, weights).astype(np.float64)
-    folded[0] = 2 * folded[0] - weights[0]  # the centre has no mirror image to take the other half
-    return folded
+    def plan(self, spec: ImageSpec) -> Plan:
+        light = light_for(spec, self.premultiply, self.linear_light, self.border == "constant")
+        vertical, horizontal = self._windows
+        return SeparablePlan(spec, vertical, horizontal, self.border, self.border_value, light)
+
+    @classmethod
+    def from_options(cls, background: str | None, **options: Any) -> Step:
+        if options["sigma"] is None and options["ksize"] is None:
+            raise ValueError("give --sigma, --ksize or both")
+        return super().from_options(background, **options)

@@ -12,9 +12,42 @@ from .._arrays.dtypes import sample_of
 from .._arrays.images import Array, Image, Result, as_array, like
 from .._arrays.layouts import LAYOUTS, Layout, Shape, named_layout
 from .._arrays.signatures import image_operator
-from .._arrays.view import allocate
+from .._arrays.spec import ImageSpec, Region
+from .._arrays.view import View, allocate
 from .._options import LAYOUT_NAMES, LayoutName
+from .._plans.plan import Plan
+from .arguments import choice
+from .declaration import Argument, Op
 from .transpose import copy_transposed
+
+
+class ConvertLayout(Op):
+    """Change to another layout, which later steps then work in."""
+
+    has_own_function, has_gradient = True, False
+
+    target = Argument(choice("LayoutName", LAYOUT_NAMES), "The new layout.")
+
+    def plan(self, spec: ImageSpec) -> Plan:
+        return LayoutPlan(spec, self.target)
+
+
+class LayoutPlan(Plan):
+    def __init__(self, source: ImageSpec, target: LayoutName) -> None:
+        layout = LAYOUTS[target]
+        shape = converted_shape(source.shape, source.layout, layout)
+        self.source, self.output = source, source._replace(shape=shape, layout=layout)
+        if "A" in (source.meaning or "")[:-1] and layout is not source.layout:
+            self.output = self.output._replace(meaning=None)  # Alpha is found only at the end.
+        self.only_crops = layout is source.layout
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> None:
+        is_direct = dst.array.flags.c_contiguous
+        result = _convert(
+            src.array, src.layout.name, dst.layout.name, dst.array if is_direct else None
+        )
+        if not is_direct:
+            dst.array[...] = result
 
 
 @image_operator
@@ -65,17 +98,18 @@ class _Plan(NamedTuple):
     order: tuple[int, ...]  # those axes as the result has them
 
 
-def _convert(array: Array, source: LayoutName, target: LayoutName) -> Array:
+def _convert(array: Array, source: str, target: str, out: Array | None = None) -> Array:
     plan = _plan(array.shape, source, target)
     if {source, target} == {"NCHW", "CHWN4"}:  # two transposes, each of which has a kernel
-        return _convert(_convert(array, source, "NCHW4"), "NCHW4", target)
-    src, dst = array.reshape(plan.split).transpose(plan.order), allocate(plan.shape, array.dtype)
+        return _convert(_convert(array, source, "NCHW4"), "NCHW4", target, out)
+    src = array.reshape(plan.split).transpose(plan.order)
+    dst = allocate(plan.shape, array.dtype) if out is None else out
     copy_transposed(src, dst.reshape(src.shape))
     return dst
 
 
 @lru_cache(maxsize=256)
-def _plan(shape: Shape, source_name: LayoutName, target_name: LayoutName) -> _Plan:
+def _plan(shape: Shape, source_name: str, target_name: str) -> _Plan:
     source, target = named_layout(shape, source_name), LAYOUTS[target_name]
     new_shape = converted_shape(shape, source, target)
     batch, groups, height, width, lanes = source.extents(shape)

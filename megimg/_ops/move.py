@@ -1,146 +1,117 @@
-"""flip, crop and pad, which only move pixels and so take any dtype."""
+"""flip, crop, center_crop and pad, which only move pixels and so take any dtype."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from .._arrays import checks
-from .._arrays.borders import (
-    BORDER_TAGS,
-    BorderValue,
-    check_border_value,
-    choose_border,
-    fill_pixel,
-)
-from .._arrays.checks import IntPair
-from .._arrays.images import Array, Image, Result
-from .._arrays.limits import MAX_SIDE
-from .._arrays.memo import remembered
-from .._arrays.quantized import Quantized
-from .._arrays.signatures import image_operator
-from .._arrays.view import View, as_view, finish, output_like
-from .._kernels.common.pixels import fill_border_indices
-from .._machine import require_memory
-from .._options import BORDERS, Border, LayoutName
-from .._runtime.isa import kernels
-from .._runtime.threads import get_num_threads
-
-Padding = IntPair | Sequence[Sequence[int]]
-Margins = tuple[int, int]
+from .._arrays.spec import ImageSpec, Region, Size
+from .._plans.move import CropPlan, FlipPlan, Padding, PadPlan
+from .._plans.plan import Plan
+from .arguments import FLAG, SHAPE, Bordered, border_argument, pixel_pair
+from .declaration import Argument, Kind, Op, Shorthand, Step
 
 
-@image_operator
-def flip(
-    image: Image,
-    *,
-    horizontal: bool = False,
-    vertical: bool = False,
-    layout: LayoutName | None = None,
-    out: Array | Quantized | None = None,
-) -> Result:
-    """Mirror an image: `horizontal` exchanges left and right, and `vertical` top and bottom.
-
-    Examples
-    --------
-    >>> flip(np.array([[1, 2, 3]]), horizontal=True)
-    array([[3, 2, 1]])
-    """
-    src = as_view(image, layout)
-    horizontal, vertical = checks.flag("horizontal", horizontal), checks.flag("vertical", vertical)
-    dst = output_like(src, src.height, src.width, out)
-    take_flipped(src, dst, horizontal, vertical)
-    return finish(src, dst)
-
-
-@image_operator
-def crop(
-    image: Image,
-    box: Sequence[int],
-    *,
-    layout: LayoutName | None = None,
-    out: Array | Quantized | None = None,
-) -> Result:
-    """Copy out the `box` (left, top, right, bottom), which must lie inside the image.
-
-    Examples
-    --------
-    >>> crop(np.array([[1, 2, 3], [4, 5, 6]]), (1, 0, 3, 1))
-    array([[2, 3]])
-    """
-    src = as_view(image, layout)
-    left, top, right, bottom = edges = check_crop_box(box)
-    checks.box_inside(edges, src.height, src.width)
-    dst = output_like(src, bottom - top, right - left, out)
-    take_flipped(src.part(slice(top, bottom), slice(left, right)), dst)
-    return finish(src, dst)
-
-
-@image_operator
-def pad(
-    image: Image,
-    padding: Padding,
-    *,
-    border: Border | None = None,
-    border_value: BorderValue | None = None,
-    layout: LayoutName | None = None,
-    out: Array | Quantized | None = None,
-) -> Result:
-    """Extend an image by its border, which is constant by default.
-
-    `padding` is one number, a (y, x) pair, or ((top, bottom), (left, right)).
-
-    Examples
-    --------
-    >>> pad(np.array([[1, 2, 3]]), (0, 2), border="reflect")
-    array([[2, 1, 1, 2, 3, 3, 2]])
-    """
-    src = as_view(image, layout)
-    border = choose_border(border, border_value, "constant", BORDERS)
-    (top, bottom), (left, right) = check_padding(padding)
-    fill = fill_pixel(check_border_value(border_value), src)
-    sides = top + src.height + bottom, left + src.width + right
-    height, width = checks.pair("the result's sides", sides, checks.integer)
-    dst = output_like(src, height, width, out, keep=border == "transparent")
-
-    if border not in ("constant", "transparent"):
-        rows, columns = np.empty(height, np.intp), np.empty(width, np.intp)
-        fill_border_indices(rows, -top, src.height, BORDER_TAGS[border])
-        fill_border_indices(columns, -left, src.width, BORDER_TAGS[border])
-        kernels.take.take(src, dst, rows, columns, get_num_threads())
-        return finish(src, dst)
-
-    bottom, right = top + src.height, left + src.width
-    take_flipped(src, dst.part(slice(top, bottom), slice(left, right)))
-    if border == "constant":
-        # From a whole row, as NumPy is slow to repeat a short pixel.
-        require_memory(fill.nbytes * width, "a row of the border")
-        planes, row = dst.planes(), fill[:, None, None].repeat(width, axis=2)
-        planes[:, :, :top] = planes[:, :, bottom:] = row
-        planes[:, :, top:bottom, :left] = row[:, :, :left]
-        planes[:, :, top:bottom, right:] = row[:, :, right:]
-    return finish(src, dst)
-
-
-@remembered
-def check_crop_box(box: object) -> tuple[int, int, int, int]:
+def _check_box(name: str, box: object) -> tuple[int, int, int, int]:
     return checks.box(box, partial(checks.integer, low=-(2**62), high=2**62))
 
 
-@remembered
-def check_padding(padding: object) -> tuple[Margins, Margins]:
-    """((top, bottom), (left, right))"""
-
-    def margins(name: str, value: Any) -> Margins:
-        return checks.pair(name, value, partial(checks.integer, low=0, high=MAX_SIDE))
-
+def _check_padding(name: str, padding: object) -> Padding:
     if checks.is_sequence(padding):
-        checks.items("padding", padding, 2, "a number, (y, x) or ((top, bottom), (left, right))")
-    return checks.pair("padding", padding, margins)
+        checks.items(name, padding, 2, "a number, (y, x) or ((top, bottom), (left, right))")
+    return checks.pair(name, padding, _MARGINS.check)
 
 
-def take_flipped(src: View, dst: View, horizontal: bool = False, vertical: bool = False) -> None:
-    kernels.take.flip(src, dst, horizontal, vertical, get_num_threads())
+_MARGINS = pixel_pair(low=0)
+_BOX = Kind("Sequence[int]", _check_box, shell="BOX")
+_PADDING = Kind(
+    "Margins", _check_padding, "One number, (y, x) or ((top, bottom), (left, right)).", "PADDING"
+)
+
+
+class Flip(Op):
+    """Mirror an image."""
+
+    examples = """
+        >>> flip(np.array([[1, 2, 3]]), horizontal=True)
+        array([[3, 2, 1]])
+    """
+    command = """Mirror pictures.
+
+        megimg flip selfie.jpg -o mirrored.jpg --horizontal
+    """
+
+    horizontal = Argument(FLAG, "Exchange left and right.", False)
+    vertical = Argument(FLAG, "Exchange top and bottom.", False)
+
+    def plan(self, spec: ImageSpec) -> Plan:
+        return FlipPlan(spec, self.horizontal, self.vertical)
+
+    @classmethod
+    def from_options(cls, background: str | None, **options: Any) -> Step:
+        if not any(options.values()):
+            raise ValueError("give --horizontal, --vertical or both")
+        return cls.of(**options)
+
+
+class Crop(Op):
+    """Copy a rectangle out of an image."""
+
+    examples = """
+        >>> crop(np.array([[1, 2, 3], [4, 5, 6]]), (1, 0, 3, 1))
+        array([[2, 3]])
+    """
+    command = """Cut a rectangle out of pictures. This one is 640 wide and 480 high:
+
+        megimg crop photo.jpg -o detail.jpg --box 100,50,740,530
+    """
+
+    box = Argument(
+        _BOX, "The left, top, right and bottom edges, which must lie inside the picture."
+    )
+
+    def plan(self, spec: ImageSpec) -> Plan:
+        checks.box_inside(self.box, *spec.size)
+        return CropPlan(spec, Region(*self.box))
+
+
+class CenterCrop(Shorthand):
+    """Keep the middle, as torchvision's `CenterCrop` does: a short side is padded with 0."""
+
+    shape = Argument(SHAPE, "The result's size.")
+
+    def expand(self, spec: ImageSpec) -> list[Op]:
+        kept = height, width = min(spec.size[0], self.shape[0]), min(spec.size[1], self.shape[1])
+        # Halves go to even, as in torchvision.
+        top, left = round((spec.size[0] - height) / 2), round((spec.size[1] - width) / 2)
+        crop = Crop.of(box=(left, top, left + width, top + height))
+        return (
+            [crop] if kept == self.shape else [crop, Pad.of(padding=even_padding(kept, self.shape))]
+        )
+
+
+class Pad(Bordered):
+    """Extend an image by its border."""
+
+    examples = """
+        >>> pad(np.array([[1, 2, 3]]), (0, 2), border="reflect")
+        array([[2, 1, 1, 2, 3, 3, 2]])
+    """
+    command = """Add margins to pictures.
+
+    To pad to a given size, see resize --pad.
+
+        megimg pad photo.jpg -o framed.jpg --padding 20 --background black
+        megimg pad tile.png -o wide.png --padding 64,0 --border reflect
+    """
+
+    padding = Argument(_PADDING, "The margins, in pixels.")
+    border = border_argument("constant")
+
+    def plan(self, spec: ImageSpec) -> Plan:
+        return PadPlan(spec, self.padding, self.border, self.border_value)
+
+
+def even_padding(size: Size, padded: Size) -> Padding:
+    """The padding that centres `size` in `padded`. An odd pixel goes below or to the right."""
+    rows, columns = padded[0] - size[0], padded[1] - size[1]
+    return (rows // 2, rows - rows // 2), (columns // 2, columns - columns // 2)

@@ -1,27 +1,25 @@
 """normalize: stored values to a model's float32 input, in their own layout or in another."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._arrays import checks
 from .._arrays.dtypes import full_scale
-from .._arrays.images import Array, Image
-from .._arrays.layouts import LAYOUTS, PLANES, Layout
+from .._arrays.images import Array
+from .._arrays.layouts import PLANES, Layout
 from .._arrays.quantized import Quantized
-from .._arrays.view import View, as_view, finish, output
+from .._arrays.spec import ImageSpec, Region
+from .._arrays.view import View
 from .._kernels.common.pixels import Sample
-from .._options import LayoutName
+from .._plans.adjoints import blank_gradient, work_dtype
+from .._plans.plan import Effect, Plan
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
-from .layout import check_layout, convert_layout, converted_shape
+from .declaration import Argument, Kind, Op
+from .layout import LayoutPlan
 
-PerChannel = float | Sequence[float] | NDArray[Any]
 Statistic = tuple[float, ...]
 """One number for all channels, or one for each."""
 
@@ -32,79 +30,6 @@ _MODERATE = 1e30
 _GREATEST_STD = 10
 
 
-def normalize(
-    image: Image,
-    mean: PerChannel,
-    std: PerChannel,
-    *,
-    layout: LayoutName | None = None,
-    out: Array | None = None,
-) -> Array:
-    """Scale and centre values for a model: ``(value / full_scale - mean) / std``, as float32.
-
-    Parameters
-    ----------
-    image : array_like or Quantized
-        One image or a batch. The full scale is an integer dtype's greatest value, such as 255,
-        and 1 for floats and for the real values of a `Quantized`.
-    mean, std : number, or one for each channel
-        As fractions of the full scale. They must be finite, and `std` not zero. For integers, a
-        `mean` beyond ±1 or a `std` beyond ±10 is taken for a mistake of units, and refused.
-    layout, out
-        As for every operator; see docs/conventions.md. `out` is float32.
-
-    Returns
-    -------
-    ndarray
-        float32, in the shape and layout of `image`; `out` itself when given.
-
-    Examples
-    --------
-    >>> normalize(np.array([[0, 51, 255]], np.uint8), 0.5, 0.5)
-    array([[-1. , -0.6,  1. ]], dtype=float32)
-    """
-    return normalize_to(image, *check_statistics(mean, std), layout, None, out)
-
-
-def normalize_to(
-    image: Image,
-    mean: Statistic,
-    std: Statistic,
-    layout: LayoutName | None,
-    target: LayoutName | None,
-    out: Array | None,
-) -> Array:
-    """`normalize` and `convert_layout` together: one pass, unless either layout has blocks."""
-    src = as_view(image.to_float() if isinstance(image, Quantized) else image, layout)
-    src.require_computable("")
-    check_channels(mean, std, src.channels)
-    check_units(mean, std, src.array.dtype)
-    new_layout = src.layout if target is None else LAYOUTS[target]
-    shape = converted_shape(src.array.shape, src.layout, new_layout)
-    if target is not None and new_layout != src.layout and (src.layout.block or new_layout.block):
-        moved = convert_layout(src.array, check_layout("layout", src.layout.name), target)
-        return normalize_to(moved, mean, std, target, None, out)
-
-    dst = output(src, shape, new_layout, out, dtype=FLOAT32)
-    _, groups, _, _, lanes = new_layout.extents(shape)
-    tables = _tables(mean, std, src.array.dtype, src.sample <= Sample.F32, groups, lanes)
-    kernels.normalize.normalize(_seen_as(src, new_layout), dst, tables, get_num_threads())
-    result: Array = finish(src, dst)
-    return result
-
-
-def check_statistics(mean: object, std: object) -> tuple[Statistic, Statistic]:
-    """The checks that need no image."""
-    means, stds = _statistic("mean", mean), _statistic("std", std)
-    if not all(stds):
-        raise ValueError(checks.wrong("std", "other than 0, as values are divided by it", std))
-    if len({len(means), len(stds)} - {1}) > 1:
-        raise ValueError(
-            f"mean and std must be for the same channels, got {len(means)} and {len(stds)} numbers"
-        )
-    return means, stds
-
-
 def _statistic(name: str, value: Any) -> Statistic:
     numbers = value if checks.is_sequence(value) else (value,)
     if not len(numbers):
@@ -112,7 +37,85 @@ def _statistic(name: str, value: Any) -> Statistic:
     return tuple(checks.finite(name, number) for number in numbers)
 
 
-def check_channels(mean: Statistic, std: Statistic, channels: int) -> None:
+_PER_CHANNEL = Kind("PerChannel", _statistic, "One number, or one for each channel.", "PER_CHANNEL")
+
+
+class Normalize(Op):
+    """Scale and centre values for a model: ``(value / full_scale - mean) / std``, as float32.
+
+    The full scale is an integer dtype's greatest value, such as 255, and 1 for floats and for the
+    real values of a `Quantized`. For integers, a `mean` beyond ±1 or a `std` beyond ±10 is taken
+    for a mistake of units, and refused.
+    """
+
+    examples = """
+        >>> normalize(np.array([[0, 51, 255]], np.uint8), 0.5, 0.5)
+        array([[-1. , -0.6,  1. ]], dtype=float32)
+    """
+    command = """Scale and centre values, as a model's input.
+
+    The result is (value / full scale - mean) / std as float32, which .npy and TIFF files can hold.
+    The full scale of 8-bit samples is 255.
+
+        megimg normalize photo.jpg -o input.npy --mean 0.5 --std 0.25 --layout CHW
+    """
+    keeps_quantization = False
+
+    mean = Argument(_PER_CHANNEL, "To subtract, as a fraction of the full scale.")
+    std = Argument(_PER_CHANNEL, "To divide by, as a fraction of the full scale.")
+
+    def check(self) -> None:
+        if not all(self.std):
+            wanted = "other than 0, as values are divided by it"
+            raise ValueError(checks.wrong("std", wanted, self.std))
+        if len({len(self.mean), len(self.std)} - {1}) > 1:
+            counts = f"{len(self.mean)} and {len(self.std)}"
+            raise ValueError(f"mean and std must be for the same channels, got {counts} numbers")
+
+    def plan(self, spec: ImageSpec) -> Plan:
+        spec.require_computable()
+        _check_channels(self.mean, self.std, spec.channels)
+        if not spec.quantized:
+            _check_units(self.mean, self.std, spec.dtype)
+        output = ImageSpec(spec.shape, spec.layout, FLOAT32, None, None, spec.profile, is_data=True)
+        return _NormalizePlan(spec, output, self.mean, self.std)
+
+
+class _NormalizePlan(Plan):
+    effect = Effect.MAPS
+
+    def __init__(
+        self, source: ImageSpec, output: ImageSpec, mean: Statistic, std: Statistic
+    ) -> None:
+        self.source, self.output, self._statistics = source, output, (mean, std)
+        _, self._groups, _, _, self._lanes = output.extents
+
+    def joined(self, following: Plan) -> Plan | None:
+        """The kernel can deinterleave on the way, but not into or out of blocks."""
+        has_blocks = self.source.layout.block or following.output.layout.block
+        if isinstance(following, LayoutPlan) and not has_blocks:
+            return _NormalizePlan(self.source, following.output, *self._statistics)
+        return None
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> None:
+        if quantized := self.source.quantized:
+            src = View(Quantized(src.array, *quantized).to_float(), src.layout, None)
+        is_single, extents = src.sample <= Sample.F32, (self._groups, self._lanes)
+        tables = _tables(*self._statistics, src.array.dtype, is_single, *extents)
+        kernels.normalize.normalize(_seen_as(src, dst.layout), dst, tables, get_num_threads())
+
+    def adjoint(self, dy: View, src: View) -> Array:
+        dx = blank_gradient(dy, src)
+        _, gains = _coefficients(*self._statistics, src.array.dtype, self._groups, self._lanes)
+        with np.errstate(over="ignore", invalid="ignore"):
+            factors = gains.astype(work_dtype(dy.array))[:, None, None]
+            if self._lanes > 1:  # whole rows, or NumPy would loop over one pixel at a time
+                factors = factors.repeat(src.width, axis=2)
+            np.multiply(dy.planes(), factors, out=dx.planes(), casting="unsafe")
+        return dx.array
+
+
+def _check_channels(mean: Statistic, std: Statistic, channels: int) -> None:
     for name, numbers in ("mean", mean), ("std", std):
         if len(numbers) not in (1, channels):
             raise ValueError(
@@ -121,7 +124,7 @@ def check_channels(mean: Statistic, std: Statistic, channels: int) -> None:
             )
 
 
-def check_units(mean: Statistic, std: Statistic, dtype: np.dtype[Any]) -> None:
+def _check_units(mean: Statistic, std: Statistic, dtype: np.dtype[Any]) -> None:
     """Refuse statistics in an integer image's own levels. Floats may have any range."""
     full = full_scale(dtype)
     for name, numbers, most in ("mean", mean, 1), ("std", std, _GREATEST_STD):
@@ -132,7 +135,7 @@ def check_units(mean: Statistic, std: Statistic, dtype: np.dtype[Any]) -> None:
             )
 
 
-def coefficients(
+def _coefficients(
     mean: Statistic, std: Statistic, dtype: np.dtype[Any], groups: int, lanes: int
 ) -> tuple[Array, Array]:
     """The centres and gains, as (groups, lanes), for which a result is (value - centre) * gain."""
@@ -146,7 +149,7 @@ def coefficients(
 def _tables(
     mean: Statistic, std: Statistic, dtype: np.dtype[Any], is_single: bool, groups: int, lanes: int
 ) -> Array:
-    centres, gains = coefficients(mean, std, dtype, groups, lanes)
+    centres, gains = _coefficients(mean, std, dtype, groups, lanes)
     sizes = np.abs(gains)
     is_single &= max(np.abs(centres).max(), sizes.max()) < _MODERATE and sizes.min() > 1 / _MODERATE
     if is_single:

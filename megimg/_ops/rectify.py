@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._arrays import checks
-from .._arrays.borders import BorderValue
-from .._arrays.checks import IntPair
-from .._arrays.images import Array, Image, Result
 from .._arrays.limits import MAX_SIDE
 from .._arrays.matrix import Matrices
 from .._arrays.points import Floats, as_points, homogeneous
-from .._arrays.quantized import Quantized
-from .._arrays.signatures import image_operator
-from .._arrays.view import as_view
-from .._options import Border, LayoutName, Sampler
+from .._arrays.spec import ImageSpec, Size
+from .._plans.plan import Plan
+from .._plans.warp import Geometry
+from . import arguments
+from .arguments import AS_SIZE, SHAPE
+from .declaration import Argument, Kind, Shell, Step
 from .fitting import FLAT
-from .resize import output_size
-from .warp import warp_perspective
-
-Size = tuple[int, int]
+from .resize import rounded_side
+from .warp import Sampling
 
 # Focal lengths are in diagonals of the picture. A phone's main camera, 28 mm in 35 mm terms:
 _USUAL_FOCAL_LENGTH = 0.65
@@ -34,90 +31,80 @@ _LENS_RARITY = np.log1p((_LENSES / 0.1) ** 2) + 2 * _LENSES**2
 _CORNER_ERROR = 0.002
 
 
-@image_operator
-def rectify(
-    image: Image,
-    corners_xy: ArrayLike,
-    shape: IntPair | None = None,
-    *,
-    aspect: float | None = None,
-    interpolation: Sampler = "linear",
-    antialias: bool = False,
-    border: Border | None = None,
-    border_value: BorderValue | None = None,
-    premultiply: bool = False,
-    layout: LayoutName | None = None,
-    out: Array | Quantized | None = None,
-) -> Result:
+def _check_corners(name: str, corners_xy: Any) -> Floats:
+    """They come back clockwise from the top left."""
+    corners = as_points(name, corners_xy)
+    if corners.shape not in ((4, 2), (4, 1, 2)):  # the second is how OpenCV holds a contour
+        raise ValueError(f"{name} must be four (x, y) points, got shape {corners.shape}")
+    if np.abs(corners).max() > MAX_SIDE:
+        raise ValueError(checks.wrong(name, f"within ±{MAX_SIDE} pixels", corners_xy))
+    return _clockwise(corners.reshape(4, 2))
+
+
+class Rectify(Sampling):
     """Flatten a photographed rectangle, such as a page, from its four corners.
 
-    Parameters
-    ----------
-    image : array_like or Quantized
-        One image, or a batch that shares the corners.
-    corners_xy : array_like
-        Four (x, y) points, which land on the centres of the result's corner pixels. Listed
-        clockwise, the first becomes the top left. In any other order, the page keeps the way up
-        that it has in the picture. It is never mirrored.
-    shape : (height, width), optional
-        By default the least size that shrinks none of the page's four sides.
-    aspect : float, optional
-        The page's width over its height, such as 210 / 297, in place of `shape`. By default it is
-        estimated from the perspective; see docs/matrices.md.
-    interpolation, antialias, border, border_value, premultiply, layout, out
-        As for `warp_perspective`.
-
-    Returns
-    -------
-    ndarray or Quantized
-        In the layout and dtype of `image`; `out` itself when given.
-
-    Examples
-    --------
-    >>> image = np.arange(20, dtype=np.uint8).reshape(4, 5)
-    >>> rectify(image, [(1, 1), (3, 1), (3, 2), (1, 2)])
-    array([[ 6,  7,  8],
-           [11, 12, 13]], dtype=uint8)
+    The corners land on the centres of the result's corner pixels. Listed clockwise, the first
+    becomes the top left. In any other order, the page keeps the way up that it has in the picture.
+    It is never mirrored.
     """
-    src = as_view(image, layout)
-    corners, size, aspect = check_page(corners_xy, shape, aspect)
-    size = rectified_size(src.height, src.width, corners, size, aspect)
-    return warp_perspective(
-        image,
-        _page_matrix(corners, size),
-        size,
-        interpolation=interpolation,
-        antialias=antialias,
-        border=border,
-        border_value=border_value,
-        premultiply=premultiply,
-        layout=layout,
-        out=out,
+
+    examples = """
+        >>> image = np.arange(20, dtype=np.uint8).reshape(4, 5)
+        >>> rectify(image, [(1, 1), (3, 1), (3, 2), (1, 2)])
+        array([[ 6,  7,  8],
+               [11, 12, 13]], dtype=uint8)
+    """
+    command = """Flatten a photographed page, from its four corners.
+
+    Listed clockwise, the first corner becomes the top left. In any other order, the page keeps
+    the way up that it has in the picture.
+
+        megimg rectify photo.jpg -o page.png --corners '80,40 610,65 590,820 30,790'
+    """
+    has_gradient = False
+
+    corners_xy = Argument(
+        Kind("ArrayLike", _check_corners, "Four (x, y) points.", "CORNERS"),
+        "The page's corners, in pixels.",
+        shell=Shell("corners"),
     )
-
-
-def check_page(
-    corners_xy: ArrayLike, shape: object, aspect: object
-) -> tuple[Floats, Size | None, float | None]:
-    """The checks that need no image. The corners come back clockwise from the top left."""
-    if shape is not None and aspect is not None:
-        raise ValueError("give shape or aspect, not both: a shape has its own aspect")
-    corners = as_points("corners_xy", corners_xy)
-    if corners.shape not in ((4, 2), (4, 1, 2)):  # the second is how OpenCV holds a contour
-        raise ValueError(f"corners_xy must be four (x, y) points, got shape {corners.shape}")
-    if np.abs(corners).max() > MAX_SIDE:
-        raise ValueError(checks.wrong("corners_xy", f"within ±{MAX_SIDE} pixels", corners_xy))
-    return (
-        _clockwise(corners.reshape(4, 2)),
-        None if shape is None else checks.pair("shape", shape, checks.integer),
-        None if aspect is None else checks.positive("aspect", aspect),
+    shape = Argument(
+        SHAPE.or_none(),
+        "The result's size: by default the least that shrinks none of the page's sides.",
+        None,
+        by_position=True,
+        shell=AS_SIZE,
     )
+    aspect = Argument(
+        Kind("float", checks.positive, "Such as 210 / 297.", "ASPECT").or_none(),
+        "The page's width over its height, in place of a size. By default it is estimated from the "
+        "perspective.",
+        None,
+    )
+    antialias = arguments.ANTIALIAS
+
+    def check(self) -> None:
+        super().check()
+        if self.shape and self.aspect:
+            raise ValueError("give shape or aspect, not both: a shape has its own aspect")
+
+    def plan(self, spec: ImageSpec) -> Plan:
+        size = _page_size(*spec.size, self.corners_xy, self.shape, self.aspect)
+        geometry = Geometry(np.array([_page_matrix(self.corners_xy, size)]), size)
+        return self.sampling_plan(spec, geometry, self.antialias)
+
+    @classmethod
+    def from_options(cls, background: str | None, **options: Any) -> Step:
+        if options["shape"] and options["aspect"]:
+            raise ValueError("give --size or --aspect, not both")
+        return super().from_options(background, **options)
 
 
-def rectified_size(
+def _page_size(
     height: int, width: int, corners: Floats, size: Size | None, aspect: float | None
 ) -> Size:
-    """The result's (height, width), for a picture of this size and what `check_page` returned."""
+    """The result's (height, width), for a picture of this size."""
     if (corners.max(axis=0) < 0).any() or (corners.min(axis=0) >= (width, height)).any():
         raise ValueError(
             f"the corners lie outside the picture, which is {width} wide and {height} high"
@@ -132,7 +119,7 @@ def rectified_size(
         across, down = max(across, down * ratio) + 1, max(down, across / ratio) + 1
     else:
         across, down = max(across + 1, (down + 1) * aspect), max(down + 1, (across + 1) / aspect)
-    return output_size(down, across, None, None, None, 1)
+    return rounded_side(down), rounded_side(across)
 
 
 def _sides(corners: Floats) -> Floats:

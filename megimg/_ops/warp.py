@@ -1,140 +1,187 @@
-"""warp_affine, warp_perspective and remap: their coordinates, checked and handed to the sampler."""
+"""warp_affine, warp_perspective and remap."""
 
-from __future__ import annotations
-
-import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import Any, ClassVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._arrays import checks
-from .._arrays.borders import BorderValue
-from .._arrays.checks import IntPair
-from .._arrays.images import Array, Image, Result
+from .._arrays.images import Array
 from .._arrays.limits import MAX_SIDE
-from .._arrays.matrix import Matrices, as_matrices, inverted
+from .._arrays.matrix import as_matrices, inverted
 from .._arrays.points import as_rectangular
-from .._arrays.quantized import Quantized
-from .._arrays.signatures import image_operator
-from .._arrays.view import View, as_view, copied
-from .._options import DIRECTIONS, Border, Direction, LayoutName, Sampler
-from .sampling import Geometry, Sampling, each_image, sample
-from .sampling import check_sampling as check_sampling
+from .._arrays.spec import ImageSpec
+from .._arrays.view import View, copied
+from .._options import DIRECTIONS, SAMPLERS, Sampler
+from .._plans.adjoints import narrowed
+from .._plans.alpha import HiddenColoursKept
+from .._plans.light import Light, light_for
+from .._plans.plan import Effect, Plan
+from .._plans.warp import Geometry, WarpPlan
+from . import arguments
+from .arguments import AS_SIZE, SHAPE, Bordered, border_argument, choice
+from .declaration import Argument, Kind, Shell
 
 
-@image_operator
-def warp_affine(
-    image: Image,
-    matrix: ArrayLike,
-    shape: IntPair | None = None,
-    *,
-    direction: Direction = "dst_to_src",
-    interpolation: Sampler = "linear",
-    antialias: bool = False,
-    border: Border | None = None,
-    border_value: BorderValue | None = None,
-    image_index: Sequence[int] | Array | None = None,
-    premultiply: bool = False,
-    layout: LayoutName | None = None,
-    out: Array | Quantized | None = None,
-) -> Result:
+class Sampling(Bordered):
+    """An operator that reads an image at positions of its own choosing."""
+
+    interpolation = Argument(choice("Sampler", SAMPLERS), "The filter.", "linear")
+    border = border_argument("replicate")
+    premultiply = arguments.PREMULTIPLY
+
+    def sampling_plan(
+        self,
+        spec: ImageSpec,
+        geometry: Geometry,
+        antialias: bool = False,
+        interpolation: Sampler | None = None,
+        shows_gaps: bool = False,
+    ) -> Plan:
+        def planned(light: Light | None) -> Plan:
+            how = interpolation or self.interpolation, antialias, self.border, self.border_value
+            plan = WarpPlan(spec, geometry, *how, light)
+            plan.paints |= shows_gaps
+            return plan
+
+        paints = shows_gaps or self.border == "constant"
+        plan = planned(light := light_for(spec, self.premultiply, paints=paints))
+        if light and self.premultiply == "auto" and plan.effect is Effect.BLENDS:
+            return HiddenColoursKept(plan, planned(None))
+        return plan
+
+
+def _matrix(affine: bool) -> Kind[Array]:
+    def in_step(name: str, matrix: Any) -> Array:
+        as_matrices(matrix, affine=affine)
+        return np.asarray(matrix, np.float64)
+
+    # A function leaves it to `check`, and keeps the dtype for the gradient.
+    form = f"{2 if affine else 3}x3, or a stack with one for each result."
+    shell, step = "AFFINE" if affine else "PERSPECTIVE", Kind("ArrayLike", in_step, form)
+    return Kind("ArrayLike", lambda _, matrix: matrix, form, shell, step)
+
+
+def _check_image_index(name: str, value: object) -> tuple[int, ...]:
+    images = as_rectangular(name, value)
+    if images.ndim != 1:
+        raise ValueError(checks.wrong(name, "a list of indices", value))
+    if images.size and images.dtype.kind not in "iu":
+        raise TypeError(checks.wrong(name, "whole numbers", value))
+    if images.size and images.min() < 0:
+        raise ValueError(checks.wrong(name, "from 0 up", value))
+    return tuple(images.tolist())
+
+
+class _Warp(Sampling):
+    is_affine: ClassVar[bool]
+
+    matrix: Argument[Array]
+    shape = Argument(
+        SHAPE.or_none(),
+        "The result's size: by default the input's.",
+        None,
+        by_position=True,
+        shell=AS_SIZE,
+    )
+    direction = Argument(
+        choice("Direction", DIRECTIONS),
+        "Which way the matrix maps. OpenCV's builders give src_to_dst.",
+        "dst_to_src",
+    )
+    antialias = arguments.ANTIALIAS
+    image_index = Argument(
+        Kind("Sequence[int] | Array", _check_image_index).or_none(),
+        "The image of the batch that each result shows. With none, the result is an empty batch.",
+        None,
+        shell=Shell(is_hidden=True),
+    )
+
+    def check(self) -> None:
+        super().check()
+        matrices = as_matrices(self.matrix, affine=self.is_affine)
+        self._matrices = inverted(matrices) if self.direction == "src_to_dst" else matrices
+
+    def plan(self, spec: ImageSpec) -> Plan:
+        images, count, each = None, spec.batch, "image"
+        if self.image_index is not None:
+            if max(self.image_index, default=0) >= count:
+                wanted = f"from 0 to {count - 1}"
+                raise ValueError(checks.wrong("image_index", wanted, list(self.image_index)))
+            images, count, each = (
+                np.array(self.image_index, np.intp),
+                len(self.image_index),
+                "image_index",
+            )
+            if spec.layout.axes[0] < 0 and count != 1:
+                raise ValueError(
+                    f"layout {spec.layout.name} holds one image, but image_index asks for {count}: "
+                    "add a batch axis, as in NHWC"
+                )
+        matrices = _stack("matrix", self._matrices, 2, count, each)
+        return self.sampling_plan(
+            spec, Geometry(matrices, self.shape or spec.size, images), self.antialias
+        )
+
+    def other_gradients(self, plan: Plan, dy: View, src: View) -> dict[str, Callable[[], Array]]:
+        @np.errstate(over="ignore", invalid="ignore")  # as in the kernel
+        def of_matrix() -> Array:
+            warp = cast(WarpPlan, plan)
+            used, gradients = warp.coordinates, warp.coordinates_gradient(dy, src)
+            if self.direction == "src_to_dst":  # `used` is the inverse of what was passed.
+                gradients = -used.swapaxes(1, 2) @ gradients @ used.swapaxes(1, 2)
+            return _like(self.matrix, gradients[:, : 2 if self.is_affine else 3], len(used))
+
+        return {"matrix": of_matrix}
+
+
+class WarpAffine(_Warp):
     """Move, turn, scale and shear an image.
 
-    Parameters
-    ----------
-    image : array_like or Quantized
-    matrix : array_like
-        2x3, or a stack with one for each result. Output pixel (x, y) reads the source at
-        `matrix @ (x, y, 1)`. `megimg.matrices` builds such matrices.
-    shape : (height, width), optional
-        Of the result; the image's by default.
-    direction : str
-        "src_to_dst" takes a matrix that maps the other way, as OpenCV's builders give.
-    interpolation : str
-        nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3 or lanczos4.
-    antialias : bool
-        Widen the filter wherever the map shrinks. Nearest ignores it.
-    image_index : sequence of int, optional
-        The image of the batch that each result shows. With none, the result is an empty batch.
-    premultiply : bool
-        The last channel is straight alpha: weigh the colours by it.
-    border, border_value
-        What lies outside the image: replicate by default, or constant if a value is given.
-    layout, out
-        As for every operator; see docs/conventions.md.
-
-    Examples
-    --------
-    >>> warp_affine(np.array([[1, 2, 3]], np.uint8), [[1, 0, 1], [0, 1, 0]], border="constant")
-    array([[2, 3, 0]], dtype=uint8)
+    Output pixel (x, y) reads the source at `matrix @ (x, y, 1)`. `megimg.matrices` builds such
+    matrices.
     """
-    sampling = check_sampling(interpolation, border, border_value, premultiply)
-    src, matrices = as_view(image, layout), as_matrices(matrix, affine=True)
-    return _warp(src, matrices, shape, direction, sampling, antialias, image_index, out)
 
-
-@image_operator
-def warp_perspective(
-    image: Image,
-    matrix: ArrayLike,
-    shape: IntPair | None = None,
-    *,
-    direction: Direction = "dst_to_src",
-    interpolation: Sampler = "linear",
-    antialias: bool = False,
-    border: Border | None = None,
-    border_value: BorderValue | None = None,
-    image_index: Sequence[int] | Array | None = None,
-    premultiply: bool = False,
-    layout: LayoutName | None = None,
-    out: Array | Quantized | None = None,
-) -> Result:
-    """See an image from another angle. The arguments are those of `warp_affine`.
-
-    `matrix` is 3x3: with (U, V, W) = `matrix @ (x, y, 1)`, output pixel (x, y) reads the source
-    at (U/W, V/W). Where that is not finite, the pixel is `border_value`.
+    examples = """
+        >>> warp_affine(np.array([[1, 2, 3]], np.uint8), [[1, 0, 1], [0, 1, 0]], border="constant")
+        array([[2, 3, 0]], dtype=uint8)
     """
-    sampling = check_sampling(interpolation, border, border_value, premultiply)
-    src, matrices = as_view(image, layout), as_matrices(matrix, affine=False)
-    return _warp(src, matrices, shape, direction, sampling, antialias, image_index, out)
+    command = """Move, turn, scale and shear pictures by a 2x3 matrix.
 
+    The matrix maps the output to the input: with 'a b c; d e f', output pixel (x, y) shows the
+    input at (ax + by + c, dx + ey + f). With --direction src_to_dst it says where the input goes.
+    These move a picture 20 pixels left and 20 pixels right:
 
-@image_operator
-def remap(
-    image: Image,
-    map_xy: ArrayLike,
-    *,
-    interpolation: Sampler = "linear",
-    border: Border | None = None,
-    border_value: BorderValue | None = None,
-    premultiply: bool = False,
-    layout: LayoutName | None = None,
-    out: Array | Quantized | None = None,
-) -> Result:
-    """Read each output pixel from wherever a map says.
-
-    `map_xy` is (height, width, 2), or a stack with one for each image, and holds source positions
-    in pixels, x first. Where one is not finite, the pixel is `border_value`. The other arguments
-    are those of `warp_affine`.
-
-    Examples
-    --------
-    >>> remap(np.array([[0, 100]], np.uint8), [[[1, 0], [0.25, 0]]])
-    array([[100,  25]], dtype=uint8)
+        megimg warp-affine in.png -o left.png --matrix '1 0 20; 0 1 0'
+        megimg warp-affine in.png -o right.png --matrix '1 0 20; 0 1 0' --direction src_to_dst
     """
-    sampling = check_sampling(interpolation, border, border_value, premultiply)
-    src = as_view(image, layout)
-    return sample(src, map_geometry(src, map_xy), sampling, out)
+
+    is_affine = True
+    matrix = Argument(_matrix(affine=True), "The transform.")
 
 
-def map_geometry(src: View, map_xy: ArrayLike) -> Geometry:
-    images = each_image(src)
-    maps = _stack("map_xy", check_map(map_xy), 3, len(images), "image")
-    return Geometry(maps, (maps.shape[1], maps.shape[2]), images)
+class WarpPerspective(_Warp):
+    """See an image from another angle.
+
+    With (U, V, W) = `matrix @ (x, y, 1)`, output pixel (x, y) reads the source at (U/W, V/W). Where
+    that is not finite, the pixel is `border_value`.
+    """
+
+    command = """Change the perspective of pictures by a 3x3 matrix.
+
+    The matrix maps the output to the input: it takes (x, y, 1) to (U, V, W), and output pixel
+    (x, y) shows the input at (U/W, V/W). With --direction src_to_dst it says where the input goes.
+    These move a picture 20 pixels left, and apply a homography from OpenCV:
+
+        megimg warp-perspective in.png -o left.png --matrix '1 0 20; 0 1 0; 0 0 1'
+        megimg warp-perspective in.png -o aligned.png --matrix h.txt --direction src_to_dst
+    """
+
+    is_affine, has_gaps = False, True
+    matrix = Argument(_matrix(affine=False), "The transform.")
 
 
-def check_map(map_xy: ArrayLike) -> Array:
+def check_map(map_xy: object) -> Array:
     """A map or a stack of them, as contiguous float32 or float64."""
     maps = as_rectangular("map_xy", map_xy)
     if maps.dtype.kind not in "iuf" and maps.dtype.name != "bfloat16":
@@ -151,31 +198,54 @@ def check_map(map_xy: ArrayLike) -> Array:
     return maps if is_ready else copied(maps, dtype)
 
 
-def _warp(
-    src: View,
-    matrices: Matrices,
-    shape: object,
-    direction: object,
-    sampling: Sampling,
-    antialias: object,
-    image_index: object,
-    out: object,
-) -> Result:
-    geometry = matrix_geometry(src, matrices, shape, direction, image_index)
-    shrink = _most_shrink(*geometry[:2]) if checks.flag("antialias", antialias) else 0
-    return sample(src, geometry, sampling, out, shrink if shrink > 1 + 1e-9 else 0)
+_MAP_FORM = "(height, width, 2), or a stack with one for each image."
+_MAP = Kind(
+    "ArrayLike",
+    as_rectangular,
+    _MAP_FORM,
+    "MAP",
+    Kind("ArrayLike", lambda _, m: check_map(m), _MAP_FORM),
+)
 
 
-def matrix_geometry(
-    src: View, matrices: Matrices, shape: object, direction: object, image_index: object
-) -> Geometry:
-    size = (src.height, src.width) if shape is None else checks.pair("shape", shape, checks.integer)
-    if checks.choice("direction", direction, DIRECTIONS) == "src_to_dst":
-        matrices = inverted(matrices)
-    in_order = image_index is None
-    images = each_image(src) if in_order else _check_image_index(image_index, src)
-    matrices = _stack("matrix", matrices, 2, len(images), "image" if in_order else "image_index")
-    return Geometry(matrices, size, images, in_order)
+class Remap(Sampling):
+    """Read each output pixel from wherever a map says.
+
+    Where a position is not finite, the pixel is `border_value`.
+    """
+
+    examples = """
+        >>> remap(np.array([[0, 100]], np.uint8), [[[1, 0], [0.25, 0]]])
+        array([[100,  25]], dtype=uint8)
+    """
+    command = """Move pixels by a map, as to undo lens distortion.
+
+    Output pixel (x, y) shows the input at map[y, x]. After
+    numpy.save("lens.npy", numpy.dstack([map_x, map_y])):
+
+        megimg remap frames/*.png -o straight/ --map lens.npy
+    """
+
+    has_gaps = True
+    map_xy = Argument(
+        _MAP, "Source positions in pixels, x first. It has the result's size.", shell=Shell("map")
+    )
+
+    def check(self) -> None:
+        super().check()
+        self._maps = check_map(self.map_xy)
+        # Only for a file does it matter, and the search takes as long as the kernel.
+        self._shows_gaps = self.is_step and not np.isfinite(self._maps).all()
+
+    def plan(self, spec: ImageSpec) -> Plan:
+        maps = _stack("map_xy", self._maps, 3, spec.batch, "image")
+        geometry = Geometry(maps, (maps.shape[1], maps.shape[2]))
+        return self.sampling_plan(spec, geometry, shows_gaps=self._shows_gaps)
+
+    def other_gradients(self, plan: Plan, dy: View, src: View) -> dict[str, Callable[[], Array]]:
+        warp = cast(WarpPlan, plan)
+        count = len(warp.coordinates)
+        return {"map_xy": lambda: _like(self.map_xy, warp.coordinates_gradient(dy, src), count)}
 
 
 def _stack(name: str, array: Array, rank: int, count: int, each: str) -> Array:
@@ -190,34 +260,11 @@ def _stack(name: str, array: Array, rank: int, count: int, each: str) -> Array:
     return array
 
 
-def _check_image_index(image_index: object, src: View) -> Array:
-    images, batch = as_rectangular("image_index", image_index), len(each_image(src))
-    if images.ndim != 1:
-        raise ValueError(checks.wrong("image_index", "a list of indices", image_index))
-    if images.size and images.dtype.kind not in "iu":
-        raise TypeError(checks.wrong("image_index", "whole numbers", image_index))
-    if images.size and (images.min() < 0 or images.max() >= batch):
-        raise ValueError(checks.wrong("image_index", f"from 0 to {batch - 1}", images.tolist()))
-    if src.axes[0] < 0 and len(images) != 1:
-        raise ValueError(
-            f"layout {src.layout.name} holds one image, but image_index asks for {len(images)}: "
-            "add a batch axis, as in NHWC"
-        )
-    return images.astype(np.intp)
-
-
-def _most_shrink(matrices: Matrices, size: tuple[int, int]) -> float:
-    """A bound on the source pixels that a step of one output pixel crosses, anywhere."""
-    bottom, right = size[0] - 1, size[1] - 1
-    corners = np.array([[0, 0, 1], [right, 0, 1], [0, bottom, 1], [right, bottom, 1]])
-    m = matrices[:, None]
-    with np.errstate(all="ignore"):
-        uvw = m @ corners[..., None]
-        w = uvw[..., 2, 0]
-        # The Jacobian is this over W². It is linear in x and y, so it is largest at a corner.
-        scaled = m[..., :2, :2] * w[..., None, None] - uvw[..., :2, :] * m[..., 2:, :2]
-        a, b, c, d = scaled.reshape(*w.shape, 4).transpose(2, 0, 1)
-        stretch = (np.hypot(a + d, b - c) + np.hypot(a - d, b + c)).max(axis=1) / 2
-        bound = float((stretch / np.abs(w).min(axis=1) ** 2).max(initial=0))
-        horizon = (w.min(axis=1) * w.max(axis=1) <= 0).any()
-    return math.inf if horizon or math.isnan(bound) else bound
+def _like(argument: Array, gradients: Array, count: int) -> Array:
+    """A gradient for each result, as one for `argument`, which holds `count` matrices or maps."""
+    given = np.asarray(argument)
+    dtype: Any = np.float64 if given.dtype.kind in "iu" else given.dtype
+    if count != len(gradients):
+        with np.errstate(over="ignore", invalid="ignore"):
+            gradients = gradients.sum(axis=0)
+    return narrowed(gradients.reshape(given.shape), np.dtype(dtype))

@@ -1,5 +1,1 @@
-"""Pipelines: a list of steps as plain data, and the running of one over files.
-
-`pipeline` has the public builder; `step` says what a step is, and `resizing`, `warping` and
-`moving` hold the families of steps. `transform` takes one file through them.
-"""
+"""`Pipeline`: steps as plain data, to run on arrays or to load files with."""

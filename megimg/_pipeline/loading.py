@@ -5,27 +5,28 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from os import PathLike
 from threading import Event, Lock
-from typing import cast
 
 from .._arrays import checks
+from .._arrays.colours import Colour, ColourLike, as_background
 from .._arrays.images import Array, checked_out
 from .._arrays.layouts import LAYOUTS
 from .._arrays.limits import MAX_THREADS
+from .._arrays.spec import ImageSpec
 from .._arrays.view import allocate
+from .._engine.pictures import spec_of, view_of
+from .._engine.planning import execute, plan_steps
+from .._engine.reducing import decode_reduced
 from .._files import convert, depth
-from .._files.colours import Colour, ColourLike, as_background
 from .._files.errors import Notify, file_errors, name_of
 from .._files.picture import Picture
 from .._files.reading import Source, open_image
 from .._machine import threads_that_fit
-from .._ops.layout import convert_layout, converted_shape
-from .._ops.normalize import FLOAT32
+from .._ops.declaration import Step
+from .._ops.layout import ConvertLayout
 from .._options import LAYOUT_NAMES, READ_MODES, LayoutName, ReadMode
+from .._plans.plan import Effect, Plan
 from .._records import record
 from .._runtime.threads import num_threads, wanted_threads
-from .normalizing import Normalize
-from .reducing import decode_reduced
-from .step import Context, Form, Step, form_after, run_steps
 
 _BATCH_LAYOUTS = [name for name in LAYOUT_NAMES if LAYOUTS[name].axes[0] >= 0]
 
@@ -74,11 +75,6 @@ def load(
 ) -> tuple[Array, list[tuple[Source, list[str]]]]:
     """The batch, and each source with its notices."""
     sources = _check_paths(paths)
-    if reading.mode == "index" and (step := next((s for s in steps if s.blends), None)):
-        raise ValueError(
-            f'mode="index" reads labels, which {step.method} would blend into others: '
-            'use interpolation="nearest_exact", or for pooling mode="max"'
-        )
     threads = wanted_threads() if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
     if reading.value_range == "auto" and reading.mode in convert.EIGHT_BIT_MODES:
         sources = [source.read() if hasattr(source, "read") else source for source in sources]
@@ -127,10 +123,8 @@ class _Batch:
         reading: Reading,
         out: Array | None,
     ) -> None:
-        # A closing normalize is left until a picture's place is known, and writes it there.
-        self._closing = steps[-1] if steps and isinstance(steps[-1], Normalize) else None
-        self._steps = steps[:-1] if self._closing else steps
-        self._sources, self._layout, self._reading, self._out = sources, layout, reading, out
+        self._steps, self._closing = steps, ConvertLayout.of(target=layout)
+        self._sources, self._reading, self._out = sources, reading, out
         self.array: Future[Array] = Future()
         self.notices: list[list[str]] = [[] for _ in sources]
 
@@ -143,33 +137,43 @@ class _Batch:
             raise
 
     def _fill(self, index: int) -> None:
-        layout = LAYOUTS[self._layout]
+        notify = self.notices[index].append
         try:
-            image, form = self._result_for(self._sources[index], self.notices[index].append)
-            if self._closing:
-                self._closing.output_form(form)  # For its check.
-            if form.layout.extents(form.shape)[0] > 1:
-                raise ValueError(f"the steps make several pictures of it, in shape {form.shape}")
-            own = Form(converted_shape(form.shape, form.layout, layout), layout)
+            picture, steps = self._read(self._sources[index], notify)
+            plan = self._plan(picture, steps, notify)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"cannot load {self._name(index)}: {error}") from error
-        dtype = FLOAT32 if self._closing else image.dtype
-
+        own = plan.output
         if index == 0:
             shape, out = own.with_batch(len(self._sources)).shape, self._out
             self.array.set_result(
-                allocate(shape, dtype) if out is None else checked_out(out, shape, dtype)
+                allocate(shape, own.dtype) if out is None else checked_out(out, shape, own.dtype)
             )
-        place = self.array.result()[(slice(None),) * layout.axes[0] + (slice(index, index + 1),)]
-        if own.shape != place.shape or dtype.name != place.dtype.name:
-            raise ValueError(self._mismatch(index, own, dtype.name, place))
-        if self._closing:
-            self._closing.write(image, form, self._layout, place)
-        else:
-            place[...] = convert_layout(image, form.layout_name, self._layout)
+        place = self.array.result()[
+            (slice(None),) * own.layout.axes[0] + (slice(index, index + 1),)
+        ]
+        if own.shape != place.shape or own.dtype.name != place.dtype.name:
+            raise ValueError(
+                self._mismatch(index, own, ImageSpec(place.shape, own.layout, place.dtype))
+            )
+        execute(plan, view_of(picture), place)
 
-    def _result_for(self, source: Source, notify: Notify) -> tuple[Array, Form]:
+    def _plan(self, picture: Picture, steps: Sequence[Step], notify: Notify) -> Plan:
+        spec, has_labels = spec_of(picture), self._reading.mode == "index"
+        plan = plan_steps((*steps, self._closing), spec, notify)
+        if has_labels and plan.effect is Effect.BLENDS:
+            effects = (plan_steps(steps[: end + 1], spec).effect for end in range(len(steps)))
+            name = steps[list(effects).index(Effect.BLENDS)].name
+            raise ValueError(
+                f'mode="index" reads labels, which {name} would blend into others: '
+                'use interpolation="nearest_exact", or for pooling mode="max"'
+            )
+        if plan.output.batch != 1:
+            raise ValueError(f"the steps make several pictures of it, in shape {plan.output.shape}")
+        return plan
+
+    def _read(self, source: Source, notify: Notify) -> tuple[Picture, Sequence[Step]]:
         reading, steps, mode = self._reading, self._steps, self._reading.mode
         limit, orient = reading.max_pixels, reading.orient
         with file_errors("read", source):
@@ -187,25 +191,17 @@ class _Batch:
         elif mode in convert.EIGHT_BIT_MODES:
             levels = reading.value_range or _own_range(picture)
             [picture] = convert.to_mode([picture], mode, reading.background, levels, notify)
-        image, form = picture.pixels, Form.of(picture.pixels.shape, "HWC")
-        if steps:
-            context = Context(picture.has_alpha, picture.metadata.icc_profile, picture.is_data)
-            image = cast(Array, run_steps(steps, image, "HWC", context))
-        return image, form_after(steps, form)
+        return picture, steps
 
     def _name(self, index: int) -> str:
         return f"{name_of(self._sources[index])} (paths[{index}])"
 
-    def _mismatch(self, index: int, own: Form, dtype: str, place: Array) -> str:
-        first = Form(place.shape, own.layout)
+    def _mismatch(self, index: int, own: ImageSpec, first: ImageSpec) -> str:
         if own.size != first.size:
             found, wanted = (f"{f.size[1]} wide and {f.size[0]} high" for f in (own, first))
             advice = "add a step that fixes the size, such as cover, letterbox or center_crop"
         else:
-            found, wanted = (
-                f"as {form.layout.channels(form.shape)}-channel {name}"
-                for form, name in ((own, dtype), (first, place.dtype.name))
-            )
+            found, wanted = (f"as {s.channels}-channel {s.dtype.name}" for s in (own, first))
             advice = 'give a mode such as "RGB"'
         return f"{self._name(index)} ends {found}, but {self._name(0)} ends {wanted}: {advice}"
 

@@ -8,7 +8,7 @@ import numpy as np
 from .._arrays.images import Array
 from .._arrays.matrix import Matrices
 from .._arrays.spec import ImageSpec, Region
-from .._arrays.view import View
+from .._arrays.view import View, blank
 
 IDENTITY = np.eye(3)
 
@@ -40,6 +40,8 @@ class Plan(ABC):
     """Whether the output may show the constant border."""
     draws_over = False
     """Whether it leaves some pixels of `dst` as they were, under the transparent border."""
+    only_crops = False
+    """Whether the output is just the part of the input that it needs."""
     is_linear = True
     """Whether `adjoint` is the same whatever values the image holds."""
     notices: tuple[str, ...] = ()
@@ -47,7 +49,7 @@ class Plan(ABC):
 
     @property
     def matrix(self) -> Matrices | None:
-        """The 3x3 matrix from the output's pixel centres (x, y, 1) to the input's, if one exists."""
+        """The 3x3 matrix from the output's pixel centres (x, y, 1) to the input's, if any."""
         return IDENTITY
 
     def needs(self, region: Region) -> Region:
@@ -61,6 +63,13 @@ class Plan(ABC):
         With a `region`, `src` holds just `needs(region)` and `dst` just the region, which gets the
         same bits as that part of the whole.
         """
+
+    def run_and_crop(self, src: View, dst: View, region: Region) -> object:
+        """`run` for a region, in a plan that `needs` the whole input."""
+        whole = blank(self.output)
+        route = self.run(src, whole)
+        dst.array[...] = whole.part(*region.slices).array
+        return route
 
     def adjoint(self, dy: View, src: View) -> Array:
         """The gradient of the image `src`, from that of the output."""

@@ -1,26 +1,19 @@
-"""Every command that is a step. A module is imported when one of its commands is asked for."""
+"""Every command that is a step."""
 
-from importlib import import_module
-
+from .commands import COMMANDS
 from .definition import Command, named
 
-_HOMES = {
-    "resize": ["resize"],
-    "warp": ["warp-affine", "warp-perspective", "rectify", "remap", "rotate"],
-    "move": ["flip", "crop", "pad"],
-    "colour": ["cvt-color", "convert"],
-    "blur": ["blur"],
-    "pool": ["pool", "adaptive-pool"],
-    "expand": ["tile", "repeat"],
-    "normalize": ["normalize"],
-}
-_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+_CONVERT_HELP = """Write pictures in another format.
 
-COMMAND_NAMES = tuple(_HOME_OF)
+A note names anything that the new format cannot hold.
+
+\b
+  megimg convert photo.avif -o photo.jpg --strip
+  megimg convert scans/*.tif -o previews/ --format png --range auto"""
+
+_BY_NAME = {c.name: c for c in (*COMMANDS, Command("convert", None, _CONVERT_HELP, (), {}))}
+COMMAND_NAMES = tuple(_BY_NAME)
 
 
 def command_named(text: str) -> Command:
-    name = named(text, COMMAND_NAMES, "a step")
-    module = import_module(f".{_HOME_OF[name]}", __package__)
-    command: Command = getattr(module, name.replace("-", "_"))
-    return command
+    return _BY_NAME[named(text, COMMAND_NAMES, "a step")]

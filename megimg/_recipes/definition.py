@@ -1,14 +1,9 @@
-"""What a command is: a name, options, and a function from their values to steps."""
-
-from __future__ import annotations
+"""What a command is: a name, and options that give the arguments of a step."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from .._options import OTHER_NAMES
-
-if TYPE_CHECKING:
-    from .._pipeline.pipeline import Pipeline
 
 
 class Kind(NamedTuple):
@@ -24,6 +19,8 @@ class Kind(NamedTuple):
     separator: str = ","
     names_files: bool = False
     choices: tuple[str, ...] = ()
+    form: str = ""
+    """A sentence of help on how it is typed."""
 
 
 class Option(NamedTuple):
@@ -32,41 +29,33 @@ class Option(NamedTuple):
     kind: Kind | None
     """None for a flag."""
     help: str
+    argument: str
+    """The step's. A flag gives it the opposite of its default."""
     default: object = None
     required: bool = False
 
     @property
-    def argument(self) -> str:
+    def key(self) -> str:
         return self.name.replace("-", "_")
 
 
 class Command(NamedTuple):
     name: str
+    step: str | None
+    help: str
     options: tuple[Option, ...]
-    build: Callable[..., Pipeline]
-    """Takes a pipeline and the options, and returns a longer one. Its docstring is the help."""
-    paints: bool
-    """Whether `build` also takes `background`."""
+    fixed: Mapping[str, object]
+    """The step's arguments that have no option."""
 
-    def append_to(
-        self, steps: Pipeline, values: Mapping[str, Any], background: str | None
-    ) -> Pipeline:
-        """`steps` and then this command's, with the defaults for whatever `values` lacks."""
-        arguments = {option.argument: option.default for option in self.options}
-        arguments |= {name: values[name] for name in arguments if values.get(name) is not None}
-        if self.paints:
-            arguments["background"] = background
-        return self.build(steps, **arguments)
-
-
-def command(
-    name: str, *options: Option, paints: bool = False
-) -> Callable[[Callable[..., Pipeline]], Command]:
-    return lambda build: Command(name, options, build, paints)
-
-
-def flag(name: str, help: str) -> Option:
-    return Option(name, None, help, default=False)
+    def arguments(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The step's, from the options' values by their keys, and defaults for the others."""
+        arguments = dict(self.fixed)
+        for option in self.options:
+            value = values.get(option.key)
+            if option.kind is None:
+                value = bool(value) != option.default
+            arguments[option.argument] = option.default if value is None else value
+        return arguments
 
 
 def spelling(text: str) -> str:

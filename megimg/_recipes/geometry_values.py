@@ -115,10 +115,17 @@ def _load_array(path: str) -> Array:
 
 def _numbers_or_file(metavar: str, parse: Callable[[str, str], Rows], example: str) -> Kind:
     in_toml = f"rows such as {example}, or a file's name"
-    return Kind(f"{metavar}|FILE", parse, in_toml, (1, 2), separator=" ", names_files=True)
+    form = "Numbers, row by row, or a text or .npy file that holds them."
+    return Kind(f"{metavar}|FILE", parse, in_toml, (1, 2), " ", names_files=True, form=form)
 
 
 AFFINE = _numbers_or_file("NUMBERS", parse_affine, "[[1, 0, 20], [0, 1, 0]]")
 PERSPECTIVE = _numbers_or_file("NUMBERS", parse_perspective, "[[1, 0, 20], [0, 1, 0], [0, 0, 1]]")
 CORNERS = _numbers_or_file("POINTS", parse_corners, "[[80, 40], [610, 65], [590, 820], [30, 790]]")
-MAP = Kind("FILE", load_map, 'a file\'s name, such as "lens.npy"', names_files=True)
+MAP = Kind(
+    "FILE",
+    load_map,
+    'a file\'s name, such as "lens.npy"',
+    names_files=True,
+    form="A .npy array of shape (height, width, 2).",
+)

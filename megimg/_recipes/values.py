@@ -2,8 +2,9 @@
 
 import math
 import re
+from functools import partial
 
-from .definition import Kind, named
+from .definition import Kind, Option, named
 from .typed_numbers import parse_numbers
 
 Shape = tuple[int, int]
@@ -11,9 +12,8 @@ Shape = tuple[int, int]
 
 def choice(names: tuple[str, ...]) -> Kind:
     quoted = ", ".join(f'"{name}"' for name in names)
-    return Kind(
-        "NAME", lambda text: named(text, names, "a choice"), f"one of {quoted}", choices=names
-    )
+    parse, form = partial(named, names=names, what="a choice"), f"One of {', '.join(names)}."
+    return Kind("NAME", parse, f"one of {quoted}", choices=names, form=form)
 
 
 def parse_length(text: str) -> int:
@@ -111,7 +111,7 @@ def parse_per_channel(text: str) -> list[float]:
 
 def check_background(text: str) -> str:
     """A CSS colour."""
-    from .._files.colours import as_colour
+    from .._arrays.colours import as_colour
 
     as_colour("background", text)
     return text
@@ -120,12 +120,50 @@ def check_background(text: str) -> str:
 LENGTH = Kind("N", parse_length, "a whole number, such as 640", (0,))
 ANGLE = Kind("ANGLE", parse_angle, "a number, such as -90", (0,))
 SIZE = Kind("WxH", parse_size, 'a size, such as "640x480" or [640, 480]', (1,), separator="x")
-FACTOR = Kind("FACTOR", parse_factor, 'a number, such as 0.5 or "50%"', (0,))
-ASPECT = Kind("W:H", parse_aspect, "a ratio, such as 0.707 or [210, 297]", (0, 1), separator=":")
+FACTOR = Kind(
+    "FACTOR", parse_factor, 'a number, such as 0.5 or "50%"', (0,), form="Such as 0.5 or 50%."
+)
+ASPECT = Kind(
+    "W:H",
+    parse_aspect,
+    "a ratio, such as 0.707 or [210, 297]",
+    (0, 1),
+    separator=":",
+    form="Such as 210:297.",
+)
 BOX = Kind("L,T,R,B", parse_box, "[left, top, right, bottom]", (1,))
-PADDING = Kind("PIXELS", parse_padding, "a number, [x, y] or [left, top, right, bottom]", (0, 1))
-PAIR = Kind("PIXELS", parse_pair, "a number or [x, y]", (0, 1))
-PIXEL_PAIR = Kind("PIXELS", parse_pixel_pair, "a whole number or [x, y]", (0, 1))
-PER_CHANNEL = Kind("NUMBERS", parse_per_channel, "a number, or one for each channel", (0, 1))
-FILL = Kind("VALUE", parse_border_value, 'a colour, such as "navy", or numbers', (0, 1))
+PADDING = Kind(
+    "PIXELS",
+    parse_padding,
+    "a number, [x, y] or [left, top, right, bottom]",
+    (0, 1),
+    form="N all round, X,Y (X at left and right), or LEFT,TOP,RIGHT,BOTTOM.",
+)
+PAIR = Kind("PIXELS", parse_pair, "a number or [x, y]", (0, 1), form="One number, or X,Y.")
+PIXEL_PAIR = Kind(
+    "PIXELS",
+    parse_pixel_pair,
+    "a whole number or [x, y]",
+    (0, 1),
+    form="One number, or two as X,Y or WxH.",
+)
+COUNTS = PIXEL_PAIR._replace(metavar="COUNT", form="One number, or ACROSSxDOWN.")
+PER_CHANNEL = Kind(
+    "NUMBERS",
+    parse_per_channel,
+    "a number, or one for each channel",
+    (0, 1),
+    form="One number, or one for each channel.",
+)
+FILL = Kind(
+    "VALUE",
+    parse_border_value,
+    'a colour, such as "navy", or numbers',
+    (0, 1),
+    form="A colour, transparent, a number, or a number for each channel.",
+)
 COLOUR = Kind("COLOUR", check_background, 'a colour, such as "black" or "#202020"')
+CODE = Kind("NAME", str.strip, 'a name, such as "RGB2GRAY"')
+
+# Every step takes it. A command has it among the options about files.
+BACKGROUND = Option("background", COLOUR, "For this step's padding and borders.", "background")

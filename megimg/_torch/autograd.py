@@ -12,7 +12,8 @@ from torch import Tensor
 
 from .. import grad
 from .._arrays.images import Array
-from .._grad.pool import to_one_maximum
+from .._ops.gradients import gradient, is_linear
+from .._ops.registry import declared
 from .divergence import find_lost, made_harmless, mark_lost
 from .memory import as_array, as_tensor
 
@@ -44,10 +45,16 @@ class Call:
             mark_lost(result, arguments["layout"], lost)
         return result
 
-    @property
-    def is_linear(self) -> bool:
+    def values(self, arguments: dict[str, Any]) -> list[object]:
+        """Those that the operator declares, in its order."""
+        return [arguments[name] for name in declared(self.operator.__name__).arguments]
+
+    def is_linear(self, tensors: tuple[Tensor, ...]) -> bool:
         """Whether the image's gradient is the same whatever the image holds."""
-        return str(self.options.get("mode")).lower() != "max"
+        given, name = self.arguments(tensors)[0], self.operator.__name__
+        return "layout" not in given or is_linear(
+            name, given["image"], given["layout"], *self.values(given)
+        )
 
 
 class Differentiable(torch.autograd.Function):
@@ -55,7 +62,7 @@ class Differentiable(torch.autograd.Function):
     def forward(ctx: Any, call: Call, *tensors: Tensor) -> Tensor:
         result = as_tensor(call.run(tensors))
         image, *others = tensors
-        if call.is_linear and not any(ctx.needs_input_grad[2:]):
+        if not any(ctx.needs_input_grad[2:]) and call.is_linear(tensors):
             # Only its form matters, so the image may be freed or overwritten before the way back.
             image = image.new_zeros(()).expand(image.shape)
         ctx.save_for_backward(image, *others)
@@ -78,9 +85,11 @@ class Differentiable(torch.autograd.Function):
         arguments, lost = call.arguments(ctx.saved_tensors)
         if lost is not None:
             mark_lost(given := given.copy(), arguments["layout"], lost)
-        if call.is_linear:
-            found = getattr(grad, call.operator.__name__)(given, **arguments, wrt=wrt)
-        else:  # `grad` would give a window's whole gradient to each pixel that ties
-            found = [to_one_maximum(given, **arguments)]
+        name = call.operator.__name__
+        if "layout" in arguments:
+            image, layout, values = arguments["image"], arguments["layout"], call.values(arguments)
+            found = gradient(name, given, image, layout, wrt, *values, without_ties=True)
+        else:
+            found = getattr(grad, name)(given, **arguments, wrt=wrt)
         gradients = dict(zip(wrt, map(as_tensor, found), strict=True))
         return None, *map(gradients.get, names)

@@ -10,7 +10,7 @@ import tifffile
 from PIL import Image
 
 from megimg import info, read
-from megimg._pipeline import transform as transforming
+from megimg._batch import transform as transforming
 
 
 def only_line(result):

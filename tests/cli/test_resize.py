@@ -31,7 +31,7 @@ def test_sizes_with_antialiased_lanczos3(options, shape, photo, megimg_command):
     assert_array_equal(read("out.png"), expected)
 
 
-def test_sampling_options(photo, megimg_command):
+def test_values(photo, megimg_command):
     megimg_command("resize in.png -o out.png --width 21 --interpolation Cubic --no-antialias")
     assert_array_equal(read("out.png"), resize(photo, width=21, interpolation="cubic"))
 

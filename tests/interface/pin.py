@@ -44,7 +44,12 @@ def members(name, value):
     else:
         yield from parameters(name, value)
         fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else []
-        for member in dict.fromkeys([*(field.name for field in fields), *vars(value)]):
+        for member in dict.fromkeys(
+            [
+                *(field.name for field in fields),
+                *(name for base in value.__mro__[:-1] for name in vars(base)),
+            ]
+        ):
             if member[0] != "_" or member == "__call__":
                 attribute = getattr(value, member, None)
                 if callable(attribute):

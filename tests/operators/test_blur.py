@@ -18,8 +18,9 @@ from support import (
 
 import megimg
 from megimg import gaussian_blur, pad
-from megimg._ops import blur
+from megimg._ops.blur import Gaussian
 from megimg._options import BLUR_BORDERS
+from megimg._plans import separable
 
 
 def check(image, **options):
@@ -62,12 +63,15 @@ def plans(monkeypatch):
     made = []
 
     def plan(down, across, height, width, border):
-        halves = blur.half_kernel(down, 10**6, border), blur.half_kernel(across, 10**6, border)
-        made.append(blur.plan_coarsely(*halves))
+        halves = (
+            separable.half_kernel(down, 10**6, border),
+            separable.half_kernel(across, 10**6, border),
+        )
+        made.append(separable.plan_coarsely(*halves))
         return made[-1]
 
-    monkeypatch.setattr(blur, "_coarse_plan", plan)
-    monkeypatch.setattr(blur, "_plan", lru_cache(blur._plan.__wrapped__))
+    monkeypatch.setattr(separable, "_coarse_plan", plan)
+    monkeypatch.setattr(separable, "_weights", lru_cache(separable._weights.__wrapped__))
     return made
 
 
@@ -99,7 +103,7 @@ def test_the_coarse_method_on_the_images_that_suit_it_worst(plans, sigma, ksize)
     def fitted(axis):
         return np.convolve(kernel(axis.spline), kernel(axis.taps, axis.step), "same")
 
-    exact = kernel(65536 * blur.half_kernel(blur.Gaussian(sigma, ksize), side, "constant"))
+    exact = kernel(65536 * separable.half_kernel(Gaussian(sigma, ksize), side, "constant"))
     exact[centre] /= 2
     for row in range(down.step):
         shares = [32768 - blends[row, ::2].sum(), *blends[row, ::2]]
@@ -116,9 +120,11 @@ def test_the_coarse_method_on_the_images_that_suit_it_worst(plans, sigma, ksize)
 def test_the_coarse_method_with_a_kernel_far_wider_than_the_image(rng, monkeypatch, border):
     """Folded for another period than the border's, such a kernel strays from the exact one."""
     fitted = []
-    monkeypatch.setattr(blur, "_fit", lambda *halves: fitted.extend(map(np.frombuffer, halves)))
-    wide, row = blur.Gaussian(50, 401), noise(rng, (1, 23, 1), "float64")
-    blur._coarse_plan(wide, wide, 4000, 23, border)
+    monkeypatch.setattr(
+        separable, "_fit", lambda *halves: fitted.extend(map(np.frombuffer, halves))
+    )
+    wide, row = Gaussian(50, 401), noise(rng, (1, 23, 1), "float64")
+    separable._coarse_plan(wide, wide, 4000, 23, border)
     half = fitted[1]
     padded = pad(row, (0, len(half) - 1), border=border).ravel()
     result = np.convolve(padded, np.concatenate([half[:0:-1], half]), "valid")
@@ -127,8 +133,8 @@ def test_the_coarse_method_with_a_kernel_far_wider_than_the_image(rng, monkeypat
 
 
 def test_large_images_take_the_coarse_method_from_any_memory(rng):
-    image, wide = noise(rng, (300, 400, 3)), blur.Gaussian(12, 97)
-    assert blur._coarse_plan(wide, wide, 300, 400, "reflect_101")
+    image, wide = noise(rng, (300, 400, 3)), Gaussian(12, 97)
+    assert separable._coarse_plan(wide, wide, 300, 400, "reflect_101")
     check(image, sigma=12)
     for awkward in awkward_copies(image).values():
         np.testing.assert_array_equal(gaussian_blur(awkward, 12), gaussian_blur(image, 12))

@@ -7,7 +7,14 @@ import pytest
 from reference.pool import gradient_to_one_maximum, proportional_windows, regular_windows
 from support import BATCH_LAYOUTS, against_guard, awkward_copies, everywhere, from_nchw
 
-from megimg._grad.pool import to_one_maximum
+from megimg._ops.gradients import gradient as any_gradient
+from megimg._ops.registry import declared
+
+
+def to_one_maximum(dy, image, layout, **given):
+    name = "pool" if "window" in given else "adaptive_pool"
+    values = (given.get(key, other.default) for key, other in declared(name).arguments.items())
+    return any_gradient(name, dy, image, layout, "image", *values, without_ties=True)
 
 
 def tied(rng, shape, dtype):

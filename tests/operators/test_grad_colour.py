@@ -57,10 +57,9 @@ def test_other_codes_are_refused_by_name():
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 def test_alpha_is_as_wide_as_the_float32_that_the_kernel_reads(dtype):
-    from megimg._grad.colour import _transposed_plan
     from megimg._ops.colour_codes import code_named
-    from megimg._ops.colour_plans import plan_for
+    from megimg._ops.colour_coefficients import coefficients_for, transposed
 
     arguments = code_named("RGBA2GRAY"), np.dtype(dtype)
-    assert plan_for(*arguments).opaque == np.float32(1).tobytes()
-    assert _transposed_plan(*arguments).opaque[:4] == bytes(4)
+    assert coefficients_for(*arguments).opaque == np.float32(1).tobytes()
+    assert transposed(*arguments).opaque[:4] == bytes(4)

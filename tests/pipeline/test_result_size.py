@@ -4,11 +4,11 @@ from PIL import Image
 
 import megimg
 from megimg import Pipeline
-from megimg._files.colours import as_background
+from megimg._arrays.colours import as_background
+from megimg._batch.job import FileOptions, Job
+from megimg._batch.transform import plan_file, transform_file
 from megimg._files.encoding import Encoding
 from megimg._files.raw import RawFrame
-from megimg._pipeline.job import FileOptions, Job
-from megimg._pipeline.transform import plan_file, transform_file
 
 STEPS = Pipeline().resize(width=20, antialias=True).pad((1, 2))
 

@@ -3,38 +3,33 @@ from dataclasses import FrozenInstanceError, replace
 
 import pytest
 
-from megimg._pipeline.moving import Crop, Flip, Pad
+from megimg._records import record
 
-PADDING = ((1, 2), (3, 4))
+
+@record()
+class Margin:
+    width: int
+    border: str = "constant"
 
 
 def test_a_record_is_a_value():
-    pad = Pad(PADDING, border="wrap")
-    twins = pickle.loads(pickle.dumps(pad)), replace(Pad(padding=PADDING), border="wrap")
-    assert len({pad, *twins}) == 1
-    assert pad != Pad(PADDING)
-    assert pad != PADDING
-    assert (pad.padding, pad.border, pad.border_value) == (PADDING, "wrap", 0)
+    margin = Margin(2, border="wrap")
+    assert {margin, replace(Margin(width=2), border="wrap")} == {margin}
+    assert margin not in (Margin(2), (2, "wrap"))
+    assert (margin.width, Margin(2).border) == (2, "constant")
+    assert pickle.loads(pickle.dumps(margin)) == margin
 
 
 def test_a_record_cannot_change():
-    flip = Flip(True, False)
     with pytest.raises(FrozenInstanceError):
-        flip.vertical = True
+        Margin(2).width = 3
     with pytest.raises(FrozenInstanceError):
-        del flip.vertical
+        del Margin(2).width
 
 
 @pytest.mark.parametrize(
-    ("kind", "args", "keywords"),
-    [
-        (Crop, [], {}),
-        (Crop, [1, 2], {}),
-        (Crop, [1], {"box": 2}),
-        (Crop, [1], {"bocks": 2}),
-        (Pad, [PADDING, "wrap"], {}),
-    ],
+    ("args", "keywords"), [([], {}), ([1, 2, 3], {}), ([1], {"width": 2}), ([1], {"wide": 2})]
 )
-def test_wrong_arguments_are_refused(kind, args, keywords):
-    with pytest.raises(TypeError, match=kind.__name__):
-        kind(*args, **keywords)
+def test_wrong_arguments_are_refused(args, keywords):
+    with pytest.raises(TypeError, match="Margin"):
+        Margin(*args, **keywords)

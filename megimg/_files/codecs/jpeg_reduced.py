@@ -13,7 +13,7 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from ..._ops.colour import cvt_color
+from ..._ops.functions import cvt_color
 from ..picture import Pixels
 from . import jpeg_segments
 from .jpeg_segments import ADOBE, END_OF_IMAGE, QUANTIZATION, ZIGZAG, Frame, Segment

@@ -12,7 +12,7 @@ import imagecodecs
 import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, TIFF
 
-from ...._ops.warp import warp_affine
+from ...._ops.functions import warp_affine
 from ...errors import CutShortError, RefusedError, captured_log
 from ...picture import Pixels
 from .pages import Directory

@@ -1,0 +1,125 @@
+"""Reading a job's source as its steps and its output need it, and noting what that changes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from .._arrays.images import Array
+from .._engine.pictures import foreseen_spec
+from .._engine.planning import plan_steps
+from .._engine.reducing import decode_reduced
+from .._files.decode import Decoder
+from .._files.encode import first_only
+from .._files.encoding import JpegTables
+from .._files.errors import Notify
+from .._files.formats import JPEG, NPY, PNG, WEBP, AnyFormat, Format
+from .._files.npy import holds_npy, read_npy
+from .._files.picture import Picture, stackable
+from .._files.raw import read_raw
+from .._files.reading import open_image
+from .._files.streams import open_input
+from .._files.tags import exif
+from .._ops.declaration import Step
+from .._options import spelled
+from .._plans.plan import Effect, Plan
+from .job import FileOptions, Job
+
+
+class Source(NamedTuple):
+    """As much of a job's source as its output needs, and what to do with that."""
+
+    content: list[Picture] | Array
+    steps: Sequence[Step]
+    format: AnyFormat
+    jpeg_tables: JpegTables | None = None
+    unreduced: Plan | None = None
+    """For a picture that was decoded at a reduced size, the plan of the whole one."""
+
+
+def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: Notify) -> Source:
+    if job.raw is not None:
+        return Source([read_raw(job.source, job.raw)], steps, job.format or PNG)
+    with open_input(job.source) as file:
+        if holds_npy(file):
+            return Source(read_npy(file), steps, job.format or NPY)
+        decoder = open_image(file)
+    format, limit = job.format or decoder.format, options.max_pixels
+    holds_all, plan = plan_from_header(decoder, steps, format, options, notify)
+    if format == WEBP and decoder.is_lossless:
+        format = replace(WEBP, quality=100)
+    if _keeps_palette(decoder, plan, format, options):
+        # These were not used, but would be checked as if the indices were colours.
+        steps = [
+            step.with_checked(premultiply=False, linear_light=False, border_value=0)
+            for step in steps
+        ]
+        return Source([decoder.decode_with_palette(notify, max_pixels=limit)], steps, format)
+    if not options.full_decode and (
+        reduced := decode_reduced(decoder, steps, notify, max_pixels=limit)
+    ):
+        return Source([reduced[0]], reduced[1], format, unreduced=plan)
+    frames = decoder.decode(None if holds_all else 0, notify, max_pixels=limit)
+    is_paged = len(frames) > 1 and frames[0].metadata.delays is None and stackable(frames)
+    if is_paged and isinstance(format, Format) and format.frames == "animation":
+        notify(f"its {len(frames)} pages became the frames of an animation")
+    keeps_tables = format == JPEG and options.encoding.quality is None and _only_moves(plan)
+    return Source(frames, steps, format, _moved_tables(decoder, plan) if keeps_tables else None)
+
+
+def plan_from_header(
+    decoder: Decoder, steps: Sequence[Step], format: AnyFormat, options: FileOptions, notify: Notify
+) -> tuple[bool, Plan]:
+    """Whether all frames are wanted, and the first one's plan. Notes what reading changes."""
+    if isinstance(format, Format):
+        holds_all, reason = format.frames is not None, f"{format.label} holds one picture"
+        if options.layout is not None:
+            notify(f"{spelled('layout', ...)} is for .npy files, so it was not used")
+    else:
+        holds_all, reason = "N" in (options.layout or ""), f"all need {spelled('layout', 'NHWC')}"
+    if decoder.unkept and not options.strip:
+        notify(f"its {decoder.unkept} was left out")
+    if decoder.frames > 1 and not holds_all:
+        notify(first_only(decoder.frames, reason))
+    if options.multiband:
+        decoder.take_as_bands()
+    elif decoder.may_be_stack:
+        advice = f"if its planes are a stack, give {spelled('multiband')}"
+        notify(f"its last plane is marked as alpha; {advice}")
+
+    header = decoder.foresee(notify)
+    plan = plan_steps(steps, foreseen_spec(header), notify, is_saved=True)
+    # For masks and measurements, it is not enough that they look the same.
+    bits, room = header.bits, 8 * header.dtype.itemsize
+    may_be_numbers = _suits_numbers(format) and (bits > 8 or plan.effect < Effect.BLENDS)
+    if may_be_numbers and not _keeps_palette(decoder, plan, format, options):
+        if header.model == "palette":
+            notify("its palette indices became colours: only moves from PNG to PNG keep them")
+        elif header.dtype.kind == "u" and bits < room <= 16:
+            notify(f"its {bits}-bit samples were scaled to fill {room} bits")
+    return holds_all, plan
+
+
+def _only_moves(plan: Plan) -> bool:
+    return (
+        plan.effect is Effect.MOVES and not plan.paints and plan.output.layout is plan.source.layout
+    )
+
+
+def _keeps_palette(decoder: Decoder, plan: Plan, format: AnyFormat, options: FileOptions) -> bool:
+    has_palette = decoder.palette is not None and format == PNG and not options.multiband
+    return has_palette and _only_moves(plan)
+
+
+def _moved_tables(decoder: Decoder, plan: Plan) -> JpegTables | None:
+    """They are transposed if rows become columns, by the orientation or else by the plan."""
+    tables, matrix = decoder.jpeg_tables, plan.matrix
+    is_turned = exif.orientation_of(decoder.header(0).metadata.exif) > 4
+    is_turned ^= matrix is not None and not matrix[0, 0]
+    return tables.transposed() if tables and is_turned else tables
+
+
+def _suits_numbers(format: AnyFormat) -> bool:
+    """Whether people keep masks and measurements in it."""
+    if not isinstance(format, Format):
+        return True
+    return (format.holds_any_samples or format.holds_16_bits) and format.tones != "bilevel"

@@ -1,0 +1,110 @@
+"""The plans that only a picture from a file needs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from .._arrays.matrix import Matrices
+from .._arrays.spec import ImageSpec, Region
+from .._arrays.view import View, blank
+from .._files import convert, depth
+from .._files.errors import Notify
+from .._files.metadata import Metadata
+from .._files.picture import Picture, Pixels
+from .._plans.plan import Effect, Plan
+
+_Convert = Callable[[Picture, Notify], Picture]
+
+
+def _in_8_bits(picture: Picture, notify: Notify) -> Picture:
+    if picture.pixels.dtype != np.uint8:
+        notify(f"its {depth.name_of(picture.pixels.dtype)} samples were converted as 8-bit")
+    return convert.to_8_bits(picture)
+
+
+_CONVERSIONS: dict[str, _Convert] = {
+    "no bands": convert.without_bands,
+    "no profile": lambda picture, _: Picture(
+        picture.pixels, replace(picture.metadata, icc_profile=None)
+    ),
+    "8 bits": _in_8_bits,
+    "sRGB": convert.to_srgb,
+    "colour": convert.to_colour,
+    "alpha": convert.with_alpha,
+}
+
+
+def conversion(name: str, spec: ImageSpec, notify: Notify) -> Plan | None:
+    """None if it would change nothing. One pixel shows what it does, and what it has to say."""
+    function = _CONVERSIONS[name]
+    seen = function(_picture(np.zeros((1, 1, spec.channels), spec.dtype), spec), notify)
+    dtype, meaning = seen.pixels.dtype, seen.channels
+    output = spec._replace(
+        shape=(*spec.size, len(meaning)),
+        dtype=dtype,
+        meaning=meaning,
+        profile=seen.metadata.icc_profile,
+    )
+    if output == spec:
+        return None
+    is_data = seen.is_data or (spec.is_data and dtype.kind == "f")
+    return _Conversion(spec, output._replace(is_data=is_data), function)
+
+
+def with_meaning(metadata: Metadata, meaning: str) -> Metadata:
+    has_bands = "X" in meaning
+    multiband, channels = has_bands and "A" not in meaning, meaning if has_bands else None
+    return replace(metadata, multiband=multiband, _channels=channels)
+
+
+def _picture(pixels: Pixels, spec: ImageSpec) -> Picture:
+    return Picture(pixels, with_meaning(Metadata(spec.profile), spec.meaning or ""))
+
+
+class _Conversion(Plan):
+    effect = Effect.MAPS
+
+    def __init__(self, source: ImageSpec, output: ImageSpec, function: _Convert) -> None:
+        self.source, self.output, self._function = source, output, function
+        # Other samples become 8-bit by the range of the whole picture's.
+        self._sees_all = source.dtype not in (output.dtype, np.uint16)
+
+    def needs(self, region: Region) -> Region:
+        return self.source.whole if self._sees_all else region
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> None:
+        if region and self._sees_all:
+            self.run_and_crop(src, dst, region)
+        else:
+            dst.array[...] = self._function(_picture(src.array, self.source), lambda _: None).pixels
+
+
+class SideBySide(Plan):
+    """Alpha weighs the channels before it. Those after it, such as spot inks, are data."""
+
+    def __init__(self, whole: Plan, plan_for: Callable[[ImageSpec], Plan]) -> None:
+        self.source, self.output, self._whole = whole.source, whole.output, whole
+        self.effect, self.paints = whole.effect, whole.paints
+        spec, meaning = whole.source, whole.source.meaning or ""
+        self._end, size = meaning.index("A") + 1, spec.size
+        seen = spec._replace(shape=(*size, self._end), meaning=meaning[: self._end], is_data=False)
+        data = spec._replace(shape=(*size, len(meaning) - self._end), meaning=None, profile=None)
+        self._plans = plan_for(seen), plan_for(data)
+
+    @property
+    def matrix(self) -> Matrices | None:
+        return self._whole.matrix
+
+    def needs(self, region: Region) -> Region:
+        return self.source.whole
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> None:
+        if region:
+            self.run_and_crop(src, dst, region)
+            return
+        for plan, part in zip(
+            self._plans, (np.s_[..., : self._end], np.s_[..., self._end :]), strict=True
+        ):
+            plan.run(View(src.array[part], src.layout, None), made := blank(plan.output))
+            dst.array[part] = made.array

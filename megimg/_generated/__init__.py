@@ -1,1 +1,0 @@
-"""Written by tools/generate.py from the declarations in `_ops`. Do not edit."""

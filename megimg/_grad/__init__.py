@@ -1,1 +1,0 @@
-"""The backward passes, which megimg.grad makes public."""

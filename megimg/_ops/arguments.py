@@ -1,0 +1,145 @@
+"""The kinds of argument, and the arguments themselves, that several operators share."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, ClassVar, cast
+
+from .._arrays import checks
+from .._arrays.borders import check_border_value
+from .._arrays.checks import Name
+from .._arrays.colours import as_colour
+from .._arrays.signatures import Premultiply
+from .._arrays.spec import Size
+from .._options import BLUR_BORDERS, BORDERS, Border
+from .declaration import Argument, Kind, Op, Shell, Step
+
+BorderValue = float | tuple[float, ...] | str
+
+
+def choice(annotation: str, names: Sequence[Name]) -> Kind[Name]:
+    check = partial(checks.choice, options=names)
+    return Kind(annotation, check, f"One of {', '.join(names)}.", f"choice({tuple(names)})")
+
+
+def pixel_pair(low: int = 1, shell: str = "PIXEL_PAIR") -> Kind[Size]:
+    check = partial(checks.pair, check=partial(checks.integer, low=low))
+    return Kind("IntPair", check, "One number, or a (y, x) pair.", shell)
+
+
+def _premultiply_in_step(name: str, value: object) -> Premultiply:
+    if isinstance(value, str):
+        checks.choice("premultiply, unless True or False,", value, ["auto"])
+        return "auto"
+    return checks.flag(name, value)
+
+
+def _border_in_step(name: str, value: object) -> Border:
+    if (border := checks.choice(name, value, BORDERS)) == "transparent":
+        raise ValueError(
+            "border transparent paints over an out array, which a step does not have: "
+            f"use one of {', '.join(BLUR_BORDERS)}"
+        )
+    return border
+
+
+def _border_value_in_step(name: str, value: object) -> BorderValue:
+    if not isinstance(value, str):
+        return check_border_value(name, value)
+    if value.lower() == "auto":
+        return "auto"
+    as_colour(name, value)
+    return value
+
+
+FLAG = Kind("bool", checks.flag)
+LENGTH = Kind("int", checks.integer, shell="LENGTH")
+SHAPE = pixel_pair(shell="SIZE")._replace(form="(height, width), or one number for both.")
+FILTER_BORDER: Kind[Border] = choice("BlurBorder", BLUR_BORDERS)
+BORDER = choice("Border", BORDERS)._replace(
+    shell=FILTER_BORDER.shell,
+    in_step=FILTER_BORDER._replace(annotation="Border", check=_border_in_step),
+)
+BORDER_VALUE: Kind[BorderValue] = Kind(
+    "BorderValue",
+    check_border_value,
+    "A number, or one for each channel, in stored units.",
+    "FILL",
+    Kind("BorderValueLike", _border_value_in_step, "A number, one for each channel, or a colour."),
+)
+
+AS_SIZE = Shell("size")
+_WEIGHING: Kind[Premultiply] = Kind(
+    "bool",
+    checks.flag,
+    in_step=Kind("Premultiply", _premultiply_in_step, '"auto" does so for a file that has alpha.'),
+)
+PREMULTIPLY = Argument(
+    _WEIGHING,
+    "Take the last channel for straight alpha, and weigh the colours by it.",
+    False,
+    shell=Shell(default="auto", is_hidden=True),
+)
+LINEAR_LIGHT = Argument(
+    FLAG,
+    "Blend the light that sRGB values stand for, which keeps fine detail from darkening.",
+    False,
+)
+ANTIALIAS = Argument(
+    FLAG,
+    "Widen the filter where the picture shrinks, so that every pixel counts.",
+    False,
+    shell=Shell(default=True, help="Do not widen the filter when shrinking."),
+)
+
+
+class _BorderArgument(Argument[Border]):
+    """It is None only until `Bordered.check` has run."""
+
+    usual: Border
+
+
+def border_argument(usual: Border, kind: Kind[Border] = BORDER) -> Argument[Border]:
+    help = f"What lies outside the picture: {usual} by default, or constant if a value is given."
+    argument = _BorderArgument(cast(Kind[Border], kind.or_none()), help, None)
+    argument.usual = usual
+    return argument
+
+
+class Bordered(Op):
+    """An operator that can show what lies outside the image. A subclass declares `border`."""
+
+    has_gaps: ClassVar[bool] = False
+    """Whether a position may not be finite. The value is then shown under any border."""
+
+    border: Argument[Border]
+    border_value = Argument(
+        BORDER_VALUE.or_none(),
+        "The constant border, which is 0 by default.",
+        None,
+        shell=Shell(
+            help="A constant border. By default it is --background, or else white; it is clear in "
+            "a picture with alpha, and 0 in a .npy."
+        ),
+    )
+
+    @classmethod
+    def _usual(cls) -> Border:
+        return cast(_BorderArgument, cls.arguments["border"]).usual
+
+    def check(self) -> None:
+        self.border = self.border or (self._usual() if self.border_value is None else "constant")
+        self.border_value = 0 if self.border_value is None else self.border_value
+
+    def is_implied(self, name: str) -> bool:
+        if name == "border":
+            return self.border == (self._usual() if self.border_value == 0 else "constant")
+        return self.border_value == 0 if name == "border_value" else super().is_implied(name)
+
+    @classmethod
+    def from_options(cls, background: str | None, **options: Any) -> Step:
+        border = options["border"]
+        if options["border_value"] is None:
+            options |= {"border": border or cls._usual(), "border_value": background or "auto"}
+        elif border not in (None, "constant") and not cls.has_gaps:
+            raise ValueError(f"--border-value is for --border constant, not {border}")
+        return cls.of(**options)

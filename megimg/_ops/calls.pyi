@@ -1,0 +1,3 @@
+from .._arrays.images import Image, Result
+
+def call(name: str, image: Image, layout: object, out: object, *values: object) -> Result: ...

@@ -1,0 +1,202 @@
+"""How an operator is declared: a class whose attributes are its arguments, with a `plan` method.
+
+The class's name, in lower case with underscores, is that of its function, its `Pipeline` method and
+its gradient, and with dashes that of its command. Its docstring starts the documentation of each.
+An instance holds checked arguments, and is immutable, hashable and picklable.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from zlib import crc32
+
+import numpy as np
+
+from .._arrays.images import Array
+from .._arrays.spec import ImageSpec
+from .._arrays.view import View, copied
+from .._plans.plan import Plan
+
+T = TypeVar("T")
+
+REQUIRED: Any = object()
+_MOST_SHOWN = 36  # of an array's values, in a repr
+
+
+class Kind(NamedTuple, Generic[T]):
+    """A type of argument."""
+
+    annotation: str
+    """What a caller may give."""
+    check: Callable[[str, Any], T]
+    """From the argument's name and such a value to its one normal form, or else an error."""
+    form: str = ""
+    """A sentence of help on how a value is written in Python."""
+    shell: str | None = None
+    """How one is read in a command or a recipe: a name in `_recipes`. A flag has none."""
+    in_step: "Kind[T] | None" = None
+    """What a step of a pipeline takes, if that differs."""
+
+    def or_none(self) -> "Kind[T | None]":
+        """For an argument whose default is None."""
+        step = self.in_step and self.in_step.or_none()
+        return Kind(f"{self.annotation} | None", self.check, self.form, self.shell, step)
+
+
+class Shell(NamedTuple):
+    """How an argument's option differs from it."""
+
+    name: str | None = None
+    default: Any = REQUIRED
+    help: str | None = None
+    is_hidden: bool = False
+    """There is no option, and a command gives the default."""
+    is_alone: bool = False
+    """There is no argument, and `from_options` takes the option."""
+
+
+class Argument(Generic[T]):
+    """One without a default may be given by position, and so may one that says so."""
+
+    def __init__(
+        self,
+        kind: Kind[T],
+        help: str,
+        default: Any = REQUIRED,
+        *,
+        by_position: bool = False,
+        shell: Shell = Shell(),  # noqa: B008
+    ) -> None:
+        self.kind, self.help, self.default, self.shell = kind, help, default, shell
+        self.by_position = by_position or default is REQUIRED
+
+    if TYPE_CHECKING:
+
+        def __get__(self, step: object, owner: type) -> T: ...
+        def __set__(self, step: object, value: T) -> None: ...
+
+
+class Step:
+    """Something that a pipeline can do: an `Op`, or a `Shorthand` for some."""
+
+    classes: ClassVar[dict[str, type["Step"]]] = {}
+    name: ClassVar[str]
+    options: ClassVar[dict[str, Argument[Any]]]
+    """The class's own, and then those of its bases."""
+    arguments: ClassVar[dict[str, Argument[Any]]]
+    """Those of them that Python has, with the positional ones first."""
+    _defaults: ClassVar[dict[str, Any]]
+
+    examples: ClassVar[str] = ""
+    """Doctests for the function."""
+    command: ClassVar[str | None] = None
+    """The command's help, if there is a command. An indented paragraph is shown as it stands."""
+    command_name: ClassVar[str | None] = None
+
+    def __init_subclass__(cls) -> None:
+        cls.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__).lower()
+        Step.classes[cls.name] = cls
+        names = [
+            n for base in cls.__mro__ for n, v in vars(base).items() if isinstance(v, Argument)
+        ]
+        cls.options = {name: getattr(cls, name) for name in names}
+        ordered = sorted(cls.options.items(), key=lambda item: not item[1].by_position)
+        cls.arguments = {name: given for name, given in ordered if not given.shell.is_alone}
+        cls._defaults = {
+            name: a.default if a.default in (None, REQUIRED) else a.kind.check(name, a.default)
+            for name, a in cls.arguments.items()
+        }
+
+    def __init__(self, values: Sequence[object], is_step: bool) -> None:
+        """There is a value for each of `arguments`. A step keeps its own copies of arrays."""
+        checked = vars(self)
+        checked.update(self._defaults)
+        for (name, argument), value in zip(self.arguments.items(), values, strict=True):
+            if value is not argument.default:
+                kind = (is_step and argument.kind.in_step) or argument.kind
+                checked[name] = value = kind.check(name, value)
+                if is_step and isinstance(value, np.ndarray):
+                    checked[name] = copied(value)
+        self.is_step = is_step
+        self.check()
+
+    @classmethod
+    def of(cls, **given: object) -> Self:
+        """A step with these arguments."""
+        values = [given.pop(name, argument.default) for name, argument in cls.arguments.items()]
+        assert not given, given
+        return cls(values, is_step=True)
+
+    @classmethod
+    def from_options(cls, background: str | None, **options: Any) -> "Step":
+        """The step that a command asks for. `options` has the names of the arguments."""
+        return cls.of(**options)
+
+    def check(self) -> None:
+        """Refuse arguments that do not go together, and settle those that depend on others."""
+
+    def with_checked(self, **changes: object) -> Self:
+        """A copy with other values, already in their normal form, for the arguments that it has."""
+        other = copy(self)
+        vars(other).update((name, changes[name]) for name in changes.keys() & self.arguments.keys())
+        return other
+
+    def is_implied(self, name: str) -> bool:
+        """Whether the argument would have this value if it were left out."""
+        value = getattr(self, name)
+        return not isinstance(value, np.ndarray) and value == self._defaults[name]
+
+    def _key(self, of_array: Callable[[Array], object]) -> tuple[object, ...]:
+        values = (getattr(self, name) for name in self.arguments)
+        return self.name, *(of_array(v) if isinstance(v, np.ndarray) else v for v in values)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Step) and self._key(_contents) == other._key(_contents)
+
+    def __hash__(self) -> int:
+        return hash(self._key(np.shape))
+
+    def __repr__(self) -> str:
+        """The call of its `Pipeline` method, with large arrays abridged."""
+        names = (name for name in self.arguments if not self.is_implied(name))
+        return f"{self.name}({', '.join(f'{n}={_shown(getattr(self, n))}' for n in names)})"
+
+
+class Op(Step):
+    """An operator. It is a function on arrays as well as a step."""
+
+    has_gradient: ClassVar[bool] = True
+    keeps_quantization: ClassVar[bool] = True
+    has_own_function: ClassVar[bool] = False
+    """Its module defines the function, and any gradient, since they take no `layout` and `out`."""
+
+    def plan(self, spec: ImageSpec) -> Plan:
+        raise NotImplementedError
+
+    def conversions(self, spec: ImageSpec) -> Sequence[str]:
+        """What must be done first to a picture from a file, as `_engine.conversions` names it."""
+        return ()
+
+    def other_gradients(self, plan: Plan, dy: View, src: View) -> dict[str, Callable[[], Array]]:
+        """A way to each gradient but the image's, by the argument's name."""
+        return {}
+
+
+class Shorthand(Step):
+    """A step that stands for operators, whose arguments depend on the image's size."""
+
+    def expand(self, spec: ImageSpec) -> Sequence[Op]:
+        raise NotImplementedError
+
+
+def _contents(array: Array) -> object:
+    return array.dtype, array.shape, array.tobytes()
+
+
+def _shown(value: object) -> str:
+    if not isinstance(value, np.ndarray):
+        return repr(value)
+    if value.size <= _MOST_SHOWN:
+        return repr(value.tolist())
+    return f"<{value.dtype} array of shape {value.shape}, CRC {crc32(value.data):08x}>"

@@ -1,0 +1,745 @@
+# Written by tools/generate.py. Do not edit.
+"""The operators' functions."""
+
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from .._arrays.checks import FloatPair, IntPair
+from .._arrays.images import Array, Image, Result
+from .._arrays.quantized import Quantized
+from .._arrays.signatures import BorderValue, KernelSize, Margins, PerChannel, Sigma, image_operator
+from .._options import (
+    BlurBorder,
+    Border,
+    Direction,
+    Interpolation,
+    LayoutName,
+    PoolMode,
+    Sampler,
+    WindowKind,
+)
+from .calls import call
+
+
+@image_operator
+def adaptive_pool(
+    image: Image,
+    shape: IntPair,
+    *,
+    mode: PoolMode = "average",
+    windows: WindowKind = "uniform",
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Pool to a given size.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    shape
+        The result's size. (height, width), or one number for both.
+    mode
+        What is taken of each window. One of max, average, average_exclude_padding.
+    windows
+        Uniform windows are MegEngine's, all of one size, and proportional ones PyTorch's.
+        One of uniform, proportional.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> adaptive_pool(np.array([[1, 5, 2, 0, 3]]), (1, 2), mode="max", windows="proportional")
+    array([[5, 3]])
+    """
+    return call("adaptive_pool", image, layout, out, shape, mode, windows)
+
+
+@image_operator
+def crop(
+    image: Image,
+    box: Sequence[int],
+    *,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Copy a rectangle out of an image.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    box
+        The left, top, right and bottom edges, which must lie inside the picture.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> crop(np.array([[1, 2, 3], [4, 5, 6]]), (1, 0, 3, 1))
+    array([[2, 3]])
+    """
+    return call("crop", image, layout, out, box)
+
+
+@image_operator
+def cvt_color(
+    image: Image,
+    code: str,
+    *,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Convert between colour spaces, channel orders and 4:2:0 video frames.
+
+    It takes uint8, or floats from 0 to 1. Grey, YUV and XYZ also take uint16, and codes
+    that only move channels take any dtype. A 4:2:0 frame is uint8, one channel of 3H/2
+    rows. HWC gives HW for one channel; for more, HW gives HWC and NHW gives NHWC.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    code
+        The conversion, in any letter case, such as RGB2GRAY, BGR2RGB or BT601_YUV2RGB_NV21.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> orange = np.array([[[255, 128, 0]]], np.uint8)
+    >>> cvt_color(orange, "RGB2GRAY")
+    array([[151]], dtype=uint8)
+    >>> cvt_color(orange, "RGB2HSV")
+    array([[[ 15, 255, 255]]], dtype=uint8)
+    """
+    return call("cvt_color", image, layout, out, code)
+
+
+@image_operator
+def flip(
+    image: Image,
+    *,
+    horizontal: bool = False,
+    vertical: bool = False,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Mirror an image.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    horizontal
+        Exchange left and right.
+    vertical
+        Exchange top and bottom.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> flip(np.array([[1, 2, 3]]), horizontal=True)
+    array([[3, 2, 1]])
+    """
+    return call("flip", image, layout, out, horizontal, vertical)
+
+
+@image_operator
+def gaussian_blur(
+    image: Image,
+    sigma: Sigma | None = None,
+    *,
+    ksize: KernelSize | None = None,
+    border: BlurBorder | None = None,
+    premultiply: bool = False,
+    linear_light: bool = False,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Smooth an image with a Gaussian.
+
+    Each axis needs a `sigma` or a `ksize`, and derives the other if that is None or 0. A
+    sigma of 0 alone blurs nothing.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    sigma
+        The standard deviation, in pixels. One number, or a (y, x) pair.
+    ksize
+        The odd length of the window: by default about 8 sigma. One number, or a (y, x)
+        pair.
+    border
+        What lies outside the picture: reflect_101 by default, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant.
+    premultiply
+        Take the last channel for straight alpha, and weigh the colours by it.
+    linear_light
+        Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+    border_value
+        The constant border, which is 0 by default. A number, or one for each channel, in
+        stored units.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> gaussian_blur(np.array([[0, 0, 160, 0, 0]], np.uint8), ksize=3)
+    array([[ 0, 40, 80, 40,  0]], dtype=uint8)
+    """
+    return call(
+        "gaussian_blur",
+        image,
+        layout,
+        out,
+        sigma,
+        ksize,
+        border,
+        premultiply,
+        linear_light,
+        border_value,
+    )
+
+
+def normalize(
+    image: Image,
+    mean: PerChannel,
+    std: PerChannel,
+    *,
+    layout: LayoutName | None = None,
+    out: Array | None = None,
+) -> Array:
+    """Scale and centre values for a model: ``(value / full_scale - mean) / std``, as float32.
+
+    The full scale is an integer dtype's greatest value, such as 255, and 1 for floats and
+    for the real values of a `Quantized`. For integers, a `mean` beyond ±1 or a `std` beyond
+    ±10 is taken for a mistake of units, and refused.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    mean
+        To subtract, as a fraction of the full scale. One number, or one for each channel.
+    std
+        To divide by, as a fraction of the full scale. One number, or one for each channel.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> normalize(np.array([[0, 51, 255]], np.uint8), 0.5, 0.5)
+    array([[-1. , -0.6,  1. ]], dtype=float32)
+    """
+    result: Array = call("normalize", image, layout, out, mean, std)
+    return result
+
+
+@image_operator
+def pad(
+    image: Image,
+    padding: Margins,
+    *,
+    border: Border | None = None,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Extend an image by its border.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    padding
+        The margins, in pixels. One number, (y, x) or ((top, bottom), (left, right)).
+    border
+        What lies outside the picture: constant by default, or constant if a value is given.
+        One of replicate, reflect, reflect_101, wrap, constant, transparent.
+    border_value
+        The constant border, which is 0 by default. A number, or one for each channel, in
+        stored units.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> pad(np.array([[1, 2, 3]]), (0, 2), border="reflect")
+    array([[2, 1, 1, 2, 3, 3, 2]])
+    """
+    return call("pad", image, layout, out, padding, border, border_value)
+
+
+@image_operator
+def pool(
+    image: Image,
+    window: IntPair,
+    *,
+    mode: PoolMode = "max",
+    stride: IntPair | None = None,
+    padding: IntPair = 0,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Take the maximum or the mean of each window.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    window
+        The window, in pixels. One number, or a (y, x) pair.
+    mode
+        What is taken of each window. One of max, average, average_exclude_padding.
+    stride
+        From one window to the next: by default its size. One number, or a (y, x) pair.
+    padding
+        Added on both sides. Only the mode average counts it, as zeros. One number, or a (y,
+        x) pair.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> pool(np.array([[1, 2, 5, 9], [3, 4, 7, 8]], np.uint8), 2, mode="average")
+    array([[3, 7]], dtype=uint8)
+    """
+    return call("pool", image, layout, out, window, mode, stride, padding)
+
+
+@image_operator
+def rectify(
+    image: Image,
+    corners_xy: ArrayLike,
+    shape: IntPair | None = None,
+    *,
+    aspect: float | None = None,
+    antialias: bool = False,
+    interpolation: Sampler = "linear",
+    border: Border | None = None,
+    premultiply: bool = False,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Flatten a photographed rectangle, such as a page, from its four corners.
+
+    The corners land on the centres of the result's corner pixels. Listed clockwise, the
+    first becomes the top left. In any other order, the page keeps the way up that it has in
+    the picture. It is never mirrored.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    corners_xy
+        The page's corners, in pixels. Four (x, y) points.
+    shape
+        The result's size: by default the least that shrinks none of the page's sides.
+        (height, width), or one number for both.
+    aspect
+        The page's width over its height, in place of a size. By default it is estimated
+        from the perspective. Such as 210 / 297.
+    antialias
+        Widen the filter where the picture shrinks, so that every pixel counts.
+    interpolation
+        The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+        lanczos4.
+    border
+        What lies outside the picture: replicate by default, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
+    premultiply
+        Take the last channel for straight alpha, and weigh the colours by it.
+    border_value
+        The constant border, which is 0 by default. A number, or one for each channel, in
+        stored units.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> image = np.arange(20, dtype=np.uint8).reshape(4, 5)
+    >>> rectify(image, [(1, 1), (3, 1), (3, 2), (1, 2)])
+    array([[ 6,  7,  8],
+           [11, 12, 13]], dtype=uint8)
+    """
+    return call(
+        "rectify",
+        image,
+        layout,
+        out,
+        corners_xy,
+        shape,
+        aspect,
+        antialias,
+        interpolation,
+        border,
+        premultiply,
+        border_value,
+    )
+
+
+@image_operator
+def remap(
+    image: Image,
+    map_xy: ArrayLike,
+    *,
+    interpolation: Sampler = "linear",
+    border: Border | None = None,
+    premultiply: bool = False,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Read each output pixel from wherever a map says.
+
+    Where a position is not finite, the pixel is `border_value`.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    map_xy
+        Source positions in pixels, x first. It has the result's size. (height, width, 2),
+        or a stack with one for each image.
+    interpolation
+        The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+        lanczos4.
+    border
+        What lies outside the picture: replicate by default, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
+    premultiply
+        Take the last channel for straight alpha, and weigh the colours by it.
+    border_value
+        The constant border, which is 0 by default. A number, or one for each channel, in
+        stored units.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> remap(np.array([[0, 100]], np.uint8), [[[1, 0], [0.25, 0]]])
+    array([[100,  25]], dtype=uint8)
+    """
+    return call(
+        "remap", image, layout, out, map_xy, interpolation, border, premultiply, border_value
+    )
+
+
+@image_operator
+def resize(
+    image: Image,
+    shape: IntPair | None = None,
+    *,
+    width: int | None = None,
+    height: int | None = None,
+    scale: FloatPair | None = None,
+    box: Sequence[float] | None = None,
+    align_corners: bool = False,
+    interpolation: Interpolation = "linear",
+    antialias: bool = False,
+    premultiply: bool = False,
+    linear_light: bool = False,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Resample an image to another size.
+
+    Give exactly one of `shape`, `scale`, or `width` and/or `height`. Channels are resized
+    independently.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    shape
+        Exactly this size, stretching if need be. (height, width), or one number for both.
+    width
+        This wide; alone, it keeps the aspect ratio.
+    height
+        This high; alone, it keeps the aspect ratio.
+    scale
+        A factor for the sides. One, or a (y, x) pair.
+    box
+        The part to resize, in pixel edges, which may be fractions. `scale` and the aspect
+        ratio then refer to it. (left, top, right, bottom).
+    align_corners
+        Map the centres of the corner pixels onto each other, as PyTorch can.
+    interpolation
+        The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area,
+        lanczos3, lanczos4.
+    antialias
+        Widen the filter where the picture shrinks, so that every pixel counts.
+    premultiply
+        Take the last channel for straight alpha, and weigh the colours by it.
+    linear_light
+        Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> resize(np.array([[0, 100]], np.uint8), (1, 4))
+    array([[  0,  25,  75, 100]], dtype=uint8)
+    """
+    return call(
+        "resize",
+        image,
+        layout,
+        out,
+        shape,
+        width,
+        height,
+        scale,
+        box,
+        align_corners,
+        interpolation,
+        antialias,
+        premultiply,
+        linear_light,
+    )
+
+
+@image_operator
+def rotate(
+    image: Image,
+    degrees: float,
+    *,
+    expand: bool = True,
+    border: Border | None = None,
+    interpolation: Sampler = "linear",
+    premultiply: bool = False,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Turn an image about its centre. Quarter turns only move pixels.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    degrees
+        Counter-clockwise; below 0, clockwise.
+    expand
+        Grow the result to hold the whole image.
+    border
+        What lies outside the picture: constant by default, or constant if a value is given.
+        One of replicate, reflect, reflect_101, wrap, constant, transparent.
+    interpolation
+        The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+        lanczos4.
+    premultiply
+        Take the last channel for straight alpha, and weigh the colours by it.
+    border_value
+        The constant border, which is 0 by default. A number, or one for each channel, in
+        stored units.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rotate(np.array([[1, 2, 3]], np.uint8), 90)
+    array([[3],
+           [2],
+           [1]], dtype=uint8)
+    """
+    return call(
+        "rotate",
+        image,
+        layout,
+        out,
+        degrees,
+        expand,
+        border,
+        interpolation,
+        premultiply,
+        border_value,
+    )
+
+
+@image_operator
+def warp_affine(
+    image: Image,
+    matrix: ArrayLike,
+    shape: IntPair | None = None,
+    *,
+    direction: Direction = "dst_to_src",
+    antialias: bool = False,
+    image_index: Sequence[int] | Array | None = None,
+    interpolation: Sampler = "linear",
+    border: Border | None = None,
+    premultiply: bool = False,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Move, turn, scale and shear an image.
+
+    Output pixel (x, y) reads the source at `matrix @ (x, y, 1)`. `megimg.matrices` builds
+    such matrices.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    matrix
+        The transform. 2x3, or a stack with one for each result.
+    shape
+        The result's size: by default the input's. (height, width), or one number for both.
+    direction
+        Which way the matrix maps. OpenCV's builders give src_to_dst. One of dst_to_src,
+        src_to_dst.
+    antialias
+        Widen the filter where the picture shrinks, so that every pixel counts.
+    image_index
+        The image of the batch that each result shows. With none, the result is an empty
+        batch.
+    interpolation
+        The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+        lanczos4.
+    border
+        What lies outside the picture: replicate by default, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
+    premultiply
+        Take the last channel for straight alpha, and weigh the colours by it.
+    border_value
+        The constant border, which is 0 by default. A number, or one for each channel, in
+        stored units.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> warp_affine(np.array([[1, 2, 3]], np.uint8), [[1, 0, 1], [0, 1, 0]], border="constant")
+    array([[2, 3, 0]], dtype=uint8)
+    """
+    return call(
+        "warp_affine",
+        image,
+        layout,
+        out,
+        matrix,
+        shape,
+        direction,
+        antialias,
+        image_index,
+        interpolation,
+        border,
+        premultiply,
+        border_value,
+    )
+
+
+@image_operator
+def warp_perspective(
+    image: Image,
+    matrix: ArrayLike,
+    shape: IntPair | None = None,
+    *,
+    direction: Direction = "dst_to_src",
+    antialias: bool = False,
+    image_index: Sequence[int] | Array | None = None,
+    interpolation: Sampler = "linear",
+    border: Border | None = None,
+    premultiply: bool = False,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """See an image from another angle.
+
+    With (U, V, W) = `matrix @ (x, y, 1)`, output pixel (x, y) reads the source at (U/W,
+    V/W). Where that is not finite, the pixel is `border_value`.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    matrix
+        The transform. 3x3, or a stack with one for each result.
+    shape
+        The result's size: by default the input's. (height, width), or one number for both.
+    direction
+        Which way the matrix maps. OpenCV's builders give src_to_dst. One of dst_to_src,
+        src_to_dst.
+    antialias
+        Widen the filter where the picture shrinks, so that every pixel counts.
+    image_index
+        The image of the batch that each result shows. With none, the result is an empty
+        batch.
+    interpolation
+        The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+        lanczos4.
+    border
+        What lies outside the picture: replicate by default, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
+    premultiply
+        Take the last channel for straight alpha, and weigh the colours by it.
+    border_value
+        The constant border, which is 0 by default. A number, or one for each channel, in
+        stored units.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+    """
+    return call(
+        "warp_perspective",
+        image,
+        layout,
+        out,
+        matrix,
+        shape,
+        direction,
+        antialias,
+        image_index,
+        interpolation,
+        border,
+        premultiply,
+        border_value,
+    )

@@ -1,0 +1,86 @@
+"""A call of an operator's gradient: the forward call's plan, run backwards."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import checks
+from .._arrays.dtypes import sample_of
+from .._arrays.images import Array, Image
+from .._arrays.layouts import Shape
+from .._arrays.quantized import Quantized
+from .._arrays.view import View, as_view
+from .._kernels.common.pixels import Sample
+from .._plans.plan import Plan
+from .declaration import Op
+from .registry import declared
+
+Wrt = str | Sequence[str]
+# An array, or a tuple of them if `wrt` is a tuple.
+Gradients = Any
+
+_FLOATS = (Sample.F16, Sample.BF16, Sample.F32, Sample.F64)
+
+
+def gradient(
+    name: str,
+    grad_output: ArrayLike,
+    image: Image,
+    layout: object,
+    wrt: Wrt,
+    *values: object,
+    without_ties: bool = False,
+) -> Gradients:
+    """The gradients that `wrt` names. There is a value for each of the operator's arguments."""
+    refuse_quantized("image", image)
+    op, src = cast(Op, declared(name)(values, False)), as_view(image, layout)
+    for light in "premultiply", "linear_light":
+        if getattr(op, light, False):
+            raise ValueError(f"{light} has no gradient; convert the values before the call instead")
+    plan = _plan(op, src)
+    if plan.draws_over:
+        raise ValueError("border transparent has no gradient; use constant")
+    dy = View(check_grad_output(grad_output, plan.output.shape), plan.output.layout, None)
+    adjoint = plan.adjoint_without_ties if without_ties else plan.adjoint
+    return answer(wrt, image=lambda: adjoint(dy, src), **op.other_gradients(plan, dy, src))
+
+
+def is_linear(name: str, image: Image, layout: object, *values: object) -> bool:
+    """Whether the image's gradient is the same whatever values it holds."""
+    return _plan(cast(Op, declared(name)(values, False)), as_view(image, layout)).is_linear
+
+
+def _plan(op: Op, src: View) -> Plan:
+    """Most gradients need only the image's shape, so it may have a dtype that no kernel takes."""
+    spec = src.spec._replace(meaning=None)
+    try:
+        return op.plan(spec)
+    except TypeError:
+        return op.plan(spec._replace(dtype=np.dtype(np.float64)))
+
+
+def refuse_quantized(name: str, value: Image) -> None:
+    if isinstance(value, Quantized):
+        raise TypeError(f"a Quantized {name} has no gradient; use its to_float()")
+
+
+def check_grad_output(grad_output: ArrayLike, shape: Shape) -> Array:
+    """`grad_output` as an array, which must hold floats and have the forward result's `shape`."""
+    array = np.asarray(grad_output)
+    if array.dtype.kind in "OSUMm" or sample_of(array.dtype) not in _FLOATS:
+        raise TypeError(
+            f"grad_output must be float16, bfloat16, float32 or float64, got {array.dtype}"
+        )
+    if array.shape != shape:
+        raise ValueError(f"grad_output must have the result's shape {shape}, got {array.shape}")
+    return array
+
+
+def answer(wrt: Wrt, **gradients: Callable[[], Array]) -> Gradients:
+    """Work out those of `gradients` that `wrt` names."""
+    if isinstance(wrt, tuple | list):
+        names = [checks.choice("wrt", name, gradients) for name in wrt]
+        return tuple(gradients[name]() for name in names)
+    return gradients[checks.choice("wrt", wrt, gradients)]()

@@ -1,0 +1,36 @@
+"""Every operator and step, and the module that declares it. Commands are listed in this order."""
+
+from importlib import import_module
+
+from .declaration import Step
+
+MODULES = {
+    "resize": "resize",
+    "fit": "resize",
+    "cover": "resize",
+    "letterbox": "resize",
+    "warp_affine": "warp",
+    "warp_perspective": "warp",
+    "rectify": "rectify",
+    "remap": "warp",
+    "rotate": "rotate",
+    "flip": "move",
+    "crop": "move",
+    "center_crop": "move",
+    "pad": "move",
+    "cvt_color": "colour",
+    "gaussian_blur": "blur",
+    "pool": "pool",
+    "adaptive_pool": "pool",
+    "tile": "expand",
+    "repeat": "expand",
+    "normalize": "normalize",
+    "convert_layout": "layout",
+}
+
+
+def declared(name: str) -> type[Step]:
+    """The class of this name. Its module is imported only now, so a program loads what it uses."""
+    if name not in Step.classes:
+        import_module(f".{MODULES[name]}", __package__)
+    return Step.classes[name]

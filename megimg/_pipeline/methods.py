@@ -1,0 +1,643 @@
+# Written by tools/generate.py. Do not edit.
+"""The methods of `Pipeline` that add a step."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from .._arrays.checks import FloatPair, IntPair
+from .._arrays.images import Array
+from .._arrays.signatures import (
+    BorderValueLike,
+    KernelSize,
+    Margins,
+    PerChannel,
+    Premultiply,
+    Sigma,
+)
+from .._options import (
+    BlurBorder,
+    Border,
+    Direction,
+    Interpolation,
+    LayoutName,
+    PoolMode,
+    Sampler,
+    WindowKind,
+)
+
+
+class StepMethods:
+    def _then(self, name: str, *values: object) -> Self:
+        raise NotImplementedError
+
+    def resize(
+        self,
+        shape: IntPair | None = None,
+        *,
+        width: int | None = None,
+        height: int | None = None,
+        scale: FloatPair | None = None,
+        box: Sequence[float] | None = None,
+        align_corners: bool = False,
+        interpolation: Interpolation = "linear",
+        antialias: bool = False,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
+    ) -> Self:
+        """Resample an image to another size.
+
+        Give exactly one of `shape`, `scale`, or `width` and/or `height`. Channels are resized
+        independently.
+
+        Parameters
+        ----------
+        shape
+            Exactly this size, stretching if need be. (height, width), or one number for both.
+        width
+            This wide; alone, it keeps the aspect ratio.
+        height
+            This high; alone, it keeps the aspect ratio.
+        scale
+            A factor for the sides. One, or a (y, x) pair.
+        box
+            The part to resize, in pixel edges, which may be fractions. `scale` and the aspect
+            ratio then refer to it. (left, top, right, bottom).
+        align_corners
+            Map the centres of the corner pixels onto each other, as PyTorch can.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area,
+            lanczos3, lanczos4.
+        antialias
+            Widen the filter where the picture shrinks, so that every pixel counts.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        linear_light
+            Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        """
+        return self._then(
+            "resize",
+            shape,
+            width,
+            height,
+            scale,
+            box,
+            align_corners,
+            interpolation,
+            antialias,
+            premultiply,
+            linear_light,
+        )
+
+    def fit(
+        self,
+        shape: IntPair | None = None,
+        *,
+        shorter: int | None = None,
+        enlarge: bool = True,
+        align_corners: bool = False,
+        interpolation: Interpolation = "linear",
+        antialias: bool = False,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
+    ) -> Self:
+        """Resize, keeping the aspect ratio. Give exactly one of `shape` and `shorter`.
+
+        Parameters
+        ----------
+        shape
+            The size to lie just inside. (height, width), or one number for both.
+        shorter
+            The shorter side. The other is rounded down, as in torchvision's `Resize`.
+        enlarge
+            If False, an image that is small enough keeps its size.
+        align_corners
+            Map the centres of the corner pixels onto each other, as PyTorch can.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area,
+            lanczos3, lanczos4.
+        antialias
+            Widen the filter where the picture shrinks, so that every pixel counts.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        linear_light
+            Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        """
+        return self._then(
+            "fit",
+            shape,
+            shorter,
+            enlarge,
+            align_corners,
+            interpolation,
+            antialias,
+            premultiply,
+            linear_light,
+        )
+
+    def cover(
+        self,
+        shape: IntPair,
+        *,
+        interpolation: Interpolation = "linear",
+        antialias: bool = False,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
+    ) -> Self:
+        """Resize to exactly `shape`, from the largest centred part that has its aspect ratio.
+
+        Parameters
+        ----------
+        shape
+            The result's size. (height, width), or one number for both.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area,
+            lanczos3, lanczos4.
+        antialias
+            Widen the filter where the picture shrinks, so that every pixel counts.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        linear_light
+            Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        """
+        return self._then("cover", shape, interpolation, antialias, premultiply, linear_light)
+
+    def letterbox(
+        self,
+        shape: IntPair,
+        *,
+        border_value: BorderValueLike = 0,
+        align_corners: bool = False,
+        interpolation: Interpolation = "linear",
+        antialias: bool = False,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
+    ) -> Self:
+        """Fit inside `shape`, and pad evenly to exactly that size.
+
+        Parameters
+        ----------
+        shape
+            The result's size. (height, width), or one number for both.
+        border_value
+            The padding. A number, one for each channel, or a colour.
+        align_corners
+            Map the centres of the corner pixels onto each other, as PyTorch can.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area,
+            lanczos3, lanczos4.
+        antialias
+            Widen the filter where the picture shrinks, so that every pixel counts.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        linear_light
+            Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        """
+        return self._then(
+            "letterbox",
+            shape,
+            border_value,
+            align_corners,
+            interpolation,
+            antialias,
+            premultiply,
+            linear_light,
+        )
+
+    def warp_affine(
+        self,
+        matrix: ArrayLike,
+        shape: IntPair | None = None,
+        *,
+        direction: Direction = "dst_to_src",
+        antialias: bool = False,
+        image_index: Sequence[int] | Array | None = None,
+        interpolation: Sampler = "linear",
+        border: Border | None = None,
+        premultiply: Premultiply = False,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Move, turn, scale and shear an image.
+
+        Output pixel (x, y) reads the source at `matrix @ (x, y, 1)`. `megimg.matrices` builds
+        such matrices.
+
+        Parameters
+        ----------
+        matrix
+            The transform. 2x3, or a stack with one for each result.
+        shape
+            The result's size: by default the input's. (height, width), or one number for both.
+        direction
+            Which way the matrix maps. OpenCV's builders give src_to_dst. One of dst_to_src,
+            src_to_dst.
+        antialias
+            Widen the filter where the picture shrinks, so that every pixel counts.
+        image_index
+            The image of the batch that each result shows. With none, the result is an empty
+            batch.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        border
+            What lies outside the picture: replicate by default, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border_value
+            The constant border, which is 0 by default. A number, one for each channel, or a
+            colour.
+        """
+        return self._then(
+            "warp_affine",
+            matrix,
+            shape,
+            direction,
+            antialias,
+            image_index,
+            interpolation,
+            border,
+            premultiply,
+            border_value,
+        )
+
+    def warp_perspective(
+        self,
+        matrix: ArrayLike,
+        shape: IntPair | None = None,
+        *,
+        direction: Direction = "dst_to_src",
+        antialias: bool = False,
+        image_index: Sequence[int] | Array | None = None,
+        interpolation: Sampler = "linear",
+        border: Border | None = None,
+        premultiply: Premultiply = False,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """See an image from another angle.
+
+        With (U, V, W) = `matrix @ (x, y, 1)`, output pixel (x, y) reads the source at (U/W,
+        V/W). Where that is not finite, the pixel is `border_value`.
+
+        Parameters
+        ----------
+        matrix
+            The transform. 3x3, or a stack with one for each result.
+        shape
+            The result's size: by default the input's. (height, width), or one number for both.
+        direction
+            Which way the matrix maps. OpenCV's builders give src_to_dst. One of dst_to_src,
+            src_to_dst.
+        antialias
+            Widen the filter where the picture shrinks, so that every pixel counts.
+        image_index
+            The image of the batch that each result shows. With none, the result is an empty
+            batch.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        border
+            What lies outside the picture: replicate by default, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border_value
+            The constant border, which is 0 by default. A number, one for each channel, or a
+            colour.
+        """
+        return self._then(
+            "warp_perspective",
+            matrix,
+            shape,
+            direction,
+            antialias,
+            image_index,
+            interpolation,
+            border,
+            premultiply,
+            border_value,
+        )
+
+    def rectify(
+        self,
+        corners_xy: ArrayLike,
+        shape: IntPair | None = None,
+        *,
+        aspect: float | None = None,
+        antialias: bool = False,
+        interpolation: Sampler = "linear",
+        border: Border | None = None,
+        premultiply: Premultiply = False,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Flatten a photographed rectangle, such as a page, from its four corners.
+
+        The corners land on the centres of the result's corner pixels. Listed clockwise, the
+        first becomes the top left. In any other order, the page keeps the way up that it has in
+        the picture. It is never mirrored.
+
+        Parameters
+        ----------
+        corners_xy
+            The page's corners, in pixels. Four (x, y) points.
+        shape
+            The result's size: by default the least that shrinks none of the page's sides.
+            (height, width), or one number for both.
+        aspect
+            The page's width over its height, in place of a size. By default it is estimated
+            from the perspective. Such as 210 / 297.
+        antialias
+            Widen the filter where the picture shrinks, so that every pixel counts.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        border
+            What lies outside the picture: replicate by default, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border_value
+            The constant border, which is 0 by default. A number, one for each channel, or a
+            colour.
+        """
+        return self._then(
+            "rectify",
+            corners_xy,
+            shape,
+            aspect,
+            antialias,
+            interpolation,
+            border,
+            premultiply,
+            border_value,
+        )
+
+    def remap(
+        self,
+        map_xy: ArrayLike,
+        *,
+        interpolation: Sampler = "linear",
+        border: Border | None = None,
+        premultiply: Premultiply = False,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Read each output pixel from wherever a map says.
+
+        Where a position is not finite, the pixel is `border_value`.
+
+        Parameters
+        ----------
+        map_xy
+            Source positions in pixels, x first. It has the result's size. (height, width, 2),
+            or a stack with one for each image.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        border
+            What lies outside the picture: replicate by default, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border_value
+            The constant border, which is 0 by default. A number, one for each channel, or a
+            colour.
+        """
+        return self._then("remap", map_xy, interpolation, border, premultiply, border_value)
+
+    def rotate(
+        self,
+        degrees: float,
+        *,
+        expand: bool = True,
+        border: Border | None = None,
+        interpolation: Sampler = "linear",
+        premultiply: Premultiply = False,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Turn an image about its centre. Quarter turns only move pixels.
+
+        Parameters
+        ----------
+        degrees
+            Counter-clockwise; below 0, clockwise.
+        expand
+            Grow the result to hold the whole image.
+        border
+            What lies outside the picture: constant by default, or constant if a value is given.
+            One of replicate, reflect, reflect_101, wrap, constant.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border_value
+            The constant border, which is 0 by default. A number, one for each channel, or a
+            colour.
+        """
+        return self._then(
+            "rotate", degrees, expand, border, interpolation, premultiply, border_value
+        )
+
+    def flip(self, *, horizontal: bool = False, vertical: bool = False) -> Self:
+        """Mirror an image.
+
+        Parameters
+        ----------
+        horizontal
+            Exchange left and right.
+        vertical
+            Exchange top and bottom.
+        """
+        return self._then("flip", horizontal, vertical)
+
+    def crop(self, box: Sequence[int]) -> Self:
+        """Copy a rectangle out of an image.
+
+        Parameters
+        ----------
+        box
+            The left, top, right and bottom edges, which must lie inside the picture.
+        """
+        return self._then("crop", box)
+
+    def center_crop(self, shape: IntPair) -> Self:
+        """Keep the middle, as torchvision's `CenterCrop` does: a short side is padded with 0.
+
+        Parameters
+        ----------
+        shape
+            The result's size. (height, width), or one number for both.
+        """
+        return self._then("center_crop", shape)
+
+    def pad(
+        self,
+        padding: Margins,
+        *,
+        border: Border | None = None,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Extend an image by its border.
+
+        Parameters
+        ----------
+        padding
+            The margins, in pixels. One number, (y, x) or ((top, bottom), (left, right)).
+        border
+            What lies outside the picture: constant by default, or constant if a value is given.
+            One of replicate, reflect, reflect_101, wrap, constant.
+        border_value
+            The constant border, which is 0 by default. A number, one for each channel, or a
+            colour.
+        """
+        return self._then("pad", padding, border, border_value)
+
+    def cvt_color(self, code: str) -> Self:
+        """Convert between colour spaces, channel orders and 4:2:0 video frames.
+
+        It takes uint8, or floats from 0 to 1. Grey, YUV and XYZ also take uint16, and codes
+        that only move channels take any dtype. A 4:2:0 frame is uint8, one channel of 3H/2
+        rows. HWC gives HW for one channel; for more, HW gives HWC and NHW gives NHWC.
+
+        Parameters
+        ----------
+        code
+            The conversion, in any letter case, such as RGB2GRAY, BGR2RGB or BT601_YUV2RGB_NV21.
+        """
+        return self._then("cvt_color", code)
+
+    def gaussian_blur(
+        self,
+        sigma: Sigma | None = None,
+        *,
+        ksize: KernelSize | None = None,
+        border: BlurBorder | None = None,
+        premultiply: Premultiply = False,
+        linear_light: bool = False,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Smooth an image with a Gaussian.
+
+        Each axis needs a `sigma` or a `ksize`, and derives the other if that is None or 0. A
+        sigma of 0 alone blurs nothing.
+
+        Parameters
+        ----------
+        sigma
+            The standard deviation, in pixels. One number, or a (y, x) pair.
+        ksize
+            The odd length of the window: by default about 8 sigma. One number, or a (y, x)
+            pair.
+        border
+            What lies outside the picture: reflect_101 by default, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        linear_light
+            Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        border_value
+            The constant border, which is 0 by default. A number, one for each channel, or a
+            colour.
+        """
+        return self._then(
+            "gaussian_blur", sigma, ksize, border, premultiply, linear_light, border_value
+        )
+
+    def pool(
+        self,
+        window: IntPair,
+        *,
+        mode: PoolMode = "max",
+        stride: IntPair | None = None,
+        padding: IntPair = 0,
+    ) -> Self:
+        """Take the maximum or the mean of each window.
+
+        Parameters
+        ----------
+        window
+            The window, in pixels. One number, or a (y, x) pair.
+        mode
+            What is taken of each window. One of max, average, average_exclude_padding.
+        stride
+            From one window to the next: by default its size. One number, or a (y, x) pair.
+        padding
+            Added on both sides. Only the mode average counts it, as zeros. One number, or a (y,
+            x) pair.
+        """
+        return self._then("pool", window, mode, stride, padding)
+
+    def adaptive_pool(
+        self, shape: IntPair, *, mode: PoolMode = "average", windows: WindowKind = "uniform"
+    ) -> Self:
+        """Pool to a given size.
+
+        Parameters
+        ----------
+        shape
+            The result's size. (height, width), or one number for both.
+        mode
+            What is taken of each window. One of max, average, average_exclude_padding.
+        windows
+            Uniform windows are MegEngine's, all of one size, and proportional ones PyTorch's.
+            One of uniform, proportional.
+        """
+        return self._then("adaptive_pool", shape, mode, windows)
+
+    def tile(self, times: IntPair) -> Self:
+        """Lay copies side by side.
+
+        Parameters
+        ----------
+        times
+            How many copies. One number, (y, x), or one for each axis.
+        """
+        return self._then("tile", times)
+
+    def repeat(self, times: IntPair) -> Self:
+        """Follow each element by its copies.
+
+        Parameters
+        ----------
+        times
+            How many copies. One number, (y, x), or one for each axis.
+        """
+        return self._then("repeat", times)
+
+    def normalize(self, mean: PerChannel, std: PerChannel) -> Self:
+        """Scale and centre values for a model: ``(value / full_scale - mean) / std``, as float32.
+
+        The full scale is an integer dtype's greatest value, such as 255, and 1 for floats and
+        for the real values of a `Quantized`. For integers, a `mean` beyond ±1 or a `std` beyond
+        ±10 is taken for a mistake of units, and refused.
+
+        Parameters
+        ----------
+        mean
+            To subtract, as a fraction of the full scale. One number, or one for each channel.
+        std
+            To divide by, as a fraction of the full scale. One number, or one for each channel.
+        """
+        return self._then("normalize", mean, std)
+
+    def convert_layout(self, target: LayoutName) -> Self:
+        """Change to another layout, which later steps then work in.
+
+        Parameters
+        ----------
+        target
+            The new layout. One of HW, HWC, CHW, NHW, NHWC, NCHW, NCHW4, NCHW44, NCHW88, NCHW32,
+            NCHW64, CHWN4, NHWCD4.
+        """
+        return self._then("convert_layout", target)

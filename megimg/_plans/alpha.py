@@ -1,0 +1,63 @@
+"""Plans that see to a file's alpha around another plan."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._arrays.layouts import PLANES
+from .._arrays.matrix import Matrices
+from .._arrays.spec import ImageSpec, Region
+from .._arrays.view import View, blank
+from .._kernels.common.pixels import Sample, convert
+from .light import amounts, as_light, light_for
+from .plan import Effect, Plan
+
+
+class _Around(Plan):
+    def __init__(self, plan: Plan) -> None:
+        self.source, self.output, self._plan = plan.source, plan.output, plan
+        self.effect, self.paints = plan.effect, plan.paints
+
+    @property
+    def matrix(self) -> Matrices | None:
+        return self._plan.matrix
+
+    def needs(self, region: Region) -> Region:
+        return self._plan.needs(region)
+
+
+def weighed_by_alpha(plan_for: Callable[[ImageSpec], Plan], spec: ImageSpec) -> Plan:
+    """The plan of a filter whose kernel has no `premultiply`, with a file's colours weighed."""
+    plan = plan_for(spec)
+    if plan.effect < Effect.BLENDS or not light_for(spec, "auto", paints=plan.paints):
+        return plan
+    dtype = np.dtype("f4" if spec.sample <= Sample.F32 else "f8")
+    floats = ImageSpec((spec.batch, 1, *spec.size, spec.channels), PLANES, dtype)
+    return _Premultiplied(plan, plan_for(floats))
+
+
+class _Premultiplied(_Around):
+    def __init__(self, plain: Plan, on_floats: Plan) -> None:
+        super().__init__(plain)
+        self._plan = on_floats
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> object:
+        with as_light(src, dst, (True, False)) as (source, target):
+            filtered = blank(self._plan.output.resized(dst.height, dst.width))
+            route = self._plan.run(amounts(source), filtered, region)
+            convert(filtered, target)
+        return route
+
+
+class HiddenColoursKept(_Around):
+    """Clear pixels get the colours of a plain run, so a move by whole pixels changes no value."""
+
+    def __init__(self, weighed: Plan, plain: Plan) -> None:
+        super().__init__(weighed)
+        self._plain = plain
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> object:
+        plain, route = blank(dst.spec), self._plan.run(src, dst, region)
+        self._plain.run(src, plain, region)
+        np.copyto(dst.planes(), plain.planes(), where=dst.planes()[:, -1:, :, :, -1:] == 0)
+        return route

@@ -1,0 +1,69 @@
+"""Plans in a row, as one plan. Only the part of each output that the next plan reads is made."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from .._arrays.images import Array
+from .._arrays.matrix import Matrices
+from .._arrays.spec import ImageSpec, Region
+from .._arrays.view import View, blank, clamp
+from .move import copy
+from .plan import IDENTITY, Effect, Plan
+
+
+class Chain(Plan):
+    def __init__(self, source: ImageSpec, plans: Sequence[Plan]) -> None:
+        self.plans: list[Plan] = []
+        for plan in plans:
+            if self.plans and (both := self.plans[-1].joined(plan)):
+                self.plans[-1] = both
+            else:
+                self.plans.append(plan)
+        self.source, self.output = source, plans[-1].output if plans else source
+        self.effect = max((plan.effect for plan in plans), default=Effect.MOVES)
+        self.paints = any(plan.paints for plan in plans)
+        self.is_linear = all(plan.is_linear for plan in plans)
+
+    @property
+    def matrix(self) -> Matrices | None:
+        matrices = [matrix for plan in self.plans if (matrix := plan.matrix) is not None]
+        return reduce(np.matmul, matrices, IDENTITY) if len(matrices) == len(self.plans) else None
+
+    def regions(self, region: Region | None) -> list[Region | None]:
+        """What is needed of the input, and then of each plan's output. None is the whole."""
+        regions = [region]
+        for plan in reversed(self.plans):
+            if region is not None or plan.only_crops:
+                region = plan.needs(region or plan.output.whole)
+                region = None if region == plan.source.whole else region
+            regions.append(region)
+        return regions[::-1]
+
+    def needs(self, region: Region) -> Region:
+        return self.regions(region)[0] or self.source.whole
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> list[object]:
+        given, *regions = self.regions(region)
+        if region is None and given is not None:
+            src = src.part(*given.slices)
+        # A crop has nothing left to do, as it is handed only what it keeps.
+        passes = [pair for pair in zip(self.plans, regions, strict=True) if not pair[0].only_crops]
+        if not passes:
+            copy(src, dst)
+        routes = []
+        for left, (plan, part) in enumerate(passes, 1 - len(passes)):
+            made = blank(plan.output.resized(*part.size) if part else plan.output) if left else dst
+            routes.append(plan.run(src, made, part))
+            clamp(made, plan.output)
+            src = made
+        return routes
+
+    def adjoint(self, dy: View, src: View) -> Array:
+        assert self.is_linear, "the values between the plans are not kept"
+        for plan in reversed(self.plans):
+            shape, layout, dtype = plan.source[:3]
+            any_values = View(np.broadcast_to(np.zeros((), dtype), shape), layout, None)
+            dy = View(plan.adjoint(dy, any_values), layout, None)
+        return dy.array

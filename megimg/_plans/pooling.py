@@ -1,0 +1,191 @@
+"""The maximum or the mean of windows, and the dtypes that need stand-ins for it."""
+
+import numpy as np
+
+from .._arrays.images import Array
+from .._arrays.matrix import Matrices
+from .._arrays.spec import ImageSpec, Region, Size
+from .._arrays.view import View, allocate, copied
+from .._kernels.common import taps
+from .._kernels.common.pixels import Sample, has_packed_rows
+from .._machine import require_memory
+from .._options import PoolMode
+from .._runtime.isa import kernels
+from .._runtime.threads import get_num_threads
+from .adjoints import narrowed, through_transposes, work_dtype
+from .plan import Effect, Plan, scaling
+
+Axis = tuple[int, int, int] | None  # window, stride and padding; or proportional windows
+
+_EXACT_AREA = 2**19  # up to which float64 rounds a mean of 32-bit integers as integers would
+
+
+class PoolPlan(Plan):
+    def __init__(
+        self,
+        source: ImageSpec,
+        size: Size,
+        vertical: Axis,
+        horizontal: Axis,
+        mode: PoolMode,
+        truncates: bool = False,
+    ) -> None:
+        """If it `truncates`, a mean of integers is rounded towards zero."""
+        if mode != "max":
+            source.require_computable(', or use mode="max"')
+        elif source.dtype.kind == "c":
+            raise TypeError(f"image must hold real numbers, got dtype {source.dtype}")
+        self.is_linear = mode != "max"
+        self.effect = Effect.BLENDS if self.is_linear else Effect.SELECTS
+        self.paints = mode == "average" and any(a and a[2] for a in (vertical, horizontal))
+        self.source, self.output = source, source.resized(*size, self.paints)
+        self._axes, self._mode, self._truncates = (vertical, horizontal), mode, truncates
+        kind, _, zero_point = source.quantized or ("", 1, 0)
+        self._zero_point = zero_point if kind.startswith("quint") else 0
+
+    @property
+    def matrix(self) -> Matrices:
+        def line(axis: Axis, n: int, m: int) -> tuple[float, float]:
+            window, stride, padding = axis or (n / m, n / m, 0)
+            return stride, (window - 1) / 2 - padding
+
+        y, x = map(line, self._axes, self.source.size, self.output.size)
+        return scaling(*y, *x)
+
+    def needs(self, region: Region) -> Region:
+        return self.source.whole
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> object:
+        if region:
+            return self.run_and_crop(src, dst, region)
+        axes, mode, sample = self._axes, self._mode, src.sample
+        if sample is Sample.OPAQUE:
+            _maximum_by_stand_ins(src, dst, *axes)
+        elif mode != "max" and sample in (Sample.U32, Sample.I32) and _is_vast(src, dst, *axes):
+            _mean_by_halves(src, dst, *axes, mode)
+        else:
+            return _run(src, dst, *axes, mode, self._zero_point, self._truncates)
+        return None
+
+    def adjoint(self, dy: View, src: View) -> Array:
+        return self._adjoint(dy, src, to_one=False)
+
+    def adjoint_without_ties(self, dy: View, src: View) -> Array:
+        return self._adjoint(dy, src, to_one=True)
+
+    def _adjoint(self, dy: View, src: View, to_one: bool) -> Array:
+        (vertical, horizontal), mode = self._axes, self._mode
+        if mode != "max":
+            rows = _mean_taps(vertical, src.height, dy.height, mode)
+            return through_transposes(
+                dy, src, rows, _mean_taps(horizontal, src.width, dy.width, mode)
+            )
+
+        src.spec.require_computable()
+        dtype, threads = work_dtype(dy.array, src.array), get_num_threads()
+        pixels, given = (
+            view
+            if view.array.dtype == dtype and has_packed_rows(view)
+            else View(copied(view.array, dtype), view.layout, None)
+            for view in (src, dy)
+        )
+        dx, pooling = View(allocate(src.array.shape, dtype), src.layout, None), kernels.pool
+        if to_one:
+            pooling.route_to_argmax(pixels, given, dx, vertical, horizontal, threads)
+        else:
+            maxima = View(allocate(dy.array.shape, dtype), src.layout, None)
+            pooling.pool(
+                pixels, maxima, vertical, horizontal, pooling.Reduction.MAXIMUM, 0, False, threads
+            )
+            pooling.route_to_maxima(pixels, maxima, given, dx, vertical, horizontal, threads)
+        return narrowed(dx.array, dy.array.dtype)
+
+
+def _run(
+    src: View,
+    dst: View,
+    vertical: Axis,
+    horizontal: Axis,
+    mode: str,
+    zero_point: int = 0,
+    cut: bool = False,
+) -> object:
+    reduction = getattr(kernels.pool.Reduction, _REDUCTIONS[mode])
+    return kernels.pool.pool(
+        src, dst, vertical, horizontal, reduction, zero_point, cut, get_num_threads()
+    )
+
+
+_REDUCTIONS = {
+    "max": "MAXIMUM",
+    "average": "MEAN",
+    "average_exclude_padding": "MEAN_OF_PIXELS",
+    "sum": "SUM",
+}
+
+
+def _pooled(
+    array: Array, dst: View, dtype: type, vertical: Axis, horizontal: Axis, mode: str
+) -> Array:
+    """`array` pooled into a new array of `dtype`, which is laid out as `dst` is."""
+    result = View(allocate(dst.array.shape, np.dtype(dtype)), dst.layout, None)
+    _run(View(array, dst.layout, None), result, vertical, horizontal, mode)
+    return result.array
+
+
+def _maximum_by_stand_ins(src: View, dst: View, vertical: Axis, horizontal: Axis) -> None:
+    """For bool, 64-bit integers and long doubles: anything in the same order will do."""
+    values = src.array
+    if values.dtype.kind == "b":
+        dst.array[...] = _pooled(values.view(np.uint8), dst, np.uint8, vertical, horizontal, "max")
+        return
+    require_memory(8 * values.size, "the image as float64")  # before the search for its range
+    if values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) <= 2**53:
+        dst.array[...] = _pooled(
+            copied(values, np.float64), dst, np.float64, vertical, horizontal, "max"
+        )
+    else:
+        require_memory(values.size * (3 * values.itemsize + 25), "ranking the image's values")
+        distinct, ranks = np.unique(values, return_inverse=True)  # NaN sorts last, and so wins
+        ranks = ranks.reshape(values.shape).astype(np.float64)
+        dst.array[...] = distinct[
+            _pooled(ranks, dst, np.float64, vertical, horizontal, "max").astype(np.intp)
+        ]
+
+
+def _is_vast(src: View, dst: View, vertical: Axis, horizontal: Axis) -> bool:
+    height = vertical[0] if vertical else src.height // dst.height + 2
+    return height * (horizontal[0] if horizontal else src.width // dst.width + 2) > _EXACT_AREA
+
+
+def _mean_by_halves(src: View, dst: View, vertical: Axis, horizontal: Axis, mode: PoolMode) -> None:
+    """Sum the upper and lower 16 bits apart, which float64 does exactly, and divide as integers."""
+
+    def sums(part: Array) -> Array:
+        return _pooled(part, dst, np.float64, vertical, horizontal, "sum").astype(np.int64)
+
+    values = src.array
+    require_memory(values.nbytes + 64 * dst.array.size, "exact means of such large windows")
+    high, low = sums(values >> 16), sums(values & 0xFFFF)
+    counts: Array | int
+    if mode == "average" and vertical and horizontal:
+        counts = vertical[0] * horizontal[0]
+    else:
+        counts = sums(np.broadcast_to(np.uint8(1), values.shape))
+    # Long division, in which nothing outgrows int64.
+    upper, rest = np.divmod(high, counts)
+    lower, rest = np.divmod(np.where(high < 0, rest - counts, rest) * 65536 + low, counts)
+    floor = (upper + (high < 0)) * 65536 + lower
+    dst.array[...] = floor + (2 * rest + (floor >= 0) > counts)
+
+
+def _mean_taps(axis: Axis, n: int, m: int, mode: PoolMode) -> taps.Taps:
+    """A mean is a separable filter, as its divisor is a height times a width."""
+    i = np.arange(m)
+    if axis is None:
+        starts, ends = i * n // m, -(-(i + 1) * n // m)
+    else:
+        window, stride, padding = axis
+        starts, ends = ((i * stride - padding + k).clip(0, n) for k in (0, window))
+    divisors = np.full(m, axis[0]) if axis and mode == "average" else ends - starts
+    return taps.weighed_windows(starts, ends, 1 / divisors, n)

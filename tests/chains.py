@@ -1,0 +1,95 @@
+"""Random chains of steps, for the properties that every chain must have."""
+
+import numpy as np
+
+from megimg import Pipeline, matrices
+from megimg._options import BLUR_BORDERS, INTERPOLATIONS, POOL_MODES, SAMPLERS
+
+
+def random_box(rng, height, width):
+    (top, bottom), (left, right) = (np.sort(rng.choice(n + 1, 2, False)) for n in (height, width))
+    return int(left), int(top), int(right), int(bottom)
+
+
+def _choices(rng, height, width, channels):
+    """Each step's name, with a way to draw its arguments for an image of this size."""
+
+    def pick(options):
+        return options[rng.integers(len(options))]
+
+    def size(least=1, most=60):
+        return tuple(rng.integers(least, most, 2).tolist())
+
+    def border():
+        name = pick(BLUR_BORDERS)
+        return {"border": name} | ({"border_value": 7} if name == "constant" else {})
+
+    def resampling():
+        return {"interpolation": pick(INTERPOLATIONS), "antialias": pick([False, True])}
+
+    def sampling():
+        return {"interpolation": pick(SAMPLERS), **border()}
+
+    def affine():
+        degrees, scale = pick([0, rng.uniform(-180, 180)]), pick([1, 2 ** rng.uniform(-2.5, 1)])
+        shift = rng.integers(-20, 20, 2) / 2
+        return matrices.affine(degrees=degrees, scale=scale, translate_xy=shift)
+
+    def warp(matrix):
+        return {"matrix": matrix, "shape": size(), "antialias": pick([False, True]), **sampling()}
+
+    window = tuple(int(rng.integers(1, min(side, 14) + 1)) for side in (height, width))
+    codes = {3: ["RGB2BGR", "RGB2YUV", "RGB2GRAY", "RGB2RGBA"], 4: ["RGBA2BGRA", "RGBA2RGB"]}
+    return {
+        "resize": lambda: {"shape": size(), **resampling()},
+        "fit": lambda: {"shape": size(), **resampling()},
+        "cover": lambda: {"shape": size(), **resampling()},
+        "letterbox": lambda: {"shape": size(), "border_value": 9, **resampling()},
+        "warp_affine": lambda: warp(affine()),
+        "warp_perspective": lambda: warp([*affine(), [*rng.uniform(-0.004, 0.004, 2), 1]]),
+        "rectify": lambda: {
+            "corners_xy": [(0, 0), (width, -2), (width + 3, height), (-1, height + 1)],
+            "shape": size(),
+            **sampling(),
+        },
+        "remap": lambda: {"map_xy": rng.uniform(-5, 40, (*size(), 2)), **sampling()},
+        "rotate": lambda: {
+            "degrees": pick([90, 180, -90, 17]),
+            "expand": pick([False, True]),
+            **sampling(),
+        },
+        "flip": lambda: {"horizontal": pick([False, True]), "vertical": pick([False, True])},
+        "crop": lambda: {"box": random_box(rng, height, width)},
+        "center_crop": lambda: {"shape": size()},
+        "pad": lambda: {"padding": (size(0, 30), size(0, 9)), **border()},
+        "cvt_color": lambda: {"code": pick(codes.get(channels, ["GRAY2RGB"]))},
+        "gaussian_blur": lambda: {"sigma": 2 ** rng.uniform(-1, 3, 2), **border()},
+        "pool": lambda: {
+            "window": window,
+            "mode": pick(POOL_MODES),
+            "stride": size(1, 4),
+            "padding": tuple(int(rng.integers(side)) for side in window),
+        },
+        "adaptive_pool": lambda: {
+            "shape": size(),
+            "mode": pick(POOL_MODES),
+            "windows": "proportional",
+        },
+        "tile": lambda: {"times": size(1, 3)},
+        "repeat": lambda: {"times": size(1, 4)},
+        "normalize": lambda: {"mean": 0.4, "std": 0.3},
+        "convert_layout": lambda: {"target": pick(["CHW", "HWC", "NHWC", "NCHW"])},
+    }
+
+
+STEP_NAMES = list(_choices(np.random.default_rng(0), 1, 1, 1))
+
+
+def random_steps(rng, shape, count, names=STEP_NAMES):
+    """`count` steps for an HWC image of this shape."""
+    steps = Pipeline()
+    for _ in range(count):
+        channels, height, width = steps.convert_layout("CHW").output_shape(shape, "HWC")
+        name = names[rng.integers(len(names))]
+        steps = getattr(steps, name)(**_choices(rng, height, width, channels)[name]())
+    return steps
