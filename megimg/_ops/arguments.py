@@ -99,7 +99,8 @@ class _BorderArgument(Argument[Border]):
 
 
 def border_argument(usual: Border, kind: Kind[Border] = BORDER) -> Argument[Border]:
-    help = f"What lies outside the picture: {usual} by default, or constant if a value is given."
+    unless = "" if usual == "constant" else ", or constant if a value is given"
+    help = f"What lies outside the picture: by default {usual}{unless}."
     argument = _BorderArgument(cast(Kind[Border], kind.or_none()), help, None)
     argument.usual = usual
     return argument

@@ -83,7 +83,7 @@ class Step:
     classes: ClassVar[dict[str, type["Step"]]] = {}
     name: ClassVar[str]
     options: ClassVar[dict[str, Argument[Any]]]
-    """The class's own, and then those of its bases."""
+    """The class's own, then those of its bases, and the border's last."""
     arguments: ClassVar[dict[str, Argument[Any]]]
     """Those of them that Python has, with the positional ones first."""
     _defaults: ClassVar[dict[str, Any]]
@@ -100,6 +100,7 @@ class Step:
         names = [
             n for base in cls.__mro__ for n, v in vars(base).items() if isinstance(v, Argument)
         ]
+        names.sort(key=lambda name: name.startswith("border"))  # which belong together
         cls.options = {name: getattr(cls, name) for name in names}
         ordered = sorted(cls.options.items(), key=lambda item: not item[1].by_position)
         cls.arguments = {name: given for name, given in ordered if not given.shell.is_alone}

@@ -165,9 +165,9 @@ def gaussian_blur(
     sigma: Sigma | None = None,
     *,
     ksize: KernelSize | None = None,
-    border: BlurBorder | None = None,
     premultiply: bool = False,
     linear_light: bool = False,
+    border: BlurBorder | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
@@ -186,13 +186,13 @@ def gaussian_blur(
     ksize
         The odd length of the window: by default about 8 sigma. One number, or a (y, x)
         pair.
-    border
-        What lies outside the picture: reflect_101 by default, or constant if a value is
-        given. One of replicate, reflect, reflect_101, wrap, constant.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
     linear_light
         Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+    border
+        What lies outside the picture: by default reflect_101, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant.
     border_value
         The constant border, which is 0 by default. A number, or one for each channel, in
         stored units.
@@ -214,9 +214,9 @@ def gaussian_blur(
         out,
         sigma,
         ksize,
-        border,
         premultiply,
         linear_light,
+        border,
         border_value,
     )
 
@@ -277,8 +277,8 @@ def pad(
     padding
         The margins, in pixels. One number, (y, x) or ((top, bottom), (left, right)).
     border
-        What lies outside the picture: constant by default, or constant if a value is given.
-        One of replicate, reflect, reflect_101, wrap, constant, transparent.
+        What lies outside the picture: by default constant. One of replicate, reflect,
+        reflect_101, wrap, constant, transparent.
     border_value
         The constant border, which is 0 by default. A number, or one for each channel, in
         stored units.
@@ -345,8 +345,8 @@ def rectify(
     aspect: float | None = None,
     antialias: bool = False,
     interpolation: Sampler = "linear",
-    border: Border | None = None,
     premultiply: bool = False,
+    border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
@@ -374,11 +374,11 @@ def rectify(
     interpolation
         The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
         lanczos4.
-    border
-        What lies outside the picture: replicate by default, or constant if a value is
-        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    border
+        What lies outside the picture: by default replicate, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     border_value
         The constant border, which is 0 by default. A number, or one for each channel, in
         stored units.
@@ -405,8 +405,8 @@ def rectify(
         aspect,
         antialias,
         interpolation,
-        border,
         premultiply,
+        border,
         border_value,
     )
 
@@ -417,8 +417,8 @@ def remap(
     map_xy: ArrayLike,
     *,
     interpolation: Sampler = "linear",
-    border: Border | None = None,
     premultiply: bool = False,
+    border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
@@ -437,11 +437,11 @@ def remap(
     interpolation
         The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
         lanczos4.
-    border
-        What lies outside the picture: replicate by default, or constant if a value is
-        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    border
+        What lies outside the picture: by default replicate, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     border_value
         The constant border, which is 0 by default. A number, or one for each channel, in
         stored units.
@@ -457,7 +457,7 @@ def remap(
     array([[100,  25]], dtype=uint8)
     """
     return call(
-        "remap", image, layout, out, map_xy, interpolation, border, premultiply, border_value
+        "remap", image, layout, out, map_xy, interpolation, premultiply, border, border_value
     )
 
 
@@ -544,9 +544,9 @@ def rotate(
     degrees: float,
     *,
     expand: bool = True,
-    border: Border | None = None,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
@@ -561,14 +561,14 @@ def rotate(
         Counter-clockwise; below 0, clockwise.
     expand
         Grow the result to hold the whole image.
-    border
-        What lies outside the picture: constant by default, or constant if a value is given.
-        One of replicate, reflect, reflect_101, wrap, constant, transparent.
     interpolation
         The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
         lanczos4.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    border
+        What lies outside the picture: by default constant. One of replicate, reflect,
+        reflect_101, wrap, constant, transparent.
     border_value
         The constant border, which is 0 by default. A number, or one for each channel, in
         stored units.
@@ -592,9 +592,9 @@ def rotate(
         out,
         degrees,
         expand,
-        border,
         interpolation,
         premultiply,
+        border,
         border_value,
     )
 
@@ -609,8 +609,8 @@ def warp_affine(
     antialias: bool = False,
     image_index: Sequence[int] | Array | None = None,
     interpolation: Sampler = "linear",
-    border: Border | None = None,
     premultiply: bool = False,
+    border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
@@ -639,11 +639,11 @@ def warp_affine(
     interpolation
         The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
         lanczos4.
-    border
-        What lies outside the picture: replicate by default, or constant if a value is
-        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    border
+        What lies outside the picture: by default replicate, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     border_value
         The constant border, which is 0 by default. A number, or one for each channel, in
         stored units.
@@ -669,8 +669,8 @@ def warp_affine(
         antialias,
         image_index,
         interpolation,
-        border,
         premultiply,
+        border,
         border_value,
     )
 
@@ -685,8 +685,8 @@ def warp_perspective(
     antialias: bool = False,
     image_index: Sequence[int] | Array | None = None,
     interpolation: Sampler = "linear",
-    border: Border | None = None,
     premultiply: bool = False,
+    border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
@@ -715,11 +715,11 @@ def warp_perspective(
     interpolation
         The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
         lanczos4.
-    border
-        What lies outside the picture: replicate by default, or constant if a value is
-        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    border
+        What lies outside the picture: by default replicate, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     border_value
         The constant border, which is 0 by default. A number, or one for each channel, in
         stored units.
@@ -739,7 +739,7 @@ def warp_perspective(
         antialias,
         image_index,
         interpolation,
-        border,
         premultiply,
+        border,
         border_value,
     )

@@ -170,12 +170,12 @@ class StepMethods:
         self,
         shape: IntPair,
         *,
-        border_value: BorderValueLike = 0,
         align_corners: bool = False,
         interpolation: Interpolation = "linear",
         antialias: bool = False,
         premultiply: Premultiply = False,
         linear_light: bool = False,
+        border_value: BorderValueLike = 0,
     ) -> Self:
         """Fit inside `shape`, and pad evenly to exactly that size.
 
@@ -183,8 +183,6 @@ class StepMethods:
         ----------
         shape
             The result's size. (height, width), or one number for both.
-        border_value
-            The padding. A number, one for each channel, or a colour.
         align_corners
             Map the centres of the corner pixels onto each other, as PyTorch can.
         interpolation
@@ -197,16 +195,18 @@ class StepMethods:
             so for a file that has alpha.
         linear_light
             Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        border_value
+            The padding. A number, one for each channel, or a colour.
         """
         return self._then(
             "letterbox",
             shape,
-            border_value,
             align_corners,
             interpolation,
             antialias,
             premultiply,
             linear_light,
+            border_value,
         )
 
     def warp_affine(
@@ -218,8 +218,8 @@ class StepMethods:
         antialias: bool = False,
         image_index: Sequence[int] | Array | None = None,
         interpolation: Sampler = "linear",
-        border: Border | None = None,
         premultiply: Premultiply = False,
+        border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
         """Move, turn, scale and shear an image.
@@ -244,12 +244,12 @@ class StepMethods:
         interpolation
             The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
             lanczos4.
-        border
-            What lies outside the picture: replicate by default, or constant if a value is
-            given. One of replicate, reflect, reflect_101, wrap, constant.
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        border
+            What lies outside the picture: by default replicate, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
             The constant border, which is 0 by default. A number, one for each channel, or a
             colour.
@@ -262,8 +262,8 @@ class StepMethods:
             antialias,
             image_index,
             interpolation,
-            border,
             premultiply,
+            border,
             border_value,
         )
 
@@ -276,8 +276,8 @@ class StepMethods:
         antialias: bool = False,
         image_index: Sequence[int] | Array | None = None,
         interpolation: Sampler = "linear",
-        border: Border | None = None,
         premultiply: Premultiply = False,
+        border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
         """See an image from another angle.
@@ -302,12 +302,12 @@ class StepMethods:
         interpolation
             The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
             lanczos4.
-        border
-            What lies outside the picture: replicate by default, or constant if a value is
-            given. One of replicate, reflect, reflect_101, wrap, constant.
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        border
+            What lies outside the picture: by default replicate, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
             The constant border, which is 0 by default. A number, one for each channel, or a
             colour.
@@ -320,8 +320,8 @@ class StepMethods:
             antialias,
             image_index,
             interpolation,
-            border,
             premultiply,
+            border,
             border_value,
         )
 
@@ -333,8 +333,8 @@ class StepMethods:
         aspect: float | None = None,
         antialias: bool = False,
         interpolation: Sampler = "linear",
-        border: Border | None = None,
         premultiply: Premultiply = False,
+        border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
         """Flatten a photographed rectangle, such as a page, from its four corners.
@@ -358,12 +358,12 @@ class StepMethods:
         interpolation
             The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
             lanczos4.
-        border
-            What lies outside the picture: replicate by default, or constant if a value is
-            given. One of replicate, reflect, reflect_101, wrap, constant.
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        border
+            What lies outside the picture: by default replicate, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
             The constant border, which is 0 by default. A number, one for each channel, or a
             colour.
@@ -375,8 +375,8 @@ class StepMethods:
             aspect,
             antialias,
             interpolation,
-            border,
             premultiply,
+            border,
             border_value,
         )
 
@@ -385,8 +385,8 @@ class StepMethods:
         map_xy: ArrayLike,
         *,
         interpolation: Sampler = "linear",
-        border: Border | None = None,
         premultiply: Premultiply = False,
+        border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
         """Read each output pixel from wherever a map says.
@@ -401,26 +401,26 @@ class StepMethods:
         interpolation
             The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
             lanczos4.
-        border
-            What lies outside the picture: replicate by default, or constant if a value is
-            given. One of replicate, reflect, reflect_101, wrap, constant.
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        border
+            What lies outside the picture: by default replicate, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
             The constant border, which is 0 by default. A number, one for each channel, or a
             colour.
         """
-        return self._then("remap", map_xy, interpolation, border, premultiply, border_value)
+        return self._then("remap", map_xy, interpolation, premultiply, border, border_value)
 
     def rotate(
         self,
         degrees: float,
         *,
         expand: bool = True,
-        border: Border | None = None,
         interpolation: Sampler = "linear",
         premultiply: Premultiply = False,
+        border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
         """Turn an image about its centre. Quarter turns only move pixels.
@@ -431,21 +431,21 @@ class StepMethods:
             Counter-clockwise; below 0, clockwise.
         expand
             Grow the result to hold the whole image.
-        border
-            What lies outside the picture: constant by default, or constant if a value is given.
-            One of replicate, reflect, reflect_101, wrap, constant.
         interpolation
             The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
             lanczos4.
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        border
+            What lies outside the picture: by default constant. One of replicate, reflect,
+            reflect_101, wrap, constant.
         border_value
             The constant border, which is 0 by default. A number, one for each channel, or a
             colour.
         """
         return self._then(
-            "rotate", degrees, expand, border, interpolation, premultiply, border_value
+            "rotate", degrees, expand, interpolation, premultiply, border, border_value
         )
 
     def flip(self, *, horizontal: bool = False, vertical: bool = False) -> Self:
@@ -494,8 +494,8 @@ class StepMethods:
         padding
             The margins, in pixels. One number, (y, x) or ((top, bottom), (left, right)).
         border
-            What lies outside the picture: constant by default, or constant if a value is given.
-            One of replicate, reflect, reflect_101, wrap, constant.
+            What lies outside the picture: by default constant. One of replicate, reflect,
+            reflect_101, wrap, constant.
         border_value
             The constant border, which is 0 by default. A number, one for each channel, or a
             colour.
@@ -521,9 +521,9 @@ class StepMethods:
         sigma: Sigma | None = None,
         *,
         ksize: KernelSize | None = None,
-        border: BlurBorder | None = None,
         premultiply: Premultiply = False,
         linear_light: bool = False,
+        border: BlurBorder | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
         """Smooth an image with a Gaussian.
@@ -538,20 +538,20 @@ class StepMethods:
         ksize
             The odd length of the window: by default about 8 sigma. One number, or a (y, x)
             pair.
-        border
-            What lies outside the picture: reflect_101 by default, or constant if a value is
-            given. One of replicate, reflect, reflect_101, wrap, constant.
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
         linear_light
             Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        border
+            What lies outside the picture: by default reflect_101, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
             The constant border, which is 0 by default. A number, one for each channel, or a
             colour.
         """
         return self._then(
-            "gaussian_blur", sigma, ksize, border, premultiply, linear_light, border_value
+            "gaussian_blur", sigma, ksize, premultiply, linear_light, border, border_value
         )
 
     def pool(

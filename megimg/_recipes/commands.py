@@ -110,7 +110,7 @@ COMMANDS = (
             Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
-                "What lies outside the picture: replicate by default, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
+                "What lies outside the picture: by default replicate, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
                 "border",
                 None,
             ),
@@ -167,7 +167,7 @@ COMMANDS = (
             Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
-                "What lies outside the picture: replicate by default, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
+                "What lies outside the picture: by default replicate, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
                 "border",
                 None,
             ),
@@ -230,7 +230,7 @@ COMMANDS = (
             Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
-                "What lies outside the picture: replicate by default, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
+                "What lies outside the picture: by default replicate, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
                 "border",
                 None,
             ),
@@ -276,7 +276,7 @@ COMMANDS = (
             Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
-                "What lies outside the picture: replicate by default, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
+                "What lies outside the picture: by default replicate, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
                 "border",
                 None,
             ),
@@ -300,13 +300,6 @@ COMMANDS = (
             ),
             Option("no-expand", None, "Keep the size, and lose the corners.", "expand", True),
             Option(
-                "border",
-                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
-                "What lies outside the picture: constant by default, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
-                "border",
-                None,
-            ),
-            Option(
                 "interpolation",
                 choice(
                     (
@@ -322,6 +315,13 @@ COMMANDS = (
                 "The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3, lanczos4.  [default: linear]",
                 "interpolation",
                 "linear",
+            ),
+            Option(
+                "border",
+                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
+                "What lies outside the picture: by default constant. One of replicate, reflect, reflect_101, wrap, constant.",
+                "border",
+                None,
             ),
             Option(
                 "border-value",
@@ -373,7 +373,7 @@ COMMANDS = (
             Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
-                "What lies outside the picture: constant by default, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
+                "What lies outside the picture: by default constant. One of replicate, reflect, reflect_101, wrap, constant.",
                 "border",
                 None,
             ),
@@ -429,18 +429,18 @@ COMMANDS = (
                 None,
             ),
             Option(
-                "border",
-                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
-                "What lies outside the picture: reflect_101 by default, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
-                "border",
-                None,
-            ),
-            Option(
                 "linear-light",
                 None,
                 "Blend the light that sRGB values stand for, which keeps fine detail from darkening.",
                 "linear_light",
                 False,
+            ),
+            Option(
+                "border",
+                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
+                "What lies outside the picture: by default reflect_101, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
+                "border",
+                None,
             ),
             Option(
                 "border-value",

@@ -31,11 +31,11 @@ def test_an_existing_file_is_kept_unless_overwrite(photo, megimg_command):
 
 
 def test_a_file_that_appears_meanwhile_is_kept_too(photo, megimg_command, monkeypatch):
-    def transform(_pipeline, picture, _notify):
+    def transform(picture, *_):
         Path("out.png").write_bytes(b"precious")
-        return picture
+        return [picture]
 
-    monkeypatch.setattr(transforming, "_transform", transform)
+    monkeypatch.setattr(transforming, "_transformed", transform)
     assert "out.png: File exists" in only_line(megimg_command("resize in.png -o out.png --scale 1"))
     assert Path("out.png").read_bytes() == b"precious"
 

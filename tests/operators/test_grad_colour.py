@@ -51,8 +51,9 @@ def test_one_image_in_awkward_memory(rng, code):
 
 def test_other_codes_are_refused_by_name():
     for code in set(CODES.values()) - set(LINEAR):
+        image = np.zeros((6, 6, channels(code.source)), np.uint8)
         with pytest.raises(ValueError, match=f"code {code.name} has no gradient"):
-            grad.cvt_color(np.zeros((6, 6, 3)), np.zeros((6, 6, 3)), code.name)
+            grad.cvt_color(cvt_color(image, code.name) / 255, image, code.name)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
