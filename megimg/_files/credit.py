@@ -10,6 +10,7 @@ from .errors import Notify
 from .formats import Format
 from .metadata import COMMENT, Metadata
 from .tags import exif, iptc, xmp
+from .tags.text import legible
 
 # PNG's keywords in any letter case, and ImageMagick's and ExifTool's words for the same.
 _KEYWORDS = {keyword.lower(): keyword for keyword in xmp.PROPERTIES} | {
@@ -26,7 +27,7 @@ _KEYWORDS = {keyword.lower(): keyword for keyword in xmp.PROPERTIES} | {
 
 def storable(metadata: Metadata, format: Format, notify: Notify) -> Metadata:
     """The metadata with only the blocks that `format` holds, and the credit of the others."""
-    holds = format.tags
+    holds, has_comments = format.tags, "comments" in format.tags
     blocks = {"EXIF": metadata.exif, "XMP": metadata.xmp, "IPTC": metadata.iptc}
     lost = [name for name, block in blocks.items() if block and name not in holds]
     if not lost and (not metadata.text or "text" in holds):
@@ -40,17 +41,15 @@ def storable(metadata: Metadata, format: Format, notify: Notify) -> Metadata:
         if "text" in holds:
             kept.append((keyword, text))
         elif usual:
-            credit.append((usual, text))
+            credit.append((usual, text if usual == COMMENT and has_comments else legible(text)))
         else:
             unplaced.append(keyword)
 
     packet = xmp.with_properties(metadata.xmp, facts)
-    packet, comments = _merged(packet, credit, facts, has_comments="comments" in holds)
-    if "comments" in holds:
-        if "EXIF" not in holds:
-            comments += _as_lines(xmp.credit_of(packet), "\n".join(comments))
-        kept += [(COMMENT, comment) for comment in comments]
-    elif "text" in holds:
+    packet, comments = _merged(packet, credit, facts, has_comments)
+    if has_comments and "EXIF" not in holds:
+        comments += _as_lines(xmp.credit_of(packet), "\n".join(comments))
+    if has_comments or "text" in holds:
         kept += [(COMMENT, comment) for comment in comments]
     elif comments:
         packet = xmp.with_comments(packet, comments)
@@ -96,4 +95,10 @@ def _merged(
 
 
 def _as_lines(credit: dict[str, str], said: str) -> list[str]:
-    return [f"{keyword}: {text}" for keyword, text in credit.items() if text not in said]
+    """The credit that the comments do not give yet. A mere mention of a name gives none."""
+    lines = {keyword: f"{keyword}: {text}" for keyword, text in credit.items()}
+    return [
+        line
+        for keyword, line in lines.items()
+        if (credit[keyword] if keyword == COMMENT else line) not in said
+    ]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PIL.ExifTags import Base
-from tagged import exif, with_chunk, with_iptc, with_segment, xmp
+from tagged import exif, iptc, with_chunk, with_iptc, with_segment, xmp
 
 from megimg import ImageFileError, ImageFileWarning, Metadata, info, read
 
@@ -51,6 +51,52 @@ def test_the_credit_reaches_every_format(credited, converted):
         assert [fact for fact in CREDIT if fact not in said_in(again)] == [], format
     assert "BMP has no place for its" in converted(credited, "bmp")[1]
     assert info(converted(credited, "png", strip=True)[0]).metadata == Metadata()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_accents_survive_whatever_their_encoding(encoding, ramp, encoded, converted):
+    rights, jpeg = "© José Müller", encoded(ramp, "JPEG")
+    stored = rights.encode(encoding)
+    tags = exif({Base.Copyright: "?" * len(stored)}).replace(b"?" * len(stored), stored)
+    for source, formats in (
+        (encoded(ramp, "JPEG", exif=tags), ["gif", "pnm"]),
+        (with_iptc(jpeg, {116: stored}), ["png", "pnm"]),
+        (with_segment(jpeg, 0xFE, stored), ["png", "webp"]),
+        (with_chunk(encoded(ramp, "PNG"), b"tEXt", b"Copyright\0" + stored), ["png", "jpeg"]),
+    ):
+        for format in formats:
+            assert rights in said_in(converted(source, format)[0]), format
+    assert stored in converted(with_segment(jpeg, 0xFE, stored), "jpeg")[0]
+
+
+@pytest.mark.parametrize("label", ["iptc", "IPTC profile"])
+def test_a_block_in_a_png_text_is_found(label, ramp, encoded, converted):
+    """The labels are ImageMagick's and ExifTool's."""
+    block = iptc({116: RIGHTS.encode()})
+    text = f"Raw profile type iptc\0\n{label}\n{len(block):8}\n{block.hex()}\n"
+    source = with_chunk(encoded(ramp, "PNG"), b"tEXt", text.encode())
+    assert RIGHTS in said_in(converted(source, "webp")[0])
+
+
+def test_exif_outranks_its_copy_in_a_png_text(ramp, encoded, converted):
+    source = encoded(ramp, "PNG", exif=exif({Base.Artist: AUTHOR}))
+    copy = converted(with_chunk(source, b"tEXt", b"exif:Artist\0A stu.."), "jpeg")[0]
+    assert (AUTHOR.encode() in copy, b"A stu.." in copy) == (True, False)
+
+
+def test_credit_in_extended_xmp_is_kept(ramp, encoded, converted):
+    more = xmp(f'dc:rights="{RIGHTS}" dji:Picture="embedded"')
+    source = encoded(ramp, "JPEG", xmp=xmp(f'dc:creator="{AUTHOR}"'))
+    start = b"http://ns.adobe.com/xmp/extension/\0" + b"0" * 32 + len(more).to_bytes(4)
+    for at in range(0, len(more), 300):
+        source = with_segment(source, 0xE1, start + at.to_bytes(4) + more[at : at + 300])
+    said = said_in(converted(source, "png")[0])
+    assert (AUTHOR in said, RIGHTS in said, "embedded" in said) == (True, True, False)
+
+
+def test_an_author_whom_a_comment_mentions_is_still_named(ramp, written):
+    text = ("Comment", f"Lent by {AUTHOR}"), ("Author", AUTHOR)
+    assert f"Author: {AUTHOR}" in said_in(written(ramp, "pnm", metadata=Metadata(text=text)))
 
 
 def test_a_rating_and_a_title_reach_a_tiff(ramp, encoded, converted):

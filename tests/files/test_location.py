@@ -72,6 +72,30 @@ def test_a_file_that_replaces_itself_keeps_its_position(tmp_path, ramp):
     assert holds_position(path.read_bytes())
 
 
+@pytest.mark.parametrize(
+    "position",
+    [
+        "48.573961 N, 2.573961 E",
+        "S48.573961 W2.573961",
+        "48°34'26.573961\"N 2°34'26.573961\"E",
+        "N 48° 34.573961 E 002° 34.573961",
+        "Lat 48.573961 Long -2.573961",
+        "Latitude: 48,573961 Longitude: 2,573961",
+        "$GPRMC,123519,A,4834.573961,N,00234.573961,E,022.4",
+        "+48.573961+002.573961+035.0/",
+        "https://maps.example/?q=48.573961,2.573961",
+        "https://example.com/maps/@48.573961,-2.573961,17z",
+    ],
+)
+def test_a_position_is_taken_out_of_a_caption(position, ramp, written):
+    caption = f"Café {position} at dawn"
+    blocks = Metadata(iptc=iptc({120: caption.encode("latin-1")}), text=(("Comment", caption),))
+    with pytest.warns(ImageFileWarning, match="GPS"):
+        copy = written(ramp, "jpeg", metadata=blocks)
+    assert not holds_position(copy)
+    assert (copy.count(b"Caf\xe9"), copy.count("Café".encode()), copy.count(b"dawn")) == (1, 1, 2)
+
+
 def test_words_about_places_are_no_position():
-    caption = "Flat 12, Long Lane, at 10.30; a plate 3.25 long"
+    caption = "Flat 12, Long Lane, at 10.30; a plate 3.25 long, long 4.50; 1.25s, 2.50w; 20° 5 N"
     assert not Metadata(text=(("Description", caption),), iptc=iptc({90: b"Paris"})).has_location

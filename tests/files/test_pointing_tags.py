@@ -30,9 +30,10 @@ def test_an_orientation_that_only_xmp_gives_is_applied_once(
     assert_array_equal(read(converted(data, "png")[0]), np.rot90(ramp, -1))
 
 
-def test_exif_outranks_xmp(ramp, written):
+@pytest.mark.parametrize("format", ["png", "tiff"])
+def test_exif_outranks_xmp(format, ramp, written):
     metadata = Metadata(exif=exif({Base.Orientation: 1}), xmp=xmp('tiff:Orientation="6"'))
-    assert_array_equal(read(written(ramp, "png", metadata=metadata)), ramp)
+    assert_array_equal(read(written(ramp, format, metadata=metadata)), ramp)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -15,6 +15,8 @@ _FRAME_MARKERS = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 _JFIF, _TAGS, _PROFILE, _PHOTOSHOP, _COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
 _XMP_PREFIX, _PROFILE_PREFIX = b"http://ns.adobe.com/xap/1.0/\0", b"ICC_PROFILE\0"
+# XMP that does not fit one segment goes on in others, after a checksum and the whole's length.
+_MORE_XMP_PREFIX, _MORE_XMP_FIELDS = b"http://ns.adobe.com/xmp/extension/\0", 36
 _LONGEST_BODY = 65533
 # Any marker but a restart. In coded data, a byte of 255 is followed by zero.
 _MARKER = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")
@@ -108,12 +110,14 @@ def tables_in(segments: Sequence[Segment]) -> dict[int, tuple[int, ...]]:
 
 def metadata_in(segments: Sequence[Segment]) -> Metadata:
     tags = packet = dpi = None
-    profile, resources, comments = [], b"", []
+    profile, more_xmp, resources, comments = [], [], b"", []
     for marker, body in segments:
         if marker == _TAGS and body.startswith(exif.PREFIX):
             tags = tags or body
         elif marker == _TAGS and body.startswith(_XMP_PREFIX):
             packet = packet or body[len(_XMP_PREFIX) :]
+        elif marker == _TAGS and body.startswith(_MORE_XMP_PREFIX):
+            more_xmp.append(body[len(_MORE_XMP_PREFIX) + _MORE_XMP_FIELDS :])  # from its offset
         elif marker == _PROFILE and body.startswith(_PROFILE_PREFIX):
             profile.append(body[len(_PROFILE_PREFIX) :])  # which starts with its number
         elif marker == _PHOTOSHOP and body.startswith(iptc.PHOTOSHOP_PREFIX):
@@ -130,7 +134,7 @@ def metadata_in(segments: Sequence[Segment]) -> Metadata:
         icc_profile=b"".join(part[2:] for part in sorted(profile)) or None,
         exif=tags,
         dpi=dpi,
-        xmp=packet or None,
+        xmp=xmp.with_credit_of(packet or None, b"".join(part[4:] for part in sorted(more_xmp))),
         iptc=iptc.in_resources(resources),
         text=as_comments(comments),
     )

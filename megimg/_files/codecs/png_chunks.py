@@ -12,6 +12,7 @@ from ..errors import CutShortError, RefusedError
 from ..metadata import Metadata, as_dpi
 from ..tags import iptc
 from ..tags.exif import PREFIX
+from ..tags.text import decoded, legible
 from . import code_points
 
 Chunk = tuple[bytes, bytes | memoryview]
@@ -75,7 +76,7 @@ def metadata_in(chunks: Iterable[Chunk], is_grey: bool) -> Metadata:
             if kind in _COLOUR_KINDS:
                 colour[kind] = body
             elif kind in _TEXT_KINDS:
-                _add_text(found, texts, kind, key.decode("latin-1"), _text(kind, rest, inflater))
+                _add_text(found, texts, key.decode("latin-1"), _text(kind, rest, inflater))
             elif kind == b"iCCP":
                 found["icc_profile"] = body  # which is reported as damaged, if it stays
                 found["icc_profile"] = inflater.inflate(rest[1:])
@@ -84,6 +85,8 @@ def metadata_in(chunks: Iterable[Chunk], is_grey: bool) -> Metadata:
             elif kind == b"pHYs" and body[8] == 1:
                 across, down = struct.unpack_from(">2I", body)
                 found["dpi"] = as_dpi(_per_inch(down), _per_inch(across))
+    if "exif" in found:  # ImageMagick's copies of its tags have dots for accented letters.
+        texts = [pair for pair in texts if not pair[0].startswith("exif:")]
     if len(colour.get(b"cICP", b"")) == 4:  # It outranks a profile.
         found["icc_profile"] = _named_profile(colour[b"cICP"], is_grey)
     return Metadata(**found, text=tuple(texts), _colour_chunks=tuple(colour.items()))
@@ -115,12 +118,13 @@ def _text(kind: bytes, rest: bytes, inflater: _Inflater) -> bytes:
 
 
 def _add_text(
-    found: dict[str, Any], texts: list[tuple[str, str]], kind: bytes, keyword: str, text: bytes
+    found: dict[str, Any], texts: list[tuple[str, str]], keyword: str, text: bytes
 ) -> None:
     if keyword == _XMP_KEY:
         found["xmp"] = text
     elif keyword.startswith("Raw profile type "):  # ImageMagick's and Exiv2's blocks, in hex
-        name, block = keyword.split()[-1].lower(), bytes.fromhex(text.split(None, 2)[2].decode())
+        _label, _length, digits = text.lstrip(b"\n").split(b"\n", 2)
+        name, block = keyword.split()[-1].lower(), bytes.fromhex(digits.decode())
         if name == "exif" or block.startswith(PREFIX):
             found.setdefault("exif", PREFIX + block.removeprefix(PREFIX))
         elif name == "xmp":
@@ -128,10 +132,11 @@ def _add_text(
         elif name in ("icc", "icm"):
             found.setdefault("icc_profile", block)
         elif name in ("iptc", "8bim"):
+            block = block.removeprefix(iptc.PHOTOSHOP_PREFIX)
             records = block if block.startswith(b"\x1c") else iptc.in_resources(block)
             found["iptc"] = found.get("iptc") or records
     elif is_kept_text(keyword):
-        texts.append((keyword, text.decode("utf-8" if kind == b"iTXt" else "latin-1", "replace")))
+        texts.append((keyword, decoded(text)))
 
 
 def is_kept_text(keyword: str) -> bool:
@@ -169,4 +174,4 @@ def chunks_for(metadata: Metadata, is_grey: bool) -> Iterator[Chunk]:
         if text.isascii() and "\0" not in text:
             yield b"tEXt", key + b"\0" + text.encode()
         else:
-            yield b"iTXt", key + bytes(5) + text.encode(errors="replace")
+            yield b"iTXt", key + bytes(5) + legible(text).encode(errors="replace")

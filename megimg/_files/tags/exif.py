@@ -6,6 +6,7 @@ from .. import icc
 from ..errors import Notify
 from . import coordinates, ifd
 from .ifd import CAMERA, GPS, INTEROPERABILITY, Directory
+from .text import decoded
 
 PREFIX = ifd.PREFIX
 
@@ -103,7 +104,9 @@ def _text(directory: Directory, tag: int) -> str:
     if field is None or field.length != len(field.data):
         return ""
     start, encoding = _text_form(directory, tag)
-    return field.data[len(start) :].decode(encoding, "replace").replace("\0", " ").strip()
+    data = field.data[len(start) :]
+    text = decoded(data) if encoding == "utf-8" else data.decode(encoding, "replace")
+    return text.replace("\0", " ").strip()
 
 
 def credit_of(block: bytes | None) -> dict[str, str]:

@@ -4,11 +4,11 @@ import struct
 from collections.abc import Iterator
 
 from . import coordinates
+from .text import decoded
 
 PHOTOSHOP_PREFIX = b"Photoshop 3.0\0"
 
 _RESOURCE = b"8BIM\x04\x04"
-_CHARACTER_SET, _UTF_8 = (1, 90), b"\x1b%G"
 _DATE, _TIME = 55, 60
 # The datasets of record 2, as the XMP properties that IPTC has put in their place.
 _PROPERTIES = {
@@ -61,10 +61,10 @@ def has_location(block: bytes | None) -> bool:
 
 
 def without_location(block: bytes | None) -> bytes | None:
-    kept, encoding = [], _encoding(block)
+    kept = []
     for tag, data in _datasets(block):
-        if coordinates.are_in(text := data.decode(encoding, "replace")):
-            data = coordinates.removed_from(text).encode(encoding, "replace")
+        text = coordinates.removed_from(data.decode(errors="surrogateescape"))
+        data = text.encode(errors="surrogateescape")
         kept += [(tag, data)] if data else []
     return _packed(kept)
 
@@ -84,14 +84,9 @@ def as_properties(block: bytes | None) -> dict[str, list[str]]:
 
 
 def _texts(block: bytes | None) -> Iterator[tuple[int, str]]:
-    encoding = _encoding(block)
     for (record, number), data in _datasets(block):
-        if record == 2 and (text := data.decode(encoding, "replace").strip("\0 ")):
+        if record == 2 and (text := decoded(data).strip("\0 ")):
             yield number, text
-
-
-def _encoding(block: bytes | None) -> str:
-    return "utf-8" if (_CHARACTER_SET, _UTF_8) in _datasets(block) else "cp1252"
 
 
 def _datasets(block: bytes | None) -> Iterator[Dataset]:

@@ -107,6 +107,12 @@ def with_properties(packet: bytes | None, properties: dict[str, list[str]]) -> b
     return tree.packet()
 
 
+def with_credit_of(packet: bytes | None, other: bytes) -> bytes | None:
+    """The packet with the credit of its extension, which is otherwise for embedded pictures."""
+    credit = {PROPERTIES[keyword]: [text] for keyword, text in credit_of(other).items()}
+    return with_properties(packet, credit) if credit and _parsed(packet) else packet
+
+
 def with_comments(packet: bytes | None, comments: list[str]) -> bytes | None:
     """The packet, or a new one, with these after any comment that it has."""
     from .xmp_tree import Tree

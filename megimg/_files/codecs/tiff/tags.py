@@ -38,7 +38,8 @@ def metadata_of(data: ifd.Data, order: str, offset: int, is_big: bool) -> Metada
         if code in _DESCRIPTIVE
         and field.data.strip(b"\0")
         and not (code == exif.DESCRIPTION and field.data.startswith(_STRUCTURAL))
-        and not (code == exif.ORIENTATION and tags.number(code) == 1)
+        # An upright one matters only where it overrules XMP's.
+        and not (code == exif.ORIENTATION and tags.number(code) == 1 and not packet)
     }
     return Metadata(
         icc_profile=profile or None,
