@@ -8,7 +8,6 @@ from contextlib import contextmanager
 import click
 
 from megimg._files.errors import printable
-from megimg._files.urls import redacted
 
 _CONNECT_SECONDS = 10
 
@@ -26,7 +25,7 @@ def dask_executor(address: str, note: Callable[[str], None]) -> Iterator[Executo
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
-        message = printable(redacted(f"cannot reach a Dask scheduler at {address!r}: {error}"))
+        message = printable(f"cannot reach a Dask scheduler at {address!r}: {error}")
         raise click.BadParameter(message, param_hint="'--scheduler'") from error
     try:
         if not client.nthreads():

@@ -59,6 +59,11 @@ class _Commands(click.Group):
         ctx.call_on_close(lambda: IN_SHELL.reset(token))
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:  # It quotes what was typed, which may be a signed URL.
+            from megimg._files.urls import redacted
+
+            error.message = redacted(error.message)  # type: ignore[misc]
+            raise
         except KeyboardInterrupt as stop:
             say("megimg: interrupted")
             ctx.exit(128 + getattr(stop, "number", _SIGINT))

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from .urls import Url, is_url
+from .urls import Url, is_url, redacted
 
 Notify = Callable[[str], None]
 """Takes one notice: a loss that did not stop the work, worded to follow a file's name."""
@@ -64,7 +64,7 @@ def name_of(file: object) -> str:
     file = Url(file) if isinstance(file, str) and is_url(file) else file
     name = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
     if isinstance(name, str | os.PathLike):
-        return printable(os.fsdecode(name))
+        return printable(redacted(os.fsdecode(name)))
     return f"<{type(file).__name__}>"
 
 

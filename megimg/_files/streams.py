@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 
 from .atomic import write_atomically
 from .errors import file_errors
-from .urls import Url, is_url
+from .urls import Url, is_url, redacted
 
 
 class Stream(NamedTuple):
@@ -79,7 +79,7 @@ def text_of(place: Place) -> str:
     """How a user would name it."""
     if place in (STANDARD_INPUT, STANDARD_OUTPUT):
         return "-"
-    return str(place) if isinstance(place, Path) else place.name
+    return redacted(str(place)) if isinstance(place, Path) else place.name
 
 
 def exists(place: Place) -> bool:

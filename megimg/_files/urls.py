@@ -10,13 +10,14 @@ from urllib.parse import quote
 
 # Two letters or more, so that a Windows drive is no scheme. fsspec chains schemes with "::".
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+::)*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-_WEB = r"(?i:https?|ftps?)"
+# One slash is what is left of an address that has been taken for a path.
+_WEB = r"(?i:https?|ftps?)://?+"
 # Each has what stays, and then what may be secret. A user's name may itself be a token on the web,
 # while other stores keep a container's name there. A password may hold slashes, unlike a port.
 _SECRETS = (
-    rf"({_WEB}://)([^/?#:@]*(?::(?!\d+[/?#])[^?#@]*)?(?:@[^/?#@]*)*@)",
+    rf"({_WEB})([^/?#:@]*(?::(?!\d+[/?#])[^?#@]*)?(?:@[^/?#@]*)*@)",
     r"(://[^/:@]*)(:(?!\d+/)[^@]*(?:@[^/@]*)*)(?=@)",
-    rf"({_WEB}://[^?#]*)([?#](?:(?!::[a-z0-9]+://).)*)",
+    rf"({_WEB}[^?#]*?)((?:[?#]|;\w+=)(?:(?!::[a-z0-9]+://).)*)",
     r"(://[^?]*)(\?[\w.~%-]+=(?:(?!::).)*)",
 )
 
@@ -38,7 +39,9 @@ def without_secrets(url: str) -> str:
 
 def redacted(message: str) -> str:
     """The same for each URL in a message."""
-    url = r"""(?<![\w+.-])[a-zA-Z][\w+.-]{1,30}://[^\s]*?(?=['"]?[,;:.)]*(?:\s|$))"""
+    if ":/" not in message:
+        return message
+    url = r"""(?<![\w+.-])[a-zA-Z][\w+.-]{1,30}:/[^\s]*?(?=['"]?[,;:.)]*(?:\s|$))"""
     return re.sub(url, lambda match: without_secrets(match[0]), message)
 
 
@@ -133,6 +136,8 @@ class Url(NamedTuple):
             raise OSError(self._cause(error)) from None
 
     def _cause(self, error: Exception) -> str:
+        if type(error).__name__ == "TooManyRedirects":  # whose own text says nothing
+            return "the server redirects it endlessly"
         if isinstance(status := getattr(error, "status", None), int) and status >= 400:
             return f"the server answered {status} {getattr(error, 'message', '')}".strip()
         cause = redacted(getattr(error, "strerror", None) or str(error) or type(error).__name__)

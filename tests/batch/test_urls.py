@@ -182,6 +182,28 @@ def test_a_signed_query_is_sent_as_given_and_shown_nowhere(status, run):
     assert "hush" not in said + Path("r").read_text() + "".join(format_exception(failure.value))
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "{}",
+        "resize a.png -o b.png --width {}",
+        "remap a.png -o b.png --map {}",
+        "convert ' {}' -o b.png --report -",
+        "convert a.png -o b.png --report {}",
+    ],
+)
+@pytest.mark.parametrize("secret", ["?a=1&sig=hush", ";jsessionid=hush"])
+def test_a_url_in_the_wrong_place_keeps_its_secret(line, secret, run):
+    said = run(line.format(f"http://127.0.0.1/x.png{secret}")).output
+    assert ("x.png" in said, "hush" in said) == (True, False)
+
+
+def test_a_url_that_was_made_a_path_keeps_its_secret():
+    with pytest.raises(ImageFileError, match=r"x\.png: No such file") as failure:
+        megimg.read(Path("https://me:hush@127.0.0.1/x.png?sig=hush"))
+    assert "hush" not in str(failure.value)
+
+
 def test_a_cache_in_front_of_a_store(bucket):
     megimg.write("simplecache::s3://shop/a.png", np.zeros((4, 6), np.uint8))
     assert megimg.info(bucket / "a.png").width == 6
