@@ -12,6 +12,7 @@ from megimg._batch.results import FileResult, Status, summary
 from megimg._batch.stages import ALREADY_DONE
 from megimg._files.encode import location_notice
 from megimg._files.errors import name_of, printable
+from megimg._files.formats import AnyFormat, promised_format
 from megimg._files.streams import STANDARD_INPUT, STANDARD_OUTPUT
 
 from .console import say
@@ -24,6 +25,8 @@ class Messages:
 
     def __init__(self, *, quiet: bool, dry_run: bool) -> None:
         self.counts: Counter[Status] = Counter()
+        self.formats: set[AnyFormat | None] = set()
+        """What the outputs' names promise."""
         self._quiet, self._dry_run = quiet, dry_run
         self._located = self._unlocated = 0
         self._advance: Callable[[int], None] | None = None
@@ -42,6 +45,7 @@ class Messages:
 
     def tell(self, _number: int, result: FileResult) -> None:
         self.counts[result.status] += 1
+        self.formats.add(promised_format(result.output or ""))
         self._located += result.has_location
         source = STANDARD_INPUT.name if result.input == "-" else printable(result.input)
         target = STANDARD_OUTPUT.name if result.output == "-" else printable(result.output or "")

@@ -15,8 +15,7 @@ from megimg._batch.workers import Workers
 from megimg._files.colours import as_colour
 from megimg._files.encoding import Encoding
 from megimg._files.errors import ImageFileError, printable
-from megimg._files.formats import output_format_named, promised_format
-from megimg._files.urls import redacted
+from megimg._files.formats import output_format_named
 from megimg._pipeline.job import FileOptions
 from megimg._pipeline.pipeline import Pipeline
 
@@ -32,9 +31,7 @@ def usage_errors() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise click.UsageError(
-            printable(redacted(str(error))), click.get_current_context()
-        ) from error
+        raise click.UsageError(printable(str(error)), click.get_current_context()) from error
 
 
 @contextmanager
@@ -54,7 +51,6 @@ def run_and_report(
     try:
         with usage_errors():
             batch = _batch(pipeline, files, frame_size)
-        _note_idle_quality(files, messages)
         _run(batch, files, messages)
     except ImageFileError as error:  # With the report or the output's store, not with one file.
         messages.say(f"megimg: {error}")
@@ -92,9 +88,11 @@ def _batch(pipeline: Pipeline, files: Files, frame_size: tuple[int, int] | None)
 
 
 def _note_idle_quality(files: Files, messages: Messages) -> None:
-    format = output_format_named(files.format) if files.format else promised_format(files.output)
-    if files.quality is not None and format and not getattr(format, "is_lossy", False):
-        messages.note(f"{format.label} has no quality to choose, so --quality was not used")
+    formats = [output_format_named(files.format)] if files.format else messages.formats
+    labels = {format.label for format in formats if format}
+    is_used = any(not format or getattr(format, "is_lossy", False) for format in formats)
+    if files.quality is not None and labels and not is_used:
+        messages.note(f"--quality was not used, as it does nothing for {', '.join(sorted(labels))}")
 
 
 def _run(batch: Batch, files: Files, messages: Messages) -> None:
@@ -111,6 +109,7 @@ def _run(batch: Batch, files: Files, messages: Messages) -> None:
         )
         with messages.progress(len(batch)):
             batch.run(Workers(files.jobs, executor), messages.tell)
+        _note_idle_quality(files, messages)
 
 
 @contextmanager

@@ -62,7 +62,7 @@ class Batch:
 
         names_format = format or (PNG if raw else None)
         template = outputs.template_of(output, names_format)
-        is_named_file = is_stream or bool(promised_format(output))
+        is_named_file = is_stream or outputs.names_a_file(output)
         listing = Listing(
             inputs,
             recursive=recursive,
@@ -125,13 +125,18 @@ class Batch:
         if self._output.needs_size:
             numbers = self._measure(workers, settle)
         clashes = Clashes(
-            numbers, self._job, lambda n: self._files[n].path is not None, self._overwrites
+            numbers,
+            self._job,
+            lambda number: self._files[number].path is not None,
+            lambda place: progress is not None and _is_done(progress, place),
+            self._overwrites,
         )
         self.passed_over += len(clashes.earlier_results)
 
         if (self._work.skip_existing or progress) and not self._dry_run:
             remove_leftovers(self._targets(numbers))
-        work = self._work._replace(record=None if progress is None else progress.record)
+        record = None if progress is None or workers.may_repeat else progress.record
+        work = self._work._replace(record=record)
         stages = work.screen, work.plan if self._dry_run else work.write
         jobs = self._jobs(numbers, clashes, workers, progress, settle)
         workers.run(stages, jobs, len(numbers), settle)
@@ -155,9 +160,10 @@ class Batch:
 
     def _settled(self, progress: "Progress | None") -> Callable[[str], bool]:
         """Whether the output of this name has been changed in place, and will now be skipped."""
-        if progress is not None:
-            return lambda name: _is_done(progress, stored_at(name))
         jobs = (job for job in map(self._job, range(len(self._files))) if isinstance(job, Job))
+        if progress is not None:
+            copies = {text_of(job.target) for job in jobs if not job.in_place}
+            return lambda name: name not in copies and _is_done(progress, stored_at(name))
         names = {text_of(job.target) for job in jobs if _is_own_output(job)}
         return names.__contains__
 

@@ -37,8 +37,10 @@ class Clashes:
         numbers: Sequence[int],
         job_at: Callable[[int], Job | FileResult],
         was_found: Callable[[int], bool],
+        is_recorded: Callable[[Place], bool],
         overwrite: bool,
     ) -> None:
+        """`is_recorded` says whether an unfinished run of this batch wrote a file."""
         self.repeats: set[int] = set()
         """A file named twice is done once."""
         self.earlier_results: set[int] = set()
@@ -60,7 +62,8 @@ class Clashes:
             others = [other for other in writers.get(source, []) if other != number]
             # What an output merely links to is not its earlier result.
             is_result = others and not any(_is_link(jobs[other].target) for other in others)
-            if is_result and was_found(number) and not (overwrite and source == target):
+            may_be_result = was_found(number) and not (overwrite and source == target)
+            if is_result and (may_be_result or is_recorded(jobs[number].source)):
                 self.earlier_results.add(number)
             elif overwrite:
                 for other in others:

@@ -24,6 +24,7 @@ from .clashes import identity
 
 _FIELDS = ("name", "stem", "suffix", "ext", "width", "height")
 _BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+_OTHER_SUFFIXES = r"(?i)\.(?:pdf|psd|ico|jxl|jp2|exr|mp4|mov|webm|avi|zip|tar|npz)$"
 _SEPARATORS = ("/", os.sep)
 
 
@@ -99,6 +100,11 @@ Output = File | Template
 
 def is_stream(output: str) -> bool:
     return isinstance(place_of(output, STANDARD_OUTPUT), Stream)
+
+
+def names_a_file(output: str) -> bool:
+    """Whether it is no folder's name: a picture's, or that of a document, a film or an archive."""
+    return bool(promised_format(output) or re.search(_OTHER_SUFFIXES, output))
 
 
 def _shown(output: str) -> str:

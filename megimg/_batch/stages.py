@@ -29,7 +29,7 @@ class Work(NamedTuple):
     options: FileOptions
     skip_existing: bool
     record: "Record | None" = None
-    """Where files that are changed in place are noted first."""
+    """Where a batch that changes any file in place notes each of its results first."""
 
     def request(self, format: object) -> str:
         """All that decides a result, in words that later releases keep while they mean the same."""
@@ -72,7 +72,7 @@ class Work(NamedTuple):
 
     def write(self, job: Job) -> FileResult:
         made = transform_file(self.pipeline, job, self.options)
-        if job.in_place and self.record is not None:
+        if self.record is not None:
             self.record.add(job.source, job.target, *made.parts)
         write_output(job.target, *made.parts, overwrite=self.options.overwrite, flush=job.in_place)
         return FileResult(

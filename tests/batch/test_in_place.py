@@ -1,5 +1,6 @@
 """Batches that change the only copy: after any stop, the same command changes no file twice."""
 
+import glob
 import hashlib
 import json
 import os
@@ -84,6 +85,21 @@ def test_failures_can_be_mended_and_a_new_file_is_not_taken_for_done(pictures, r
     pictures("in/b.png", "in/c.png")
     assert "a.png (already changed, skipped)" in run(HALVE).stderr
     assert (widths(), records()) == ([30] * 3, [])
+
+
+@pytest.mark.parametrize("inputs", ["in", "in/*"])
+def test_a_run_that_also_makes_copies_beside_its_inputs_can_be_finished(inputs, pictures, run):
+    def halve():
+        names = " ".join(sorted(glob.glob(inputs)))
+        return run(f"resize {names} -o in --scale 0.5 --overwrite --format png --report r")
+
+    pictures("in/a.jpg", "in/b.png")
+    Path("in/c.png").touch()
+    assert halve().exit_code == 1
+    pictures("in/c.png")
+    assert halve().exit_code == 0
+    assert (widths(), records()) == ([30] * 3, [])
+    assert Path("r").read_text().count('"written"') == 3
 
 
 def test_another_request_is_not_held_back(pictures, run):

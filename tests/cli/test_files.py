@@ -197,6 +197,7 @@ def test_a_no_data_value_is_not_dropped_in_silence(megimg_command):
         ("resize in.png -o a.png --width 6 --width 7", "--width is given twice"),
         ("resize in.png -o a.jpg --width 6 -q 80", "did you mean --quality 80"),
         ("convert in.png ./in.png -o joined.tif", "2 pictures cannot all be written to"),
+        ("convert in.png ./in.png -o pages.pdf", "2 pictures cannot all be written to"),
         ("convert in.png -o a.jpg --strip --keep-location", "choose one"),
     ],
 )
@@ -206,5 +207,7 @@ def test_nothing_typed_is_ignored(line, message, photo, megimg_command):
     assert message in result.stderr
 
 
-def test_a_quality_that_has_no_effect_is_noted(photo, megimg_command):
-    assert "--quality was not used" in megimg_command("convert in.png -o a.png --quality 50").stderr
+@pytest.mark.parametrize("output", ["a.png", "out/", "out/ --format bmp", "a.jpg"])
+def test_a_quality_that_has_no_effect_is_noted(output, photo, megimg_command):
+    said = megimg_command(f"convert in.png -o {output} --quality 50").stderr
+    assert ("--quality was not used" in said) == (output != "a.jpg")
