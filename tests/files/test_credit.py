@@ -1,5 +1,6 @@
 """The author, copyright, caption and date survive in every format that has room."""
 
+import io
 import zlib
 
 import numpy as np
@@ -97,6 +98,12 @@ def test_credit_in_extended_xmp_is_kept(ramp, encoded, converted):
 def test_an_author_whom_a_comment_mentions_is_still_named(ramp, written):
     text = ("Comment", f"Lent by {AUTHOR}"), ("Author", AUTHOR)
     assert f"Author: {AUTHOR}" in said_in(written(ramp, "pnm", metadata=Metadata(text=text)))
+
+
+def test_a_tiff_that_pillow_opened_passes_on_its_credit(ramp, encoded, written):
+    source = encoded(ramp, "TIFF", tiffinfo={Base.Artist: AUTHOR, Base.Copyright: RIGHTS})
+    said = said_in(written(Image.open(io.BytesIO(source)), "jpeg"))
+    assert (AUTHOR in said, RIGHTS in said) == (True, True)
 
 
 def test_a_rating_and_a_title_reach_a_tiff(ramp, encoded, converted):

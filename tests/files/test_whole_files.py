@@ -1,6 +1,7 @@
 """A file that has every pixel is read, and one that lacks some is refused."""
 
 import io
+import re
 import struct
 
 import numpy as np
@@ -82,3 +83,11 @@ def test_a_jpeg_whose_pixels_only_move_keeps_its_quality(subsampling, ramp, enco
     assert coding(converted(source, "jpeg", flip, quality=60)[0]) != coding(source)
     turned = coding(converted(source, "jpeg", Pipeline().rotate(90))[0])[0][0]
     assert_array_equal(np.reshape(turned, (8, 8)).T.ravel(), coding(source)[0][0])
+
+
+def test_a_progressive_jpeg_that_was_cut_and_given_an_end_marker_is_refused(rng, encoded):
+    data = encoded(rng.integers(0, 256, (64, 64, 3), np.uint8), "JPEG", progressive=True)
+    fifth = [scan.start() for scan in re.finditer(b"\xff\xda", data)][4]
+    with pytest.raises(ImageFileError, match="cut short"):
+        read(data[: fifth + 100] + b"\xff\xd9")
+    assert read(data[:fifth] + b"\xff\xd9").shape == (64, 64, 3)  # An encoder may stop there.

@@ -108,7 +108,11 @@ class Reader(base.Reader):
 
     def _whole(self, factor: int) -> Pixels:
         """libjpeg leaves grey whatever the data lacks, and only warns."""
-        if self._data.endswith(END_OF_IMAGE):
+        # A progressive picture is not grey, but blurred, if scans are missing.
+        is_short = self._frame.marker in _PROGRESSIVE and not self._cover_everything(
+            jpeg_segments.scans_of(self._data, self._first_scan)[0]
+        )
+        if self._data.endswith(END_OF_IMAGE) and not is_short:
             with suppress(imagecodecs.JpegError, ValueError):  # That marker may be a trailer's.
                 pixels = self._decoded(self._data, factor)
                 if not self._ends_grey(pixels):
@@ -122,7 +126,7 @@ class Reader(base.Reader):
                 data = data.rstrip(b"\0")
         data += b"\0" * data.endswith(b"\xff")
         pixels = self._decoded(data + END_OF_IMAGE, factor)
-        if not is_marked or self._ends_grey(pixels):
+        if is_short or not is_marked or self._ends_grey(pixels):
             # More coded data changes the picture only if it still lacked some.
             longer = data + _FILLER + END_OF_IMAGE
             if not np.array_equal(self._decoded(longer, factor), pixels):

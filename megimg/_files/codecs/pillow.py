@@ -10,10 +10,13 @@ from ..errors import CutShortError, Notify
 from ..metadata import Metadata, as_comments, as_dpi
 from ..picture import Pixels
 from ..pillow_arrays import to_array, to_image, with_colour_key
+from ..tags import exif
+from ..tags.text import decoded
 from .base import Header, Model, Reader
 from .png_chunks import is_kept_text
 
 _MODELS: dict[str, Model] = {"P": "palette", "CMYK": "CMYK"}
+_TIFF_CREDIT = {"Author": exif.ARTIST, "Copyright": exif.COPYRIGHT, "Creation Time": exif.DATE}
 
 
 class _WholeFile(BytesIO):
@@ -53,6 +56,13 @@ def metadata_of(image: Image.Image) -> Metadata:
         for keyword, text in info.items()
         if isinstance(keyword, str) and isinstance(text, str) and _is_text(keyword)
     )
+    if tiff_tags := getattr(image, "tag_v2", None):  # A TIFF has no EXIF block.
+        found = ((keyword, tiff_tags.get(tag)) for keyword, tag in _TIFF_CREDIT.items())
+        texts += tuple(
+            (keyword, decoded(text.encode("latin-1", "replace")))
+            for keyword, text in found
+            if isinstance(text, str) and text
+        )
     return Metadata(
         *(profile, tags, as_dpi(*info.get("dpi", (0, 0))[::-1]), xmp),
         iptc=info.get("photoshop", {}).get(0x404),
