@@ -16,6 +16,8 @@ _CONNECT_SECONDS = 10
 def dask_executor(address: str, note: Callable[[str], None]) -> Iterator[Executor]:
     try:
         from distributed import Client
+        from distributed.comm.addressing import parse_address
+        from distributed.comm.registry import get_backend
     except ImportError as error:
         raise click.UsageError("--scheduler needs the extra megimg[dask]") from error
 
@@ -23,6 +25,7 @@ def dask_executor(address: str, note: Callable[[str], None]) -> Iterator[Executo
     for name in ("distributed", "distributed.client", "tornado"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
+        get_backend(parse_address(address)[0])  # A client that fails on this takes 20 s to close.
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         message = printable(f"cannot reach a Dask scheduler at {address!r}: {error}")

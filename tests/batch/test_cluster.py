@@ -132,3 +132,11 @@ def test_a_scheduler_that_is_not_there(pictures, run, monkeypatch):
         result = run(f"convert a.png -o b.png --scheduler {address}")
     assert result.exit_code == 2
     assert f"cannot reach a Dask scheduler at '{address}'" in result.stderr
+
+
+def test_an_address_of_an_unknown_kind_is_refused_without_a_traceback(pictures, start):
+    pictures("a.png")
+    process = start("convert a.png -o b.png --scheduler tpc://me:hush@127.0.0.1")
+    said = process.communicate(timeout=120)[1].decode()
+    assert (process.returncode, "unknown address scheme" in said) == (2, True)
+    assert ("Traceback" in said, "hush" in said) == (False, False)
