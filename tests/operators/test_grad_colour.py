@@ -53,7 +53,7 @@ def test_other_codes_are_refused_by_name():
     for code in set(CODES.values()) - set(LINEAR):
         image = np.zeros((6, 6, channels(code.source)), np.uint8)
         with pytest.raises(ValueError, match=f"code {code.name} has no gradient"):
-            grad.cvt_color(cvt_color(image, code.name) / 255, image, code.name)
+            grad.cvt_color(megimg.cvt_color(image, code.name) / 255, image, code.name)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
