@@ -68,8 +68,6 @@ def _check_image_index(name: str, value: object) -> tuple[int, ...]:
         raise ValueError(checks.wrong(name, "a list of indices", value))
     if images.size and images.dtype.kind not in "iu":
         raise TypeError(checks.wrong(name, "whole numbers", value))
-    if images.size and images.min() < 0:
-        raise ValueError(checks.wrong(name, "from 0 up", value))
     return tuple(images.tolist())
 
 
@@ -99,13 +97,15 @@ class _Warp(Sampling):
 
     def check(self) -> None:
         super().check()
+        if self.is_step:  # A function's error waits, to give the batch's size.
+            checks.integer("image_index", min(self.image_index or (0,)), low=0)
         matrices = as_matrices(self.matrix, affine=self.is_affine)
         self._matrices = inverted(matrices) if self.direction == "src_to_dst" else matrices
 
     def plan(self, spec: ImageSpec) -> Plan:
         images, count, each = None, spec.batch, "image"
         if self.image_index is not None:
-            if max(self.image_index, default=0) >= count:
+            if not all(0 <= index < count for index in self.image_index):
                 wanted = f"from 0 to {count - 1}"
                 raise ValueError(checks.wrong("image_index", wanted, list(self.image_index)))
             images, count, each = (
