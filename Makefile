@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 .PHONY: rclone build demo test test-slow lint test-sanitized test-oldest test-wheel test-arm
-.PHONY: test-avx512 bench bench-more clean
+.PHONY: test-avx512 docs bench bench-more clean
 
 # Where Python may not write bytecode, an editable install would compile its source at every start.
 build: .venv/.installed
@@ -56,6 +56,15 @@ test-wheel: .venv/.installed
 
 test-arm test-avx512: test-%: .venv/.installed
 	$(BIN)/python tools/emulate.py $* $(ARGS)
+
+docs: build .venv/.docs
+	$(BIN)/mkdocs build
+	@echo "The manual is build/site/index.html"
+
+.venv/.docs: pyproject.toml | .venv/.installed
+	$(BIN)/python tools/requirements.py docs > .venv/docs-requirements.txt
+	$(INSTALL) --requirement .venv/docs-requirements.txt
+	touch $@
 
 # Pillow-SIMD replaces Pillow, so it has a folder of its own that only the benchmarks see.
 bench: build .venv/.peers

@@ -1,4 +1,4 @@
-"""Prints requirements from pyproject.toml: `build`'s, or the `oldest` versions that it allows."""
+"""Prints requirements from pyproject.toml: for `build`, for `docs`, or the `oldest` allowed."""
 
 import sys
 import tomllib
@@ -9,6 +9,7 @@ project = settings["project"]
 at_run_time = project["dependencies"] + project["optional-dependencies"]["heic"]
 lists = {
     "build": settings["build-system"]["requires"],
+    "docs": project["optional-dependencies"]["docs"],
     "oldest": [requirement.replace(">=", "==") for requirement in at_run_time],
 }
 print(*lists[sys.argv[1]], sep="\n")

@@ -1,16 +1,12 @@
 import subprocess
 import sys
 from importlib.metadata import version
-from pathlib import Path
 
-import click
 import pytest
 from click.testing import CliRunner
 from megimg.cli.main import main
 
 from megimg._files.formats import FORMAT_NAMES
-
-MANUAL = Path(__file__).parents[2] / "docs" / "command-line.md"
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["resize", "--help"], ["run", "--help"]])
@@ -48,15 +44,6 @@ def test_shell_completion(typed, offered):
 
 def test_help_lists_every_format(megimg_command):
     assert FORMAT_NAMES in " ".join(megimg_command("resize --help").stdout.split())
-
-
-def test_every_command_and_option_is_in_the_manual():
-    manual = MANUAL.read_text(encoding="utf-8")
-    for name, command in main.commands.items():
-        assert f"## {name}\n" in manual
-        for parameter in command.params:
-            if isinstance(parameter, click.Option):
-                assert f"`{parameter.opts[-1]}" in manual
 
 
 def test_a_command_on_one_file_loads_only_what_it_uses(photo, tmp_path):

@@ -1,0 +1,58 @@
+# `make docs` builds the manual into build/site. Its pages load nothing from the network.
+site_name: megimg
+site_dir: build/site
+strict: true
+use_directory_urls: false # so that links work when a page is opened as a file
+hooks:
+  - tools/site_hooks.py
+
+theme:
+  name: mkdocs
+  highlightjs: false # it would come from a CDN; Pygments colours the code instead
+  navigation_depth: 3
+
+markdown_extensions:
+  - attr_list
+  - codehilite:
+      guess_lang: false
+      noclasses: true
+  - def_list
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - Basics:
+      - getting-started.md
+      - conventions.md
+      - coming-from.md
+  - Operators:
+      - Overview: operators.md
+      - resize.md
+      - warps.md
+      - matrices.md
+      - colour.md
+      - blur.md
+      - pooling.md
+      - arrays.md
+      - gradients.md
+  - Files:
+      - files.md
+      - metadata.md
+      - pipelines.md
+      - recipes.md
+      - command-line.md
+      - batches.md
+  - Reference:
+      - api.md
+      - commands.md
+      - performance.md
+      - changelog.md
+  - Project:
+      - architecture.md
+      - development.md
+      - contributing.md
