@@ -118,7 +118,7 @@ def members_of(cls):
 
 
 def torch_module():
-    """`megimg.torch`, over a stand-in for PyTorch: its signatures need nothing from the real one."""
+    """`megimg.torch`, over a stand-in for PyTorch, which its signatures do not need."""
     sys.modules["torch"] = MagicMock()
     return import_module("megimg.torch")
 

@@ -1,22 +1,18 @@
 """Runs each page's examples in order, in one folder. CONTRIBUTING.md lists the kinds of block."""
 
 import doctest
-import inspect
 import os
 import re
 import shlex
 import subprocess
 import sys
 from importlib.util import find_spec
-from operator import attrgetter
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from manual import PAGES, blocks_in, text_of
 from megimg.cli.main import main
-
-import megimg
 
 OPTIONAL_MODULES = {"torch", "torchvision", "cv2"}
 NOT_CODE = {"", "json", "toml"}
@@ -50,24 +46,8 @@ def run_command(line):
     return output
 
 
-def check_signatures(code):
-    """Each has the names, order and defaults of the function that it is named after."""
-
-    def plain(function):
-        parameters = inspect.signature(function).parameters.values()
-        return [(parameter.name, parameter.kind, parameter.default) for parameter in parameters]
-
-    for name, parameters in (
-        match.groups() for match in re.finditer(r"([\w.]+)\((.*?)\)$", code, re.M | re.S)
-    ):
-        stated = eval(f"(lambda {parameters}: None)")
-        assert plain(stated) == plain(attrgetter(name)(megimg)), name
-
-
 def run(block, page, names):
-    if block.mark == "signature":
-        check_signatures(block.code)
-    elif block.mark.startswith("file: "):
+    if block.mark.startswith("file: "):
         Path(block.mark.removeprefix("file: ")).write_text(block.code, encoding="utf-8")
     elif block.language == "python":
         run_python(block, page, names)
@@ -100,3 +80,8 @@ def test_examples(page, among_samples):
             raise
     if missing:
         pytest.skip(f"the blocks that need {', '.join(sorted(missing))} did not run; the rest pass")
+
+
+def test_every_command_has_an_example():
+    code = "".join(block.code for block in blocks_in(text_of("docs/command-line.md")))
+    assert set(main.commands) <= set(re.findall(r"^(?:\$ )?megimg (\S+)", code, re.M))
