@@ -90,6 +90,7 @@ def signature(name, value):
 
 
 def heading(level, title, anchor):
+    anchor = anchor.replace("__", "")  # Markdown would take them for bold text.
     return f"{'#' * level} `{title}` {{#{anchor}}}"
 
 

@@ -46,7 +46,7 @@ def public(name, value):
 
 def test_every_public_name_is_in_the_api_reference(api):
     names = {name for name, _ in public("megimg", megimg)} - {"megimg"}
-    assert names | {"megimg.Pipeline.__call__", "megimg.Pipeline.resize"} <= set(api)
+    assert names | {"megimg.Pipeline.call", "megimg.Pipeline.resize"} <= set(api)
 
 
 def test_every_argument_is_in_its_signature(api):
