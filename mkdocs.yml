@@ -10,6 +10,8 @@ theme:
   name: mkdocs
   highlightjs: false # it would come from a CDN; Pygments colours the code instead
   navigation_depth: 3
+extra_css:
+  - site.css
 
 markdown_extensions:
   - attr_list
