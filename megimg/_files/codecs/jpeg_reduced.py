@@ -44,7 +44,6 @@ class Scan(NamedTuple):
         mode = "L" if len(self.tables) == 1 else "RGBX"
         pixels = np.empty((*size[::-1], len(mode)), np.uint8)
         image = Image.frombuffer(mode, size, pixels, "raw", mode, 0, 1)
-        image.readonly = 0
         image.frombytes(self._low_passed(factor), "jpeg", mode, "", factor, 0)
         return pixels if mode == "L" else cvt_color(pixels, "RGBA2RGB", layout="HWC")
 

@@ -35,10 +35,7 @@ def open_with(plugin: type[ImageFile], data: bytes) -> ImageFile:
     Not `Image.open`, which applies a process-wide pixel limit in place of ours and takes the extra
     pictures in a phone's JPEG for frames.
     """
-    image = plugin(_WholeFile(data))
-    # All at once: an arithmetic-coded JPEG cannot be decoded in instalments.
-    image.decodermaxblock = max(len(data), image.decodermaxblock)
-    return image
+    return plugin(_WholeFile(data))
 
 
 def metadata_of(image: Image.Image) -> Metadata:
