@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from .._machine import LARGE_BYTES, promise, require_memory
+from .._machine import LARGE_BYTES, require_memory
 from .dtypes import COMPUTABLE, sample_of
 from .images import as_array, checked_out, holds_indices, like, unwrapped
 from .layouts import LAYOUTS, named_layout
@@ -174,9 +174,7 @@ cpdef allocate(shape, dtype, bint zeroed=False):
     if size < large_bytes:
         return make(shape, dtype)
     require_memory(math.prod(shape) * dtype.itemsize, f"an array of {dtype} and shape {shape}")
-    array = make(shape, dtype)
-    promise(array)
-    return array
+    return make(shape, dtype)
 
 
 cpdef copied(array, dtype=None):

@@ -1,7 +1,7 @@
 """From a file's bytes to pictures. Failures are `OSError`s that give the cause."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from . import profiles
 from .codecs.base import Header, Reader
 from .encoding import JpegTables
 from .errors import Notify, RefusedError, codec_errors
-from .formats import Appetite, Format
+from .formats import Format
 from .metadata import Metadata, as_dpi, completed, in_srgb, moved
 from .picture import Picture, Pixels
 from .pillow_arrays import to_array
@@ -112,14 +112,14 @@ class Decoder:
             raise RefusedError(f"it has no frame {frame}: its last is {self.frames - 1}")
         wanted = range(self.frames) if frame is None else [frame % self.frames]
         headers = [self.header(index) for index in wanted]
-        with self._room_for(headers, max_pixels, reduction):
-            pictures = []
-            for index, header in zip(wanted, headers, strict=True):
-                if frame is not None:
-                    header = replace(header, metadata=replace(header.metadata, delays=None, loop=0))
-                with codec_errors(self._failure):
-                    picture = self._picture(index, header, indices, reduction, notify)
-                pictures.append(upright(picture, notify) if orient else picture)
+        self._check_room(headers, max_pixels, reduction)
+        pictures = []
+        for index, header in zip(wanted, headers, strict=True):
+            if frame is not None:
+                header = replace(header, metadata=replace(header.metadata, delays=None, loop=0))
+            with codec_errors(self._failure):
+                picture = self._picture(index, header, indices, reduction, notify)
+            pictures.append(upright(picture, notify) if orient else picture)
         return pictures
 
     def _picture(
@@ -137,20 +137,16 @@ class Decoder:
         profile = _profile_for("RGB", self.header(0).metadata, notify)
         return Picture(picture.pixels, replace(picture.metadata, icc_profile=profile), self.palette)
 
-    def _room_for(
-        self, headers: Sequence[Header], max_pixels: int, reduction: int
-    ) -> AbstractContextManager[None]:
+    def _check_room(self, headers: Sequence[Header], max_pixels: int, reduction: int) -> None:
         size = f"{headers[0].width}x{headers[0].height}"
         size += f" in {len(headers)} frames" if len(headers) > 1 else ""
         if sum(header.height * header.width for header in headers) > max_pixels:
             limit = spelled("max_pixels", max_pixels)
             raise RefusedError(f"at {size} it has more pixels than {limit}")
-        areas = [
-            (h.height * h.width // reduction**2, h.channels * h.dtype.itemsize) for h in headers
+        sizes = [
+            h.height * h.width // reduction**2 * h.channels * h.dtype.itemsize for h in headers
         ]
-        frames = [(area, area * pixel_bytes) for area, pixel_bytes in areas]
-        appetites = self.format.decoder, Appetite(threads=self._reader.more_threads)
-        return self.format.reserve(f"a decoded picture of {size}", frames, *appetites)
+        self.format.check_memory(f"a decoded picture of {size}", sizes)
 
 
 def _profile_for(space: str, metadata: Metadata, notify: Notify) -> bytes | None:

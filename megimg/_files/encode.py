@@ -1,6 +1,5 @@
 """From pictures to a file's bytes. Failures are `OSError`s that give the cause."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -36,19 +35,16 @@ def encode(
     frames = _storable_frames(frames, format, notify)
     for frame in frames:
         format.check_size(*frame.pixels.shape[:2])
-    areas = [(math.prod(frame.pixels.shape[:2]), frame.pixels.nbytes) for frame in frames]
+    sizes = [frame.pixels.nbytes for frame in frames]
     encoding = encoding.with_default(format.quality)
-    appetites = [format.encoder]
-    if frames[0].has_alpha or encoding.level == 100:
-        appetites.append(format.alpha_encoder)
-    with format.reserve(f"encoding the picture as {format.label}", areas, *appetites):
-        if not format.holds_any_samples:
-            frames = [convert.without_bands(frame, notify) for frame in frames]
-        frames = _storable_depth(frames, format, encoding.value_range, notify)
-        frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
-        frames = [_storable_tags(frame, format, encoding.keep_location, notify) for frame in frames]
-        with codec_errors(f"the {format.label} encoder failed"):
-            data: bytes = format.codec().encode(frames, encoding, notify)
+    format.check_memory(f"encoding the picture as {format.label}", sizes)
+    if not format.holds_any_samples:
+        frames = [convert.without_bands(frame, notify) for frame in frames]
+    frames = _storable_depth(frames, format, encoding.value_range, notify)
+    frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
+    frames = [_storable_tags(frame, format, encoding.keep_location, notify) for frame in frames]
+    with codec_errors(f"the {format.label} encoder failed"):
+        data: bytes = format.codec().encode(frames, encoding, notify)
     return Encoded(data, encoding.keep_location and any(f.metadata.has_location for f in frames))
 
 

@@ -3,17 +3,16 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 from types import ModuleType
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
 from .._arrays.checks import wrong
-from .._machine import reserved
+from .._machine import require_memory
 from .._records import record
 from .errors import RawFileError
 from .metadata import LARGEST_DPI
@@ -25,20 +24,6 @@ _RAW_SIGNATURE = (
     rb"II\*\0....CR\x02|....ftypcrx |II\x1a\0\0\0HEAPCCDR|IIR[OS]|MMOR|IIU\0|FUJIFILM|\0MRM|FOVb"
     rb"|II\*\0....IIII"
 )
-
-
-class Appetite(NamedTuple):
-    """What a codec takes beyond the frames themselves, as measured on photographs."""
-
-    per_pixel: int = 0
-    """Bytes, in the largest frame."""
-    threads: int = 0
-    """Those that it starts under a limit on address space."""
-
-
-_MODEST = Appetite()
-LIMITED_THREADS = 2
-"""What an encoder is told to use under a limit on address space, in place of every core."""
 
 
 @record()
@@ -66,10 +51,6 @@ class Format:
     """By default, about what 31 bits of pixels a metre come to."""
     has_dpi_in_exif: bool = False
     quality: int = 85
-    decoder: Appetite = _MODEST
-    encoder: Appetite = _MODEST
-    alpha_encoder: Appetite = _MODEST
-    """What alpha adds to that, or quality 100: WebP codes both without loss."""
 
     @property
     def is_lossy(self) -> bool:
@@ -82,16 +63,11 @@ class Format:
         """Whether samples deeper than uint8 keep their values."""
         return self.holds_any_samples or (self.holds_16_bits and dtype == np.uint16)
 
-    def reserve(
-        self, what: str, frames: Sequence[tuple[int, int]], *appetites: Appetite
-    ) -> AbstractContextManager[None]:
-        """Hold the memory that it takes to code frames of so many pixels and bytes."""
-        pixels, sizes = zip(*frames, strict=True)
+    def check_memory(self, what: str, frame_bytes: Sequence[int]) -> None:
+        """Raise `MemoryError` if frames of these sizes plainly cannot be decoded or encoded."""
         # Codecs other than TIFF's hold a frame of their own, and Pillow's has a fourth channel.
-        size = sum(sizes) + (0 if self.holds_any_samples else max(sizes) * 4 // 3)
-        size += max(pixels) * sum(appetite.per_pixel for appetite in appetites)
-        threads = sum(appetite.threads for appetite in appetites)
-        return reserved(size, f"{what}, with the codec's threads," if threads else what, threads)
+        own_frame = 0 if self.holds_any_samples else max(frame_bytes) * 4 // 3
+        require_memory(sum(frame_bytes) + own_frame, what)
 
     def check_size(self, height: int, width: int) -> None:
         """Raise `OSError` unless a picture of this size can be stored."""
@@ -130,9 +106,6 @@ WEBP = Format(
     "animation",
     "colour",
     has_dpi_in_exif=True,
-    decoder=Appetite(10),
-    encoder=Appetite(5),
-    alpha_encoder=Appetite(25),
 )
 TIFF = Format(
     "TIFF",
@@ -154,7 +127,6 @@ GIF = Format(
     holds_profile=False,
     tags=("XMP", "comments"),
     largest_dpi=0,
-    encoder=Appetite(12),
 )
 BMP = Format(
     "BMP",
@@ -183,8 +155,6 @@ AVIF = Format(
     "plain grey",
     has_dpi_in_exif=True,
     quality=75,
-    decoder=Appetite(3),
-    encoder=Appetite(30, LIMITED_THREADS),
 )
 HEIC = Format(
     "HEIC",
@@ -194,9 +164,6 @@ HEIC = Format(
     tones="colour",
     has_dpi_in_exif=True,
     quality=75,
-    decoder=Appetite(1, 2),
-    encoder=Appetite(16, LIMITED_THREADS + 2),
-    alpha_encoder=Appetite(14, LIMITED_THREADS + 2),
 )
 FORMATS = (JPEG, PNG, WEBP, TIFF, GIF, BMP, PNM, AVIF, HEIC)
 # Their suffixes promise one kind of PNM.

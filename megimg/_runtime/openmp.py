@@ -3,8 +3,7 @@
 import atexit
 import os
 
-from .._affinity import allowed_cores, loaded_libgomps, unpinned
-from .._machine import was_forked
+from .._machine import allowed_cores, loaded_libgomps, unpinned, was_forked
 
 # No hook of ours saw such a fork, so another library's team may have been lost in it.
 FORKED_BEFORE_LOADING = was_forked()

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from .._affinity import unpinned
 from .._arrays.checks import integer, wrong
 from .._arrays.limits import MAX_THREADS
-from .._machine import usable_cores
+from .._machine import unpinned, usable_cores
 from .openmp import FORKED_BEFORE_LOADING, OPENMP, tasks
 
 

@@ -118,7 +118,7 @@ def main(limit):
     room = ROOM
     if limit == "container":  # Stands in for one, whose limit a test may not set.
         room, end = 10 * ROOM, status("VmRSS") + ROOM
-        _machine.memory_rooms = lambda root: [(end - status("VmRSS"), "its container has")]
+        _machine.memory_rooms = lambda: [(end - status("VmRSS"), "its container")]
     resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + room,) * 2)
     for name, call in every.items():
         before, error = status("VmRSS"), None

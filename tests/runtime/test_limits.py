@@ -96,7 +96,7 @@ def test_what_cannot_fit_is_refused_before_memory_is_spent(command, limit, cause
 
 
 @needs_linux
-@pytest.mark.parametrize("stack", [None, "100M", " 60000 ", "1 g", "300000B"])
+@pytest.mark.parametrize("stack", [None, "60M", "300000B"])
 def test_a_call_makes_do_with_the_threads_that_can_start(script, stack):
     code = """
         image = numpy.random.default_rng(0).random((1000, 1000), "f4")
@@ -115,8 +115,8 @@ def test_a_call_makes_do_with_the_threads_that_can_start(script, stack):
 
 
 @needs_linux
-@pytest.mark.parametrize("format", ["avif", "heic", "webp", "gif"])
-def test_a_codec_is_not_started_without_room_to_finish(script, format):
+@pytest.mark.parametrize("format", ["avif", "heic"])
+def test_an_encoder_is_not_started_without_room_to_finish(script, format):
     """These libraries crash when an allocation fails, or blame the file."""
     if format == "heic":
         pytest.importorskip("pillow_heif")
@@ -127,7 +127,7 @@ def test_a_codec_is_not_started_without_room_to_finish(script, format):
         image = megimg.resize(seeds, 1500)
         megimg.write("warm.{format}", seeds)
         megimg.set_num_threads(1)
-        for mebibytes in (65, 90, 130, 200, 300, 450, 650, 950, 1400):
+        for mebibytes in (30, 65, 90, 130, 200, 300, 450, 650, 950, 1400):
             leave(mebibytes)
             try:
                 megimg.write("out.{format}", image)
@@ -137,30 +137,6 @@ def test_a_codec_is_not_started_without_room_to_finish(script, format):
                 assert "ulimit -v" in str(error), error
     """
     assert script(CAPPED, code) == ["1500"]
-
-
-@needs_linux
-def test_codecs_that_do_not_fit_together_take_turns(script):
-    code = """
-        from concurrent.futures import ThreadPoolExecutor
-        import threading, time
-        from megimg._machine import reserved
-        inside, gate = [], threading.Barrier(3)
-
-        def work(_):
-            with reserved(200 << 20, "a test"):
-                inside.append(None)
-                time.sleep(0.02)
-                company = len(inside)
-                inside.pop()
-            return company
-
-        with ThreadPoolExecutor(3) as pool:
-            list(pool.map(lambda _: gate.wait(), range(3)))
-            leave(300)
-            print(*pool.map(work, range(6)))
-    """
-    assert script(CAPPED, code) == ["1"] * 6
 
 
 @needs_linux

@@ -7,11 +7,10 @@ from dataclasses import replace
 import numpy as np
 from PIL.AvifImagePlugin import AvifImageFile
 
-from ..._machine import has_address_limit
+from ..._machine import allowed_cores, require_memory, threads_that_fit
 from .. import depth
 from ..encoding import Encoding
 from ..errors import Notify
-from ..formats import LIMITED_THREADS
 from ..picture import Picture, Pixels
 from ..pillow_arrays import to_image
 from ..tags import xmp
@@ -115,8 +114,9 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
     options = options_for(first.metadata)
     if encoding.level >= _FULL_CHROMA_QUALITY and not first.is_grey:
         options["subsampling"] = "4:4:4"
-    if has_address_limit():
-        options["max_threads"] = LIMITED_THREADS
+    # The encoder crashes if an allocation fails. It takes about 30 bytes a pixel.
+    threads = options["max_threads"] = threads_that_fit(len(allowed_cores()))
+    require_memory(30 * first.pixels[..., 0].size, "the AVIF encoder, with its threads,", threads)
     if rest:
         options["append_images"] = [to_image(frame.pixels) for frame in rest]
         options["duration"] = [max(delay, 1) for delay in delays_of(frames, 1, 2**31, notify)]

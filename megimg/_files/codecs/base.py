@@ -57,8 +57,6 @@ class Reader(ABC):
     """What is marked as colours and alpha was probably saved as four separate pictures."""
     as_bands = False
     """Set by the caller: colours that the file says were multiplied by alpha are left so."""
-    more_threads = 0
-    """That its decoder starts, beyond those of its format's `Appetite`."""
 
     @property
     def unkept(self) -> str | None:

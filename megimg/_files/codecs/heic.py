@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._machine import has_address_limit
+from ..._machine import allowed_cores, require_memory, threads_that_fit
 from .. import depth
 from ..encoding import Encoding
 from ..errors import Notify, RefusedError
-from ..formats import LIMITED_THREADS
 from ..metadata import Metadata
 from ..picture import Picture, Pixels
 from ..tags import exif, xmp
@@ -34,8 +33,6 @@ class Reader(base.Reader):
         )
         self._images = sorted(file, key=lambda image: not image.info["primary"])
         self.frames, self.first = len(self._images), self.header(0)
-        if boxes.has_item(data, b"grid"):
-            self.more_threads = 7  # A phone's photograph has tiles, which are decoded side by side.
 
     @property
     def unkept(self) -> str | None:
@@ -93,8 +90,10 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
     [picture] = frames
     height, width, channels = picture.pixels.shape
     stream, options = BytesIO(), options_for(picture.metadata)
-    if has_address_limit():
-        options["enc_params"] = {"x265:pools": str(LIMITED_THREADS), "x265:frame-threads": "1"}
+    # x265 does not survive a failed allocation. It takes up to 30 bytes a pixel.
+    pool = threads_that_fit(len(allowed_cores()))
+    require_memory(30 * height * width, "the HEIC encoder, with its threads,", pool + 2)
+    options["enc_params"] = {"x265:pools": str(pool), "x265:frame-threads": "1"}
     mode, data = "RGBA"[:channels], picture.pixels.tobytes()
     _library().encode(mode, (width, height), data, stream, quality=encoding.level, **options)
     return stream.getvalue()

@@ -15,7 +15,7 @@ cdef extern from "<common/sanitizer.h>":
     void forbid(void* address, size_t size)
     void allow(void* address, size_t size)
 
-from ..._machine import LARGE_BYTES, require_memory
+from ..._machine import LARGE_BYTES, require_memory, threads_that_fit
 
 cdef extern from "<common/team.h>":
     bint HAS_OPENMP
@@ -26,8 +26,8 @@ cdef extern from "<common/team.h>":
     Affinity unpinned() nogil
     void pin_again(const Affinity* own) nogil
     void watch_forks(bint may_have_lost_team)
-    void end_own_team()
-    int team_that_starts(int threads)
+    int kept_team
+    void end_team()
     ctypedef void (*Run)(const void* work, Py_ssize_t run, int thread) noexcept nogil
     void run_team(Run do_run, const void* work, Py_ssize_t runs, int threads) nogil
 
@@ -69,7 +69,8 @@ def prepare_teams(allowed_cores, bint may_have_lost_team):
 
 def dismiss_workers():
     """End the team that the calling thread's kernels started, if they did."""
-    end_own_team()
+    if kept_team > 1:
+        end_team()
 
 
 cdef int _fair_share(int threads) noexcept:
@@ -87,14 +88,17 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
     """Call `task` for every index under `count`, on up to `threads` threads."""
     global busy, callers, crowd_seen
     cdef bint wants_team = threads > 1 and count > 1
-    threads = _fair_share(<int>min(<Py_ssize_t>threads, count)) if wants_team else 1
+    threads = <int>min(<Py_ssize_t>threads, count) if wants_team else 1
+    # OpenMP ends the process if a new worker's stack does not fit. Python code may let other
+    # callers in, so this comes before the cores are shared out.
+    if threads > kept_team:
+        threads = max(kept_team, <int>threads_that_fit(threads))
+    if wants_team:
+        threads = _fair_share(threads)
     cdef Py_ssize_t index, share = round_up(layout.size, 128)  # prefetchers pair cache lines
     if share >= large_bytes // threads:
         require_memory(<object>share * threads, "the operator's working space")
     cdef char* memory = <char*>PyMem_RawMalloc(share * threads + 128)
-    while memory == NULL and threads > 1:
-        threads //= 2
-        memory = <char*>PyMem_RawMalloc(share * threads + 128)
     if memory == NULL:
         raise MemoryError(f"cannot allocate {share * threads} bytes of working memory")
     cdef char* scratch = memory + (-<size_t>memory & 127)
@@ -102,7 +106,6 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
     cdef Affinity own
     if leads:
         own = unpinned()  # libgomp pins a thread as it starts its first team
-        threads = team_that_starts(threads)
     if RED_ZONE:
         _fence(memory, scratch, share, threads, &layout)
 
