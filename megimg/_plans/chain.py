@@ -9,6 +9,7 @@ from .._arrays.images import Array
 from .._arrays.matrix import Matrices
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View, blank, clamp
+from .adjoints import narrowed, work_dtype
 from .move import copy
 from .plan import IDENTITY, Effect, Plan
 
@@ -62,8 +63,10 @@ class Chain(Plan):
 
     def adjoint(self, dy: View, src: View) -> Array:
         assert self.is_linear, "the values between the plans are not kept"
+        dtype = dy.array.dtype  # to which the gradient is rounded once, at the end
+        dy = View(narrowed(dy.array, work_dtype(dy.array)), dy.layout, None)
         for plan in reversed(self.plans):
-            shape, layout, dtype = plan.source[:3]
-            any_values = View(np.broadcast_to(np.zeros((), dtype), shape), layout, None)
-            dy = View(plan.adjoint(dy, any_values), layout, None)
-        return dy.array
+            spec = plan.source
+            zeros = View(np.broadcast_to(np.zeros((), spec.dtype), spec.shape), spec.layout, None)
+            dy = View(plan.adjoint(dy, zeros), spec.layout, None)
+        return narrowed(dy.array, dtype)
