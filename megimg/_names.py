@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ._ops.expand import repeat as repeat
     from ._ops.expand import tile as tile
     from ._ops.functions import adaptive_pool as adaptive_pool
+    from ._ops.functions import box_blur as box_blur
     from ._ops.functions import crop as crop
     from ._ops.functions import cvt_color as cvt_color
     from ._ops.functions import flip as flip
@@ -53,6 +54,7 @@ __all__ = [
     "Quantized",
     "RuntimeInfo",
     "adaptive_pool",
+    "box_blur",
     "convert_layout",
     "crop",
     "cvt_color",
@@ -84,6 +86,7 @@ __all__ = [
 
 HOMES = {
     "adaptive_pool": "_ops.functions",
+    "box_blur": "_ops.functions",
     "convert_layout": "_ops.layout",
     "crop": "_ops.functions",
     "cvt_color": "_ops.functions",

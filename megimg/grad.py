@@ -35,6 +35,7 @@ from ._options import (
 
 __all__ = [
     "adaptive_pool",
+    "box_blur",
     "crop",
     "cvt_color",
     "flip",
@@ -64,6 +65,20 @@ def adaptive_pool(
 ) -> Gradients:
     """The gradient of `megimg.adaptive_pool`."""
     return gradient("adaptive_pool", grad_output, image, layout, wrt, shape, mode, windows)
+
+
+def box_blur(
+    grad_output: ArrayLike,
+    image: Image,
+    ksize: IntPair,
+    *,
+    border: BlurBorder | None = None,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    wrt: Wrt = "image",
+) -> Gradients:
+    """The gradient of `megimg.box_blur`."""
+    return gradient("box_blur", grad_output, image, layout, wrt, ksize, border, border_value)
 
 
 def crop(

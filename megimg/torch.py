@@ -10,6 +10,7 @@ from ._torch.operators import on_tensors as _on_tensors
 
 __all__ = [
     "adaptive_pool",
+    "box_blur",
     "crop",
     "cvt_color",
     "flip",
@@ -27,6 +28,7 @@ __all__ = [
 ]
 
 adaptive_pool = _on_tensors(_arrays.adaptive_pool)
+box_blur = _on_tensors(_arrays.box_blur)
 crop = _on_tensors(_arrays.crop)
 cvt_color = _on_tensors(_arrays.cvt_color)
 flip = _on_tensors(_arrays.flip)

@@ -64,6 +64,7 @@ def _choices(rng, height, width, channels):
         "pad": lambda: {"padding": (size(0, 30), size(0, 9)), **border()},
         "cvt_color": lambda: {"code": pick(codes.get(channels, ["GRAY2RGB"]))},
         "gaussian_blur": lambda: {"sigma": 2 ** rng.uniform(-1, 3, 2), **border()},
+        "box_blur": lambda: {"ksize": size(1, 25), **border()},
         "pool": lambda: {
             "window": window,
             "mode": pick(POOL_MODES),

@@ -60,6 +60,47 @@ def adaptive_pool(
 
 
 @image_operator
+def box_blur(
+    image: Image,
+    ksize: IntPair,
+    *,
+    border: BlurBorder | None = None,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    out: Array | Quantized | None = None,
+) -> Result:
+    """Replace each pixel by the mean of a window around it.
+
+    A window of even size reaches one pixel further up and left than down and right, as in
+    OpenCV.
+
+    Parameters
+    ----------
+    image : array_like or Quantized
+        One image or a batch.
+    ksize
+        The window, in pixels. One number, or a (y, x) pair.
+    border
+        What lies outside the picture: by default reflect_101, or constant if a value is
+        given. One of replicate, reflect, reflect_101, wrap, constant.
+    border_value
+        The constant border, which is 0 by default. A number, or one for each channel, in
+        stored units.
+    layout : str, optional
+        The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
+    out : ndarray, optional
+        An array to fill and return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> box_blur(np.array([[0, 0, 90, 0, 0]], np.uint8), (1, 3))
+    array([[ 0, 30, 30, 30,  0]], dtype=uint8)
+    """
+    return call("box_blur", image, layout, out, ksize, border, border_value)
+
+
+@image_operator
 def crop(
     image: Image,
     box: Sequence[int],

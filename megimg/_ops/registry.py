@@ -20,6 +20,7 @@ MODULES = {
     "pad": "move",
     "cvt_color": "colour",
     "gaussian_blur": "blur",
+    "box_blur": "box_blur",
     "pool": "pool",
     "adaptive_pool": "pool",
     "tile": "expand",

@@ -554,6 +554,31 @@ class StepMethods:
             "gaussian_blur", sigma, ksize, premultiply, linear_light, border, border_value
         )
 
+    def box_blur(
+        self,
+        ksize: IntPair,
+        *,
+        border: BlurBorder | None = None,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Replace each pixel by the mean of a window around it.
+
+        A window of even size reaches one pixel further up and left than down and right, as in
+        OpenCV.
+
+        Parameters
+        ----------
+        ksize
+            The window, in pixels. One number, or a (y, x) pair.
+        border
+            What lies outside the picture: by default reflect_101, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
+        border_value
+            The constant border, which is 0 by default. A number, one for each channel, or a
+            colour.
+        """
+        return self._then("box_blur", ksize, border, border_value)
+
     def pool(
         self,
         window: IntPair,

@@ -453,6 +453,35 @@ COMMANDS = (
         {"premultiply": "auto"},
     ),
     Command(
+        "box-blur",
+        "box_blur",
+        "Replace each pixel by the mean of a window around it.\n\n\x08\n  megimg box-blur scan.png -o soft.png --ksize 5",
+        (
+            Option(
+                "ksize",
+                PIXEL_PAIR,
+                "The window, in pixels. One number, or two as X,Y or WxH.",
+                "ksize",
+                required=True,
+            ),
+            Option(
+                "border",
+                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
+                "What lies outside the picture: by default reflect_101, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
+                "border",
+                None,
+            ),
+            Option(
+                "border-value",
+                FILL,
+                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
+                "border_value",
+                None,
+            ),
+        ),
+        {},
+    ),
+    Command(
         "pool",
         "pool",
         "Take the maximum or the mean of each window.\n\n\x08\n  megimg pool frame.png -o binned.png --window 2 --mode average\n  megimg pool layer.npy -o pooled.npy --window 3 --stride 2 --padding 1 --layout NCHW",

@@ -20,6 +20,7 @@ MAP = np.random.default_rng(0).uniform(-1, 6, (3, 4, 2))
 CALLS = [
     ("adaptive_pool", [(2, 4)], {"windows": "proportional"}),
     ("adaptive_pool", [2], {"mode": "MAX"}),
+    ("box_blur", [(2, 3)], {}),
     ("crop", [(1, 2, 5, 4)], {}),
     ("cvt_color", ["RGB2GRAY"], {}),
     ("cvt_color", ["BGR2YUV"], {}),

@@ -51,6 +51,7 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
         .pad([(2, 4), (1, 3)])
         .gaussian_blur((0.5, 2), ksize=(3, 9), border_value=9, linear_light=True, **constant)
         .gaussian_blur(1, border="reflect_101", **clear)
+        .box_blur((3, 4), border="constant", border_value=2)
         .pool((3, 5), mode="average", stride=(2, 4), padding=(1, 2))
         .pool(2)
         .adaptive_pool((6, 8), mode="max", windows="proportional")

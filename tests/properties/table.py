@@ -172,6 +172,11 @@ def draw_blur(d):
     return options
 
 
+def draw_box_blur(d):
+    d.image()
+    return {"ksize": [d.pick([3, 1, 2, 5, 8, 17, 70]) for _ in "yx"], **d.border(BLUR_BORDERS)}
+
+
 def draw_pool(d):
     size, mode = d.image(), d.pick(POOL_MODES)
     window = [d.pick([2, 3, 1, 4, 5, 9, 16, 17, 70]) for _ in "yx"]
@@ -309,6 +314,7 @@ TABLE = {
     "crop": Row(draw_crop, exact_crop),
     "pad": Row(draw_pad, each_image(exact_pad)),
     "gaussian_blur": Row(draw_blur, each_image(blur.gaussian_blur)),
+    "box_blur": Row(draw_box_blur, each_image(blur.box_blur)),
     "pool": Row(draw_pool, exact_pool),
     "adaptive_pool": Row(draw_adaptive_pool, exact_adaptive_pool),
     "cvt_color": Row(draw_colour, each_image(exact_colour), 2e-4),  # Lab multiplies by 500

@@ -22,3 +22,12 @@ def gaussian_blur(image, sigma=0, ksize=0, border="reflect_101", border_value=0)
     axes = zip(image.shape[:2], np.broadcast_to(sigma, 2), np.broadcast_to(ksize, 2), strict=True)
     outside = np.asarray(border_value, float)
     return separable(image - outside, *(axis_matrix(*axis, border) for axis in axes)) + outside
+
+
+def box_blur(image, ksize, border="reflect_101", border_value=0):
+    def means(n, k):
+        rows = (border_index(i + np.arange(k) - k // 2, n, border) + 1 for i in range(n))
+        return np.array([np.bincount(row, minlength=n + 1) for row in rows])[:, 1:] / k
+
+    outside = np.asarray(border_value, float)
+    return separable(image - outside, *map(means, image.shape[:2], ksize)) + outside
