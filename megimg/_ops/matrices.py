@@ -93,7 +93,7 @@ def affine(
     degrees : number
         Counter-clockwise, as the picture is seen. Multiples of 90 are exact.
     scale : number or (y, x) pair
-        Above 1 enlarges, and below 0 mirrors. A stack is (N, 1) or (N, 2).
+        Above 1 enlarges, and a pair such as (1, -1) mirrors. A stack is (N, 1) or (N, 2).
     shear_degrees : number
         Along x: above 0, upright lines lean to the right, as italics do.
     translate_xy : (x, y)

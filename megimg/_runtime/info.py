@@ -9,6 +9,20 @@ from .threads import get_num_threads
 
 @dataclass(frozen=True)
 class RuntimeInfo:
+    """What `runtime_info` reports.
+
+    Attributes
+    ----------
+    isa : str
+        The instruction set in use.
+    available_isas : tuple of str
+        Those that this CPU and this build have, from the slowest to the fastest.
+    num_threads : int
+        The most threads that a call from this thread will use.
+    openmp : bool
+        Whether the kernels were built with threads.
+    """
+
     isa: str
     available_isas: tuple[str, ...]
     num_threads: int
