@@ -63,8 +63,10 @@ def integer(name: str, value: Any, low: int = 1, high: int = MAX_SIDE) -> int:
 
 def real(name: str, value: Any) -> float:
     """Any real number, NaN and the infinities included."""
+    if type(value) is float:
+        return value
     try:
-        if hasattr(value, "__float__") and not isinstance(value, str | bytes | complex):
+        if hasattr(value, "__float__") and not isinstance(value, (str, bytes, complex)):
             return float(value)
     except OverflowError:
         return math.inf if value > 0 else -math.inf
@@ -88,7 +90,7 @@ def positive(name: str, value: object) -> float:
 
 
 def is_sequence(value: object) -> bool:
-    return isinstance(value, tuple | list | range) or getattr(value, "ndim", 0) > 0
+    return isinstance(value, (tuple, list, range)) or getattr(value, "ndim", 0) > 0
 
 
 def items(name: str, value: Any, count: int, form: str) -> Sequence[Any]:
@@ -111,7 +113,7 @@ def pair(name: str, value: Any, check: Callable[[str, Any], T]) -> tuple[T, T]:
 def box(value: object, check: Callable[[str, Any], T]) -> tuple[T, T, T, T]:
     """(left, top, right, bottom) around some area."""
     edges = items("box", value, 4, "(left, top, right, bottom)")
-    left, top, right, bottom = (check("box", edge) for edge in edges)
+    left, top, right, bottom = map(check, ["box"] * 4, edges)
     if not (left < right and top < bottom):  # type: ignore[operator]
         raise ValueError(wrong("box", "(left, top, right, bottom) around some area", value))
     return left, top, right, bottom

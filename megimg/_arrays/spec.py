@@ -10,6 +10,8 @@ from .dtypes import COMPUTABLE, sample_of
 from .layouts import Layout, Shape
 from .limits import MAX_SIDE
 
+_OPAQUE = Sample.OPAQUE
+
 Size = tuple[int, int]
 """(height, width)"""
 
@@ -97,7 +99,7 @@ class ImageSpec(NamedTuple):
             raise ValueError(
                 f"the result's sides must be at most {MAX_SIDE} pixels, got {height} by {width}"
             )
-        spec = ImageSpec(self.layout.resized(self.shape, height, width), *self[1:])
+        spec = tuple.__new__(ImageSpec, (self.layout.resized(self.shape, height, width), *self[1:]))
         return spec._replace(is_opaque=False) if is_painted and self.has_alpha else spec
 
     def with_batch(self, count: int) -> "ImageSpec":
@@ -108,7 +110,7 @@ class ImageSpec(NamedTuple):
 
     def require_computable(self, advice: str = "") -> None:
         """Refuse values that cannot be blended; `advice` names what would work on them."""
-        if self.sample is Sample.OPAQUE:
+        if sample_of(self.dtype) is _OPAQUE:
             raise TypeError(
                 f"image of dtype {self.dtype} cannot be filtered: "
                 f"convert it to one of {COMPUTABLE}{advice}"

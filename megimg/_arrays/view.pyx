@@ -23,6 +23,8 @@ from .spec import ImageSpec
 
 cdef object ndarray = np.ndarray, empty = np.empty, HW = LAYOUTS["HW"], HWC = LAYOUTS["HWC"]
 cdef object CHWN4 = LAYOUTS["CHWN4"]
+cdef object new_tuple = tuple.__new__
+cdef tuple plain = tuple(ImageSpec._field_defaults.values())
 cdef double large_bytes = LARGE_BYTES
 cdef Py_ssize_t max_side = MAX_SIDE
 
@@ -90,7 +92,7 @@ cdef class View(Described):
     def spec(self):
         origin, quantized = self.origin, None
         if origin is self.array:
-            return ImageSpec(origin.shape, self.layout, self.dtype)
+            return new_tuple(ImageSpec, (origin.shape, self.layout, self.dtype) + plain)
         if isinstance(origin, Quantized):
             quantized = origin.kind, origin.scale, origin.zero_point
         meaning = "P" if getattr(origin, "mode", None) in ("P", "PA") else None  # Pillow's
@@ -134,7 +136,8 @@ def as_view(image, layout):
 
 cpdef View blank(spec):
     """A new image, whose values are yet to be written."""
-    return _view(allocate(spec[0], spec[2]), spec[1], None)
+    cdef tuple fields = <tuple>spec
+    return _view(allocate(fields[0], fields[2]), fields[1], None)
 
 
 def output(View src not None, spec, out, bint keep=False):
@@ -185,7 +188,7 @@ cpdef clamp(View dst, spec):
 
 def finish(View dst not None, spec):
     """The result in the caller's terms: in `out` if there is one, and quantized as `spec` is."""
-    out, array, quantized = dst.origin, dst.array, spec[3]
+    out, array, quantized = dst.origin, dst.array, (<tuple>spec)[3]
     if quantized is not None:
         clamp(dst, spec)
     if out is None:

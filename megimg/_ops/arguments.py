@@ -112,6 +112,8 @@ class Bordered(Op):
     has_gaps: ClassVar[bool] = False
     """Whether a position may not be finite. The value is then shown under any border."""
 
+    _usual: ClassVar[Border]
+
     border: Argument[Border]
     border_value = Argument(
         BORDER_VALUE.or_none(),
@@ -123,24 +125,24 @@ class Bordered(Op):
         ),
     )
 
-    @classmethod
-    def _usual(cls) -> Border:
-        return cast(_BorderArgument, cls.arguments["border"]).usual
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._usual = cast(_BorderArgument, cls.arguments["border"]).usual
 
     def check(self) -> None:
-        self.border = self.border or (self._usual() if self.border_value is None else "constant")
+        self.border = self.border or (self._usual if self.border_value is None else "constant")
         self.border_value = 0 if self.border_value is None else self.border_value
 
     def is_implied(self, name: str) -> bool:
         if name == "border":
-            return self.border == (self._usual() if self.border_value == 0 else "constant")
+            return self.border == (self._usual if self.border_value == 0 else "constant")
         return self.border_value == 0 if name == "border_value" else super().is_implied(name)
 
     @classmethod
     def from_options(cls, background: str | None, **options: Any) -> Step:
         border = options["border"]
         if options["border_value"] is None:
-            options |= {"border": border or cls._usual(), "border_value": background or "auto"}
+            options |= {"border": border or cls._usual, "border_value": background or "auto"}
         elif border not in (None, "constant") and not cls.has_gaps:
             raise ValueError(f"--border-value is for --border constant, not {border}")
         return cls.of(**options)

@@ -87,6 +87,7 @@ class Step:
     arguments: ClassVar[dict[str, Argument[Any]]]
     """Those of them that Python has, with the positional ones first."""
     _defaults: ClassVar[dict[str, Any]]
+    _table: ClassVar[list[tuple[str, Any, Kind[Any]]]]
 
     examples: ClassVar[str] = ""
     """Doctests for the function."""
@@ -108,17 +109,19 @@ class Step:
             name: a.default if a.default in (None, REQUIRED) else a.kind.check(name, a.default)
             for name, a in cls.arguments.items()
         }
+        cls._table = [(name, a.default, a.kind) for name, a in cls.arguments.items()]
 
     def __init__(self, values: Sequence[object], is_step: bool) -> None:
         """There is a value for each of `arguments`. A step keeps its own copies of arrays."""
-        checked = vars(self)
-        checked.update(self._defaults)
-        for (name, argument), value in zip(self.arguments.items(), values, strict=True):
-            if value is not argument.default:
-                kind = (is_step and argument.kind.in_step) or argument.kind
-                checked[name] = value = kind.check(name, value)
-                if is_step and isinstance(value, np.ndarray):
-                    checked[name] = copied(value)
+        self.__dict__ = checked = self._defaults.copy()
+        for value, (name, default, kind) in zip(values, self._table):  # noqa: B905
+            if value is default:
+                continue
+            if is_step:
+                value = (kind.in_step or kind).check(name, value)
+                checked[name] = copied(value) if isinstance(value, np.ndarray) else value
+            else:
+                checked[name] = kind.check(name, value)
         self.is_step = is_step
         self.check()
 

@@ -1,6 +1,5 @@
 """flip, crop, center_crop and pad, which only move pixels and so take any dtype."""
 
-from functools import partial
 from typing import Any
 
 from .._arrays import checks
@@ -12,7 +11,7 @@ from .declaration import Argument, Kind, Op, Shorthand, Step
 
 
 def _check_box(name: str, box: object) -> tuple[int, int, int, int]:
-    return checks.box(box, partial(checks.integer, low=-(2**62), high=2**62))
+    return checks.box(box, lambda name, edge: checks.integer(name, edge, -(2**62), 2**62))
 
 
 def _check_padding(name: str, padding: object) -> Padding:

@@ -110,8 +110,9 @@ class Resize(_Resampling, Op):
 
     def check(self) -> None:
         super().check()
-        rounded_side(max(self.scale or (1,)))  # Too large for even one pixel.
-        if sum(way is not None for way in (self.shape, self.scale, self.width or self.height)) != 1:
+        if self.scale:
+            rounded_side(max(self.scale))  # Too large for even one pixel.
+        if bool(self.shape) + bool(self.scale) + bool(self.width or self.height) != 1:
             given = (name for name in ("shape", "width", "height", "scale") if getattr(self, name))
             names = " and ".join(given) or "none"
             raise ValueError(

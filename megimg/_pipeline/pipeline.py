@@ -58,7 +58,13 @@ class Pipeline(StepMethods):
     def __call__(self, image: Image, layout: LayoutName | None = None) -> Result:
         """Run the steps on one image or a batch. The result never shares its memory."""
         src = as_view(image, layout)
-        return execute(plan_steps(self._steps, src.spec), src)
+        spec, plan = src.spec, vars(self).get("_latest_plan")
+        if plan is None or plan.source != spec:
+            vars(self)["_latest_plan"] = plan = plan_steps(self._steps, spec)
+        return execute(plan, src)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[tuple[Step, ...]]]:
+        return type(self), (self._steps,)
 
     def __repr__(self) -> str:
         return ".".join(["Pipeline()", *map(repr, self._steps)])

@@ -57,7 +57,7 @@ if hasattr(os, "register_at_fork"):
 
 def get_num_threads() -> int:
     """The most threads that a call from this thread will use."""
-    return wanted_threads() if OPENMP else 1
+    return (_context_setting.get() or _process_setting or _default()) if OPENMP else 1
 
 
 def wanted_threads() -> int:
