@@ -12,6 +12,7 @@ from .._files import convert, depth
 from .._files.errors import Notify
 from .._files.metadata import Metadata
 from .._files.picture import Picture, Pixels
+from .._ops.functions import cvt_color
 from .._plans.plan import Effect, Plan
 
 _Convert = Callable[[Picture, Notify], Picture]
@@ -23,6 +24,13 @@ def _in_8_bits(picture: Picture, notify: Notify) -> Picture:
     return convert.to_8_bits(picture)
 
 
+def _in_four_channels(picture: Picture, notify: Notify) -> Picture:
+    """Even if its values are data, which would get no alpha."""
+    if picture.has_alpha:
+        return picture
+    return Picture(cvt_color(picture.pixels, "RGB2RGBA"), with_meaning(picture.metadata, "RGBA"))
+
+
 _CONVERSIONS: dict[str, _Convert] = {
     "no bands": convert.without_bands,
     "no profile": lambda picture, _: Picture(
@@ -32,6 +40,7 @@ _CONVERSIONS: dict[str, _Convert] = {
     "sRGB": convert.to_srgb,
     "colour": convert.to_colour,
     "alpha": convert.with_alpha,
+    "four channels": _in_four_channels,
 }
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import cast
 
+import numpy as np
+
 from .._arrays.borders import stored_range
 from .._arrays.colours import CLEAR, as_colour
 from .._arrays.dtypes import full_scale
@@ -66,9 +68,14 @@ def _plans(op: Op, spec: ImageSpec, notify: Notify, is_saved: bool) -> Iterator[
             spec = converting.output
 
     def planned(spec: ImageSpec) -> Plan:
-        if isinstance(op, Bordered) and isinstance(op.border_value, str):
-            return op.with_checked(border_value=_stored(op.border_value, spec, paints)).plan(spec)
-        return op.plan(spec)
+        if not isinstance(op, Bordered):
+            return op.plan(spec)
+        value = op.border_value
+        value = _stored(value, spec, paints) if isinstance(value, str) else value
+        plan = op.with_checked(border_value=value).plan(spec)
+        if spec.has_alpha and spec.is_opaque and np.ravel(value)[-1] >= full_scale(spec.dtype):
+            plan.output = plan.output._replace(is_opaque=True)
+        return plan
 
     plan = planned(spec)
     if "A" in (spec.meaning or "")[:-1] and (plan.paints or plan.effect is Effect.BLENDS):

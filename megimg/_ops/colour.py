@@ -86,7 +86,9 @@ class CvtColor(Op):
         elif code.target in ("HSV", "HLS", "Lab", *FRAMES):
             names += ["8 bits"]
         return (
-            names + ["colour"] * (code.source != "GRAY") + ["alpha"] * (channels(code.source) == 4)
+            names
+            + ["colour"] * (code.source != "GRAY")
+            + ["four channels"] * (channels(code.source) == 4)
         )
 
     def plan(self, spec: ImageSpec) -> Plan:
