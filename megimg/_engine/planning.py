@@ -73,7 +73,7 @@ def _plans(op: Op, spec: ImageSpec, notify: Notify, is_saved: bool) -> Iterator[
         value = op.border_value
         value = _stored(value, spec, paints) if isinstance(value, str) else value
         plan = op.with_checked(border_value=value).plan(spec)
-        if spec.has_alpha and spec.is_opaque and np.ravel(value)[-1] >= full_scale(spec.dtype):
+        if spec.has_alpha and spec.is_opaque and np.ravel(value or 0)[-1] >= full_scale(spec.dtype):
             plan.output = plan.output._replace(is_opaque=True)
         return plan
 
