@@ -1,58 +1,33 @@
-"""Converts between colour spaces.
+"""Converts between colour spaces: a View in, and one of the same size out.
 
-Pixels are shuffled into a vector for each channel, converted in registers, and shuffled back.
-A conversion is one of a few methods with a table of numbers. Packed rows of uint8, uint16,
-float32 and float64 are used in place, interleaved or planar; all else passes through scratch.
+Pixels are deinterleaved into a vector for each channel (channels.pxd), converted in registers, and
+interleaved again. A conversion is one of a few methods with a table of numbers (conversion.pxd),
+and routines.pxd chooses its loop. Packed rows of uint8, uint16, float32 and float64 are used in
+place, interleaved or planar; all else passes through scratch (staging.pxd). This module cuts the
+image into tasks.
 """
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint8_t, uint32_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
 
 from ..common.pixels cimport (F32, F64, U8, U16, Curve, Pixels, Sample, bytes_of, data_of, describe,
-                              holds, read_samples, write_samples)
-from ..simd cimport (TABLE_BYTES, VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i16,
-                     add_saturating_i16, add_u8, at_least_f32, at_least_f64, at_most_f32,
-                     at_most_f64, bit_and, bit_xor, div_f32, div_f64, equal_u8, finish_streaming,
-                     floor_f32, floor_f64, i32_to_f32, less_f32, less_f64, load, load_blocks,
-                     load_tables, lookup, lookup_pair, max_u8, min_u8, mul_add_f32, mul_f32,
-                     mul_f64, mul_high_u16, mul_q15, narrow_i16_to_i8, narrow_i16_to_u8,
-                     narrow_i32_to_i16, narrow_i32_to_u16, narrowed_in_order, ready_to_zip,
-                     select_bytes, shift_right_i16, shift_right_i32, splat_f32, splat_f64,
-                     splat_i32, store, store_tables, stream, sub_f32, sub_f64, sub_i16, sub_i32,
-                     sub_u8, truncate_f32_to_i32, vec, where_nonzero_f32, zip_high, zip_low)
+                              holds)
 from ..common.tasks cimport (Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of,
                              threads_worth_waking)
+from ..simd cimport VEC_BYTES, finish_streaming, load_blocks, vec
+from .channels cimport Arrangement, Orders, Run, plan_orders
+from .conversion cimport FROM_420, GREY, MOVE, TO_HSV, TO_LAB, Integers, Method, Reals
+from .fixed_point cimport GreyOrders, plan_grey
+from .real_math cimport Real
+from .routines cimport Conversion, Routine, choose_routine
+from .srgb_transfer cimport srgb_transfer
+from .staging cimport (STAGED_PIXELS, Side, Span, close_run, is_staged, new_run, open_run,
+                       shift_run, staging_bytes)
+from .swizzle cimport Swizzle, plan_swizzle
+from .yuv420 cimport from_420, to_420
 
-# In the order of _ops/colour_plans.py's Method.
-cdef enum Method:
-    MOVE
-    GREY
-    MATRIX
-    RGB_TO_YUV
-    FROM_420
-    TO_420
-    TO_HSV
-    TO_HLS
-    FROM_HSV
-    FROM_HLS
-    TO_LAB
-    FROM_LAB
-
-cdef enum:
-    GROUPS = 4  # of three vectors, converted together: what a vector of bytes widens to
-    BATCH = 12
-
-include "colour_parts/registers.pxi"
-include "colour_parts/runs.pxi"
-include "colour_parts/moves.pxi"
-include "colour_parts/levels.pxi"
-include "colour_parts/reals.pxi"
-include "colour_parts/curves.pxi"
-include "colour_parts/spaces.pxi"
-
-SRGB_CURVE = PyCapsule_New(<void*><Curve>_bend, "Curve", NULL)  # for View.see_as_light
+SRGB_CURVE = PyCapsule_New(<void*><Curve>srgb_transfer, "Curve", NULL)  # for View.see_as_light
 
 cdef enum:
     TASKS_PER_THREAD = 8
@@ -61,18 +36,16 @@ cdef enum:
     # result passes the caches by.
     WORTH_STREAMING = 1 << 24
 
-
-ctypedef void (*Routine)(const Job* job, const Run* src, const Run* dst,
-                         Py_ssize_t length) noexcept nogil
+# Shuffles are planned on first use.
+cdef Orders[4][2][2] known_orders  # by size, whether reversed and whether reading
+cdef Swizzle[4][3][2][2] known_swizzles  # by size, source channels, alpha in the result, reversal
+cdef GreyOrders grey_orders
+plan_grey(&grey_orders)
 
 
 cdef struct Job:
-    Method method
+    Conversion conversion
     Routine routine  # unless it is 4:2:0
-    Integers integers
-    Reals reals
-    const Moves* moves
-    bint streams
     Side src, dst, chroma
     # A task is one span of each row in a band. In 4:2:0 a row is two of luma.
     Py_ssize_t rows, width, span, spans, band, bands
@@ -90,37 +63,38 @@ def convert(src, dst, chroma, plan, int threads):
     cdef Scratch scratch = scratch_of(0)
     cdef Py_ssize_t row
     cdef vec opaque
-    method, integers, reals, alpha, src_reversed, dst_reversed, chroma_reversed = plan[:]
-    job.method = <Method><int>method
-    if job.method != MOVE:
-        _read_numbers(&job, integers, reals)
-    _describe_side(&job.src, src, src_reversed, job.method, True, &opaque)
-    _describe_side(&job.dst, dst, dst_reversed, job.method, False, &opaque)
+    method_number, integers, reals, alpha, src_reversed, dst_reversed, chroma_reversed = plan[:]
+    cdef Method method = <Method><int>method_number
+    if method != MOVE:
+        _read_numbers(&job.conversion, integers, reals)
+    _describe_side(&job.src, src, src_reversed, method, True, &opaque)
+    _describe_side(&job.dst, dst, dst_reversed, method, False, &opaque)
     opaque = _repeated(alpha, len(alpha))
-    if job.method == MOVE and not job.dst.stored.planar:
-        job.moves = _moves_for(job.src.stored, job.dst.stored, job.src.size)
-    job.routine = _choose_routine(&job)
+    job.conversion.method, job.conversion.grey_orders = method, &grey_orders
+    job.conversion.size, job.conversion.reversed = job.src.size, src_reversed
+    if method == MOVE and not job.dst.stored.planar:
+        job.conversion.shuffles = _swizzle_for(job.src.stored, job.dst.stored, job.src.size)
+    job.routine = choose_routine(method, job.src.working, job.src.stored.channels)
 
     job.rows, job.width = job.src.pixels.height, job.src.pixels.width
     cdef double samples = <double>job.src.pixels.batch * job.rows * job.width * job.src.size
     cdef bint in_place = (holds(&job.src.pixels, job.src.working)
                           and holds(&job.dst.pixels, job.dst.working))
     if chroma is not None:
-        _describe_side(&job.chroma, chroma, chroma_reversed, job.method,
-                       job.method == FROM_420, &opaque)
+        _describe_side(&job.chroma, chroma, chroma_reversed, method, method == FROM_420, &opaque)
         in_place &= job.chroma.pixels.packed
-        job.chroma_staging = reserve(&scratch, _staging_bytes(&job.chroma))
+        job.chroma_staging = reserve(&scratch, staging_bytes(&job.chroma))
         job.rows //= 2
     elif _is_one_row(&job.src.pixels) and _is_one_row(&job.dst.pixels):
         job.rows, job.width = 1, job.rows * job.width
     for row in range(1 + (chroma is not None)):
-        job.src_staging[row] = reserve(&scratch, _staging_bytes(&job.src))
-        job.dst_staging[row] = reserve(&scratch, _staging_bytes(&job.dst))
-    job.streams = (in_place and job.method == GREY and job.src.size > 1
-                   and job.width >= WORTH_ALIGNING
-                   and samples * job.src.stored.channels >= WORTH_STREAMING)
+        job.src_staging[row] = reserve(&scratch, staging_bytes(&job.src))
+        job.dst_staging[row] = reserve(&scratch, staging_bytes(&job.dst))
+    job.conversion.streams = (
+        in_place and method == GREY and job.src.size > 1 and job.width >= WORTH_ALIGNING
+        and samples * job.src.stored.channels >= WORTH_STREAMING)
 
-    cdef double each = 2 if job.method >= TO_LAB else 0.3 if job.method >= TO_HSV else 0.08
+    cdef double each = 2 if method >= TO_LAB else 0.3 if method >= TO_HSV else 0.08
     threads = threads_worth_waking(threads, samples * (each if in_place else each + 1))
     if not in_place:
         job.span = STAGED_PIXELS
@@ -134,12 +108,12 @@ def convert(src, dst, chroma, plan, int threads):
               job.src.pixels.batch * job.bands * job.spans, scratch, threads)
 
 
-cdef int _read_numbers(Job* job, integers, reals) except -1:
+cdef int _read_numbers(Conversion* conversion, integers, reals) except -1:
     cdef const double* numbers = <const double*>data_of(reals)
     cdef size_t i
-    memcpy(&job.integers, data_of(integers), sizeof(Integers))
+    memcpy(&conversion.integers, data_of(integers), sizeof(Integers))
     for i in range(sizeof(Reals) // sizeof(Real)):
-        (<Real*>&job.reals)[i] = Real(<float>numbers[i], numbers[i])
+        (<Real*>&conversion.reals)[i] = Real(<float>numbers[i], numbers[i])
     return 0
 
 
@@ -166,6 +140,26 @@ cdef int _describe_side(Side* side, object view, bint reversed, Method method, b
     return 0
 
 
+cdef const Orders* _orders_for(int size, bint reversed, bint reading) noexcept:
+    cdef Orders* orders = &known_orders[_log2(size)][reversed][reading]
+    if not orders.second:
+        plan_orders(orders, size, reversed, reading)
+    return orders
+
+
+cdef const Swizzle* _swizzle_for(Arrangement src, Arrangement dst, int size) noexcept:
+    src.reversed = src.reversed != dst.reversed
+    cdef Swizzle* shuffles = (
+        &known_swizzles[_log2(size)][src.channels // 2][dst.channels - 3][src.reversed])
+    if not shuffles.ready:
+        plan_swizzle(shuffles, src, dst.channels, size)
+    return shuffles
+
+
+cdef inline int _log2(int size) noexcept nogil:
+    return 3 if size == 8 else size // 2
+
+
 cdef inline bint _is_one_row(const Pixels* pixels) noexcept nogil:
     return pixels.row_stride == pixels.width * pixels.pixel_stride
 
@@ -179,35 +173,35 @@ cdef inline Span _first_span(const Job* job, Py_ssize_t task, Py_ssize_t least) 
 cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
     cdef Span span = _first_span(job, task, VEC_BYTES)
-    cdef Run src = _new_run(&job.src), dst = _new_run(&job.dst)
+    cdef Run src = new_run(&job.src), dst = new_run(&job.dst)
     cdef Py_ssize_t y, head = 0, bottom = min(span.y + job.band, job.rows)
-    if _is_staged(&job.src, span) or _is_staged(&job.dst, span):
+    if is_staged(&job.src, span) or is_staged(&job.dst, span):
         for span.y in range(span.y, bottom):
-            _open(&job.src, span, True, scratch + job.src_staging[0], &src)
-            _open(&job.dst, span, False, scratch + job.dst_staging[0], &dst)
-            job.routine(job, &src, &dst, span.count * job.src.size)
-            _close(&job.dst, span, scratch + job.dst_staging[0])
+            open_run(&job.src, span, True, scratch + job.src_staging[0], &src)
+            open_run(&job.dst, span, False, scratch + job.dst_staging[0], &dst)
+            job.routine(&job.conversion, &src, &dst, span.count * job.src.size)
+            close_run(&job.dst, span, scratch + job.dst_staging[0])
         return
-    _open(&job.src, span, True, NULL, &src)
-    _open(&job.dst, span, False, NULL, &dst)
+    open_run(&job.src, span, True, NULL, &src)
+    open_run(&job.dst, span, False, NULL, &dst)
     for y in range(span.y, bottom):
         if y > span.y:
-            _shift(&job.src, 1, -head, &src)
-            _shift(&job.dst, 1, -head, &dst)
+            shift_run(&job.src, 1, -head, &src)
+            shift_run(&job.dst, 1, -head, &dst)
         head = _pixels_to_align(job, &src, &dst) if span.count >= WORTH_ALIGNING else 0
         if head:
-            job.routine(job, &src, &dst, VEC_BYTES * job.src.size)
-            _shift(&job.src, 0, head, &src)
-            _shift(&job.dst, 0, head, &dst)
-        job.routine(job, &src, &dst, (span.count - head) * job.src.size)
-    if job.streams:
+            job.routine(&job.conversion, &src, &dst, VEC_BYTES * job.src.size)
+            shift_run(&job.src, 0, head, &src)
+            shift_run(&job.dst, 0, head, &dst)
+        job.routine(&job.conversion, &src, &dst, (span.count - head) * job.src.size)
+    if job.conversion.streams:
         finish_streaming()
 
 
 cdef inline Py_ssize_t _pixels_to_align(const Job* job, const Run* src,
                                         const Run* dst) noexcept nogil:
     """After so many, the stores stop crossing cache lines; or for cached grey, the loads."""
-    cdef bint loads = dst.channels == 1 and not job.streams
+    cdef bint loads = dst.channels == 1 and not job.conversion.streams
     cdef size_t x, place = <size_t>(src.planes[0] if loads else dst.planes[0])
     cdef size_t step = job.src.pixels.pixel_stride if loads else job.dst.pixels.pixel_stride
     for x in range(<size_t>VEC_BYTES):
@@ -220,25 +214,23 @@ cdef void _convert_420_span(const void* context, Py_ssize_t task, char* scratch)
     cdef const Job* job = <const Job*>context
     cdef Span span = _first_span(job, task, 2 * VEC_BYTES)
     cdef Span halved = Span(span.image, span.y, span.x // 2, span.count // 2, span.is_short)
-    cdef Run chroma = _new_run(&job.chroma)
+    cdef Run chroma = new_run(&job.chroma)
     cdef Run[2] src, dst
+    cdef bint to_rgb = job.conversion.method == FROM_420
     cdef int row
     for row in range(2):
-        src[row], dst[row] = _new_run(&job.src), _new_run(&job.dst)
+        src[row], dst[row] = new_run(&job.src), new_run(&job.dst)
     for halved.y in range(halved.y, min(halved.y + job.band, job.rows)):
-        _open(&job.chroma, halved, job.method == FROM_420, scratch + job.chroma_staging, &chroma)
+        open_run(&job.chroma, halved, to_rgb, scratch + job.chroma_staging, &chroma)
         for row in range(2):
             span.y = 2 * halved.y + row
-            _open(&job.src, span, True, scratch + job.src_staging[row], &src[row])
-            _open(&job.dst, span, False, scratch + job.dst_staging[row], &dst[row])
-        if job.method == FROM_420:
-            _from_420(job.integers, src, chroma, dst, halved.count)
+            open_run(&job.src, span, True, scratch + job.src_staging[row], &src[row])
+            open_run(&job.dst, span, False, scratch + job.dst_staging[row], &dst[row])
+        if to_rgb:
+            from_420(job.conversion.integers, src, chroma, dst, halved.count)
         else:
-            _to_420(job.integers, src, dst, chroma, halved.count)
-            _close(&job.chroma, halved, scratch + job.chroma_staging)
+            to_420(job.conversion.integers, src, dst, chroma, halved.count)
+            close_run(&job.chroma, halved, scratch + job.chroma_staging)
         for row in range(2):
             span.y = 2 * halved.y + row
-            _close(&job.dst, span, scratch + job.dst_staging[row])
-
-
-include "colour_parts/routines.pxi"
+            close_run(&job.dst, span, scratch + job.dst_staging[row])

@@ -4,7 +4,7 @@ In float32 the centre is subtracted in two parts, the nearest float and what tha
 value close to it loses nothing. A row's channels repeat, and so do the tables: a vector of
 coefficients is one load, from wherever in the cycle its first sample stands.
 
-To part channels into planes, the caller shows interleaved pixels as planes with a stride. Bytes
+To deinterleave channels, the caller shows interleaved pixels as planes with a stride. Bytes
 are then picked out by a shuffle, which also widens them:
 
     r0 g0 b0 r1 g1 b1 r2 g2 b2 r3 g3 b3 . . . .   ->   r0 0 0 0  r1 0 0 0  r2 0 0 0  r3 0 0 0

@@ -9,20 +9,21 @@ Rows that are copied whole need no program, nor do mirrored ones whose pixels fi
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from libc.stdint cimport uint8_t
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcmp, memcpy
 
 from ..common.pixels cimport Pixels, data_of, describe, plane_at
+from ..common.tasks cimport Task, ceil_div, run_tasks, scratch_of, threads_worth_waking
 from ..simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BYTES, load, load_tables, lookup, lookup_pair,
                      prefetch, shuffle_block, store, store_first, vec)
-from ..common.tasks cimport Task, ceil_div, run_tasks, scratch_of, threads_worth_waking
+from .row_program cimport Code, Piece, Rows, compile_row, shuffle_width
 
 from ..._machine import require_memory
-
-include "take_parts/program.pxi"
 
 cdef enum:
     TASK_BYTES = 1 << 16
     ROWS_TOGETHER = 4  # they share the loads of the program
+    CACHED_PROGRAMS = 8
+    LONGEST_CACHED = 1 << 16  # bytes in a row; that keeps the cache to a few megabytes
 
 
 cdef struct Job:
@@ -76,6 +77,47 @@ cdef int _start(Job* job, const Py_ssize_t* columns, int threads) except -1:
     job.bands = ceil_div(job.dst.height, job.band)
     return run_tasks(task, job, planes * job.bands, scratch_of(0),
                      threads_worth_waking(threads, each * planes * job.dst.height))
+
+
+cdef class Program:
+    cdef Code code
+    cdef Rows rows
+    cdef bytes columns
+
+    def __dealloc__(self):
+        PyMem_RawFree(self.code.shuffles)
+        PyMem_RawFree(self.code.orders)
+        PyMem_RawFree(self.code.copies)
+
+
+cdef list cached_programs = []
+
+
+cdef Program _program_for(const Pixels* src, const Py_ssize_t* columns, Py_ssize_t count):
+    """`columns` may be NULL, for all in order."""
+    cdef Rows rows = Rows(src.width, src.lanes, src.pixel_stride, src.lane_stride,
+                          src.sample_bytes, count)
+    cdef Py_ssize_t size = count * sizeof(Py_ssize_t) if columns else 0
+    cdef Program program
+    for program in cached_programs:
+        if not (memcmp(&program.rows, &rows, sizeof(Rows)) or len(program.columns) != size
+                or (size and memcmp(<const char*>program.columns, columns, size))):
+            return program
+    program = Program.__new__(Program)
+    compile_row(&program.code, rows, columns, _reallocate)
+    if count * src.lanes * src.sample_bytes <= LONGEST_CACHED:
+        program.rows, program.columns = rows, (<const char*>columns)[:size] if size else b""
+        cached_programs.insert(0, program)
+        del cached_programs[CACHED_PROGRAMS:]
+    return program
+
+
+cdef void* _reallocate(void* items, Py_ssize_t size) except NULL:
+    require_memory(size // 2, "the plan of a row")  # a list doubles, so half of it is new
+    items = PyMem_RawRealloc(items, size)
+    if items == NULL:
+        raise MemoryError("cannot allocate the plan of a row")
+    return items
 
 
 cdef struct Band:
@@ -189,7 +231,7 @@ cdef inline void _run(Code code, const char** sources, char** targets, int rows,
     cdef const char* src[ROWS_TOGETHER]
     cdef char* dst[ROWS_TOGETHER]
     cdef uint8_t[BLOCK_BYTES] order, block
-    cdef Py_ssize_t i, width = _width(reach)
+    cdef Py_ssize_t i, width = shuffle_width(reach)
     cdef Piece piece
     cdef vec wide
     cdef int row

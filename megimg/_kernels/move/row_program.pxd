@@ -1,9 +1,17 @@
-# Compiling a row's rearrangement, and remembering the last few.
+"""Compiles a row's rearrangement: a list of source columns in, byte shuffles and copies out.
+
+take.pyx runs the code on every row that it cannot simply copy or mirror. Output bytes are collected
+from left to right for as long as one shuffle can reach all their sources, and long runs become
+copies. The columns must lie inside the row; no shuffle then loads from outside it.
+"""
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memset
+
+from ..simd cimport BLOCK_BYTES, TABLE_BYTES
 
 cdef enum:
     LONG_RUN = 4  # shuffles' worth of bytes from which a copy beats them
-    REMEMBERED = 8  # programs
-    LONGEST_REMEMBERED = 1 << 16  # bytes in a row; that keeps them to a few megabytes
 
 
 # Offsets are in bytes from the start of a row.
@@ -27,53 +35,25 @@ cdef struct Rows:
     Py_ssize_t width, lanes, pixel_stride, lane_stride, sample_bytes, new_width
 
 
+# As `realloc`, but it raises if the memory cannot be had.
+ctypedef void* (*Reallocate)(void* items, Py_ssize_t size) except NULL
+
+
 # The state of the compiler: the bytes that wait for the next shuffle.
 cdef struct Pending:
     Py_ssize_t[TABLE_BYTES] offsets
     Py_ssize_t count, low, high
     Py_ssize_t written, row_bytes  # of the output row: before them, and in all
     Py_ssize_t row_low, row_high  # the bytes that a source row spans
+    Reallocate reallocate
 
 
-cdef class Program:
-    cdef Code code
-    cdef Rows rows
-    cdef bytes columns
-
-    def __dealloc__(self):
-        PyMem_RawFree(self.code.shuffles)
-        PyMem_RawFree(self.code.orders)
-        PyMem_RawFree(self.code.copies)
-
-
-cdef list remembered = []
-
-
-cdef Program _program_for(const Pixels* src, const Py_ssize_t* columns, Py_ssize_t count):
-    """`columns` may be NULL, for all in order."""
-    cdef Rows rows = Rows(src.width, src.lanes, src.pixel_stride, src.lane_stride,
-                          src.sample_bytes, count)
-    cdef Py_ssize_t size = count * sizeof(Py_ssize_t) if columns else 0
-    cdef Program program
-    for program in remembered:
-        if not (memcmp(&program.rows, &rows, sizeof(Rows)) or len(program.columns) != size
-                or (size and memcmp(<const char*>program.columns, columns, size))):
-            return program
-    program = Program.__new__(Program)
-    _compile(&program.code, rows, columns)
-    if count * src.lanes * src.sample_bytes <= LONGEST_REMEMBERED:
-        program.rows, program.columns = rows, (<const char*>columns)[:size] if size else b""
-        remembered.insert(0, program)
-        del remembered[REMEMBERED:]
-    return program
-
-
-cdef inline Py_ssize_t _width(int reach) noexcept nogil:
+cdef inline Py_ssize_t shuffle_width(int reach) noexcept nogil:
     """The bytes that a shuffle writes."""
     return min(reach, <int>TABLE_BYTES)
 
 
-cdef int _best_reach(Rows rows, const Py_ssize_t* columns, Py_ssize_t span) noexcept:
+cdef inline int _best_reach(Rows rows, const Py_ssize_t* columns, Py_ssize_t span) noexcept:
     """A longer reach costs more loads, and pays if the pixels that are taken lie close enough."""
     cdef double pixel = rows.lanes * rows.sample_bytes, distance = 0, taken, most = 0
     cdef int[3] reaches = [BLOCK_BYTES, TABLE_BYTES, 2 * TABLE_BYTES]
@@ -86,21 +66,24 @@ cdef int _best_reach(Rows rows, const Py_ssize_t* columns, Py_ssize_t span) noex
         distance += min(abs(step * rows.pixel_stride), 4 * TABLE_BYTES)
     distance = max(distance / max(rows.new_width - 1, 1), 1e-9)
     for i in range(3):
-        taken = min(<double>_width(reaches[i]),
+        taken = min(<double>shuffle_width(reaches[i]),
                     pixel * (1 + max(reaches[i] - pixel, 0.0) / distance)) / (1 + i)
         if reaches[i] <= span and taken > most:
             best, most = reaches[i], taken
     return best
 
 
-cdef int _compile(Code* code, Rows rows, const Py_ssize_t* columns) except -1:
-    cdef Py_ssize_t across = (rows.width - 1) * rows.pixel_stride
+cdef inline int compile_row(Code* code, Rows rows, const Py_ssize_t* columns,
+                            Reallocate reallocate) except -1:
+    """`code` starts as zeros, and `columns` may be NULL, for all in order."""
+    cdef Py_ssize_t along = (rows.width - 1) * rows.pixel_stride
     cdef Py_ssize_t through = (rows.lanes - 1) * rows.lane_stride
     cdef Pending pending
+    pending.reallocate = reallocate
     pending.count = pending.written = pending.low = pending.high = 0
     pending.row_bytes = rows.new_width * rows.lanes * rows.sample_bytes
-    pending.row_low = min(across, 0) + min(through, 0)
-    pending.row_high = max(across, 0) + max(through, 0) + rows.sample_bytes
+    pending.row_low = min(along, 0) + min(through, 0)
+    pending.row_high = max(along, 0) + max(through, 0) + rows.sample_bytes
     code.reach = _best_reach(rows, columns, pending.row_high - pending.row_low)
 
     # Whole pixels if their samples lie together, else sample by sample; joined into runs.
@@ -120,7 +103,7 @@ cdef int _compile(Code* code, Rows rows, const Py_ssize_t* columns) except -1:
 
 cdef inline int _add_run(Code* code, Pending* pending, Py_ssize_t start,
                          Py_ssize_t length) except -1:
-    cdef Py_ssize_t offset, width = _width(code.reach)
+    cdef Py_ssize_t offset, width = shuffle_width(code.reach)
     if length >= LONG_RUN * width:
         _flush(code, pending)
         return _add_copy(code, pending, start, length)
@@ -135,9 +118,9 @@ cdef inline int _add_run(Code* code, Pending* pending, Py_ssize_t start,
     return 0
 
 
-cdef int _flush(Code* code, Pending* pending) except -1:
+cdef inline int _flush(Code* code, Pending* pending) except -1:
     """Turn the pending bytes into a shuffle, or into copies if a source row is too short."""
-    cdef Py_ssize_t i, count = pending.count, width = _width(code.reach)
+    cdef Py_ssize_t i, count = pending.count, width = shuffle_width(code.reach)
     pending.count = 0
     if not count or pending.row_high - pending.row_low < code.reach:
         for i in range(count):
@@ -145,8 +128,8 @@ cdef int _flush(Code* code, Pending* pending) except -1:
         return 0
 
     cdef Py_ssize_t src = min(pending.low, pending.row_high - code.reach)
-    code.shuffles = <Piece*>_with_room(code.shuffles, code.shuffle_count, sizeof(Piece))
-    code.orders = <uint8_t*>_with_room(code.orders, code.shuffle_count, width)
+    code.shuffles = <Piece*>_with_room(pending, code.shuffles, code.shuffle_count, sizeof(Piece))
+    code.orders = <uint8_t*>_with_room(pending, code.orders, code.shuffle_count, width)
     code.shuffles[code.shuffle_count] = Piece(src, pending.written, count)
     cdef uint8_t* order = code.orders + code.shuffle_count * width
     memset(order, 0, width)
@@ -158,20 +141,18 @@ cdef int _flush(Code* code, Pending* pending) except -1:
     return 0
 
 
-cdef int _add_copy(Code* code, Pending* pending, Py_ssize_t start, Py_ssize_t length) except -1:
-    code.copies = <Piece*>_with_room(code.copies, code.copy_count, sizeof(Piece))
+cdef inline int _add_copy(Code* code, Pending* pending, Py_ssize_t start,
+                          Py_ssize_t length) except -1:
+    code.copies = <Piece*>_with_room(pending, code.copies, code.copy_count, sizeof(Piece))
     code.copies[code.copy_count] = Piece(start, pending.written, length)
     code.copy_count += 1
     pending.written += length
     return 0
 
 
-cdef void* _with_room(void* items, Py_ssize_t count, Py_ssize_t size) except NULL:
+cdef inline void* _with_room(const Pending* pending, void* items, Py_ssize_t count,
+                             Py_ssize_t size) except NULL:
     """The list, with room for one more. It holds 64 at first, and doubles."""
     if count == 0 or (count >= 64 and count & (count - 1) == 0):
-        if count:
-            require_memory(count * size, "the plan of a row")
-        items = PyMem_RawRealloc(items, max(2 * count, 64) * size)
-        if items == NULL:
-            raise MemoryError("cannot allocate the plan of a row")
+        return pending.reallocate(items, max(2 * count, 64) * size)
     return items

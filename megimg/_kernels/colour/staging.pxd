@@ -1,4 +1,14 @@
-# Finding runs of pixels: in place if the kernels can use them there, and otherwise in scratch.
+"""Finds a `Run` for a span of an image's row: in place if possible, and otherwise in scratch.
+
+A span is staged if its samples are not packed and of the working type, or if it is shorter than a
+kernel's step. It is then converted on opening or on closing, and has at most STAGED_PIXELS pixels.
+"""
+
+from libc.string cimport memset
+
+from ..common.pixels cimport Pixels, Sample, holds, read_samples, write_samples
+from ..simd cimport vec
+from .channels cimport Arrangement, Orders, Run, place_of
 
 cdef enum:
     STAGED_PIXELS = 1024
@@ -19,11 +29,11 @@ cdef struct Span:
     bint is_short  # of less than the kernel takes at a time
 
 
-cdef inline Py_ssize_t _staging_bytes(const Side* side) noexcept nogil:
+cdef inline Py_ssize_t staging_bytes(const Side* side) noexcept nogil:
     return STAGED_PIXELS * side.stored.channels * side.size
 
 
-cdef inline bint _is_staged(const Side* side, Span span) noexcept nogil:
+cdef inline bint is_staged(const Side* side, Span span) noexcept nogil:
     return span.is_short or not holds(&side.pixels, side.working)
 
 
@@ -32,7 +42,7 @@ cdef inline char* _row(const Side* side, Span span, int group) noexcept nogil:
             + group * side.pixels.group_stride + span.y * side.pixels.row_stride)
 
 
-cdef inline Run _new_run(const Side* side) noexcept nogil:
+cdef inline Run new_run(const Side* side) noexcept nogil:
     cdef Run run
     memset(run.planes, 0, sizeof(run.planes))
     run.orders, run.opaque = side.orders[0], side.opaque[0]
@@ -40,33 +50,34 @@ cdef inline Run _new_run(const Side* side) noexcept nogil:
     return run
 
 
-cdef void _open(const Side* side, Span span, bint reading, char* staging, Run* run) noexcept nogil:
+cdef inline void open_run(const Side* side, Span span, bint reading, char* staging,
+                          Run* run) noexcept nogil:
     """Point `run` at a span's pixels."""
     cdef Py_ssize_t lanes = side.pixels.lanes
     cdef int group
     cdef char* plane
     for group in range(side.pixels.groups):
-        if _is_staged(side, span):
+        if is_staged(side, span):
             plane = staging + group * STAGED_PIXELS * side.size
             if reading:
                 read_samples(&side.pixels, _row(side, span, group), span.x * lanes,
                              span.count * lanes, side.working, plane)
         else:
             plane = _row(side, span, group) + span.x * side.pixels.pixel_stride
-        run.planes[_place(side.stored, group) if run.planar else 0] = plane
+        run.planes[place_of(side.stored, group) if run.planar else 0] = plane
 
 
-cdef void _close(const Side* side, Span span, const char* staging) noexcept nogil:
+cdef inline void close_run(const Side* side, Span span, const char* staging) noexcept nogil:
     """Hand over what was written to a run."""
     cdef Py_ssize_t lanes = side.pixels.lanes
     cdef int group
-    if _is_staged(side, span):
+    if is_staged(side, span):
         for group in range(side.pixels.groups):
             write_samples(&side.pixels, _row(side, span, group), span.x * lanes, span.count * lanes,
                           side.working, staging + group * STAGED_PIXELS * side.size)
 
 
-cdef inline void _shift(const Side* side, Py_ssize_t y, Py_ssize_t x, Run* run) noexcept nogil:
+cdef inline void shift_run(const Side* side, Py_ssize_t y, Py_ssize_t x, Run* run) noexcept nogil:
     """Move a run that is in place."""
     cdef Py_ssize_t offset = y * side.pixels.row_stride + x * side.pixels.pixel_stride
     cdef int group

@@ -1,14 +1,22 @@
-# Getting pixels into registers, a vector for each channel, and out again.
-#
-# A table of one channel's samples comes from as many tables of interleaved pixels as there are
-# channels. Two channels are parted into even and odd samples, and four by doing that twice.
-#
-# Of three channels, each takes a lane in just one of the three tables, so two selections collect
-# it and one look-up sorts it:
-#
-#     R0 G0 B0 R1 | G1 B1 R2 G2 | B2 R3 G3 B3   ->   R0 R3 R2 R1   ->   R0 R1 R2 R3
-#
-# Positions in a run count bytes of one channel.
+"""Deinterleaving: a run of pixels in, a vector for each channel out; and back.
+
+Every conversion that mixes channels loads and stores through these. A table of one channel's
+samples comes from as many tables of interleaved pixels as there are channels. Two channels are
+split into even and odd samples, and four by doing that twice.
+
+Of three channels, each takes a lane in just one of the three tables, so two selections collect it
+and one look-up sorts it:
+
+    R0 G0 B0 R1 | G1 B1 R2 G2 | B2 R3 G3 B3   ->   R0 R3 R2 R1   ->   R0 R1 R2 R3
+
+Positions in a run count bytes of one channel. A run must hold at least one whole step of its loop.
+"""
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memset
+
+from ..simd cimport (TABLE_BYTES, load, load_tables, lookup, lookup_pair, select_bytes, store,
+                     store_tables, vec)
 
 cdef enum:
     ALPHA = 3  # channels are numbered red, green, blue, alpha, wherever they are stored
@@ -40,29 +48,19 @@ cdef struct Run:
     bint planar
 
 
-cdef Orders[4][2][2] known_orders  # by size, whether reversed and whether reading
-
-
-cdef inline int _log2(int size) noexcept nogil:
-    return 3 if size == 8 else size // 2
-
-
-cdef inline int _place(Arrangement arrangement, int channel) noexcept nogil:
+cdef inline int place_of(Arrangement arrangement, int channel) noexcept nogil:
     """Where a channel is stored; equally, which channel a place holds."""
     if arrangement.reversed and channel < ALPHA:
         return min(arrangement.channels, 3) - 1 - channel
     return channel
 
 
-cdef const Orders* _orders_for(int size, bint reversed, bint reading) noexcept:
-    cdef Orders* orders = &known_orders[_log2(size)][reversed][reading]
-    if not orders.second:
-        _plan_pairs(orders, size, reversed, reading)
-        _plan_triples(orders, size, reversed, reading)
-    return orders
+cdef inline void plan_orders(Orders* orders, int size, bint reversed, bint reading) noexcept:
+    _plan_pairs(orders, size, reversed, reading)
+    _plan_triples(orders, size, reversed, reading)
 
 
-cdef void _plan_pairs(Orders* orders, int size, bint reversed, bint reading) noexcept:
+cdef inline void _plan_pairs(Orders* orders, int size, bint reversed, bint reading) noexcept:
     cdef uint8_t[TABLE_BYTES] plain, outer
     cdef int half, byte, sample
     for half in range(2):
@@ -78,7 +76,7 @@ cdef void _plan_pairs(Orders* orders, int size, bint reversed, bint reading) noe
         orders.pairs[half], orders.outer_pairs[half] = load_tables(plain, 0), load_tables(outer, 0)
 
 
-cdef void _plan_triples(Orders* orders, int size, bint reversed, bint reading) noexcept:
+cdef inline void _plan_triples(Orders* orders, int size, bint reversed, bint reading) noexcept:
     cdef uint8_t[3][TABLE_BYTES] lanes, triples
     cdef int channel, byte, place, lane
     memset(lanes, 0, sizeof(lanes))
@@ -127,8 +125,9 @@ cdef inline void _store_triples(const Run* run, Py_ssize_t at, const vec* v) noe
         store_tables(dst + _table_offset(&run.orders, i), 3 * TABLE_BYTES, table)
 
 
-cdef inline void _deal(vec a, vec b, const vec* orders, vec* first, vec* second) noexcept nogil:
-    """Part two tables into even and odd samples or, with the orders for writing, join them."""
+cdef inline void _deinterleave(vec a, vec b, const vec* orders, vec* first,
+                               vec* second) noexcept nogil:
+    """Split two tables into even and odd samples or, with the orders for writing, join them."""
     first[0], second[0] = lookup_pair(a, b, orders[0]), lookup_pair(a, b, orders[1])
 
 
@@ -140,11 +139,11 @@ cdef inline void _load_even(const Run* run, Py_ssize_t at, int channels, vec* v)
     for i in range(channels):
         t[i] = load_tables(src + i * TABLE_BYTES, channels * TABLE_BYTES)
     if channels == 2:
-        _deal(t[0], t[1], run.orders.outer_pairs, &v[0], &v[1])
+        _deinterleave(t[0], t[1], run.orders.outer_pairs, &v[0], &v[1])
         return
-    _deal(t[0], t[1], run.orders.pairs, &t[0], &t[1])
-    _deal(t[2], t[3], run.orders.pairs, &t[2], &t[3])
-    _deal(t[0], t[2], run.orders.outer_pairs, &v[0], &v[2])
+    _deinterleave(t[0], t[1], run.orders.pairs, &t[0], &t[1])
+    _deinterleave(t[2], t[3], run.orders.pairs, &t[2], &t[3])
+    _deinterleave(t[0], t[2], run.orders.outer_pairs, &v[0], &v[2])
     v[1] = lookup_pair(t[1], t[3], run.orders.pairs[0])
 
 
@@ -155,17 +154,17 @@ cdef inline void _store_even(const Run* run, Py_ssize_t at, int channels,
     cdef vec[4] t
     cdef int i
     if channels == 2:
-        _deal(v[0], v[1], run.orders.outer_pairs, &t[0], &t[1])
+        _deinterleave(v[0], v[1], run.orders.outer_pairs, &t[0], &t[1])
     else:
-        _deal(v[0], v[2], run.orders.outer_pairs, &t[0], &t[2])
-        _deal(v[1], run.opaque, run.orders.pairs, &t[1], &t[3])
-        _deal(t[0], t[1], run.orders.pairs, &t[0], &t[1])
-        _deal(t[2], t[3], run.orders.pairs, &t[2], &t[3])
+        _deinterleave(v[0], v[2], run.orders.outer_pairs, &t[0], &t[2])
+        _deinterleave(v[1], run.opaque, run.orders.pairs, &t[1], &t[3])
+        _deinterleave(t[0], t[1], run.orders.pairs, &t[0], &t[1])
+        _deinterleave(t[2], t[3], run.orders.pairs, &t[2], &t[3])
     for i in range(channels):
         store_tables(dst + i * TABLE_BYTES, channels * TABLE_BYTES, t[i])
 
 
-cdef inline void _load_channels(const Run* run, Py_ssize_t at, int count, vec* v) noexcept nogil:
+cdef inline void load_channels(const Run* run, Py_ssize_t at, int count, vec* v) noexcept nogil:
     """The first `count` channels, which are all but alpha."""
     cdef int i
     if count == 1 or run.planar:
@@ -179,8 +178,8 @@ cdef inline void _load_channels(const Run* run, Py_ssize_t at, int count, vec* v
         _load_even(run, at, 4, v)
 
 
-cdef inline void _store_channels(const Run* run, Py_ssize_t at, int count, bint has_alpha,
-                                 const vec* v) noexcept nogil:
+cdef inline void store_channels(const Run* run, Py_ssize_t at, int count, bint has_alpha,
+                                const vec* v) noexcept nogil:
     cdef int i
     if count == 1 or run.planar:
         for i in range(count):
@@ -195,16 +194,16 @@ cdef inline void _store_channels(const Run* run, Py_ssize_t at, int count, bint 
         _store_triples(run, at, v)
 
 
-cdef inline bint _is_triples(const Run* run) noexcept nogil:
+cdef inline bint is_triples(const Run* run) noexcept nogil:
     return run.channels == 3 and not run.planar
 
 
-cdef inline Run _known_as(Run run, int channels, bint planar) noexcept nogil:
+cdef inline Run known_as(Run run, int channels, bint planar) noexcept nogil:
     """The same run, with constants that take the branches out of a loop over it."""
     run.channels, run.planar = channels, planar
     return run
 
 
-cdef inline Py_ssize_t _advance(Py_ssize_t at, Py_ssize_t step, Py_ssize_t length) noexcept nogil:
+cdef inline Py_ssize_t next_step(Py_ssize_t at, Py_ssize_t step, Py_ssize_t length) noexcept nogil:
     """The next position, or -1. The last step overlaps the one before, to end with the run."""
     return min(at + step, length - step) if at + step < length else -1
