@@ -140,13 +140,19 @@ def resample(
     else:
         dst = output_like(src, down.m, across.m, out)
     blend, copy = plan or _plan(down, across, kept)
+    if kept and blend:
+        whole = axis_taps(down), axis_taps(across)
+        rows, columns = whole[0].reads(*kept[1::2]), whole[1].reads(*kept[::2])
+        part = src.part(slice(*rows), slice(*columns))
+    else:
+        part = src
     if light and blend:
-        with as_light(src, dst, light) as views:
+        with as_light(part, dst, light) as views:
             kernels.resample.resample(*views, *blend, get_num_threads())
     elif copy:
-        kernels.take.take(src, dst, copy[0], copy[1], get_num_threads())
+        kernels.take.take(part, dst, copy[0], copy[1], get_num_threads())
     elif blend:
-        kernels.resample.resample(src, dst, blend[0], blend[1], get_num_threads())
+        kernels.resample.resample(part, dst, blend[0], blend[1], get_num_threads())
     return finish(src, dst)
 
 

@@ -1,5 +1,5 @@
 # Runs of samples to and from float32, with 8- and 16-bit integers in vector code. That includes
-# premultiplied RGBA, which gets the same bits here as in light.pxi.
+# premultiplied RGBA, which gets the same bits here as in light.pxd.
 
 from libc.stdint cimport int32_t
 

@@ -44,7 +44,7 @@ cdef struct Pixels:
     Sample sample
     bint swapped  # not in this machine's byte order
     bint packed  # a row's samples are aligned and follow each other; true of every destination
-    # read_samples and write_samples convert between stored values and light; see light.pxi.
+    # read_samples and write_samples convert between stored values and light; see light.pxd.
     bint premultiply
     Curve curve  # NULL unless light is linear
 

@@ -7,17 +7,15 @@ goes through `read_samples` and `write_samples`, part of a row at a time.
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport copysign, copysignf
 from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
+
+from .light cimport from_light, real, to_light
 
 cdef extern from "<common/half.h>" nogil:
     float from_float16(uint16_t half)
     uint16_t to_float16(float value)
     float from_bfloat16(uint16_t half)
     uint16_t to_bfloat16(float value)
-
-ctypedef fused real:
-    float
-    double
 
 ctypedef fused number:
     uint8_t
@@ -31,8 +29,6 @@ ctypedef fused number:
 
 cdef enum:
     BATCH = 256  # samples gathered at a time, on the stack
-
-include "light.pxi"
 
 
 cdef void* data_of(object array) except NULL:
@@ -121,11 +117,15 @@ def fill_border_indices(indices, Py_ssize_t first, Py_ssize_t n, Border border):
 cdef void read_samples(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,
                        Sample wanted, void* values) noexcept nogil:
     """Copy `count` samples of a row to `values`, as F32, F64 or the source's own type."""
+    cdef double last_alpha = 0
     _read_stored(src, row, first, count, wanted, values)
+    if src.premultiply and (first + count) % src.lanes:
+        _read_stored(src, row, ((first + count) // src.lanes + 1) * src.lanes - 1, 1, F64,
+                     &last_alpha)
     if as_light(src) and wanted == F32:
-        _to_light(src, row, first, count, <float*>values)
+        to_light(src, first, count, <float*>values, last_alpha)
     elif as_light(src):
-        _to_light(src, row, first, count, <double*>values)
+        to_light(src, first, count, <double*>values, last_alpha)
 
 
 cdef void _read_stored(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,
@@ -160,6 +160,17 @@ cdef void write_samples(const Pixels* dst, char* row, Py_ssize_t first, Py_ssize
         _narrow(<const double*>values, count, samples, dst.sample)
     if dst.swapped:
         _swap_bytes(samples, count, dst.sample_bytes)
+
+
+cdef void _write_light(const Pixels* dst, char* samples, Py_ssize_t count,
+                       const real* values) noexcept nogil:
+    cdef real[LIGHT_BATCH] stored
+    cdef Py_ssize_t done = 0, part
+    while done < count:
+        part = min(count - done, <Py_ssize_t>LIGHT_BATCH)
+        from_light(dst, values, done, part, &stored[0])
+        _narrow(&stored[0], part, samples + done * dst.sample_bytes, dst.sample)
+        done += part
 
 
 cdef void _gather(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,

@@ -38,13 +38,18 @@ cdef struct Window:
 # beyond `span`, which reaches no pixel outside the source.
 cdef struct TapTable:
     Py_ssize_t outputs, span, pitch
-    Py_ssize_t advance  # the longest move from one window to the next
     Window* windows
-    Window* abutting  # the same, for a source from which they have been picked and set end to end
+    Window* abutting  # the same, for a source from which they have been gathered and set end to end
     double* f64
     float* f32
     int16_t* fixed  # times 2**shift
     int32_t* twice  # Q14, in both halves, which broadcasts without a shuffle; or NULL if long
+    # The rest describes the whole axis, also in a table that is only a part of it. Kernels choose
+    # their route and precision from these and the span.
+    Py_ssize_t inputs
+    Py_ssize_t advance  # the longest move from one window to the next
+    double mean_advance
+    bint halves  # each output is the mean of two pixels, and the next output's follow them
     int shift
     double gain  # the largest sum of |weights| in a window
     double q14_error  # the largest sum of |rounding errors| in a window of `twice`

@@ -26,6 +26,12 @@ cdef class Taps:
     def __len__(self):
         return self.table.outputs
 
+    def reads(self, Py_ssize_t start, Py_ssize_t stop):
+        """The first source pixel under these outputs' windows, and the one after the last."""
+        cdef const TapTable* table = &self.table
+        _check_outputs(table, start, stop)
+        return table.windows[start].first, table.windows[stop - 1].first + table.span
+
     def only_copies(self):
         """Whether every output is one source pixel as it stands."""
         cdef const TapTable* table = &self.table
@@ -72,7 +78,7 @@ def area(Py_ssize_t n, Py_ssize_t m, double start, double stop):
     for i in range(m):
         span = max(span, <Py_ssize_t>(ceil((start * m + (i + 1) * length) / m)
                                       - floor((start * m + i * length) / m)))
-    cdef Taps taps = _allocate(m, min(span, n))
+    cdef Taps taps = _allocate(m, min(span, n), n)
     for i in range(m):
         left, right = (start * m + i * length) / m, (start * m + (i + 1) * length) / m
         low = min(<Py_ssize_t>left, n - 1)
@@ -98,7 +104,7 @@ def weighed_windows(starts, ends, weights, Py_ssize_t n):
     cdef double* row
     for i in range(m):
         span = max(span, high[i] - low[i])
-    cdef Taps taps = _allocate(m, span)
+    cdef Taps taps = _allocate(m, span, n)
     for i in range(m):
         row = _place_window(&taps.table, i, low[i], n)
         for j in range(high[i] - low[i]):
@@ -127,26 +133,40 @@ def transposed(Taps forward not None, Py_ssize_t n):
                 for i in range(low, high):
                     row[i - low] = table.f64[i * table.pitch + j - windows[i].first]
         if taps is None:
-            taps = _allocate(n, span)
+            taps = _allocate(n, span, m)
     _index(&taps.table)
     return taps
 
 
 def part(Taps whole not None, Py_ssize_t start, Py_ssize_t stop):
-    """The outputs from `start` to `stop`. They keep the method chosen for all, so their bits."""
+    """The outputs from `start` to `stop`, for a source that holds just `whole.reads(start, stop)`.
+
+    They keep all that kernels choose their route and precision from, and so their bits.
+    """
     cdef const TapTable* source = &whole.table
-    cdef Taps taps = _allocate(stop - start, source.span)
+    _check_outputs(source, start, stop)
+    cdef Taps taps = _allocate(stop - start, source.span, source.inputs)
     cdef TapTable* table = &taps.table
-    cdef Py_ssize_t first = start * source.pitch, cells = table.outputs * source.pitch
-    memcpy(table.windows, source.windows + start, table.outputs * sizeof(Window))
+    cdef Py_ssize_t i, first = start * source.pitch, cells = table.outputs * source.pitch
+    for i in range(table.outputs):
+        table.windows[i] = source.windows[start + i]
+        table.windows[i].first -= source.windows[start].first
+        _place_abutting(table, i)
     memcpy(table.f64, source.f64 + first, cells * sizeof(double))
+    memcpy(table.f32, source.f32 + first, cells * sizeof(float))
     memcpy(table.fixed, source.fixed + first, cells * sizeof(int16_t))
     if table.twice:
         memcpy(table.twice, source.twice + first, cells * sizeof(int32_t))
-    table.shift, table.gain, table.q14_error = source.shift, source.gain, source.q14_error
-    table.advance = source.advance
-    _index(table)
+    table.advance, table.mean_advance = source.advance, source.mean_advance
+    table.halves, table.shift = source.halves, source.shift
+    table.gain, table.q14_error = source.gain, source.q14_error
     return taps
+
+
+cdef int _check_outputs(const TapTable* table, Py_ssize_t start, Py_ssize_t stop) except -1:
+    if not 0 <= start < stop <= table.outputs:
+        raise ValueError(f"outputs {start} to {stop} are not some of the {table.outputs} there are")
+    return 0
 
 
 def fill_nearest(indices, Py_ssize_t n, double start, double stop, bint exact):
@@ -168,7 +188,7 @@ cdef Taps _filtered(Filter filter, Py_ssize_t n, Py_ssize_t m, double origin, do
     cdef int radius = radius_of(filter)
     cdef double x, weight, reach = radius * stretch, shrink = 1 / stretch
     cdef Py_ssize_t i, j, low, high, inside, span = <Py_ssize_t>ceil(2 * reach)
-    cdef Taps taps = _allocate(m, min(span, n))
+    cdef Taps taps = _allocate(m, min(span, n), n)
     cdef double* weights
     cdef bint lanczos = filter >= LANCZOS3
     # Lanczos needs sin(pi d) and sin(pi d / radius), which turn by a fixed angle from tap to tap.
@@ -220,11 +240,11 @@ cdef inline double _lanczos(double d, double sines, int radius) noexcept nogil:
     return radius * sines / (angle * angle)
 
 
-cdef Taps _allocate(Py_ssize_t outputs, Py_ssize_t span):
+cdef Taps _allocate(Py_ssize_t outputs, Py_ssize_t span, Py_ssize_t inputs):
     """A table of zero weights."""
     cdef Taps taps = Taps.__new__(Taps)
     cdef TapTable* table = &taps.table
-    table.outputs, table.span = outputs, span
+    table.outputs, table.span, table.inputs = outputs, span, inputs
     table.pitch = span + 1  # kernels that take taps in pairs may read one more
     cdef Py_ssize_t cells = outputs * table.pitch, twice = cells if span <= INT16_SPAN else 0
     cdef Py_ssize_t size = cells * 14 + twice * 4 + 2 * outputs * sizeof(Window)
@@ -279,10 +299,11 @@ cdef void _complete(TapTable* table) noexcept nogil:
 
 
 cdef void _index(TapTable* table) noexcept nogil:
-    """Fill in the windows and the float32 weights. A window of zeros keeps one tap."""
+    """Fill in the windows, their spacing and the float32 weights. Zeros alone keep one tap."""
     cdef Py_ssize_t i, k, low, high
     cdef const double* weights
     cdef float narrow
+    table.halves = table.span == 2
     for i in range(table.outputs):
         weights, low, high = table.f64 + i * table.pitch, 0, table.span
         while low < high - 1 and weights[low] == 0:
@@ -293,10 +314,19 @@ cdef void _index(TapTable* table) noexcept nogil:
         for k in range(table.span):  # -0 times 0 changes no sum, not even its sign
             narrow = <float>weights[k]
             table.f32[i * table.pitch + k] = narrow if narrow or k == low else -0.0
-        table.abutting[i] = table.windows[i]
-        table.abutting[i].first = <int32_t>(i * table.span)  # fits whenever picking pays
+        _place_abutting(table, i)
         if i:
             table.advance = max(table.advance, table.windows[i].first - table.windows[i - 1].first)
+        table.halves = (table.halves and table.windows[i].first == table.windows[0].first + 2 * i
+                        and <float>weights[0] == <float>weights[1] == 0.5)
+    table.halves &= table.advance == 2
+    table.mean_advance = (
+        <double>(table.windows[table.outputs - 1].first - table.windows[0].first) / table.outputs)
+
+
+cdef inline void _place_abutting(TapTable* table, Py_ssize_t output) noexcept nogil:
+    table.abutting[output] = table.windows[output]
+    table.abutting[output].first = <int32_t>(output * table.span)  # fits whenever gathering pays
 
 
 cdef void _fill_twice(TapTable* table) noexcept nogil:

@@ -1,4 +1,8 @@
+from typing import Literal
+
 from ..common.pixels import Described
 from ..common.taps import Taps
 
-def resample(src: Described, dst: Described, down: Taps, across: Taps, threads: int) -> None: ...
+def resample(
+    src: Described, dst: Described, vertical: Taps, horizontal: Taps, threads: int
+) -> Literal["strips", "sparse_strips", "bands", "two_tap", "halving"]: ...

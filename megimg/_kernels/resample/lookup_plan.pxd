@@ -1,21 +1,33 @@
-# The plan for filtering across without a turn. A row of output samples is cut into *runs*, each
-# as long as one `lookup` can serve: the lanes of a table, or fewer if the samples that they read
-# lie too far apart. A run has an order, which fetches and widens each lane's first tap, and
-# weights for every tap. Later taps use the same order, a pixel further on.
+"""Plans a horizontal pass by byte shuffles: a table of short taps in, shuffles and weights out.
 
-# What is loaded to look taps up in.
+The routes `bands` and `two_tap` use it. A row of output samples is cut into *runs*, each as long as
+one `lookup` can serve: the lanes of a table, or fewer if the samples that they read lie too far
+apart. A run has an *order*, which fetches and widens each lane's first tap, and weights for every
+tap. Later taps use the same order, a pixel further on. A *column* is two vectors' worth of runs.
+
+The taps have at most SHORT_SPAN weights. No load passes `Method.length` samples of a row; where the
+row is shorter than that, the route reads padded copies.
+"""
+
+from libc.stdint cimport INT32_MAX, int16_t, int32_t, uint16_t, uint32_t
+
+from ..common.taps cimport TapTable
+from ..common.tasks cimport ceil_div
+from ..simd cimport BLOCK_BYTES, TABLE_BYTES, VEC_BYTES, VEC_TABLES, vec
+from .precision cimport FLOAT, FLOAT_U16, SHORT_U8, Precision, sample_bytes, sum_bytes
+
+
+# What is loaded to look taps up in. Each of the last three gains 20 to 35% at some common scale.
 cdef enum Reach:
     EACH  # a table for each tap
     SHARED  # a table for two taps
     PAIRED  # two tables for two taps, where `lookup_pair` is one instruction
     GATHERED  # a table for two taps, made of eight-byte *pieces* from places of their own
-    BLOCKS  # a table for each tap, whose pieces are blocks, where a table has several
 
 cdef enum:
     SHORT_SPAN = 8  # the most taps
     COLUMN_RUNS = 2 * VEC_TABLES
-    KEPT_PLANS = 8
-    KEPT_PLAN_BYTES = 1 << 20
+    COLUMN_BYTES = 2 * VEC_BYTES  # of sums
 
 
 cdef struct Run:
@@ -25,10 +37,10 @@ cdef struct Run:
 
 # With a table of taps, all that a plan follows from.
 cdef struct Method:
-    Route route
+    Precision precision
     Reach reach
     Py_ssize_t lanes, length  # samples in a pixel, and those that may be loaded from a row
-    bint narrowed  # runs are narrowed in twos, and stored together
+    bint narrows  # runs are narrowed in twos, and stored together
 
 
 cdef struct Lookups:
@@ -42,21 +54,20 @@ cdef struct Lookups:
     int32_t* pieces
 
 
-cdef inline int _run_in(int half, int table, bint narrowed) noexcept nogil:
+cdef inline int run_in(int half, int table, bint narrows) noexcept nogil:
     """The run of a column that is in a table of one of its vectors. Narrowing interleaves them."""
-    return 2 * table + half if narrowed else half * VEC_TABLES + table
+    return 2 * table + half if narrows else half * VEC_TABLES + table
 
 
 cdef inline Py_ssize_t _pieces(const Method* method) noexcept nogil:
     """In a run."""
-    return TABLE_BYTES // 8 if method.reach == GATHERED else (
-        TABLE_BYTES // BLOCK_BYTES if method.reach == BLOCKS else 1)
+    return TABLE_BYTES // 8 if method.reach == GATHERED else 1
 
 
 cdef inline Py_ssize_t _room(const Method* method) noexcept nogil:
     """How many samples the first taps of a piece may be spread over."""
-    cdef Py_ssize_t samples = TABLE_BYTES // _pieces(method) // bytes_of(row_sample(method.route))
-    if method.reach in (EACH, BLOCKS):
+    cdef Py_ssize_t samples = TABLE_BYTES // _pieces(method) // sample_bytes(method.precision)
+    if method.reach == EACH:
         return samples
     return (2 * samples if method.reach == PAIRED else samples) - method.lanes
 
@@ -66,87 +77,50 @@ cdef inline Py_ssize_t _samples_loaded(const TapTable* taps, const Method* metho
     return _room(method) + (taps.span - 1) * method.lanes
 
 
-cdef double _cost(const TapTable* taps, const Method* method) noexcept nogil:
+cdef inline double _cost(const TapTable* taps, const Method* method) noexcept nogil:
     """The time for each output sample, in no unit."""
     cdef double pixels = _room(method) // method.lanes, piece = _room(method)
     cdef double moved = taps.windows[taps.outputs - 1].first - taps.windows[0].first
     if pixels:
         piece = method.lanes * max(1.0, (pixels - 0.5) * taps.outputs / (moved + 1) + 0.5)
-    cdef double run = min(piece * _pieces(method), TABLE_BYTES // sum_bytes(method.route))
+    cdef double run = min(piece * _pieces(method), TABLE_BYTES // sum_bytes(method.precision))
     if method.reach == GATHERED:
         return (1.0 if VEC_TABLES > 1 else 1.6) / run
-    return (1.6 if method.reach == BLOCKS else 0.8 if method.reach == SHARED
-            else 0.99 if method.reach == PAIRED else 1) / run
+    return (0.8 if method.reach == SHARED else 0.99 if method.reach == PAIRED else 1) / run
 
 
-cdef Method _choose_method(const Job* job, bint narrowed) noexcept nogil:
+cdef inline Method choose_method(const TapTable* taps, Precision precision, Py_ssize_t lanes,
+                                 Py_ssize_t length, bint narrows) noexcept nogil:
     """The reach that takes least time. If the row is too short for any, `length` is longer."""
-    cdef const TapTable* taps = &job.across
-    cdef Method best = Method(job.route, EACH, job.src.lanes, job.length, narrowed), other = best
+    cdef Method best = Method(precision, EACH, lanes, length, narrows), other = best
     cdef double cost, least = _cost(taps, &best)
     cdef int reach
-    for reach in range(<int>SHARED, BLOCKS + 1):
+    for reach in range(<int>SHARED, GATHERED + 1):
         other.reach = <Reach>reach
-        if (taps.span == 1 or _room(&other) < 1 or _samples_loaded(taps, &other) > job.length
-                or (reach in (PAIRED, BLOCKS) and TABLE_BYTES == BLOCK_BYTES)
-                or (reach >= GATHERED and (taps.span > 2 or job.length > INT32_MAX // 4))):
+        if (taps.span == 1 or _room(&other) < 1 or _samples_loaded(taps, &other) > length
+                or (reach == PAIRED and TABLE_BYTES == BLOCK_BYTES)
+                or (reach == GATHERED and (taps.span > 2 or length > INT32_MAX // 4))):
             continue
         cost = _cost(taps, &other)
         if cost < least:
             best, least = other, cost
-    best.length = max(job.length, _samples_loaded(taps, &best))
+    best.length = max(length, _samples_loaded(taps, &best))
     return best
 
 
-@cython.final
-cdef class _Plan:
-    cdef Lookups lookups
-    cdef Taps taps
-    cdef char* memory
-
-    def __dealloc__(self):
-        PyMem_RawFree(self.memory)
+cdef inline Py_ssize_t measure_plan(const TapTable* taps, Lookups* plan) noexcept nogil:
+    """Count the columns of a plan whose method is set, and return the bytes that it needs."""
+    cdef Py_ssize_t each = COLUMN_RUNS * _pieces(&plan.method)
+    plan.columns = ceil_div(_cut_row(taps, &plan.method, NULL), each)
+    return (64 + 2 * plan.columns * (taps.span + 1) * VEC_BYTES
+            + (plan.columns * each + 1) * (sizeof(Run) + 4))
 
 
-cdef list _kept_plans = []
-
-
-cdef _Plan _plan_for(Taps taps, Method method):
-    """A plan costs as much as filtering dozens of rows, so the last few are kept."""
-    cdef _Plan plan
-    cdef const Method* kept
-    for plan in _kept_plans:
-        kept = &plan.lookups.method
-        if (plan.taps is taps and kept.route == method.route and kept.reach == method.reach
-                and kept.lanes == method.lanes and kept.length == method.length
-                and kept.narrowed == method.narrowed):
-            return plan
-
-    cdef Py_ssize_t each = COLUMN_RUNS * _pieces(&method)
-    cdef Py_ssize_t columns = ceil_div(_cut_row(&taps.table, &method, NULL), each)
-    cdef Py_ssize_t vectors = 2 * columns * (taps.table.span + 1), pieces = columns * each
-    cdef Py_ssize_t size = 64 + vectors * VEC_BYTES + (pieces + 1) * (sizeof(Run) + 4)
-    if size > KEPT_PLAN_BYTES:
-        require_memory(size, "the plan of a row")
-    plan = _Plan.__new__(_Plan)
-    plan.memory = <char*>PyMem_RawCalloc(size, 1)
-    if plan.memory == NULL:
-        raise MemoryError(f"cannot allocate {size} bytes for the plan of a row")
-    plan.taps, plan.lookups.method, plan.lookups.columns = taps, method, columns
-    plan.lookups.tables = <vec*>(plan.memory + (-<size_t>plan.memory & 63))
-    plan.lookups.runs = <Run*>(plan.lookups.tables + vectors)
-    plan.lookups.pieces = <int32_t*>(plan.lookups.runs + pieces + 1)
-    _fill_plan(&taps.table, &plan.lookups)
-    if size <= KEPT_PLAN_BYTES:
-        _kept_plans.insert(0, plan)
-        del _kept_plans[KEPT_PLANS:]
-    return plan
-
-
-cdef Py_ssize_t _cut_row(const TapTable* taps, const Method* method, Run* cuts) noexcept nogil:
+cdef inline Py_ssize_t _cut_row(const TapTable* taps, const Method* method,
+                                Run* cuts) noexcept nogil:
     """Count the pieces, and place them unless `cuts` is NULL."""
     cdef Py_ssize_t lanes = method.lanes, room = _room(method), samples = taps.outputs * lanes
-    cdef Py_ssize_t most = TABLE_BYTES // sum_bytes(method.route) // _pieces(method), count = 0
+    cdef Py_ssize_t most = TABLE_BYTES // sum_bytes(method.precision) // _pieces(method), count = 0
     cdef Py_ssize_t latest = method.length - _samples_loaded(taps, method)
     cdef Py_ssize_t done = 0, x = 0, lane = 0, start, end, low, high, at, taken
     while done < samples:
@@ -162,21 +136,25 @@ cdef Py_ssize_t _cut_row(const TapTable* taps, const Method* method, Run* cuts) 
             if lane == lanes:
                 x, lane = x + 1, 0
         if cuts:
-            cuts[count] = Run(min(low, latest) * bytes_of(row_sample(method.route)), start)
+            cuts[count] = Run(min(low, latest) * sample_bytes(method.precision), start)
         count += 1
     return count
 
 
-cdef void _fill_plan(const TapTable* taps, Lookups* plan) noexcept nogil:
-    """`runs` holds every piece until the tables are filled."""
-    cdef Route route = plan.method.route
+cdef inline void fill_plan(const TapTable* taps, Lookups* plan, char* memory) noexcept nogil:
+    """`memory` holds as many zeros as `measure_plan` asked for."""
+    cdef Precision precision = plan.method.precision
     cdef Py_ssize_t i, samples = taps.outputs * plan.method.lanes, pieces = _pieces(&plan.method)
-    cdef Py_ssize_t size = bytes_of(row_sample(route)), count = plan.columns * COLUMN_RUNS
+    cdef Py_ssize_t size = sample_bytes(precision), count = plan.columns * COLUMN_RUNS
+    plan.tables = <vec*>(memory + (-<size_t>memory & 63))
+    plan.runs = <Run*>(plan.tables + 2 * plan.columns * (taps.span + 1))
+    plan.pieces = <int32_t*>(plan.runs + count * pieces + 1)
+    # `runs` holds every piece until the tables are filled.
     for i in range(_cut_row(taps, &plan.method, plan.runs), count * pieces + 1):
         plan.runs[i] = Run(plan.runs[i - 1].source, samples)
-    if route == SHORT_U8:
+    if precision == SHORT_U8:
         _fill_tables(taps, plan, SHORT_U8)
-    elif route == FLOAT_U16:
+    elif precision == FLOAT_U16:
         _fill_tables(taps, plan, FLOAT_U16)
     else:
         _fill_tables(taps, plan, FLOAT)
@@ -184,8 +162,8 @@ cdef void _fill_plan(const TapTable* taps, Lookups* plan) noexcept nogil:
         plan.runs[i] = plan.runs[i * pieces]
 
     plan.next_tap = <int32_t>(plan.method.lanes * size % 128) * (
-        0x1010101 if route == FLOAT else 0x1000100 if route == SHORT_U8 else 0x101)
-    cdef const Run* last_stored = plan.runs + COLUMN_RUNS - (2 if plan.method.narrowed else 1)
+        0x1010101 if precision == FLOAT else 0x1000100 if precision == SHORT_U8 else 0x101)
+    cdef const Run* last_stored = plan.runs + COLUMN_RUNS - (2 if plan.method.narrows else 1)
     plan.inner = plan.columns
     while plan.inner and (last_stored[(plan.inner - 1) * COLUMN_RUNS].target + TABLE_BYTES // size
                           > samples):
@@ -193,16 +171,16 @@ cdef void _fill_plan(const TapTable* taps, Lookups* plan) noexcept nogil:
 
 
 cdef inline void _fill_tables(const TapTable* taps, const Lookups* plan,
-                              Route route) noexcept nogil:
-    cdef Py_ssize_t lanes = plan.method.lanes, size = bytes_of(row_sample(route))
-    cdef Py_ssize_t most = TABLE_BYTES // sum_bytes(route), pieces = _pieces(&plan.method)
+                              Precision precision) noexcept nogil:
+    cdef Py_ssize_t lanes = plan.method.lanes, size = sample_bytes(precision)
+    cdef Py_ssize_t most = TABLE_BYTES // sum_bytes(precision), pieces = _pieces(&plan.method)
     cdef Py_ssize_t x = 0, lane = 0, i, piece, slot, vector, table, origin
     cdef const Run* cut = plan.runs
     for i in range(plan.columns * COLUMN_RUNS):
-        vector = i // COLUMN_RUNS * 2 + i % 2 if plan.method.narrowed else i // VEC_TABLES
-        table = (i // 2 if plan.method.narrowed else i) % VEC_TABLES
+        vector = i // COLUMN_RUNS * 2 + i % 2 if plan.method.narrows else i // VEC_TABLES
+        table = (i // 2 if plan.method.narrows else i) % VEC_TABLES
         slot = table * most
-        if plan.method.narrowed and i % 2 == 0:  # it ends where the next run begins
+        if plan.method.narrows and i % 2 == 0:  # it ends where the next run begins
             slot += most - (cut[pieces].target - cut.target)
         for piece in range(pieces):
             if pieces > 1:
@@ -210,7 +188,7 @@ cdef inline void _fill_tables(const TapTable* taps, const Lookups* plan,
             origin = cut.source - TABLE_BYTES // pieces * piece
             for _ in range(cut[1].target - cut.target):
                 _fill_lane(taps, x, (taps.windows[x].first * lanes + lane) * size - origin,
-                           plan.tables + vector * (taps.span + 1), slot, route)
+                           plan.tables + vector * (taps.span + 1), slot, precision)
                 slot, lane = slot + 1, lane + 1
                 if lane == lanes:
                     x, lane = x + 1, 0
@@ -218,16 +196,16 @@ cdef inline void _fill_tables(const TapTable* taps, const Lookups* plan,
 
 
 cdef inline void _fill_lane(const TapTable* taps, Py_ssize_t x, Py_ssize_t byte, vec* tables,
-                            Py_ssize_t slot, Route route) noexcept nogil:
+                            Py_ssize_t slot, Precision precision) noexcept nogil:
     """Have a lane fetch the sample at `byte` of its table, and weigh it as output pixel x does."""
     cdef Py_ssize_t k, cell = x * taps.pitch
     cdef uint32_t index = <uint32_t>byte
-    if route == SHORT_U8:
+    if precision == SHORT_U8:
         (<uint16_t*>tables)[slot] = <uint16_t>(index << 8 | 255)
         for k in range(taps.span):
             (<int16_t*>(tables + 1 + k))[slot] = <int16_t>taps.twice[cell + k]
         return
-    (<uint32_t*>tables)[slot] = (index * 0x1010101u + 0x3020100u if route == FLOAT
+    (<uint32_t*>tables)[slot] = (index * 0x1010101u + 0x3020100u if precision == FLOAT
                                  else index * 0x101u + 0xffff0100u)
     for k in range(taps.span):
         (<float*>(tables + 1 + k))[slot] = taps.f32[cell + k]

@@ -1,12 +1,27 @@
-# Stored values to and from the amounts of light that are right to blend: colours times alpha,
-# and linear intensities for sRGB. Amounts run from 0 to 1 over the type's full scale.
+"""Stored values to and from the amounts of light that are right to blend, in scalar code.
 
-cdef void _to_light(const Pixels* src, const char* row, Py_ssize_t first, Py_ssize_t count,
-                    real* values) noexcept nogil:
-    """Convert in place `count` stored values, which begin at sample `first` of `row`."""
+Light is colour times alpha for `premultiply`, and linear intensity where there is an sRGB curve. It
+runs from 0 to 1 over the type's full scale. pixels.pyx applies these to the rows of an image that
+is seen as light; floats.pxd has vector code for RGBA with the same bits. Alpha is the last lane.
+"""
+
+from libc.string cimport memcpy, memset
+
+from .pixels cimport F32, F64, LIGHT_BATCH, Pixels, Sample, full_scale, least_alpha
+
+ctypedef fused real:
+    float
+    double
+
+
+cdef inline void to_light(const Pixels* src, Py_ssize_t first, Py_ssize_t count, real* values,
+                          double last_alpha) noexcept nogil:
+    """Convert in place `count` stored values, which begin at sample `first` of a row.
+
+    If they end inside a pixel, `last_alpha` is that pixel's alpha as it is stored.
+    """
     cdef Py_ssize_t lanes = src.lanes, start = 0, end = lanes - first % lanes, pixels, i
     cdef real unit = <real>(1 / full_scale(src.sample)), colour_unit = 1 if src.curve else unit
-    cdef double stored
     if src.curve:
         _linearise(src, values, count, end - 1)
     while src.premultiply and start < count:
@@ -18,9 +33,8 @@ cdef void _to_light(const Pixels* src, const char* row, Py_ssize_t first, Py_ssi
         elif end <= count:  # the end of a pixel
             _premultiply(values + start, 1, end - start, colour_unit, unit)
         else:  # its alpha lies beyond the values
-            _read_stored(src, row, first + end - 1, 1, F64, &stored)
             for i in range(start, count):
-                values[i] *= colour_unit * (<real>stored * unit)
+                values[i] *= colour_unit * (<real>last_alpha * unit)
         start = start + pixels * lanes if pixels else end
         end = start + lanes
 
@@ -53,40 +67,37 @@ cdef inline void _premultiply(real* values, Py_ssize_t pixels, Py_ssize_t lanes,
         values += lanes
 
 
-cdef void _write_light(const Pixels* dst, char* samples, Py_ssize_t count,
-                       const real* values) noexcept nogil:
-    """Store whole pixels, a batch at a time, so that each stage is a loop with no branch."""
-    cdef real[LIGHT_BATCH] stored
-    cdef Py_ssize_t lanes = dst.lanes, done = 0, part, i, alpha
+cdef inline void from_light(const Pixels* dst, const real* values, Py_ssize_t first,
+                            Py_ssize_t count, real* stored) noexcept nogil:
+    """Convert `count` values from number `first` on, out of `values`, which are whole pixels.
+
+    `first` is a multiple of LIGHT_BATCH. Each stage is a loop with no branch.
+    """
+    cdef Py_ssize_t lanes = dst.lanes, i = 0, first_alpha = lanes - 1 - first % lanes
+    cdef Py_ssize_t alpha = first_alpha
     cdef real full = <real>full_scale(dst.sample)
-    while done < count:
-        part = min(count - done, <Py_ssize_t>LIGHT_BATCH)
-        alpha = lanes - 1 - done % lanes  # the first, counted from the batch
-        if dst.premultiply and lanes == 4:  # a batch is whole pixels
-            for i in range(0, part, 4):
-                _unweigh(values + done + i, 4, values[done + i + 3], full, &stored[i])
-        elif dst.premultiply:
-            i = 0
-            while i < part:
-                _unweigh(values + done + i, min(alpha + 1, part) - i, values[done + alpha], full,
-                         &stored[i])
-                i, alpha = alpha + 1, alpha + lanes
-            alpha = lanes - 1 - done % lanes
-        if dst.curve:
-            dst.curve(<const real*>stored if dst.premultiply else values + done, stored, part,
-                      F32 if real is float else F64, full, True)
-        else:
-            for i in range(part):
-                stored[i] *= full
-        while dst.premultiply and alpha < part:
-            stored[alpha] = values[done + alpha] * full
-            alpha += lanes
-        _narrow(&stored[0], part, samples + done * dst.sample_bytes, dst.sample)
-        done += part
+    values += first
+    if dst.premultiply and lanes == 4:  # a batch is whole pixels
+        for i in range(0, count, 4):
+            _unpremultiply(values + i, 4, values[i + 3], full, stored + i)
+    elif dst.premultiply:
+        while i < count:
+            _unpremultiply(values + i, min(alpha + 1, count) - i, values[alpha], full, stored + i)
+            i, alpha = alpha + 1, alpha + lanes
+    if dst.curve:
+        dst.curve(<const real*>stored if dst.premultiply else values, stored, count,
+                  F32 if real is float else F64, full, True)
+    else:
+        for i in range(count):
+            stored[i] *= full
+    alpha = first_alpha
+    while dst.premultiply and alpha < count:
+        stored[alpha] = values[alpha] * full
+        alpha += lanes
 
 
-cdef inline void _unweigh(const real* values, Py_ssize_t count, real alpha, real full,
-                          real* colours) noexcept nogil:
+cdef inline void _unpremultiply(const real* values, Py_ssize_t count, real alpha, real full,
+                                real* colours) noexcept nogil:
     """Alpha is not yet clamped, so that a filter's overshoot cancels."""
     cdef real gain
     cdef Py_ssize_t i
