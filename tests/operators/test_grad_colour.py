@@ -51,16 +51,16 @@ def test_one_image_in_awkward_memory(rng, code):
 
 def test_other_codes_are_refused_by_name():
     for code in set(CODES.values()) - set(LINEAR):
+        image = np.zeros((6, 6, channels(code.source)), np.uint8)
         with pytest.raises(ValueError, match=f"code {code.name} has no gradient"):
-            grad.cvt_color(np.zeros((6, 6, 3)), np.zeros((6, 6, 3)), code.name)
+            grad.cvt_color(megimg.cvt_color(image, code.name) / 255, image, code.name)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 def test_alpha_is_as_wide_as_the_float32_that_the_kernel_reads(dtype):
-    from megimg._grad.colour import _transposed_plan
     from megimg._ops.colour_codes import code_named
-    from megimg._ops.colour_plans import plan_for
+    from megimg._ops.colour_coefficients import coefficients_for, transposed
 
     arguments = code_named("RGBA2GRAY"), np.dtype(dtype)
-    assert plan_for(*arguments).opaque == np.float32(1).tobytes()
-    assert _transposed_plan(*arguments).opaque[:4] == bytes(4)
+    assert coefficients_for(*arguments).opaque == np.float32(1).tobytes()
+    assert transposed(*arguments).opaque[:4] == bytes(4)
