@@ -74,16 +74,16 @@ def _stack(shape: Shape, strides: Shape, itemsize: int) -> _Stack | None:
 
 
 def _transpose(src: View, dst: View, pixel_bytes: int) -> None:
-    if _is_woven(dst, pixel_bytes):
-        kernels.weave.weave(dst, src, True, get_num_threads())
-    elif _is_woven(src, pixel_bytes):
-        kernels.weave.weave(src, dst, False, get_num_threads())
+    if _is_interleaved(dst, pixel_bytes):
+        kernels.interleave.interleave(dst, src, True, get_num_threads())
+    elif _is_interleaved(src, pixel_bytes):
+        kernels.interleave.interleave(src, dst, False, get_num_threads())
     else:
-        kernels.turn.transpose_pixels(src, dst, 0, get_num_threads())
+        kernels.transpose.transpose_pixels(src, dst, 0, get_num_threads())
 
 
-def _is_woven(view: View, pixel_bytes: int) -> bool:
-    """Whether its columns are a few long strands, as the weaving kernel needs."""
+def _is_interleaved(view: View, pixel_bytes: int) -> bool:
+    """Whether its columns are a few long planes, as the interleaving kernel needs."""
     return (
         pixel_bytes in (1, 2, 4, 8)
         and (view.width in (2, 3, 4, 8) or view.width * pixel_bytes < _BLOCK_BYTES)

@@ -81,7 +81,7 @@ class QuarterTurnPlan(_Rigid):
     def run(self, src: View, dst: View, region: Region | None = None) -> None:
         if not has_packed_rows(src):
             src = View(copied(src.array), src.layout, None)
-        kernels.turn.transpose_pixels(src, dst, self._quarters, get_num_threads())
+        kernels.transpose.transpose_pixels(src, dst, self._quarters, get_num_threads())
 
     def adjoint(self, dy: View, src: View) -> Array:
         return applied(QuarterTurnPlan(dy.spec, 4 - self._quarters), dy)

@@ -18,7 +18,7 @@ AVAILABLE_ISAS = tuple(
 _FAMILIES = {
     "blur": "filter",
     "normalize": "colour",
-    **dict.fromkeys(["expand", "take", "turn", "weave"], "move"),
+    **dict.fromkeys(["expand", "interleave", "take", "transpose"], "move"),
 }
 """The folder of each module that is not named after its own."""
 
@@ -40,7 +40,7 @@ class Kernels:
     if TYPE_CHECKING:
         from .._kernels.colour import colour, normalize
         from .._kernels.filter import blur
-        from .._kernels.move import expand, take, turn, weave
+        from .._kernels.move import expand, interleave, take, transpose
         from .._kernels.pool import pool
         from .._kernels.resample import resample
         from .._kernels.warp import warp

@@ -94,22 +94,22 @@ cdef void _transpose_band(const void* context, Py_ssize_t task, char* scratch) n
 
 cdef inline void _in_blocks(const Job* job, Band band, int size) noexcept nogil:
     cdef int lane = size if size % 3 else size // 3 * 4, side = BLOCK_BYTES // lane, i
-    cdef int across = side * VEC_BLOCKS, strip = job.strip_bytes // lane
+    cdef int step_width = side * VEC_BLOCKS, strip = job.strip_bytes // lane
     cdef int spare = 0 if lane == size else ceil_div(4, size)  # pixels that a block reaches into
     cdef Py_ssize_t right = band.width - (spare if TABLE_BYTES == BLOCK_BYTES else 0)
     cdef Py_ssize_t bottom = min(band.bottom, band.height - spare), top = band.top, step, x, y, end
     cdef bint prefetches = job.prefetches
     cdef vec spread, close_up
-    if right < across or bottom - top < side:
+    if right < step_width or bottom - top < side:
         _one_by_one(band, top, 0, size)
         return
     if spare:
         spread, close_up = load_blocks(job.spread, 0), load_tables(job.close_up, 0)
     while top < bottom:
         end = min(top + strip, bottom)
-        for step in range(ceil_div(right, across)):
-            x, y = min(step * across, right - across), top
-            for i in range(across if prefetches else 0):
+        for step in range(ceil_div(right, step_width)):
+            x, y = min(step * step_width, right - step_width), top
+            for i in range(step_width if prefetches else 0):
                 prefetch_far(band.src + (x + i) * band.src_stride + top * size + 160)
             while y < end:
                 y = min(y, end - side)

@@ -1,0 +1,3 @@
+from ..common.pixels import Described
+
+def interleave(packed: Described, planar: Described, packs: bool, threads: int) -> None: ...

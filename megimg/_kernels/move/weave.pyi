@@ -1,3 +1,0 @@
-from ..common.pixels import Described
-
-def weave(woven: Described, strands: Described, weaving: bool, threads: int) -> None: ...
