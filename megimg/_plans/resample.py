@@ -1,7 +1,7 @@
 """A resize: the taps or the indices of each axis, for the resampling or the gathering kernel."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,6 @@ from .light import Light, as_light
 from .plan import Effect, Plan, scaling
 
 Indices = NDArray[np.intp]
-# For both axes: the taps, unless the method is a nearest one, and the pixels to copy, if nothing is
-# blended. Linear shrinks by 3 so, and area grows by 2.
-_Tables = tuple[tuple[taps.Taps, taps.Taps] | None, tuple[Indices, Indices] | None]
 
 _CACHED_PIXELS = 16384  # on an axis, before and after: keeps the cached tables to megabytes
 
@@ -44,6 +41,10 @@ class Axis(NamedTuple):
         return self.stop - self.start == self.m and self.start % 1 == 0
 
     @property
+    def is_small(self) -> bool:
+        return self.n + self.m <= _CACHED_PIXELS
+
+    @property
     def line(self) -> tuple[float, float]:
         """Output i lies at step * i + start, for this (step, start)."""
         if self.align_corners:
@@ -52,7 +53,43 @@ class Axis(NamedTuple):
         return step, self.start + (step - 1) / 2
 
 
+class _Table:
+    """What each output of one axis reads: `Taps` to blend, or the `Indices` of pixels to copy."""
+
+    __slots__ = ("_last_part", "blends", "whole")
+
+    def __init__(self, whole: taps.Taps | Indices) -> None:
+        self.whole: Any = whole
+        self.blends = type(whole) is taps.Taps
+        self._last_part: tuple[int, int, Any] = (0, 0, None)
+
+    def reads(self, start: int, stop: int) -> tuple[int, int]:
+        """The first pixel that these outputs read, and the one after the last."""
+        if self.blends:
+            first, end = self.whole.reads(start, stop)
+            return first, end
+        return self.whole.item(start), self.whole.item(stop - 1) + 1
+
+    def part(self, start: int, stop: int) -> Any:
+        """The table of these outputs, for a source that holds just what they read.
+
+        The last one is kept. Bands of rows all ask for the same columns, and the kernel knows the
+        shuffles that it has planned by the identity of the taps.
+        """
+        last = self._last_part
+        if last[:2] == (start, stop):
+            return last[2]
+        if self.blends:
+            part = taps.part(self.whole, start, stop)
+        else:
+            part = self.whole[start:stop] - self.whole[start]
+        self._last_part = start, stop, part
+        return part
+
+
 class ResamplePlan(Plan):
+    """Tables are made for the whole output, and a region runs on a slice of them."""
+
     def __init__(
         self, source: ImageSpec, vertical: Axis, horizontal: Axis, light: Light | None
     ) -> None:
@@ -62,7 +99,7 @@ class ResamplePlan(Plan):
             source.require_computable(', or use interpolation="nearest_exact"')
             if light or not (vertical.keeps_pixels and horizontal.keeps_pixels):
                 self.effect = Effect.BLENDS
-        self._whole: _Tables | None = None
+        self._tables: tuple[_Table, _Table] | None = None
 
     @property
     def is_smooth(self) -> bool:
@@ -75,43 +112,60 @@ class ResamplePlan(Plan):
         return scaling(*self.vertical.line, *self.horizontal.line)
 
     def needs(self, region: Region) -> Region:
-        return self.source.whole
+        y, x = self._tables_for_regions()
+        return Region.of(y.reads(*region.rows), x.reads(*region.columns))
 
     def run(self, src: View, dst: View, region: Region | None = None) -> object:
-        blend, copy = self._tables(region) if region or not self._whole else self._whole
-        if self._light and blend:
+        if region:
+            y, x = self._tables_for_regions()
+            rows, columns = y.part(*region.rows), x.part(*region.columns)
+        else:
+            y, x = self._tables or self._new_tables()
+            rows, columns = y.whole, x.whole
+        if not y.blends:
+            kernels.take.take(src, dst, rows, columns, get_num_threads())
+            return "take"
+        if self._light:
             with as_light(src, dst, self._light) as views:
-                return kernels.resample.resample(*views, *blend, get_num_threads())
-        if copy:
-            return kernels.take.take(src, dst, copy[0], copy[1], get_num_threads())
-        assert blend
-        return kernels.resample.resample(src, dst, blend[0], blend[1], get_num_threads())
+                return kernels.resample.resample(*views, rows, columns, get_num_threads())
+        return kernels.resample.resample(src, dst, rows, columns, get_num_threads())
 
-    def _tables(self, region: Region | None) -> _Tables:
-        tables = _tables(self.vertical, self.horizontal, region)
-        if not region and all(
-            a.n + a.m <= _CACHED_PIXELS for a in (self.vertical, self.horizontal)
-        ):
-            self._whole = tables
+    def _new_tables(self) -> tuple[_Table, _Table]:
+        tables = _make_tables(self.vertical, self.horizontal, bool(self._light))
+        if self._is_small():
+            self._tables = tables
         return tables
+
+    def _tables_for_regions(self) -> tuple[_Table, _Table]:
+        """Large tables are too much for every cached plan to keep, or for every region to make."""
+        if self._tables or self._is_small():
+            return self._tables or self._new_tables()
+        return _last_large_tables(self.vertical, self.horizontal, bool(self._light))
+
+    def _is_small(self) -> bool:
+        return self.vertical.is_small and self.horizontal.is_small
 
     def adjoint(self, dy: View, src: View) -> Array:
         return through_transposes(dy, src, _any_taps(self.vertical), _any_taps(self.horizontal))
 
 
-def _tables(vertical: Axis, horizontal: Axis, region: Region | None) -> _Tables:
-    left, top, right, bottom = region or (0, 0, horizontal.m, vertical.m)
+def _make_tables(vertical: Axis, horizontal: Axis, is_light: bool) -> tuple[_Table, _Table]:
+    """Indices if nothing is blended, as when linear shrinks by 3 or area grows by 2; else taps."""
     if vertical.method in NEAREST:
-        return None, (_nearest(vertical)[top:bottom], _nearest(horizontal)[left:right])
-    y_taps, x_taps = _taps(vertical), _taps(horizontal)
-    if region:
-        y_taps, x_taps = taps.part(y_taps, top, bottom), taps.part(x_taps, left, right)
-    if not (y_taps.only_copies() and x_taps.only_copies()):
-        return (y_taps, x_taps), None
-    rows, columns = np.empty(bottom - top, np.intp), np.empty(right - left, np.intp)
-    y_taps.fill_copied(rows)
-    x_taps.fill_copied(columns)
-    return (y_taps, x_taps), (rows, columns)
+        return _Table(_nearest(vertical)), _Table(_nearest(horizontal))
+    y, x = _taps(vertical), _taps(horizontal)
+    if not is_light and y.only_copies() and x.only_copies():
+        return _Table(_copied(y)), _Table(_copied(x))
+    return _Table(y), _Table(x)
+
+
+_last_large_tables = lru_cache(maxsize=4)(_make_tables)
+
+
+def _copied(copying: taps.Taps) -> Indices:
+    indices = np.empty(len(copying), np.intp)
+    copying.fill_copied(indices)
+    return indices
 
 
 def _nearest(axis: Axis) -> Indices:
@@ -133,7 +187,7 @@ _cached_taps = lru_cache(maxsize=16)(_make_taps)
 
 
 def _taps(axis: Axis) -> taps.Taps:
-    return _cached_taps(axis) if axis.n + axis.m <= _CACHED_PIXELS else _make_taps(axis)
+    return _cached_taps(axis) if axis.is_small else _make_taps(axis)
 
 
 def _any_taps(axis: Axis) -> taps.Taps:
