@@ -25,6 +25,7 @@ class Grid(NamedTuple):
 
 class Level(NamedTuple):
     view: View
+    part: None
     across: Grid
     down: Grid
 
@@ -44,7 +45,7 @@ def pyramid(source: View, shrink: float, border: Border) -> list[Level]:
         shape = view.layout.resized(view.array.shape, len(rows), len(columns))
         smaller = View(allocate(shape, dtype), view.layout, None)
         kernels.resample.resample(view, smaller, rows, columns, get_num_threads())
-        levels.append(Level(smaller, across, down))
+        levels.append(Level(smaller, None, across, down))
         view, shrink, side = smaller, shrink / 2, (side + 1) // 2
     return levels
 

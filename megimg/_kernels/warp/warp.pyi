@@ -7,9 +7,15 @@ from numpy.typing import NDArray
 from ..common.pixels import Border, Described
 from ..common.taps import Filter
 
+_Four = tuple[int, int, int, int]
+_Grid = tuple[float, float]
+_Copies = Sequence[tuple[Described | None, _Four | None, _Grid, _Grid]]
+
+ROUTES: dict[str, int]
+
 def warp(
     src: Described,
-    copies: Sequence[tuple[Described, tuple[float, float], tuple[float, float]]],
+    copies: _Copies,
     dst: Described,
     coordinates: NDArray[Any],
     images: NDArray[np.intp],
@@ -18,9 +24,21 @@ def warp(
     border: Border,
     fill: NDArray[Any],
     antialias: bool,
-    done: tuple[int, int, int, int] | None,
+    done: _Four | None,
     threads: int,
-) -> None: ...
+    src_part: _Four | None = None,
+    dst_part: _Four | None = None,
+) -> int: ...
+def needs(
+    size: tuple[int, int],
+    copies: _Copies,
+    coordinates: NDArray[Any],
+    output_size: tuple[int, int],
+    region: _Four,
+    filter: Filter | None,
+    border: Border,
+    antialias: bool,
+) -> list[_Four | None]: ...
 def follow_axis(
     indices: NDArray[np.intp],
     n: int,

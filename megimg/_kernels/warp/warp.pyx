@@ -1,104 +1,194 @@
 """The sampler: every warp, remap and rotation is this, fed by other coordinates.
 
-The output is made in *tiles*, small enough that what one reads stays cached at any angle. A tile
-goes through a few short loops:
+This file has the entry points, and walks the output in tiles. For each tile, `choose_route`
+picks from these stages, which have a module each:
 
-survey   A box round all that it reads. Most tiles lie wholly inside the source, or wholly beyond a
-         constant border, and then no pixel is tested.
-locate   Source positions, split into the offsets of windows and the fractions that weigh them.
-settle   In the other tiles, positions are folded by the border. Pixels that see nothing of the
-         source (*voids*) and those whose windows cross its boundary (*edges*) are listed.
-blend    The weighted sums, for a vector of pixels at a time. Neighbouring taps come in one load.
-edges    Their windows are copied, tap by tap through the border, for `blend` to read. So there is
-         one arithmetic, and the same bits, for both.
+classify_tile    A box around all that the tile reads. Most tiles lie wholly inside the source, or
+                 wholly beyond a constant border, and then no pixel is tested.
+halo             Some of the others read a copy of their box, with the border drawn in.
+compute_coords   Source positions, split into the offsets of windows and the weights of their taps.
+apply_border     In the remaining tiles, positions are folded by the border, and the pixels that
+                 need more care are listed for border_pixels.
+blend, nearest   The results, a vector of pixels at a time. On AVX-512, permute_affine and
+                 permute_rows replace their gathers for small pixels.
 
-An `apron` spares some tiles the settling; `tables` and `level` spare some the gathering.
+float64 images go through float64.pxd instead, and antialiasing through ewa.pxd.
 
-All these ways give a pixel the same bits, so every instruction set and layout rounds alike.
-float64 images go one by one through `precise`. Antialiasing finds the `footprints` of the pixels
-that it widens, and sums them as `spots`.
+A pixel has the same bits on every instruction set, in every layout, and in any region of the
+output: a region is made of the whole output's tiles, of which only the wanted part is written.
 """
 
-from libc.math cimport INFINITY, M_PI, cos, fabs, floor, hypot, isfinite, rint, sin
-from libc.stdint cimport (INT16_MAX, INT32_MAX, INT64_MAX, int32_t, int64_t, uint8_t, uint16_t,
-                          uint32_t)
-from libc.string cimport memcmp, memcpy, memset
+from libc.stdint cimport INT32_MAX
+from libc.string cimport memcpy, memset
 
-from ..common.floats cimport write_floats
-from ..common.pixels cimport (CONSTANT, F32, F64, I16, REFLECT, REPLICATE, TRANSPARENT, U8, U16,
-                              WRAP, Border, Pixels, Sample, as_light, border_index, data_of,
-                              describe, holds, plane_at, read_samples, write_samples)
-from ..simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BLOCKS, VEC_BYTES, add_dot_i16, add_f32, add_f64,
-                     add_i32, add_weighed_f32, afresh, any_negative_i32, at_least_f32, at_least_f64,
-                     at_most_f32, at_most_f64, bit_and, bit_or, bit_xor, div_f32, div_f64, dot_i16,
-                     field32, floor_f32, floor_f64, gather32, gather32x2, gather64, gather_blocks,
-                     i32_to_f32, less_f32, load, load_blocks, load_f32_as_f64, load_first,
-                     load_halves, load_once, load_spread32, load_u16_as_i32, load_u8_as_i32, lookup,
-                     lookup_pair, lookup_quad, lowest_bit, max_i16, max_i32, min_i32, mul_add_f32,
-                     mul_f32, mul_f64, mul_high_u16, mul_i32, mul_q15, narrow_f64_to_f32,
-                     narrow_f64_to_i32, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
-                     negative_lanes_i32, prefetch_far, round_f32, round_f64, select_bytes,
-                     shift_right_i16, shift_right_i32, shuffle_bytes, splat_block, splat_f32,
-                     splat_f64, splat_i32, sqrt_f32, store, store_block_starts, store_blocks,
-                     store_first, sub_f32, sub_f64, sub_i16, sub_i32, truncate_f32_to_i32, unzip,
-                     vec, where_equal, where_negative_i32, where_nonzero_f32, zip_high, zip_low)
-from ..common.taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
+from ..common.pixels cimport (CONSTANT, F64, I16, REPLICATE, TRANSPARENT, U16, Border, Pixels,
+                              Sample, as_light, border_index, data_of, describe, holds)
+from ..common.taps cimport radius_of
 from ..common.tasks cimport (Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of,
                              threads_worth_waking)
-from ..common.transpose cimport transpose
+from .blend cimport Blend, choose_blend
+from .border_pixels cimport SPARE_BYTES, blend_one_by_one, clear_outside_pixels, copy_border_pixels
+from .canvas cimport Transfer, canvas_bytes, canvas_stride, read_canvas, write_canvas, write_changes
+from .classify_tile cimport Reach, first_window, narrow_to_seen
+from .compute_coords cimport compute_coords
+from .ewa cimport Ewa, antialias_tile, plan_ewa
+from .ewa_footprints cimport MAX_LEVELS, Pyramid, describe_pyramid
+from .fill cimport fill_box
+from .float64 cimport sample_float64
+from .grad_coords cimport CoordsGradient, grad_coords_task
+from .grad_image cimport ImageGradient, grad_image_task
+from .halo cimport HALO_PIXELS, fill_halo, may_use_halo
+from .nearest cimport copy_nearest
+from .needs cimport grow_needs
+from .permute_affine cimport fill_rows_of_patches, permute_affine
+from .permute_rows cimport permute_rows, plan_rows
+from .routes cimport (APPLY_BORDER, EWA, EXACT_COORDS, FILL_OUTSIDE, FLOAT64, GATHER, HALO,
+                      INCREMENTAL_COORDS, MANY_LANES, MAP_COORDS, PERMUTE_AFFINE, PERMUTE_ROWS,
+                      PERSPECTIVE_DELTAS, ROUTE_COUNT, TilePlan, choose_route, plan_result)
+from .shuffles cimport fill_shuffles
+from .source cimport (FLOATS, NEAREST, Plane, Source, describe_part, describe_sampling,
+                      describe_source, nearest_cell, tile_height)
+from .tile cimport (TILE_WIDTH, Box, Mapping, Tile, describe_mapping, enter_tile, is_empty, overlap,
+                    spare_map_bytes)
+from .tile_coords cimport TileCoords
+from .windows cimport Windows, windows_of
 
-include "warp_parts/state.pxi"
-include "warp_parts/weights.pxi"
-include "warp_parts/survey.pxi"
-include "warp_parts/apron.pxi"
-include "warp_parts/locate.pxi"
-include "warp_parts/shortcuts.pxi"
-include "warp_parts/settle.pxi"
-include "warp_parts/blend.pxi"
-include "warp_parts/bytes.pxi"
-include "warp_parts/nearest.pxi"
-include "warp_parts/tables.pxi"
-include "warp_parts/level.pxi"
-include "warp_parts/edges.pxi"
-include "warp_parts/precise.pxi"
-include "warp_parts/spots.pxi"
-include "warp_parts/footprints.pxi"
-include "warp_parts/backward.pxi"
-include "warp_parts/slopes.pxi"
+cdef enum:
+    GROUPS_TOGETHER = 4  # planes that share a tile's coordinates; more would crowd the cache
+    PANEL_BYTES = 6144  # of an output row; what so much reads stays cached for the tiles below
+
+ROUTES = {
+    "fill_outside": FILL_OUTSIDE,
+    "halo": HALO,
+    "apply_border": APPLY_BORDER,
+    "exact_coords": EXACT_COORDS,
+    "incremental_coords": INCREMENTAL_COORDS,
+    "perspective_deltas": PERSPECTIVE_DELTAS,
+    "map_coords": MAP_COORDS,
+    "gather": GATHER,
+    "permute_affine": PERMUTE_AFFINE,
+    "permute_rows": PERMUTE_ROWS,
+    "many_lanes": MANY_LANES,
+    "float64": FLOAT64,
+    "ewa": EWA,
+}
+
+fill_shuffles()
+fill_rows_of_patches()
+
+
+cdef struct Job:
+    Source src
+    Pixels dst
+    Mapping mapping
+    Ewa ewa
+    Blend blend
+    const Py_ssize_t* images  # the source image of each result
+    const char* fill  # a pixel for each group, in the source's type
+    int allowed  # see choose_route
+    bint converts  # the output has another type than the source
+    Box grid  # the part of the whole output whose corner the tiles start from
+    Box wanted  # the part of that to be written
+    Py_ssize_t left, top  # of the first tile that is wanted
+    Py_ssize_t panel  # pixels of a row that are done down a whole band before the next
+    Py_ssize_t band, bands, bundles  # a task is `band` rows of a bundle of groups
+    Py_ssize_t plan, canvas, under, spare_map, spare, halo  # offsets in scratch, after TileCoords
+    char* taken  # for each route, whether a tile took it
+
+
+# The planes that a task makes.
+cdef struct Bundle:
+    Py_ssize_t result, first_group, end_group
 
 
 def warp(src, copies, dst, coordinates, images, filter, bint ties_up, Border border, fill,
-         bint antialias, done, int threads):
-    """Sample the View `src` into `dst`. `copies` are its smaller ones; see _ops/pyramid.py.
+         bint antialias, done, int threads, src_part=None, dst_part=None):
+    """Sample the View `src` into `dst`. Returns the flags of the ROUTES that its tiles took.
 
     The source has packed, native rows of uint8, uint16, float32 or float64; for nearest, whose
     `filter` is None, of anything. `coordinates` is contiguous: float64 (n, 3, 3) or a float32 or
     float64 map (n, height, width, 2), with n either 1 or the number of results. `fill` is the
-    constant, as (groups, lanes). `done` is None, or a box of the output to be left alone. With
-    `ties_up`, nearest rounds halves upwards, and otherwise to even.
+    constant, as (groups, lanes). `done` is None, or a box of the whole output to be left alone.
+    With `ties_up`, nearest rounds halves upwards, and otherwise to even.
+
+    If a View holds only a part of its image, that part is (top, left, height, width): the View's
+    corner, and the whole image's size. The source's part must hold what `needs` gives.
+
+    `copies` are the source's halvings, for antialiasing. Each is its View, its part, and the
+    (first, step) of its columns and of its rows in the source. One that is not needed has no View.
     """
     cdef Job job
-    cdef Scratch used = _prepare(&job, src, dst, coordinates, images, filter, border)
-    job.fill, job.antialias, job.ties_up = <const char*>data_of(fill), antialias, ties_up
+    cdef Box region
+    cdef char[ROUTE_COUNT] taken
+    describe_source(src, src_part, filter, ties_up, border, &job.src)
+    describe_part(dst, dst_part, &job.dst, &region)
+    describe_mapping(coordinates, job.dst.height, job.dst.width, &job.mapping)
+    job.images, job.fill = <const Py_ssize_t*>data_of(images), <const char*>data_of(fill)
+    job.blend, job.taken = choose_blend(job.src.pixels.sample), taken
+    job.converts = job.src.format != NEAREST and not holds(&job.dst, job.src.pixels.sample)
+    job.allowed = PERMUTE_AFFINE | PERMUTE_ROWS | (EWA if antialias else 0)
+    if may_use_halo(&job.src, job.fill):
+        job.allowed |= HALO
+    if job.src.format != FLOATS or job.dst.sample not in (U16, I16):
+        job.allowed |= PERSPECTIVE_DELTAS
+    job.bundles = ceil_div(job.dst.groups, GROUPS_TOGETHER)
+    cdef Py_ssize_t size = job.src.pixel_bytes, canvas = canvas_bytes(&job.src, &job.mapping)
+    job.panel = round_up(ceil_div(PANEL_BYTES, size * min(job.dst.groups, GROUPS_TOGETHER)),
+                         TILE_WIDTH)
 
-    job.panel = round_up(ceil_div(
-        PANEL_BYTES, job.pixel_bytes * min(job.dst.groups, GROUPS_TOGETHER)), TILE_WIDTH)
-    job.has_apron = _may_have_apron(&job)
+    cdef Scratch used = scratch_of(round_up(sizeof(TileCoords), 64) + sizeof(TilePlan))
+    job.plan, job.canvas = round_up(sizeof(TileCoords), 64), reserve(&used, canvas)
+    job.spare_map = reserve(&used, spare_map_bytes(&job.mapping)) if coordinates.ndim == 4 else 0
     job.spare = reserve(&used, SPARE_BYTES)
-    job.apron = reserve(&used, APRON_PIXELS * job.pixel_bytes if job.has_apron else 0)
-    job.under = reserve(&used, _canvas_bytes(&job) if border == TRANSPARENT else 0)
+    job.halo = reserve(&used, HALO_PIXELS * size if job.allowed & HALO else 0)
+    job.under = reserve(&used, canvas if border == TRANSPARENT else 0)
     if antialias:
-        _plan_levels(&job, [(src, (0, 1), (0, 1)), *copies])
-        _plan_spots(&job, &used)
-    cdef Py_ssize_t left, top, right, bottom
+        describe_pyramid(&job.src, copies, &job.ewa.pyramid)
+        plan_ewa(&job.src, &used, &job.ewa)
+
+    cdef Py_ssize_t left, top, right, bottom, width = job.dst.width, height = job.dst.height
+    memset(taken, 0, ROUTE_COUNT)
     if done is None:
-        _warp_box(&job, 0, 0, job.dst.width, job.dst.height, used, threads)
-        return
-    left, top, right, bottom = done
-    _warp_box(&job, 0, 0, job.dst.width, top, used, threads)
-    _warp_box(&job, 0, top, left, bottom, used, threads)
-    _warp_box(&job, right, top, job.dst.width, bottom, used, threads)
-    _warp_box(&job, 0, bottom, job.dst.width, job.dst.height, used, threads)
+        _warp_box(&job, Box(0, 0, width, height), region, used, threads)
+    else:
+        left, top, right, bottom = done
+        _warp_box(&job, Box(0, 0, width, top), region, used, threads)
+        _warp_box(&job, Box(0, top, left, bottom), region, used, threads)
+        _warp_box(&job, Box(right, top, width, bottom), region, used, threads)
+        _warp_box(&job, Box(0, bottom, width, height), region, used, threads)
+    cdef int i, routes = 0
+    for i in range(ROUTE_COUNT):
+        routes |= taken[i] << i
+    return routes
+
+
+def needs(size, copies, coordinates, output_size, region, filter, Border border, bint antialias):
+    """The boxes that a region of the output reads: in the source, and then in each of `copies`.
+
+    Sizes are (height, width). Boxes are (left, top, right, bottom), or None where nothing is read.
+    The other arguments are those of `warp`, though the copies need no Views.
+    """
+    cdef Source src
+    cdef Mapping mapping
+    cdef Pyramid pyramid
+    cdef Box[MAX_LEVELS] boxes
+    cdef Box wanted
+    cdef Py_ssize_t i, results = len(coordinates)
+    memset(&src, 0, sizeof(src))
+    src.pixels.height, src.pixels.width = size
+    src.held = Box(0, 0, src.pixels.width, src.pixels.height)
+    describe_sampling(filter, False, border, &src)
+    describe_mapping(coordinates, output_size[0], output_size[1], &mapping)
+    describe_pyramid(&src, copies, &pyramid)
+    wanted.left, wanted.top, wanted.right, wanted.bottom = region
+    for i in range(pyramid.count):
+        boxes[i] = Box(INT32_MAX, INT32_MAX, 0, 0)
+    with nogil:
+        for i in range(results):
+            grow_needs(&src, &pyramid if antialias else NULL, &mapping, i, wanted, boxes)
+    return [None if is_empty(boxes[i])
+            else (boxes[i].left, boxes[i].top, boxes[i].right,
+                  boxes[i].bottom) for i in range(pyramid.count)]
 
 
 def follow_axis(indices, Py_ssize_t n, double step, double start, filter, bint ties_up,
@@ -113,216 +203,263 @@ def follow_axis(indices, Py_ssize_t n, double step, double start, filter, bint t
     cdef double position
     for i in range(len(indices)):
         position = step * i + start
-        found[i] = border_index(<Py_ssize_t>_nearest(position, ties_up), n, border)
-        if (found[i] >= 0 if not radius
-                else border == REPLICATE or radius - 1 <= position <= n - radius):
+        found[i] = border_index(<Py_ssize_t>nearest_cell(position, ties_up), n, border)
+        if (found[i] >= 0 if not radius else border == REPLICATE
+            or radius - 1 <= position <= n - radius):
             first, end = first if end else i, i + 1
     return first, end
 
 
-cdef int _warp_box(Job* job, Py_ssize_t left, Py_ssize_t top, Py_ssize_t right, Py_ssize_t bottom,
-                   Scratch used, int threads) except -1:
-    if left == right or top == bottom:
+def scatter(grad_image, grad_output, coordinates, images, filter, bint ties_up, Border border,
+            int threads):
+    """Add each output's gradient to the pixels that it read, in `grad_image`."""
+    cdef ImageGradient job
+    describe_source(grad_image, None, filter, ties_up, border, &job.src)
+    describe(grad_output, &job.dy)
+    describe_mapping(coordinates, job.dy.height, job.dy.width, &job.mapping)
+    job.images, job.plan = <const Py_ssize_t*>data_of(images), round_up(sizeof(TileCoords), 64)
+    cdef Scratch used = scratch_of(job.plan + sizeof(TilePlan))
+    job.canvas = reserve(&used, canvas_bytes(&job.src, &job.mapping))
+    job.spare_map = reserve(&used, spare_map_bytes(&job.mapping))
+    job.sink = reserve(&used, job.src.pixel_bytes)
+    cdef Py_ssize_t batch = job.src.pixels.batch, groups = job.src.pixels.groups
+    threads = threads_worth_waking(threads,
+                                   <double>grad_output.array.size * job.src.taps * job.src.taps)
+    job.together = GROUPS_TOGETHER if batch * ceil_div(groups, GROUPS_TOGETHER) >= threads else 1
+    job.bundles = ceil_div(groups, job.together)
+    run_tasks(grad_image_task, &job, batch * job.bundles, used, threads)
+
+
+def slopes(src, grad_output, coordinates, images, filter, Border border, fill, result, int threads):
+    """The gradient of the coordinates, into the contiguous float64 `result`.
+
+    For maps it is (results, height, width, 2). For matrices it is (results, height, 3, 3), to be
+    summed over the rows.
+    """
+    cdef CoordsGradient job
+    describe_source(src, None, filter, False, border, &job.src)
+    describe(grad_output, &job.dy)
+    describe_mapping(coordinates, job.dy.height, job.dy.width, &job.mapping)
+    job.images, job.fill = <const Py_ssize_t*>data_of(images), <const char*>data_of(fill)
+    job.result = <double*>data_of(result)
+    threads = threads_worth_waking(threads,
+                                   <double>grad_output.array.size * job.src.taps * job.src.taps)
+    run_tasks(grad_coords_task, &job, job.dy.batch * job.dy.height, scratch_of(0), threads)
+
+
+cdef int _warp_box(Job* job, Box grid, Box region, Scratch used, int threads) except -1:
+    cdef Box wanted = overlap(grid, region)
+    cdef Py_ssize_t height = tile_height(&job.src), planes = job.dst.batch * job.bundles
+    if is_empty(wanted):
         return 0
-    job.left, job.top, job.right, job.bottom = left, top, right, bottom
+    job.grid, job.wanted = grid, wanted
+    job.left = wanted.left - (wanted.left - grid.left) % TILE_WIDTH
+    job.top = wanted.top - (wanted.top - grid.top) % height
     threads = threads_worth_waking(threads, (
-        <double>job.dst.batch * job.dst.groups * (bottom - top) * (right - left)
-        * (60 if job.antialias else 1) * (0.3 + job.pixel_bytes * job.taps * job.taps / 32.0)))
+        <double>job.dst.batch * job.dst.groups * (wanted.bottom - wanted.top)
+        * (wanted.right - wanted.left) * (60 if job.allowed & EWA else 1)
+        * (0.3 + job.src.pixel_bytes * job.src.taps * job.src.taps / 32.0)))
     # Tall bands, as each plans its steps and starts with a cold cache.
-    job.bands = ceil_div(8 * threads, job.dst.batch * job.bundles) if threads > 1 else 1
-    job.band = round_up(ceil_div(bottom - top, job.bands), job.tile_height)
-    job.bands = ceil_div(bottom - top, job.band)
-    return run_tasks(_warp_band, job, job.dst.batch * job.bundles * job.bands, used, threads)
-
-
-cdef Scratch _prepare(Job* job, src, dst, coordinates, images, filter, Border border) except *:
-    describe(src, &job.src)
-    describe(dst, &job.dst)
-    job.coordinates = <const char*>data_of(coordinates)
-    job.coordinates_stride = coordinates.nbytes // len(coordinates) if len(coordinates) > 1 else 0
-    job.source = (PERSPECTIVE if coordinates.ndim == 3
-                  else MAP_F32 if coordinates.itemsize == 4 else MAP_F64)
-    job.images = <const Py_ssize_t*>data_of(images)
-    job.antialias = job.has_apron = job.ties_up = False
-    job.border, job.pixel_bytes = border, job.src.pixel_stride
-    job.filter = LINEAR if filter is None else <Filter>filter
-    job.taps = 1 if filter is None else 2 * radius_of(job.filter)
-    job.before = (job.taps - 1) // 2
-    job.form = (WHOLE if filter is None
-                else PACKED if job.taps == 2 and job.src.sample == U8 else FLOATS)
-    job.left, job.top, job.right, job.bottom = 0, 0, job.dst.width, job.dst.height
-    _plan_border(job)
-    job.bundles = ceil_div(job.dst.groups, GROUPS_TOGETHER)
-    job.tile_height = TILE_HEIGHT if job.taps <= 2 else TILE_HEIGHT // 2  # so that weights fit
-    job.canvas_stride = min(round_up(job.dst.width, WIDEST), TILE_WIDTH) * job.pixel_bytes
-
-    cdef Scratch used = scratch_of(sizeof(Tile))
-    job.canvas = reserve(&used, _canvas_bytes(job))
-    job.map = reserve(&used, AREA * _point_bytes(job.source)) if job.source >= MAP_F32 else 0
-    return used
-
-
-cdef inline Py_ssize_t _canvas_bytes(const Job* job) noexcept:
-    """A canvas holds a tile's results where they cannot be written in place."""
-    return job.canvas_stride * min(job.dst.height, job.tile_height)
+    job.bands = ceil_div(8 * threads, planes) if threads > 1 else 1
+    job.band = round_up(ceil_div(wanted.bottom - job.top, job.bands), height)
+    job.bands = ceil_div(wanted.bottom - job.top, job.band)
+    return run_tasks(_warp_band, job, planes * job.bands, used, threads)
 
 
 cdef void _warp_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const Job* job = <const Job*>context
-    cdef Py_ssize_t result = task // job.bands // job.bundles
-    cdef Py_ssize_t first_group = task // job.bands % job.bundles * GROUPS_TOGETHER
-    cdef Py_ssize_t first_row = job.top + task % job.bands * job.band, panel, row, left, right
-    cdef Tile* tile = <Tile*>scratch
-    _enter_result(job, tile, result)
-    for panel in range(ceil_div(job.right - job.left, job.panel)):
+    cdef Py_ssize_t top = job.top + task % job.bands * job.band, height = tile_height(&job.src)
+    cdef Py_ssize_t panel, row, left, right
+    cdef int i, routes = 0
+    cdef Bundle bundle
+    bundle.result = task // job.bands // job.bundles
+    bundle.first_group = task // job.bands % job.bundles * GROUPS_TOGETHER
+    bundle.end_group = min(bundle.first_group + GROUPS_TOGETHER, job.dst.groups)
+    (<TileCoords*>scratch).width_of_starts = 0
+    plan_result(&job.src, &job.mapping, bundle.result, job.allowed, <TilePlan*>(scratch + job.plan))
+    for panel in range(ceil_div(job.wanted.right - job.left, job.panel)):
         left = job.left + panel * job.panel
-        right = min(left + job.panel, job.right)
-        for row in range(ceil_div(min(job.band, job.bottom - first_row), job.tile_height)):
-            _warp_strip(job, tile, left, right, first_row + row * job.tile_height, result,
-                        first_group, scratch)
+        right = min(left + job.panel, job.wanted.right)
+        for row in range(ceil_div(min(job.band, job.wanted.bottom - top), height)):
+            routes |= _warp_strip(job, &bundle, left, right, top + row * height, scratch)
+    for i in range(ROUTE_COUNT):
+        if routes >> i & 1:  # threads only ever write a 1 here, so they need no lock
+            job.taken[i] = 1
 
 
-cdef inline void _warp_strip(const Job* job, Tile* tile, Py_ssize_t left, Py_ssize_t right,
-                             Py_ssize_t top, Py_ssize_t result, Py_ssize_t first_group,
-                             char* scratch) noexcept nogil:
-    """A row of tiles. Void ones that follow each other are cleared as one."""
-    cdef bint in_vectors = job.form == WHOLE or not (
-        job.src.sample == F64 or (job.antialias and _shrinks_everywhere(tile)))
-    cdef bint clears = in_vectors and not job.antialias and _keeps_type(job)
-    cdef Py_ssize_t seen_from = job.left, seen_to = job.right
-    if clears and job.border >= CONSTANT:
-        _find_seen(job, tile, top, &seen_from, &seen_to)
+cdef inline int _warp_strip(const Job* job, const Bundle* bundle, Py_ssize_t left, Py_ssize_t right,
+                            Py_ssize_t top, char* scratch) noexcept nogil:
+    """A row of tiles. Those outside the source that follow each other are cleared as one."""
+    cdef const Source* src = &job.src
+    cdef TilePlan* plan = <TilePlan*>(scratch + job.plan)
+    cdef bint clears = not (job.allowed & EWA or job.converts or src.pixels.sample == F64
+                            and src.format != NEAREST)
+    cdef Py_ssize_t seen_from = job.left, seen_to = job.wanted.right
+    cdef int route, routes = 0
+    if clears and src.border >= CONSTANT:
+        narrow_to_seen(src, &plan.tile, top, &seen_from, &seen_to)
         seen_from -= (seen_from - job.left) % TILE_WIDTH
-        seen_to = min(job.left + round_up(seen_to - job.left, TILE_WIDTH), job.right)
+        seen_to = min(job.left + round_up(seen_to - job.left, TILE_WIDTH), job.wanted.right)
         if left == job.left:  # the first panel clears for all, in long runs
-            _clear_run(job, result, first_group, left, seen_from, top)
-            _clear_run(job, result, first_group, seen_to, job.right, top)
+            routes |= _clear_run(job, bundle, left, seen_from, top)
+            routes |= _clear_run(job, bundle, seen_to, job.wanted.right, top)
     left, right = max(left, seen_from), min(right, seen_to)
-    cdef Py_ssize_t void_from = left
+    cdef Py_ssize_t outside_from = left
     while left < right:
-        _enter_tile(job, tile, left, top, scratch + job.map)
-        if in_vectors:
-            _survey(job, tile)
-        if not (clears and tile.place == VOID):
-            _clear_run(job, result, first_group, void_from, left, top)
-            _warp_tile(job, tile, result, first_group, in_vectors, scratch)
-            void_from = left + TILE_WIDTH
+        enter_tile(&job.mapping, Box(left, top, job.grid.right, job.grid.bottom), tile_height(src),
+                   scratch + job.spare_map, &plan.tile)
+        route = choose_route(src, job.allowed, plan)
+        if not (clears and route & FILL_OUTSIDE):
+            if outside_from < left:
+                routes |= _clear_run(job, bundle, outside_from, left, top)
+            routes |= _warp_tile(job, bundle, route, scratch)
+            outside_from = left + TILE_WIDTH
         left += TILE_WIDTH
-    _clear_run(job, result, first_group, void_from, right, top)
-
-
-cdef inline bint _keeps_type(const Job* job) noexcept nogil:
-    return job.form == WHOLE or holds(&job.dst, job.src.sample)
+    return routes | _clear_run(job, bundle, outside_from, right, top)
 
 
 cdef inline char* _result_at(const Job* job, Py_ssize_t result, Py_ssize_t group, Py_ssize_t left,
                              Py_ssize_t top) noexcept nogil:
-    return (job.dst.data + result * job.dst.batch_stride + group * job.dst.group_stride
-            + top * job.dst.row_stride + left * job.dst.pixel_stride)
+    return job.dst.data + (result * job.dst.batch_stride + group * job.dst.group_stride
+                           + top * job.dst.row_stride + left * job.dst.pixel_stride)
 
 
-cdef inline void _clear_run(const Job* job, Py_ssize_t result, Py_ssize_t first_group,
-                            Py_ssize_t left, Py_ssize_t right, Py_ssize_t top) noexcept nogil:
-    cdef Py_ssize_t group
-    if left < right and job.border != TRANSPARENT:
-        for group in range(first_group, min(first_group + GROUPS_TOGETHER, job.dst.groups)):
-            _fill_box(_result_at(job, result, group, left, top), job.dst.row_stride,
-                      min(job.bottom - top, job.tile_height), right - left,
-                      job.fill + group * job.pixel_bytes, job.pixel_bytes)
+cdef int _clear_run(const Job* job, const Bundle* bundle, Py_ssize_t left, Py_ssize_t right,
+                    Py_ssize_t top) noexcept nogil:
+    cdef Box box = overlap(Box(left, top, right, top + tile_height(&job.src)), job.wanted)
+    cdef Py_ssize_t group, size = job.src.pixel_bytes
+    if is_empty(box):
+        return 0
+    if job.src.border != TRANSPARENT:
+        for group in range(bundle.first_group, bundle.end_group):
+            fill_box(_result_at(job, bundle.result, group, box.left, box.top), job.dst.row_stride,
+                     box.bottom - box.top, box.right - box.left, job.fill + group * size, size)
+    return FILL_OUTSIDE
 
 
-cdef inline void _warp_tile(const Job* job, Tile* tile, Py_ssize_t result, Py_ssize_t first_group,
-                            bint in_vectors, char* scratch) noexcept nogil:
-    cdef bint same_type = _keeps_type(job)
-    cdef bint in_place = same_type and job.border != TRANSPARENT and tile.width == tile.padded_width
-    cdef Py_ssize_t group
+cdef int _warp_tile(const Job* job, const Bundle* bundle, int route, char* scratch) noexcept nogil:
+    """Returns the route that it took in the end."""
+    cdef const Source* src = &job.src
+    cdef const Tile* tile = &(<TilePlan*>(scratch + job.plan)).tile
+    cdef Py_ssize_t group, image = job.images[bundle.result]
+    cdef Box wanted = overlap(Box(0, 0, tile.width, tile.height), Box(
+        job.wanted.left - tile.left, job.wanted.top - tile.top, job.wanted.right - tile.left,
+        job.wanted.bottom - tile.top))
+    cdef bint in_place = (not job.converts and src.border != TRANSPARENT
+                          and wanted.right - wanted.left == tile.padded_width
+                          and wanted.bottom - wanted.top == tile.height)
+    cdef bint has_coords = False
+    cdef Transfer transfer
     cdef Plane plane
-    cdef char* corner
-    tile.stride, plane.under = job.dst.row_stride if in_place else job.canvas_stride, NULL
-    for group in range(first_group, min(first_group + GROUPS_TOGETHER, job.dst.groups)):
-        corner = _result_at(job, result, group, tile.left, tile.top)
-        plane.index = job.images[result] * job.src.groups + group
-        plane.src = (job.src.data + job.images[result] * job.src.batch_stride
-                     + group * job.src.group_stride)
-        plane.fill = job.fill + group * job.pixel_bytes
-        plane.results = corner if in_place else scratch + job.canvas
-        if job.border == TRANSPARENT:
-            plane.under = scratch + job.under
-            _move_canvas(job, tile, corner, scratch + job.under, same_type, False)
-        if in_vectors:
-            _sample_tile(job, tile, &plane, scratch)
-        elif not (job.antialias and _shrinks_everywhere(tile)):
-            _sample_precisely(job, tile, &plane)
-        if job.antialias:
-            _antialias(job, tile, &plane, scratch)
+    transfer.output, transfer.wanted, transfer.converts = &job.dst, wanted, job.converts
+    transfer.stride = canvas_stride(src, &job.mapping)
+    plane.stride = job.dst.row_stride if in_place else transfer.stride
+    plane.under = scratch + job.under if src.border == TRANSPARENT else NULL
+    for group in range(bundle.first_group, bundle.end_group):
+        transfer.corner = _result_at(job, bundle.result, group, tile.left, tile.top)
+        plane.index = image * src.pixels.groups + group
+        plane.src = src.pixels.data + (image * src.pixels.batch_stride
+                                       + group * src.pixels.group_stride)
+        plane.fill = job.fill + group * src.pixel_bytes
+        plane.results = transfer.corner if in_place else scratch + job.canvas
+        if plane.under:
+            read_canvas(src, tile, &transfer, scratch + job.under)
+        if route & FILL_OUTSIDE:
+            _clear_tile(src, tile, &plane)
+        elif route & FLOAT64:
+            _sample_float64(src, tile, wanted, &plane)
+        elif route != EWA:
+            route = _sample_tile(job, route, &has_coords, &plane, scratch)
+        if route & EWA:
+            _antialias_tile(src, &job.ewa, tile, wanted, &plane, scratch)
         if plane.under and as_light(&job.dst):
-            _write_changes(job, tile, corner, &plane)
+            write_changes(src, &transfer, plane.results, plane.under)
         elif not in_place:
-            _move_canvas(job, tile, corner, plane.results, same_type, True)
+            write_canvas(src, &transfer, plane.results)
+    return route
 
 
-cdef void _write_changes(const Job* job, const Tile* tile, char* corner,
-                         const Plane* plane) noexcept nogil:
-    """Only what was drawn on: a pixel need not come back from light as it was."""
-    cdef Py_ssize_t size = job.pixel_bytes, lanes = job.src.lanes, row, x, start
-    cdef const char* drawn
-    cdef const char* under
-    for row in range(tile.height):
-        drawn, under = plane.results + row * tile.stride, plane.under + row * tile.stride
-        start = 0
-        for x in range(tile.width + 1):
-            if x < tile.width and memcmp(drawn + x * size, under + x * size, size):
-                continue
-            if start < x:
-                write_samples(&job.dst, corner + row * job.dst.row_stride, start * lanes,
-                              (x - start) * lanes, job.src.sample, drawn + start * size)
-            start = x + 1
-
-
-cdef void _move_canvas(const Job* job, const Tile* tile, char* corner, char* canvas, bint same_type,
-                       bint outwards) noexcept nogil:
-    """To the destination, or from it."""
-    cdef Py_ssize_t count = tile.width * job.src.lanes, size = tile.width * job.pixel_bytes
-    for _ in range(tile.height):
-        if same_type:
-            memcpy(corner if outwards else canvas, canvas if outwards else corner, size)
-        elif outwards and job.dst.premultiply and job.src.sample == F32:
-            write_floats(&job.dst, corner, 0, count, <const float*>canvas)
-        elif outwards:
-            write_samples(&job.dst, corner, 0, count, job.src.sample, canvas)
+cdef inline int _sample_tile(const Job* job, int route, bint* has_coords, Plane* plane,
+                             char* scratch) noexcept nogil:
+    """One plane, in vectors. The first that needs the tile's coordinates computes them for all."""
+    cdef const Source* src = &job.src
+    cdef const TilePlan* plan = <TilePlan*>(scratch + job.plan)
+    cdef const Reach* reach = &plan.reach
+    cdef TileCoords* coords = <TileCoords*>scratch
+    if route & HALO:
+        plane.windows = scratch + job.halo
+        fill_halo(src, reach, plane, scratch + job.halo)
+    else:
+        plane.windows = first_window(src, reach, plane.src)
+    if route & PERMUTE_AFFINE:
+        if _permute_affine(src, plan, plane):
+            return route
+        route ^= PERMUTE_AFFINE | GATHER
+    if not has_coords[0]:
+        has_coords[0] = True
+        _compute_coords(src, plan, route, plane.stride, coords)
+        if route & PERMUTE_ROWS and not plan_rows(src.pixel_bytes, reach.row_stride, coords):
+            route ^= PERMUTE_ROWS | GATHER
+    if coords.has_gaps:
+        _clear_tile(src, &plan.tile, plane)
+    cdef Windows w = windows_of(coords, reach, plane, plan.tile.height)
+    if reach.in_place and coords.vectors:
+        if src.format == NEAREST:
+            _copy_nearest(&w, src.pixel_bytes, reach.near_end)
+        elif route & PERMUTE_ROWS:
+            _permute_rows(&w, src.pixels.sample, src.pixels.lanes)
+        elif route & MANY_LANES:
+            _blend_one_by_one(src, coords, plane, job.blend, False, scratch + job.spare)
         else:
-            read_samples(&job.dst, corner, 0, count, job.src.sample, canvas)
-        if not outwards:
-            memset(canvas + size, 0, tile.padded_width * job.pixel_bytes - size)
-        corner, canvas = corner + job.dst.row_stride, canvas + job.canvas_stride
+            job.blend(&w, src.taps, src.pixels.lanes)
+    if coords.border_count and src.format == NEAREST:
+        copy_border_pixels(src, coords, plane)
+    elif coords.border_count:
+        _blend_one_by_one(src, coords, plane, job.blend, True, scratch + job.spare)
+    clear_outside_pixels(src, coords, plane)
+    return route
 
 
-cdef inline void _sample_tile(const Job* job, Tile* tile, Plane* plane,
-                              char* scratch) noexcept nogil:
-    if tile.place == VOID:
-        _clear_tile(job, tile, plane)
-        return
-    plane.windows = _first_window(job, tile, plane)
-    if tile.on_apron:
-        plane.windows = scratch + job.apron
-        _fill_apron(job, tile, plane, scratch + job.apron)
-    if not tile.located:
-        if _sample_by_tables(job, tile, plane):
-            return
-        _locate(job, tile)
-        tile.is_level = _plan_level(job, tile)
-    if tile.has_gaps:
-        _clear_tile(job, tile, plane)
-    if tile.in_reach and tile.vectors:
-        if job.form == WHOLE:
-            _copy_nearest(job, _windows(tile, plane), tile.near_end)
-        elif tile.is_level:
-            _blend_level(job, _windows(tile, plane))
-        elif job.src.lanes <= 4:
-            _blend(job, _windows(tile, plane), job.src.lanes)
-        else:
-            _blend_many_lanes(job, tile, plane, scratch + job.spare)
-    if tile.edge_count:
-        _sample_edges(job, tile, plane, scratch + job.spare)
-    if tile.void_count:
-        _clear_voids(job, tile, plane)
+cdef void _clear_tile(const Source* src, const Tile* tile, const Plane* plane) noexcept nogil:
+    if plane.under:
+        memcpy(plane.results, plane.under,
+               (tile.height - 1) * plane.stride + tile.padded_width * src.pixel_bytes)
+    else:
+        fill_box(plane.results, plane.stride, tile.height, tile.padded_width, plane.fill,
+                 src.pixel_bytes)
+
+
+# Whatever a .pxd defines is always inlined. These make each large stage a function of its own, so
+# that it is compiled once and has the registers to itself.
+
+cdef void _compute_coords(const Source* src, const TilePlan* plan, int route, Py_ssize_t stride,
+                          TileCoords* coords) noexcept nogil:
+    compute_coords(src, plan, route, stride, coords)
+
+
+cdef bint _permute_affine(const Source* src, const TilePlan* plan,
+                          const Plane* plane) noexcept nogil:
+    return permute_affine(src, &plan.tile, &plan.reach, &plan.patches, plane)
+
+
+cdef void _permute_rows(const Windows* w, Sample sample, Py_ssize_t lanes) noexcept nogil:
+    permute_rows(w[0], sample, lanes)
+
+
+cdef void _copy_nearest(const Windows* w, Py_ssize_t size, bint near_end) noexcept nogil:
+    copy_nearest(w[0], size, near_end)
+
+
+cdef void _blend_one_by_one(const Source* src, TileCoords* coords, const Plane* plane, Blend blend,
+                            bint on_border, char* spare) noexcept nogil:
+    blend_one_by_one(src, coords, plane, blend, on_border, spare)
+
+
+cdef void _sample_float64(const Source* src, const Tile* tile, Box wanted,
+                          const Plane* plane) noexcept nogil:
+    sample_float64(src, tile, wanted, plane)
+
+
+cdef void _antialias_tile(const Source* src, const Ewa* ewa, const Tile* tile, Box wanted,
+                          const Plane* plane, char* scratch) noexcept nogil:
+    antialias_tile(src, ewa, tile, wanted, plane, scratch)

@@ -1,16 +1,21 @@
-# The filters' weights in float32 vectors. They are exactly zero at whole distances and beyond the
-# radius, which keeps a whole-pixel shift exact.
+# The filters' weights: from distances or fractions to float32 vectors, or one by one in float64.
+#
+# They are exactly zero at whole distances and beyond the radius, which keeps a whole-pixel shift
+# exact. A tile's weights are stored as a row of PITCH floats for each tap. Row 1 first holds the
+# fractions, and for linear it stays so.
+
+from libc.math cimport M_PI, floor, sin
+
+from ..common.taps cimport LANCZOS3, LINEAR, Filter, keys_a, polynomial_weight, radius_of
+from ..common.tasks cimport ceil_div
+from ..simd cimport (add_f32, at_least_f32, at_most_f32, div_f32, load, load_spread32, mul_add_f32,
+                     mul_f32, splat_f32, store, sub_f32, vec)
+from .tile cimport PITCH, VEC_PIXELS
+from .vectors cimport clamp_f32
+
 
 cdef extern from "<warp/lanczos.h>":
     const float LANCZOS_FIT[2][9]
-
-
-cdef inline vec _clamped_f32(vec v, float low, float high) noexcept nogil:
-    return at_most_f32(at_least_f32(v, splat_f32(low)), splat_f32(high))
-
-
-cdef inline vec _clamped_f64(vec v, double most) noexcept nogil:
-    return at_most_f64(at_least_f64(v, splat_f64(-most)), splat_f64(most))
 
 
 cdef inline vec _keys_near(vec d, float a) noexcept nogil:
@@ -39,12 +44,12 @@ cdef inline vec _lanczos(vec d, int radius) noexcept nogil:
     return mul_f32(fit, zeros)
 
 
-cdef void _expand_weights(Filter filter, float* weights, Py_ssize_t count) noexcept nogil:
+cdef inline void expand_weights(Filter filter, float* weights, Py_ssize_t count) noexcept nogil:
     """Turn the fractions in row 1 of `weights` into a row for each tap. Linear needs no more."""
     cdef Py_ssize_t i
     cdef float a = keys_a(filter)
     cdef vec fraction, rest
-    for i in range(ceil_div(count, LANES)):
+    for i in range(ceil_div(count, VEC_PIXELS)):
         fraction = load(weights + PITCH)
         if filter < LANCZOS3:
             rest = sub_f32(splat_f32(1), fraction)
@@ -56,7 +61,7 @@ cdef void _expand_weights(Filter filter, float* weights, Py_ssize_t count) noexc
             _lanczos_window(fraction, weights, 3)
         else:
             _lanczos_window(fraction, weights, 4)
-        weights += LANES
+        weights += VEC_PIXELS
 
 
 cdef inline void _lanczos_window(vec fraction, float* weights, int radius) noexcept nogil:
@@ -70,7 +75,7 @@ cdef inline void _lanczos_window(vec fraction, float* weights, int radius) noexc
         store(weights + k * PITCH, div_f32(load(weights + k * PITCH), total))
 
 
-cdef inline vec _weight_at(Filter filter, vec offset, vec rounding) noexcept nogil:
+cdef inline vec weight_at(Filter filter, vec offset, vec rounding) noexcept nogil:
     """The weight at any signed distance.
 
     As `rounding` goes from 0 to 1, linear's tent turns into 3t^2 - 2t^3, where t is the tent.
@@ -86,4 +91,26 @@ cdef inline vec _weight_at(Filter filter, vec offset, vec rounding) noexcept nog
             t, mul_add_f32(t, mul_f32(rounding, splat_f32(-2)), mul_f32(rounding, splat_f32(3))),
             sub_f32(one, rounding)))
     return add_f32(_keys_near(at_most_f32(d, one), keys_a(filter)),
-                   _keys_far(_clamped_f32(sub_f32(d, one), 0, 1), keys_a(filter)))
+                   _keys_far(clamp_f32(sub_f32(d, one), 0, 1), keys_a(filter)))
+
+
+cdef inline vec load_weight(const float* weights, int k, bint linear, int gap) noexcept nogil:
+    """Tap k's, for a pixel in each lane; or with a `gap` between them, in each block."""
+    weights += (1 if linear else k) * PITCH
+    cdef vec v = load_spread32(weights, gap) if gap else load(weights)
+    return sub_f32(splat_f32(1), v) if linear and k == 0 else v
+
+
+cdef inline float stored_weight(const float* weights, Py_ssize_t k, int count) noexcept nogil:
+    if count == 1:
+        return 1
+    return <float>1 - weights[PITCH] if count == 2 and k == 0 else weights[k * PITCH]
+
+
+cdef inline double exact_weight(Filter filter, double d) noexcept nogil:
+    cdef int radius = radius_of(filter)
+    if filter < LANCZOS3:
+        return polynomial_weight(filter, d)
+    if d < 1e-9 or d == floor(d):
+        return d < 1
+    return radius * sin(M_PI * d) * sin(M_PI * d / radius) / (M_PI * d * M_PI * d)
