@@ -8,7 +8,6 @@ from contextlib import contextmanager
 import click
 
 from megimg._files.errors import printable
-from megimg._files.urls import redacted
 
 _CONNECT_SECONDS = 10
 
@@ -17,6 +16,8 @@ _CONNECT_SECONDS = 10
 def dask_executor(address: str, note: Callable[[str], None]) -> Iterator[Executor]:
     try:
         from distributed import Client
+        from distributed.comm.addressing import parse_address
+        from distributed.comm.registry import get_backend
     except ImportError as error:
         raise click.UsageError("--scheduler needs the extra megimg[dask]") from error
 
@@ -24,9 +25,10 @@ def dask_executor(address: str, note: Callable[[str], None]) -> Iterator[Executo
     for name in ("distributed", "distributed.client", "tornado"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
+        get_backend(parse_address(address)[0])  # A client that fails on this takes 20 s to close.
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
-        message = printable(redacted(f"cannot reach a Dask scheduler at {address!r}: {error}"))
+        message = printable(f"cannot reach a Dask scheduler at {address!r}: {error}")
         raise click.BadParameter(message, param_hint="'--scheduler'") from error
     try:
         if not client.nthreads():

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._files.errors import ImageFileError, file_errors, name_of, printable
 from .._files.streams import exists, text_of, write_output
 from .._options import IN_SHELL, spelled
-from .._pipeline.job import FileOptions, Job
 from .._pipeline.pipeline import Pipeline
-from .._pipeline.transform import plan_file, transform_file
 from .._runtime.threads import num_threads
+from .job import FileOptions, Job
 from .results import FileResult
+from .transform import plan_file, transform_file
 
 if TYPE_CHECKING:
     from .record import Record
@@ -29,7 +29,7 @@ class Work(NamedTuple):
     options: FileOptions
     skip_existing: bool
     record: "Record | None" = None
-    """Where files that are changed in place are noted first."""
+    """Where a batch that changes any file in place notes each of its results first."""
 
     def request(self, format: object) -> str:
         """All that decides a result, in words that later releases keep while they mean the same."""
@@ -72,7 +72,7 @@ class Work(NamedTuple):
 
     def write(self, job: Job) -> FileResult:
         made = transform_file(self.pipeline, job, self.options)
-        if job.in_place and self.record is not None:
+        if self.record is not None:
             self.record.add(job.source, job.target, *made.parts)
         write_output(job.target, *made.parts, overwrite=self.options.overwrite, flush=job.in_place)
         return FileResult(
