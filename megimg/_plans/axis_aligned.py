@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays.images import Array
+from .._arrays.spec import Region, Size
 from .._arrays.view import View
 from .._kernels.common import taps
 from .._kernels.common.pixels import Border
@@ -20,12 +21,19 @@ _LONGEST_SIDE = 16384  # keeps the cache of plans to megabytes
 _FARTHEST = 2**29
 
 
-class Upright(NamedTuple):
-    """The part of a result that another kernel makes. The sampler makes the frame round it."""
+class AxisAligned(NamedTuple):
+    """The part of a result that another kernel makes. The sampler makes the frame around it."""
 
-    box: tuple[int, int, int, int]  # left, top, right, bottom
+    box: Region
     rows: Any  # a slice, indices, or taps
     columns: Any
+
+    def needs(self, region: Region) -> Region | None:
+        """What the box reads for this region of the result, if they meet."""
+        part = self._part(region)
+        return part and Region.of(
+            _reads(self.rows, *part.rows), _reads(self.columns, *part.columns)
+        )
 
     def draw(self, src: View, dst: View) -> None:
         left, top, right, bottom = self.box
@@ -40,28 +48,61 @@ class Upright(NamedTuple):
                 src = src.part(self.rows, self.columns)
             copy(src, dst)
 
+    def draw_region(self, src: View, held: Region, dst: View, region: Region) -> bool:
+        """The views hold these parts of their images. False if the box lies outside the region."""
+        if not ((part := self._part(region)) and (reads := self.needs(region))):
+            return False
+        box = part.shifted(self.box.top - region.top, self.box.left - region.left)
+        alone = AxisAligned(box, _cut(self.rows, *part.rows), _cut(self.columns, *part.columns))
+        alone.draw(src.part(*reads.shifted(-held.top, -held.left).slices), dst)
+        return True
 
-def may_be_upright(matrices: Array, size: tuple[int, int]) -> bool:
+    def _part(self, region: Region) -> Region | None:
+        """Of the box, counted from its corner."""
+        box = self.box
+        part = Region(*map(max, box[:2], region[:2]), *map(min, box[2:], region[2:]))
+        return part.shifted(-box.top, -box.left) if min(part.size) > 0 else None
+
+
+def _reads(axis: Any, start: int, stop: int) -> tuple[int, int]:
+    """The first pixel that these outputs of one axis read, and the one after the last."""
+    if type(axis) is taps.Taps:
+        return axis.reads(start, stop)
+    if type(axis) is slice:
+        return axis.start + start, axis.start + stop
+    return int(axis[start:stop].min()), int(axis[start:stop].max()) + 1
+
+
+def _cut(axis: Any, start: int, stop: int) -> Any:
+    """Just these outputs, from a source that holds just what they read."""
+    if type(axis) is taps.Taps:
+        return taps.part(axis, start, stop)
+    if type(axis) is slice:
+        return slice(0, stop - start)
+    return axis[start:stop] - axis[start:stop].min()
+
+
+def may_be_axis_aligned(coordinates: Array, size: Size) -> bool:
     """A quick test of whether any of a stack is worth planning."""
-    if size[0] * size[1] < _LEAST_PIXELS or max(size) > _LONGEST_SIDE:
+    if coordinates.ndim != 3 or size[0] * size[1] < _LEAST_PIXELS or max(size) > _LONGEST_SIDE:
         return False
-    return not (matrices.item(1) if len(matrices) == 1 else matrices[:, 0, 1].all())
+    return not (coordinates.item(1) if len(coordinates) == 1 else coordinates[:, 0, 1].all())
 
 
-def plan_upright(
+def plan_axis_aligned(
     matrix: Array,
-    src: View,
-    size: tuple[int, int],
+    source: Size,
+    size: Size,
     filter: taps.Filter | None,
     ties_up: bool,
     border: Border,
-) -> Upright | None:
-    """None unless the 3x3 `matrix` is upright, and leaves enough of the result to do so."""
+) -> AxisAligned | None:
+    """None unless the 3x3 `matrix` only scales and shifts, and the box is worth planning."""
     x_step, x_shear, x_start, y_shear, y_step, y_start, *last = matrix.ravel().tolist()
     if x_shear or y_shear or last != [0, 0, 1]:
         return None
-    down, across = (src.height, size[0], y_step, y_start), (src.width, size[1], x_step, x_start)
-    return _plan(down, across, filter, ties_up, border)
+    y, x = (source[0], size[0], y_step, y_start), (source[1], size[1], x_step, x_start)
+    return _plan(y, x, filter, ties_up, border)
 
 
 _Axis = tuple[int, int, float, float]  # pixels in and out; output i reads at step * i + start
@@ -69,21 +110,21 @@ _Axis = tuple[int, int, float, float]  # pixels in and out; output i reads at st
 
 @lru_cache(maxsize=16)
 def _plan(
-    down: _Axis, across: _Axis, filter: taps.Filter | None, ties_up: bool, border: Border
-) -> Upright | None:
-    if not all(abs(step) * m + abs(start) < _FARTHEST for _, m, step, start in (down, across)):
+    y: _Axis, x: _Axis, filter: taps.Filter | None, ties_up: bool, border: Border
+) -> AxisAligned | None:
+    if not all(abs(step) * m + abs(start) < _FARTHEST for _, m, step, start in (y, x)):
         return None
-    if all(number % 1 == 0 for number in down[2:] + across[2:]):
+    if all(number % 1 == 0 for number in y[2:] + x[2:]):
         filter = None
-    elif filter is not None and min(down[2], across[2]) <= 0:
+    elif filter is not None and min(y[2], x[2]) <= 0:
         return None
-    top, bottom, rows = _plan_axis(*down, filter, ties_up, border)
-    left, right, columns = _plan_axis(*across, filter, ties_up, border)
+    top, bottom, rows = _plan_axis(*y, filter, ties_up, border)
+    left, right, columns = _plan_axis(*x, filter, ties_up, border)
     if filter is None and _in_order(rows) and _in_order(columns):
-        rows, columns = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+        rows, columns = (slice(int(axis[0]), int(axis[-1]) + 1) for axis in (rows, columns))
     if (bottom - top) * (right - left) < _LEAST_PIXELS // 4:
         return None
-    return Upright((left, top, right, bottom), rows, columns)
+    return AxisAligned(Region(left, top, right, bottom), rows, columns)
 
 
 def _plan_axis(

@@ -11,19 +11,18 @@ from .._arrays.layouts import PLANES
 from .._arrays.matrix import Matrices
 from .._arrays.spec import ImageSpec, Region, Size
 from .._arrays.view import View, allocate, copied
-from .._kernels.common import taps
-from .._kernels.common.pixels import Border as BorderTag
 from .._kernels.common.pixels import Sample, has_packed_rows
+from .._kernels.common.taps import Filter
 from .._machine import require_memory
 from .._options import Border, Sampler
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .adjoints import narrowed, work_dtype
-from .axis_aligned import may_be_upright, plan_upright
+from .axis_aligned import AxisAligned, may_be_axis_aligned, plan_axis_aligned
 from .filters import FILTERS
 from .light import Light, amounts, as_light, pixel_amounts
 from .plan import Effect, Plan
-from .pyramid import pyramid
+from .pyramid import Pyramid, union
 
 # What the sampler reads in place of each dtype that it is not written for.
 _STAND_INS: dict[Sample, np.dtype[np.generic]] = {
@@ -31,6 +30,8 @@ _STAND_INS: dict[Sample, np.dtype[np.generic]] = {
     **dict.fromkeys([Sample.U32, Sample.I32], np.dtype(np.float64)),
 }
 _ONE_IMAGE = np.arange(1)
+_TAPS = {None: 1, Filter.LINEAR: 2, Filter.CUBIC: 4, Filter.CATMULL_ROM: 4}
+_TAPS |= {Filter.LANCZOS3: 6, Filter.LANCZOS4: 8}
 
 
 class Geometry(NamedTuple):
@@ -43,7 +44,19 @@ class Geometry(NamedTuple):
     """The source of each result, unless each image has one at its own place in the batch."""
 
 
+class _Parts(NamedTuple):
+    """What the views hold while a region is made."""
+
+    region: Region
+    held: Region
+    """Of the source."""
+    copies: list[Region | None]
+    """Of each of its smaller copies."""
+
+
 class WarpPlan(Plan):
+    """`run` returns the flags of the routes that it took; `kernels.warp.ROUTES` names them."""
+
     def __init__(
         self,
         source: ImageSpec,
@@ -58,15 +71,15 @@ class WarpPlan(Plan):
         if self._filter is not None:
             source.require_computable(', or use interpolation="nearest_exact"')
             self.effect = Effect.BLENDS
-        self.coordinates, size, self._images = self._geometry = geometry
+        self.coordinates, self._size, self._images = geometry
         self._ties_up = interpolation == "nearest_exact"  # as in `resize`
         self._antialias = antialias and self._filter is not None
-        shrink = _most_shrink(self.coordinates, size) if self._antialias else 0
-        self._shrink = shrink if shrink > 1 + 1e-9 else 0
+        shrink = _most_shrink(self.coordinates, self._size) if self._antialias else 0
         self._border, self._fill = BORDER_TAGS[border], fill_pixel(border_value, source)
+        self._pyramid = Pyramid(source.size, shrink, self._border) if shrink > 1 + 1e-9 else None
         self._light = None if self._filter is None else light
         self.paints, self.draws_over = border == "constant", border == "transparent"
-        self.source, self.output = source, source.resized(*size, self.paints)
+        self.source, self.output = source, source.resized(*self._size, self.paints)
         if self._images is not None:
             self.output = self.output.with_batch(len(self._images))
 
@@ -75,43 +88,102 @@ class WarpPlan(Plan):
         return self.coordinates[0] if self.coordinates.shape == (1, 3, 3) else None
 
     def needs(self, region: Region) -> Region:
-        return self.source.whole
+        """It is the same with and without `premultiply`, so that one input serves both."""
+        return self._parts(region).held
 
-    def run(self, src: View, dst: View, region: Region | None = None) -> object:
-        if region:
-            return self.run_and_crop(src, dst, region)
-        coordinates, size, order = self._geometry
-        images, filter, ties_up = self._sources(), self._filter, self._ties_up
-        border, fill, shrink = self._border, self._fill, self._shrink
+    def _parts(self, region: Region) -> _Parts:
+        size, coordinates, pyramid = self.source.size, self.coordinates, self._pyramid
+        levels, how = pyramid.levels if pyramid else [], (self._filter, self._border, bool(pyramid))
+        read = kernels.warp.needs(size, levels, coordinates, self._size, region, *how)
+        boxes = [None if box is None else Region(*box) for box in read]
+        held, *copies = pyramid.needs(boxes) if pyramid else boxes
+        if not pyramid and may_be_axis_aligned(coordinates, self._size):
+            for matrix in coordinates:
+                if (aligned := self._axis_aligned(matrix)) and (box := aligned.needs(region)):
+                    held = union(held, box)
+        held, taps = held or Region(0, 0, 1, 1), _TAPS[self._filter]
+        rows, columns = _at_least(taps, held.rows, size[0]), _at_least(taps, held.columns, size[1])
+        return _Parts(region, Region.of(rows, columns), copies)
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> int:
+        coordinates, images, fill = self.coordinates, self._sources(), self._fill
         if not len(images):
-            return None
+            return 0
+        parts = None if region is None else self._parts(region)
+        if parts and ((src.height, src.width), (dst.height, dst.width)) != (
+            parts.held.size,
+            parts.region.size,
+        ):
+            raise ValueError(f"the views must hold just {parts.held} and {parts.region}")
         if dst.origin is not None and np.may_share_memory(coordinates, dst.array):
             coordinates = copied(coordinates)
         if self._light:
             with as_light(src, dst, self._light) as (source, target):
-                fill, source = pixel_amounts(fill, self._light), amounts(source)
-                _warp(
-                    source, target, coordinates, images, filter, False, border, fill, shrink, None
-                )
-            return None
+                fill = pixel_amounts(fill, self._light)
+                return self._sample(amounts(source), target, coordinates, images, fill, parts)
 
         target = unfolded(dst, dst.array.dtype) if dst.folded else dst
-        if shrink or coordinates.ndim != 3 or not may_be_upright(coordinates, size):
-            _warp(src, target, coordinates, images, filter, ties_up, border, fill, shrink, None)
-        elif order is None and len(coordinates) == 1 and not src.folded:
-            _warp_upright(src, target, coordinates, images, filter, ties_up, border, fill)
+        if self._pyramid or not may_be_axis_aligned(coordinates, self._size):
+            routes = self._sample(src, target, coordinates, images, fill, parts)
+        elif self._images is None and len(coordinates) == 1 and not src.folded:
+            routes = self._scale_and_shift(src, target, coordinates, images, parts)
         else:  # one by one, so that a result does not depend on the others in its batch
-            sources, targets = src.planes(), target.planes()
+            sources, targets, routes = src.planes(), target.planes(), 0
             for place, image in enumerate(images):
-                one = (
-                    View(sources[image, None], PLANES, None),
-                    View(targets[place, None], PLANES, None),
-                )
+                source = View(sources[image, None], PLANES, None)
+                result = View(targets[place, None], PLANES, None)
                 matrix = coordinates[place % len(coordinates), None]
-                _warp_upright(*one, matrix, _ONE_IMAGE, filter, ties_up, border, fill)
+                routes |= self._scale_and_shift(source, result, matrix, _ONE_IMAGE, parts)
         if target is not dst:
             dst.planes()[...] = target.array
-        return None
+        return routes
+
+    def _axis_aligned(self, matrix: Array) -> AxisAligned | None:
+        how = self._filter, self._ties_up, self._border
+        return plan_axis_aligned(matrix, self.source.size, self._size, *how)
+
+    def _scale_and_shift(
+        self, src: View, dst: View, matrix: Array, images: Array, parts: _Parts | None
+    ) -> int:
+        """By one matrix, with resize's kernels as far as it only scales and shifts."""
+        aligned = self._axis_aligned(matrix)
+        if aligned is None:
+            return self._sample(src, dst, matrix, images, self._fill, parts)
+        routes = kernels.warp.ROUTES["axis_aligned"]
+        if parts is None:
+            aligned.draw(src, dst)
+        elif not aligned.draw_region(src, parts.held, dst, parts.region):
+            routes = 0
+        if aligned.box == (0, 0, self._size[1], self._size[0]):
+            return routes
+        return routes | self._sample(src, dst, matrix, images, self._fill, parts, aligned.box)
+
+    def _sample(
+        self,
+        src: View,
+        dst: View,
+        coordinates: Array,
+        images: Array,
+        fill: Array,
+        parts: _Parts | None,
+        done: Region | None = None,
+    ) -> int:
+        """Run the sampler on all but the box that is `done`. `dst` is not folded."""
+        dtype, pyramid = fill.dtype, self._pyramid
+        if self._filter is not None and (src.sample in _STAND_INS or not dtype.isnative):
+            dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
+            fill = fill.astype(dtype)
+        src, src_part, dst_part = unfolded(src, dtype), None, None
+        if parts is None:
+            copies = pyramid.build(src, self.source.whole, pyramid.whole) if pyramid else []
+        else:
+            copies = pyramid.build(src, parts.held, parts.copies) if pyramid else []
+            src_part = parts.held.top, parts.held.left, *self.source.size
+            dst_part = parts.region.top, parts.region.left, *self._size
+        how = self._filter, self._ties_up, self._border, fill, pyramid is not None
+        return kernels.warp.warp(
+            src, copies, dst, coordinates, images, *how, done, get_num_threads(), src_part, dst_part
+        )
 
     def _sources(self) -> Array:
         if self._images is not None:
@@ -152,46 +224,10 @@ class WarpPlan(Plan):
             raise ValueError("antialias has no gradient in a warp; resize with antialias first")
 
 
-def _warp_upright(
-    src: View,
-    dst: View,
-    matrix: Array,
-    images: Array,
-    filter: taps.Filter | None,
-    ties_up: bool,
-    border: BorderTag,
-    fill: Array,
-) -> None:
-    """By one matrix, with resize's kernels as far as it only scales and shifts."""
-    done, size = None, (dst.height, dst.width)
-    if upright := plan_upright(matrix, src, size, filter, ties_up, border):
-        upright.draw(src, dst)
-        done = upright.box
-    if done != (0, 0, size[1], size[0]):
-        _warp(src, dst, matrix, images, filter, ties_up, border, fill, 0, done)
-
-
-def _warp(
-    src: View,
-    dst: View,
-    coordinates: Array,
-    images: Array,
-    filter: taps.Filter | None,
-    ties_up: bool,
-    border: BorderTag,
-    fill: Array,
-    shrink: float,
-    done: tuple[int, int, int, int] | None,
-) -> None:
-    """Run the sampler on all but the box that is `done`. `dst` is not folded."""
-    dtype, threads = fill.dtype, get_num_threads()
-    if filter is not None and (src.sample in _STAND_INS or not dtype.isnative):
-        dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
-        fill = fill.astype(dtype)
-    source = unfolded(src, dtype)
-    copies = pyramid(source, shrink, border) if shrink else []
-    how = filter, ties_up, border, fill, shrink > 0
-    kernels.warp.warp(source, copies, dst, coordinates, images, *how, done, threads)
+def _at_least(count: int, span: tuple[int, int], n: int) -> tuple[int, int]:
+    """`span` widened to `count` of an axis's `n` pixels, as the kernel needs a whole window."""
+    stop = min(max(span[1], span[0] + count), n)
+    return max(min(span[0], stop - count), 0), stop
 
 
 def unfolded(view: View, dtype: np.dtype[np.generic]) -> View:

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from reference.filters import RADII
-from reference.warp import antialiased, positions
+from reference.warp import antialiased, antialiased_row, positions
 from support import against_guard, assert_close, everywhere, noise
 
 from megimg import resize, warp_affine, warp_perspective
@@ -167,23 +167,17 @@ def test_halved_copies_are_neither_rounded_nor_clamped(rng, dtype, channels, fac
     assert_close(result, warp(exact, out=under.astype(np.float64)), dtype, unbiased=False)
 
 
-@pytest.mark.parametrize("factor", [4, 8.5, 33])
+@pytest.mark.parametrize(("factor", "halvings"), [(4, 1), (8.5, 2), (33, 4)])
 @pytest.mark.parametrize("side", [1, 2, 3, 6, 97, 128])
-@pytest.mark.parametrize(
-    ("border", "mode"),
-    [("replicate", "edge"), ("reflect", "symmetric"), ("reflect_101", "reflect"), ("wrap", "wrap")],
-)
-def test_a_border_shows_the_same_around_a_halved_copy(border, mode, side, factor):
-    """As the same picture does with that border drawn around it, several periods away too."""
-    wave = np.sin(np.arange(side) * 2 * np.pi / side) / 2 + 0.5
-    if border == "replicate":
-        wave[[0, -1]] = 0, 1
-    image, margin = np.outer(np.ones(64), wave), 1000
-    padded = np.pad(image, [(0, 0), (margin, margin)], mode)
-    atol = 0.03 if side == 3 else 0.02  # three pixels halve to two, the roughest copy there is
+@pytest.mark.parametrize("border", ["replicate", "reflect", "reflect_101", "wrap"])
+def test_a_border_shows_the_same_around_a_halved_copy(rng, border, side, factor, halvings):
+    """As a copy of the picture with that border drawn around it, several periods away too.
+
+    All that may differ is the rounding of the weights, which are float32.
+    """
+    row, count = noise(rng, side, "float64"), int(1700 / factor)
+    expected = antialiased_row(row, factor * np.arange(count) - 800, factor, halvings, border)
+    image, matrix = np.outer(np.ones(64), row), np.array([[factor, 0, -800], [0, factor, 30]])
     for turn, order in (np.asarray, [0, 1]), (np.transpose, [1, 0]):
-        matrix = np.array([[factor, 0, -800], [0, factor, 30]])
-        warp = partial(warp_affine, shape=(1, int(1700 / factor)), antialias=True, border=border)
-        result = warp(turn(image), matrix[order])
-        matrix[0, 2] += margin
-        np.testing.assert_allclose(result, warp(turn(padded), matrix[order]), atol=atol)
+        result = warp_affine(turn(image), matrix[order], (1, count), antialias=True, border=border)
+        assert_close(result[0].astype("float32"), expected, "float32")

@@ -5,11 +5,84 @@ from functools import partial
 import numpy as np
 import pytest
 from reference import warp as exact
-from support import BATCH_LAYOUTS, TUNED, against_guard, everywhere, from_nchw, noise
-from warping import KERNELS, TURNED, check
+from support import BATCH_LAYOUTS, TUNED, against_guard, assert_close, everywhere, from_nchw, noise
+from warping import KERNELS, TURNED, check, route_names
 
-from megimg import grad, remap, resize, rotate, warp_affine
+from megimg import grad, remap, resize, rotate, warp_affine, warp_perspective
 from megimg._options import BLUR_BORDERS, BORDERS
+from megimg._plans.warp import WarpPlan
+from megimg._runtime.isa import AVAILABLE_ISAS, kernels
+
+PERMUTES = {"permute_affine", "permute_rows"}  # only AVX-512 has them
+
+
+@pytest.fixture
+def routes(monkeypatch):
+    """The names of the routes that warps have taken in this test."""
+    taken, run = set(), WarpPlan.run
+
+    def watched(*args):
+        taken.update(route_names(flags := run(*args)))
+        return flags
+
+    monkeypatch.setattr(WarpPlan, "run", watched)
+    return taken
+
+
+def possible(*names, isas=AVAILABLE_ISAS):
+    """These routes, with gathers for the permutes unless one of the instruction sets has those."""
+    return {"gather" if name in PERMUTES and "avx512" not in isas else name for name in names}
+
+
+INSIDE = [[0.9, 0.1, 20], [-0.1, 0.9, 40], [0, 0, 1]]
+CROSSING = [[0.9, 0.1, -20], [-0.1, 0.9, 40], [0, 0, 1]]
+MILD = [[1, 0.1, 20], [0.01, 1, 20], [1e-5, 0, 1]]
+STEEP = [[0.7, 0.7, 20], [-0.7, 0.7, 90], [1e-4, 0, 1]]
+SHRINKING = [[2, 0.1, 20], [-0.1, 2, 40], [0, 0, 1]]
+CUBIC = {"interpolation": "cubic"}
+# The dtype and channels, the matrix, the options, and all the routes of a single tile.
+ONE_TILE = [
+    ("u1", 3, INSIDE, {}, "incremental_coords permute_affine"),
+    (
+        "u1",
+        3,
+        INSIDE,
+        {"interpolation": "nearest", "shift": 0.013},
+        "incremental_coords permute_affine",
+    ),
+    ("f4", 3, INSIDE, {}, "incremental_coords gather"),
+    ("u1", 3, INSIDE, CUBIC, "incremental_coords gather"),
+    ("u1", 9, INSIDE, {}, "incremental_coords many_lanes"),
+    ("f8", 3, INSIDE, {}, "float64"),
+    ("u1", 3, INSIDE, {"border": "constant", "shift": 900}, "fill_outside"),
+    ("u1", 3, CROSSING, {"border": "constant"}, "halo incremental_coords permute_affine"),
+    ("u1", 3, CROSSING, {"border": "wrap", **CUBIC}, "halo incremental_coords gather"),
+    ("f4", 3, CROSSING, {"border_value": 1}, "apply_border incremental_coords gather"),
+    ("u1", 3, CROSSING, {}, "apply_border incremental_coords gather"),
+    ("u1", 3, MILD, {}, "perspective_deltas permute_rows"),
+    ("u1", 3, STEEP, {}, "perspective_deltas gather"),
+    ("u2", 3, STEEP, {}, "exact_coords gather"),
+    ("u1", 3, MILD, {"map": "f4"}, "map_coords permute_rows"),
+    ("u1", 3, STEEP, {"map": "f8"}, "apply_border exact_coords gather"),
+    ("u1", 3, SHRINKING, {"antialias": True}, "ewa"),
+    ("u1", 3, np.diag([0.9, 0.9, 1]), {"shape": (128, 128)}, "axis_aligned"),
+]
+
+
+@pytest.mark.parametrize(("dtype", "channels", "matrix", "options", "names"), ONE_TILE)
+def test_the_route_that_is_chosen(isa, routes, dtype, channels, matrix, options, names):
+    image, options = np.zeros((200, 300, channels), dtype), {"layout": "HWC", **options}
+    matrix, shape = np.array(matrix, float), options.pop("shape", (16, 64))
+    matrix[:2, 2] += options.pop("shift", 0)
+    if map_dtype := options.pop("map", None):
+        remap(image, exact.positions(matrix, shape).astype(map_dtype), **options)
+    else:
+        warp_perspective(image, matrix, shape, **options)
+    assert routes == possible(*names.split(), isas=[isa])
+
+
+def test_every_route_is_in_the_table():
+    assert {name for *_, names in ONE_TILE for name in names.split()} == set(kernels.warp.ROUTES)
 
 
 def turned(degrees, scale, shift):
@@ -19,7 +92,9 @@ def turned(degrees, scale, shift):
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 @pytest.mark.parametrize("interpolation", ["nearest", "linear"])
-def test_patches_at_every_angle_and_up_to_the_limits_of_their_tables(rng, interpolation, channels):
+def test_patches_at_every_angle_and_up_to_the_limits_of_their_tables(
+    rng, routes, interpolation, channels
+):
     image = against_guard(noise(rng, (170, 190, channels)), "end")
     for degrees in 0, 5, 17, 29, 44, 90, 163, 180, 215, 340:
         for scale in 0.13, 0.85, 1, 1.13, 1.9:
@@ -27,32 +102,36 @@ def test_patches_at_every_angle_and_up_to_the_limits_of_their_tables(rng, interp
             border = str(rng.choice(["constant", "wrap", "replicate"]))
             view = image[::-1] if rng.integers(2) else image
             check(rng, view, matrix, (36, 150), interpolation=interpolation, border=border)
+    assert routes >= possible("permute_affine", "gather", "halo", "apply_border")
 
 
 @pytest.mark.parametrize("side", ["start", "end"])
 @pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic", "lanczos3"])
 @pytest.mark.parametrize("dtype", TUNED)
-def test_tiles_that_end_at_the_corners_of_the_source(rng, dtype, interpolation, side):
+def test_tiles_that_end_at_the_corners_of_the_source(rng, routes, dtype, interpolation, side):
     for channels in 1, 2, 3, 4:
         image = against_guard(noise(rng, (26, 74, channels), dtype), side)
-        for x, y in (0.3, 0.3), (2.3, 2.3), (7.6, 7.6), (8.6, 8.6), (9.6, 9.6), (10.3, 10.3):
+        for shift in 0.3, 2.3, 7.6, 8.6, 9.6, 10.3, 10.6:
+            matrix = [[1, 0, shift], [0, 1, shift]]
             for view in image, image[::-1]:
-                check(rng, view, [[1, 0, x], [0, 1, y]], (16, 64), interpolation=interpolation)
+                check(rng, view, matrix, (16, 64), interpolation=interpolation)
+    assert routes >= {"incremental_coords", "gather", "apply_border"}
 
 
 @pytest.mark.parametrize("near", [0, 1e-12, -1e-12, 1e-8, -1e-8, 1e-5, -1e-5, 5e-5, -5e-5])
 @pytest.mark.parametrize("interpolation", ["nearest", "nearest_exact"])
-def test_nearest_decides_ties_and_near_ties_exactly(rng, interpolation, near):
+def test_nearest_decides_ties_and_near_ties_exactly(rng, routes, interpolation, near):
     image = noise(rng, (80, 200, 1))
     for step in 1, 0.75, 2.25:
         matrix = [[step, 0.25, 9.5 + near], [0.125, step, 7.5 - near]]
         for rows in matrix, [*matrix, [0, 0, 1 + 2**-30]], [*matrix, [0, 2**-7, 1]]:
             check(rng, image, rows, (20, 128), interpolation=interpolation)
+    assert routes >= {"incremental_coords", "perspective_deltas"}
 
 
 @pytest.mark.parametrize("border", BORDERS)
 @pytest.mark.parametrize("dtype", ["u1", "f4", "f8"])
-def test_nearest_exact_rounds_halves_up_on_every_route(rng, dtype, border):
+def test_nearest_exact_rounds_halves_up_on_every_route(rng, routes, dtype, border):
     image, options = noise(rng, (130, 140, 3), dtype), {"interpolation": "nearest_exact"}
     for matrix in [[1, 0, -4.5], [0, 1, 2.5]], [[-0.5, 0, 99], [0, 1.5, -9]], np.eye(2, 3) / 2 - 1:
         map_xy = exact.positions(matrix, (130, 140))
@@ -61,6 +140,7 @@ def test_nearest_exact_rounds_halves_up_on_every_route(rng, dtype, border):
         single = map_xy.astype("f4")
         for positions in map_xy, single, np.nextafter(single, np.float32(-np.inf)):
             check(rng, image, positions, border=border, **options)
+    assert routes >= {"axis_aligned", "incremental_coords", "map_coords", "exact_coords"}
 
 
 def test_a_nearest_exact_warp_matches_resize_at_any_size(rng):
@@ -94,17 +174,21 @@ def test_the_gradient_of_nearest_exact_goes_to_the_pixels_that_were_read(isa, rn
 
 @pytest.mark.parametrize("interpolation", ["linear", "cubic"])
 @pytest.mark.parametrize("value", [0, 0.1, np.inf])
-def test_what_lies_beyond_a_constant_border_is_exactly_its_value(isa, rng, interpolation, value):
+def test_what_lies_beyond_a_constant_border_is_exactly_its_value(
+    isa, rng, routes, interpolation, value
+):
     image, options = noise(rng, (9, 9), "f4"), {"border": "constant", "border_value": value}
     matrix = turned(10, 0.9, (4, 4))
     result = warp_affine(image, matrix, (36, 150), interpolation=interpolation, **options)
     assert (result[:, :60] == np.float32(value)).all()
+    assert ("halo" if value == 0 else "apply_border") in routes
 
 
 @pytest.mark.parametrize("interpolation", ["nearest", "linear", "cubic"])
-def test_rows_that_are_one_and_the_same(rng, interpolation):
+def test_rows_that_are_one_and_the_same(rng, routes, interpolation):
     row = against_guard(noise(rng, (1, 90, 3)), "end")
     check(rng, np.broadcast_to(row, (60, 90, 3)), TURNED, (41, 130), interpolation=interpolation)
+    assert "apply_border" in routes
 
 
 @pytest.mark.parametrize("side", ["start", "end"])
@@ -112,7 +196,7 @@ def test_rows_that_are_one_and_the_same(rng, interpolation):
     ("dtype", "channels"),
     [("u1", 1), ("u1", 2), ("u1", 3), ("u1", 4), ("u2", 1), ("u2", 2), ("f4", 1)],
 )
-def test_rows_that_run_nearly_level(rng, dtype, channels, side):
+def test_rows_that_run_nearly_horizontally(rng, routes, dtype, channels, side):
     image = against_guard(noise(rng, (50, 330, channels), dtype), side)
     for slope in 0, 0.03, -0.03, 0.066, -0.07:
         for scale in 0.4, 1.1, 1.27, 1.95, -1:
@@ -123,11 +207,12 @@ def test_rows_that_run_nearly_level(rng, dtype, channels, side):
         map_xy[5, 70, 1] += 2 * strays
         map_xy[20, 3, 0] -= 4 * strays
         check(rng, image, map_xy)
+    assert routes >= possible("permute_rows", "gather", "map_coords")
 
 
 @pytest.mark.parametrize("border", BORDERS)
 @pytest.mark.parametrize("interpolation", KERNELS)
-def test_maps_that_only_scale_and_shift(rng, interpolation, border):
+def test_maps_that_only_scale_and_shift(rng, routes, interpolation, border):
     for (x_step, x), (y_step, y) in [
         ((1, 0), (1, 0)),
         ((1, 7), (1, -5)),
@@ -141,26 +226,33 @@ def test_maps_that_only_scale_and_shift(rng, interpolation, border):
         image = noise(rng, (130, 140, rng.choice([1, 3, 4, 5])), str(rng.choice([*TUNED, "i2"])))
         matrix = [[x_step, 0, x], [0, y_step, y]]
         check(rng, image, matrix, (130, 140), interpolation=interpolation, border=border)
+    assert "axis_aligned" in routes
 
 
 @pytest.mark.parametrize("layout", BATCH_LAYOUTS)
-def test_scaling_and_shifting_in_every_layout(rng, layout):
+def test_scaling_and_shifting_in_every_layout(rng, routes, layout):
+    """Under a level from the exact values, and the same bits as in any other layout."""
     batch, matrix = noise(rng, (2, 64, 70, 70)), [[0.55, 0, -3.2], [0, 0.6, -2]]
-    options = {"shape": 128, "border": "constant", "border_value": np.arange(64)}
-    expected = warp_affine(batch, [matrix] * 2, layout="NCHW", **options)
-    result = warp_affine(from_nchw(batch, layout), matrix, layout=layout, **options)
-    np.testing.assert_allclose(result, from_nchw(expected, layout).astype(int), atol=1, rtol=0)
+    options = {"border": "constant", "border_value": np.arange(64)}
+    map_xy = exact.positions(matrix, (128, 128))
+    expected = [exact.remap(image, map_xy, **options) for image in batch.transpose(0, 2, 3, 1)]
+    result = warp_affine(from_nchw(batch, layout), matrix, 128, layout=layout, **options)
+    assert_close(result, from_nchw(np.transpose(expected, (0, 3, 1, 2)), layout), "uint8")
+    planar = warp_affine(batch, [matrix] * 2, 128, layout="NCHW", **options)
+    np.testing.assert_array_equal(result, from_nchw(planar, layout))
+    assert routes >= {"axis_aligned", "incremental_coords"}
 
 
 @pytest.mark.parametrize("border", ["constant", "transparent"])
 @pytest.mark.parametrize("interpolation", ["nearest", "linear", "lanczos4"])
-def test_a_small_picture_in_a_wide_void(rng, interpolation, border):
+def test_a_small_picture_on_a_wide_canvas(rng, routes, interpolation, border):
     image, options = noise(rng, (30, 40, 3)), {"interpolation": interpolation, "border": border}
     for degrees in 0, 20, 90, 135, 270:
         matrix = turned(degrees, 1.3, (-100, 20) if degrees == 0 else (20, 15))
         for rows in matrix, [*matrix, [0.002, -0.004, 1]], [*matrix, [-0.005, 0.001, 1]]:
             check(rng, image, rows, (50, 400), **options)
             check(rng, image, np.negative(rows), (50, 400), **options)
+    assert "fill_outside" in routes
 
 
 def test_rows_wider_than_a_panel(rng):
@@ -170,19 +262,21 @@ def test_rows_wider_than_a_panel(rng):
 @pytest.mark.parametrize("border", BLUR_BORDERS)
 @pytest.mark.parametrize("layout", ["CHW", "HWC"])
 def test_float32_gradients_over_many_tiles_match_float64(rng, layout, border):
+    """With small whole values and positions in 64ths, float32 holds every sum exactly."""
     shape = (3, 37, 301) if layout == "CHW" else (37, 301, 3)
-    image, dy = (against_guard(noise(rng, shape, "f4"), "end") for _ in range(2))
-    map_xy = exact.positions([[0.93, 0.3, -20.3], [-0.07, 0.9, 9.1]], (37, 301)).astype("f4")
+    image, dy = (against_guard(rng.integers(-4, 5, shape).astype("f4"), "end") for _ in range(2))
+    map_xy = exact.positions([[0.93, 0.3, -20.3], [-0.07, 0.9, 9.1]], (37, 301))
+    map_xy = (np.rint(map_xy * 64) / 64).astype("f4")
     options = {"border": border, "layout": layout}
     for wrt in "image", "map_xy":
         result = everywhere(partial(grad.remap, dy, image, map_xy, wrt=wrt, **options))
         expected = grad.remap(dy.astype("f8"), image.astype("f8"), map_xy, wrt=wrt, **options)
-        np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-5)
+        np.testing.assert_array_equal(result, expected)
 
 
 @pytest.mark.parametrize("layout", BATCH_LAYOUTS)
 @pytest.mark.parametrize("interpolation", ["nearest", "linear"])
-def test_a_result_does_not_depend_on_the_others_in_its_stack(rng, layout, interpolation):
+def test_a_result_does_not_depend_on_the_others_in_its_stack(rng, routes, layout, interpolation):
     batch, index = noise(rng, (2, 64, 40, 50)), [1, 0, 1]
     matrices = [[[0.31, 0, -2.2], [0, 0.27, 1.4]], TURNED, [[0.4, 0, 0.1], [0, 0.3, 0.2]]]
     options = {"shape": 130, "interpolation": interpolation, "border": "constant"}
@@ -190,3 +284,4 @@ def test_a_result_does_not_depend_on_the_others_in_its_stack(rng, layout, interp
     alone = [warp(batch[i], m, layout="CHW") for i, m in zip(index, matrices, strict=True)]
     result = warp(from_nchw(batch, layout), matrices, image_index=index, layout=layout)
     np.testing.assert_array_equal(result, from_nchw(np.array(alone), layout))
+    assert routes >= {"axis_aligned", "incremental_coords"}

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 
 from .filters import RADII, border_index, weight
@@ -39,6 +41,48 @@ def remap(image, map_xy, interpolation="linear", border="replicate", border_valu
             )
             result = result + tap * (down * across)[..., None]
     return np.where(finite, result, outside)
+
+
+def halved_grid(n, border):
+    """The pixels in the halved copy of an axis, where the first lies, and the step to the next."""
+    if border == "replicate":  # with a margin of two that sees only the edge
+        count, step = (n + 1) // 2 + 4, 2
+    elif border == "reflect_101" and n > 1:  # from the first centre to the last
+        count, step = n // 2 + 1, (n - 1) / (n // 2)
+    else:  # from edge to edge
+        count, step = (n + 1) // 2, n / ((n + 1) // 2)
+    return count, (n - 1 - (count - 1) * step) / 2, step
+
+
+def antialiased_row(row, centres, stretch, halvings, border):
+    """Linear along one axis, from a copy that was halved so many times.
+
+    The border is applied to the row alone. Each copy is of the endless row that this gives.
+    """
+
+    def filtered(halvings, centres, stretch, weights_at, radius):
+        reach = int(np.ceil(radius * stretch))
+        cells = np.floor(centres).astype(int)[:, None] + np.arange(-reach, reach + 2)
+        weights = weights_at((cells - centres[:, None]) / stretch)
+        pixels = np.arange(cells.min(), cells.max() + 1)
+        if halvings:
+            first, step = grids[halvings - 1]
+            catmull_rom = partial(weight, "catmull_rom")
+            values = filtered(halvings - 1, first + step * pixels, step, catmull_rom, 2)
+        else:
+            values = row[border_index(pixels, len(row), border)]
+        return (weights * values[cells - pixels[0]]).sum(axis=1) / weights.sum(axis=1)
+
+    def rounded_tent(distance):
+        tent = weight("linear", distance)
+        return tent + np.clip(stretch - 1, 0, 1) * (3 * tent**2 - 2 * tent**3 - tent)
+
+    n, grids = len(row), []
+    for _ in range(halvings):
+        n, first, step = halved_grid(n, border)
+        grids.append((first, step))
+        centres, stretch = (centres - first) / step, stretch / step
+    return filtered(halvings, centres, max(stretch, 1), rounded_tent, 1)
 
 
 def antialiased(image, matrix, shape, interpolation="linear", border="replicate", border_value=0):

@@ -65,7 +65,7 @@ cdef inline void classify_tile(const Source* src, const Tile* tile, bint is_smal
     reach.meets_border = not (first[0] >= src.x.inner_first and last[0] <= src.x.inner_last
                               and first[1] >= src.y.inner_first and last[1] <= src.y.inner_last)
     if (first[0] >= src.x.first and last[0] <= src.x.last and first[1] >= src.y.first
-        and last[1] <= src.y.last):
+            and last[1] <= src.y.last):
         reach.place = INSIDE
     elif src.border >= CONSTANT and (last[0] < src.x.seen_first or first[0] > src.x.seen_last
                                      or last[1] < src.y.seen_first or first[1] > src.y.seen_last):

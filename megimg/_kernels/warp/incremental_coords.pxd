@@ -66,7 +66,7 @@ cdef inline unsigned incremental_coords(const Source* src, const Tile* tile, con
                                         TileCoords* coords) noexcept nogil:
     """Returns a bit for each row that must be done again."""
     if (out.final and out.format != FLOATS and src.pixel_bytes <= INT16_MAX
-        and -INT16_MAX <= row_stride <= INT16_MAX):
+            and -INT16_MAX <= row_stride <= INT16_MAX):
         return _add_steps(tile, steps, <uint32_t>src.pixel_bytes, <uint32_t>row_stride, out, True,
                           coords)
     return _add_steps(tile, steps, 0, 0, out, False, coords)

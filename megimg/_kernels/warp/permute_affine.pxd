@@ -97,7 +97,7 @@ cdef inline bint _lay_out_patch(const Source* src, const double* matrix, bint sh
                 steps[half][axis][i] = (
                     advance(0, matrix[3 * axis], i % PATCH_WIDTH, PATCH_WIDTH, src.format)
                     + advance(0, matrix[3 * axis + 1], 2 * half + i // PATCH_WIDTH,
-                             PATCH_HEIGHT, src.format))
+                              PATCH_HEIGHT, src.format))
                 least[half][axis] = min(least[half][axis], steps[half][axis][i])
         if shared:
             least[0][axis] = least[1][axis] = min(least[0][axis], least[1][axis])
@@ -106,7 +106,7 @@ cdef inline bint _lay_out_patch(const Source* src, const double* matrix, bint sh
             step = split_position(steps[half][0][i] - least[half][0],
                                   steps[half][1][i] - least[half][1], FLOATS)
             if (step.y + (step.v > 0) + src.taps > TABLE_ROWS
-                or (step.x + (step.u > 0) + src.taps) * src.pixel_bytes > width):
+                    or (step.x + (step.u > 0) + src.taps) * src.pixel_bytes > width):
                 return False
             patches.places[half][i] = step.y * width + step.x * src.pixel_bytes
             patches.u[half][i] = pack_fractions(step) if src.format == PACKED else step.u

@@ -34,7 +34,8 @@ cdef enum:
     MANY_LANES = 1 << 10
     FLOAT64 = 1 << 11
     EWA = 1 << 12
-    ROUTE_COUNT = 13
+    AXIS_ALIGNED = 1 << 13  # 2 to 6; the plan gives that part of the output to other kernels
+    ROUTE_COUNT = 14
 
 
 # What is settled about a result and its present tile before any pixel is read.

@@ -42,9 +42,10 @@ from .nearest cimport copy_nearest
 from .needs cimport grow_needs
 from .permute_affine cimport fill_rows_of_patches, permute_affine
 from .permute_rows cimport permute_rows, plan_rows
-from .routes cimport (APPLY_BORDER, EWA, EXACT_COORDS, FILL_OUTSIDE, FLOAT64, GATHER, HALO,
-                      INCREMENTAL_COORDS, MANY_LANES, MAP_COORDS, PERMUTE_AFFINE, PERMUTE_ROWS,
-                      PERSPECTIVE_DELTAS, ROUTE_COUNT, TilePlan, choose_route, plan_result)
+from .routes cimport (APPLY_BORDER, AXIS_ALIGNED, EWA, EXACT_COORDS, FILL_OUTSIDE, FLOAT64, GATHER,
+                      HALO, INCREMENTAL_COORDS, MANY_LANES, MAP_COORDS, PERMUTE_AFFINE,
+                      PERMUTE_ROWS, PERSPECTIVE_DELTAS, ROUTE_COUNT, TilePlan, choose_route,
+                      plan_result)
 from .shuffles cimport fill_shuffles
 from .source cimport (FLOATS, NEAREST, Plane, Source, describe_part, describe_sampling,
                       describe_source, nearest_cell, tile_height)
@@ -71,6 +72,7 @@ ROUTES = {
     "many_lanes": MANY_LANES,
     "float64": FLOAT64,
     "ewa": EWA,
+    "axis_aligned": AXIS_ALIGNED,
 }
 
 fill_shuffles()
@@ -204,8 +206,8 @@ def follow_axis(indices, Py_ssize_t n, double step, double start, filter, bint t
     for i in range(len(indices)):
         position = step * i + start
         found[i] = border_index(<Py_ssize_t>nearest_cell(position, ties_up), n, border)
-        if (found[i] >= 0 if not radius else border == REPLICATE
-            or radius - 1 <= position <= n - radius):
+        if (found[i] >= 0 if not radius
+                else border == REPLICATE or radius - 1 <= position <= n - radius):
             first, end = first if end else i, i + 1
     return first, end
 

@@ -46,10 +46,9 @@ cdef inline vec _lanczos(vec d, int radius) noexcept nogil:
 
 cdef inline void expand_weights(Filter filter, float* weights, Py_ssize_t count) noexcept nogil:
     """Turn the fractions in row 1 of `weights` into a row for each tap. Linear needs no more."""
-    cdef Py_ssize_t i
     cdef float a = keys_a(filter)
     cdef vec fraction, rest
-    for i in range(ceil_div(count, VEC_PIXELS)):
+    for _ in range(ceil_div(count, VEC_PIXELS)):
         fraction = load(weights + PITCH)
         if filter < LANCZOS3:
             rest = sub_f32(splat_f32(1), fraction)
