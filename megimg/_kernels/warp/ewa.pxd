@@ -14,7 +14,7 @@ from libc.math cimport fabs
 from libc.stdint cimport INT32_MAX, int32_t
 from libc.string cimport memcpy, memset
 
-from ..common.pixels cimport F32, F64, U16, U8, Pixels, Sample, plane_at, read_samples
+from ..common.pixels cimport F32, F64, U16, U8, Border, Pixels, Sample, plane_at, read_samples
 from ..common.tasks cimport Scratch, ceil_div, reserve, round_up
 from ..common.transpose cimport transpose
 from ..simd cimport (BLOCK_BYTES, VEC_BYTES, add_f32, add_i32, add_weighed_f32, afresh,
@@ -165,17 +165,18 @@ cdef inline void _copy_run(const Source* src, const Level* level, const char* pi
                            Py_ssize_t y, Py_ssize_t taps, const char* backdrop,
                            char* copy) noexcept nogil:
     cdef const Pixels* image = &level.pixels
-    cdef const Box* held = &level.held
-    cdef Py_ssize_t size = image.pixel_stride, i, column = -1
+    cdef Box held = level.held
+    cdef Border border = src.border
+    cdef Py_ssize_t size = image.pixel_stride, width = image.width, i, column = -1
     cdef bint converts = image.sample != src.pixels.sample
-    y = held_index(y, image.height, held.top, held.bottom, src.border)
+    y = held_index(y, image.height, held.top, held.bottom, border)
     pixels += max(y, 0) * image.row_stride
     if y >= 0 and held.left <= x <= held.right - taps:
         memcpy(copy, pixels + x * size, taps * size)
         return
     for i in range(taps):
         if y >= 0:
-            column = held_index(x + i, image.width, held.left, held.right, src.border)
+            column = held_index(x + i, width, held.left, held.right, border)
         if column < 0 and converts:  # once, as the level holds its samples
             read_samples(&src.pixels, backdrop, 0, image.lanes, image.sample, copy + i * size)
             backdrop, converts = copy + i * size, False

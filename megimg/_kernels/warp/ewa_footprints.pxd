@@ -143,8 +143,8 @@ cdef inline vec next_pixel(vec positions) noexcept nogil:
 cdef inline unsigned _small_enough(const Ellipses* e, float unit) noexcept nogil:
     """For the level whose pixels are `unit` wide."""
     cdef vec area = mul_f32(e.major, at_least_f32(e.minor, splat_f32(unit)))
-    return (mask_less(e.minor, splat_f32(4 * unit)) & ~mask_less(splat_f32(MAX_AREA * unit * unit),
-                                                                 area))
+    return (mask_less(e.minor, splat_f32(4 * unit))
+            & ~mask_less(splat_f32(MAX_AREA * unit * unit), area))
 
 
 cdef inline void _find_centres(const Tile* tile, Py_ssize_t column, Py_ssize_t row,
@@ -182,8 +182,8 @@ cdef inline Ellipses _ellipses(const Centres* centres, float scale_x, float scal
     cdef vec by_x = splat_f32(scale_x), by_y = splat_f32(scale_y)
     cdef vec ux = mul_f32(centres.ux, by_x), uy = mul_f32(centres.uy, by_x)
     cdef vec vx = mul_f32(centres.vx, by_y), vy = mul_f32(centres.vy, by_y)
-    cdef vec xx = dot_f32(ux, ux, uy, uy), xy = dot_f32(ux, vx, uy, vy), yy = dot_f32(vx, vx, vy,
-                                                                                      vy)
+    cdef vec xx = dot_f32(ux, ux, uy, uy), xy = dot_f32(ux, vx, uy, vy)
+    cdef vec yy = dot_f32(vx, vx, vy, vy)
     cdef vec lean = mul_f32(sub_f32(xx, yy), half)
     cdef vec spread = at_least_f32(sqrt_f32(dot_f32(lean, lean, xy, xy)), least)
     cdef vec per_spread = div_f32(half, spread)

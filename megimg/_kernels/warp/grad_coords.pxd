@@ -113,8 +113,8 @@ cdef inline void _linear_slopes(const Source* src, const GradientRow* row, Py_ss
                 start = upper + (stride if side == 1 else lanes * size if side == 3 else 0)
                 end = start + (lanes * size if side < 2 else stride)
                 if size == 4:
-                    narrow[side] += (<const float*>gradients)[c] * ((<const float*>end)[c]
-                                                                    - (<const float*>start)[c])
+                    narrow[side] += (<const float*>gradients)[c] * (
+                        (<const float*>end)[c] - (<const float*>start)[c])
                 else:
                     wide[side] += _value(gradients, c,
                                          8) * (_value(end, c, 8) - _value(start, c, 8))

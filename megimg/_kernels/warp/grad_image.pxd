@@ -25,11 +25,14 @@ from .tile_coords cimport TileCoords, start_of
 from .weights cimport load_weight, stored_weight
 from .windows cimport Windows, windows_of
 
+ctypedef void (*Scatter)(const Windows* w, int taps, Py_ssize_t lanes) noexcept nogil
+
 
 cdef struct ImageGradient:
     Source src  # the image's gradient
     Pixels dy  # the output's
     Mapping mapping
+    Scatter scatter
     const Py_ssize_t* images  # the source image of each result
     Py_ssize_t together, bundles  # a task is one bundle of so many groups, of one image
     Py_ssize_t plan, canvas, spare_map, sink  # offsets in scratch, after the TileCoords
@@ -80,40 +83,69 @@ cdef inline void _scatter_groups(const ImageGradient* job, TilePlan* plan, Py_ss
         read_canvas(src, tile, &transfer, plane.results)
         if src.pixels.sample == F32:
             plane.windows = first_window(src, &plan.reach, plane.src)
-            _scatter_tile(src, coords, &plan.reach, &plane)
+            _scatter_tile(src, coords, &plan.reach, &plane, job.scatter)
         else:
             _scatter_float64(src, tile, &plane)
 
 
 cdef inline void _scatter_tile(const Source* src, const TileCoords* coords, const Reach* reach,
-                               const Plane* plane) noexcept nogil:
+                               const Plane* plane, Scatter scatter) noexcept nogil:
     """The output's gradient is on the canvas.
 
     Outside and border pixels are zeroed there, before all are taken as if they were inside.
     """
     cdef Py_ssize_t i
     for i in range(coords.border_count):
-        _scatter_pixel(src, coords, plane, coords.border_pixels[i], True, src.taps)
+        _scatter_border_pixel(src, coords, plane, coords.border_pixels[i])
         memset(plane.results + start_of(src, coords, coords.border_pixels[i]), 0, src.pixel_bytes)
     for i in range(coords.outside_count):
         memset(plane.results + start_of(src, coords, coords.outside_pixels[i]), 0, src.pixel_bytes)
-    if not reach.in_place:
-        return
+    cdef Windows w = windows_of(coords, reach, plane, 0)
+    if reach.in_place:
+        scatter(&w, src.taps, src.pixels.lanes)
+
+
+cdef inline Scatter choose_scatter(const Source* src) noexcept nogil:
+    """The routine for windows of float32 that lie inside the image."""
     if src.taps == 2 and src.pixels.lanes == 1:
-        _scatter_linear(windows_of(coords, reach, plane, 0))
-    elif src.taps == 2:
-        for i in range(coords.vectors * VEC_PIXELS):
-            _scatter_pixel(src, coords, plane, i, False, 2)
+        return _scatter_planar
+    return _scatter_interleaved
+
+
+cdef inline void _scatter_interleaved(const Windows* w, int taps, Py_ssize_t lanes) noexcept nogil:
+    if taps == 2:
+        _scatter_windows(w[0], 2, lanes)
     else:
-        for i in range(coords.vectors * VEC_PIXELS):
-            _scatter_pixel(src, coords, plane, i, False, src.taps)
+        _scatter_windows(w[0], taps, lanes)
 
 
-cdef inline void _scatter_linear(Windows w) noexcept nogil:
-    """One lane: the shares are worked out in vectors, and then added a pair at a time.
+cdef inline void _scatter_windows(Windows w, int taps, Py_ssize_t lanes) noexcept nogil:
+    cdef const float* gradient
+    cdef Py_ssize_t k, j
+    cdef size_t i
+    for i in range(<size_t>w.vectors * VEC_PIXELS):
+        gradient = <const float*>(w.results + w.starts[i // VEC_PIXELS]) + i % VEC_PIXELS * lanes
+        for k in range(taps):
+            for j in range(taps):
+                _add_share(<float*>(w.base + w.offsets[i] + k * w.stride) + j * lanes, gradient,
+                           lanes, stored_weight(w.horizontal + MAX_TAPS * PITCH + i, k, taps),
+                           stored_weight(w.horizontal + i, j, taps))
+
+
+cdef inline void _add_share(float* pixel, const float* gradient, Py_ssize_t lanes, float vertical,
+                            float horizontal) noexcept nogil:
+    cdef Py_ssize_t c
+    if vertical != 0 and horizontal != 0:
+        for c in range(lanes):
+            pixel[c] += gradient[c] * vertical * horizontal
+
+
+cdef inline void _scatter_planar(const Windows* windows, int taps, Py_ssize_t lanes) noexcept nogil:
+    """Linear on one lane: the shares are worked out in vectors, and added a pair at a time.
 
     Every fourth pixel goes first, as a load that straddles a recent store has to wait for it.
     """
+    cdef Windows w = windows[0]
     cdef float[2][2 * AREA] shares
     cdef Py_ssize_t vector, i, j, first
     cdef vec row
@@ -142,23 +174,18 @@ cdef inline vec _share(vec gradients, vec weights) noexcept nogil:
     return where_nonzero_f32(mul_f32(gradients, weights), weights)
 
 
-cdef inline void _scatter_pixel(const Source* src, const TileCoords* coords, const Plane* plane,
-                                Py_ssize_t i, bint on_border, int count) noexcept nogil:
+cdef inline void _scatter_border_pixel(const Source* src, const TileCoords* coords,
+                                       const Plane* plane, Py_ssize_t i) noexcept nogil:
     cdef const float* gradient = <const float*>(plane.results + start_of(src, coords, i))
     cdef const char* taps[MAX_TAPS * MAX_TAPS]
-    cdef Py_ssize_t k, j, c, lanes = src.pixels.lanes
-    cdef float horizontal, vertical
-    cdef float* pixel
-    find_taps(src, coords, plane, i, on_border, count, taps)
+    cdef Py_ssize_t k, j
+    cdef int count = src.taps
+    find_taps(src, coords, plane, i, True, count, taps)
     for k in range(count):
-        vertical = stored_weight(coords.vertical[0] + i, k, count)
         for j in range(count):
-            horizontal = stored_weight(coords.horizontal[0] + i, j, count)
-            if vertical == 0 or horizontal == 0:
-                continue
-            pixel = <float*>taps[k * count + j]
-            for c in range(lanes):
-                pixel[c] += gradient[c] * vertical * horizontal
+            _add_share(<float*>taps[k * count + j], gradient, src.pixels.lanes,
+                       stored_weight(coords.vertical[0] + i, k, count),
+                       stored_weight(coords.horizontal[0] + i, j, count))
 
 
 cdef inline void _scatter_float64(const Source* src, const Tile* tile,

@@ -104,8 +104,8 @@ cdef inline unsigned _add_steps(const Tile* tile, const Steps* steps, uint32_t s
             else:
                 a = add_i32(splat_i32(start.u), load(steps.u + i))
                 b = add_i32(splat_i32(start.v), load(steps.v + i))
-                x, y = stepped_cells(start.x, steps.x + i, a), stepped_cells(start.y, steps.y + i,
-                                                                             b)
+                x = stepped_cells(start.x, steps.x + i, a)
+                y = stepped_cells(start.y, steps.y + i, b)
                 a, b = bit_and(a, splat_i32(INT32_MAX)), bit_and(b, splat_i32(INT32_MAX))
                 store_coords(coords, at, out, x, y, mul_f32(i32_to_f32(a), unit),
                              mul_f32(i32_to_f32(b), unit))

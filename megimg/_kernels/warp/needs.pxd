@@ -5,12 +5,13 @@
 # very ones that ewa.pxd sums. Each range of taps is folded by the border, and the boxes grow to
 # hold it. No pixel is read.
 
-from libc.math cimport floor, isfinite
+from libc.math cimport INFINITY, floor
 from libc.stdint cimport int32_t
 
 from ..common.pixels cimport CONSTANT, REFLECT, REPLICATE, WRAP, Border, border_index
 from ..common.tasks cimport ceil_div
-from ..simd cimport lowest_bit, store
+from ..simd cimport (add_i32, bit_or, lowest_bit, negative_lanes_i32, splat_i32, store, sub_i32,
+                     vec)
 from .classify_tile cimport MARGIN, OUTSIDE, Reach, classify_tile
 from .ewa_footprints cimport (Descent, Footprints, Pyramid, next_footprints, shrinks_everywhere,
                               start_descent)
@@ -41,42 +42,47 @@ cdef inline void grow_needs(const Source* src, const Pyramid* pyramid, const Map
 
 cdef inline void _add_windows(const Source* src, const Tile* tile, Box* box) noexcept nogil:
     cdef Reach reach
-    cdef Py_ssize_t row, column
-    cdef double u, v, shift = 0.5 if src.format == NEAREST else 0
+    cdef double* first = reach.first_cell
+    cdef double* last = reach.last_cell
+    cdef int before = src.before, after = src.taps - 1 - before
     classify_tile(src, tile, False, &reach)
     if reach.place == OUTSIDE:
         return
-    if reach.bounds.known and not (reach.meets_border and src.border >= CONSTANT):
-        _add_cells(src, reach.first_cell[0], reach.first_cell[1], reach.last_cell[0],
-                   reach.last_cell[1], box)
-        return
+    if not reach.bounds.known or reach.meets_border and src.border >= CONSTANT:
+        if not _bound_seen_cells(src, tile, first, last):
+            return
+    _add_range(<Py_ssize_t>first[0] - before, <Py_ssize_t>last[0] + after, src.pixels.width,
+               src.border, &box.left, &box.right)
+    _add_range(<Py_ssize_t>first[1] - before, <Py_ssize_t>last[1] + after, src.pixels.height,
+               src.border, &box.top, &box.bottom)
+
+
+cdef inline bint _bound_seen_cells(const Source* src, const Tile* tile, double* first,
+                                   double* last) noexcept nogil:
+    """The cells of those pixels that may see the source. False if there are none."""
+    cdef double shift = 0.5 if src.format == NEAREST else 0, u, v
+    cdef double left = -INFINITY, top = -INFINITY, right = INFINITY, bottom = INFINITY
+    cdef double[2] low = [INFINITY, INFINITY], high = [-INFINITY, -INFINITY]
+    cdef Py_ssize_t row, column, axis
+    if src.border >= CONSTANT:
+        left, right = src.x.seen_first - shift - MARGIN, src.x.seen_last + 1 - shift + MARGIN
+        top, bottom = src.y.seen_first - shift - MARGIN, src.y.seen_last + 1 - shift + MARGIN
     for row in range(tile.height):
         for column in range(tile.width):
             position_of(tile, column, row, &u, &v)
-            if isfinite(u) and isfinite(v):
-                u = min(max(u, -FARTHEST), FARTHEST) + shift
-                v = min(max(v, -FARTHEST), FARTHEST) + shift
-                _add_cells(src, floor(u - MARGIN), floor(v - MARGIN), floor(u + MARGIN),
-                           floor(v + MARGIN), box)
-
-
-cdef inline void _add_cells(const Source* src, double left, double top, double right, double bottom,
-                            Box* box) noexcept nogil:
-    if src.border >= CONSTANT and (right < src.x.seen_first or left > src.x.seen_last
-                                   or bottom < src.y.seen_first or top > src.y.seen_last):
-        return
-    cdef int before = src.before, after = src.taps - 1 - before
-    _add_range(<Py_ssize_t>left - before, <Py_ssize_t>right + after, src.pixels.width, src.border,
-               &box.left, &box.right)
-    _add_range(<Py_ssize_t>top - before, <Py_ssize_t>bottom + after, src.pixels.height, src.border,
-               &box.top, &box.bottom)
+            if left < u < right and top < v < bottom:  # so both are finite
+                low[0], high[0] = min(low[0], u), max(high[0], u)
+                low[1], high[1] = min(low[1], v), max(high[1], v)
+    for axis in range(2):
+        first[axis] = floor(min(max(low[axis], -FARTHEST), FARTHEST) + (shift - MARGIN))
+        last[axis] = floor(min(max(high[axis], -FARTHEST), FARTHEST) + (shift + MARGIN))
+    return low[0] <= high[0]
 
 
 cdef inline void _add_footprints(const Source* src, const Pyramid* pyramid, const Tile* tile,
                                  Box* boxes) noexcept nogil:
     cdef Box wanted = Box(0, 0, tile.width, tile.height)
-    cdef int32_t[VEC_PIXELS] left, right, top, height
-    cdef Py_ssize_t row, vector, i
+    cdef Py_ssize_t row, vector
     cdef Footprints found
     cdef Descent descent
     cdef Box* box
@@ -85,17 +91,25 @@ cdef inline void _add_footprints(const Source* src, const Pyramid* pyramid, cons
             start_descent(tile, vector * VEC_PIXELS, row, wanted, &descent)
             while next_footprints(src, pyramid, &descent, &found):
                 box = boxes + (found.level - &pyramid.levels[0])
-                store(left, found.left)
-                store(right, found.right)
-                store(top, found.y)
-                store(height, found.height)
-                while found.mask:
-                    i, found.mask = lowest_bit(found.mask), found.mask & found.mask - 1
-                    # Rounding may leave a weight just beside a footprint's columns.
-                    _add_range(left[i] - 1, right[i] + 1, found.level.pixels.width, src.border,
-                               &box.left, &box.right)
-                    _add_range(top[i], top[i] + height[i] - 1, found.level.pixels.height,
-                               src.border, &box.top, &box.bottom)
+                # Rounding may leave a weight just beside a footprint's columns.
+                _add_lanes(sub_i32(found.left, splat_i32(1)), add_i32(found.right, splat_i32(2)),
+                           found.mask, found.level.pixels.width, src.border, &box.left, &box.right)
+                _add_lanes(found.y, add_i32(found.y, found.height), found.mask,
+                           found.level.pixels.height, src.border, &box.top, &box.bottom)
+
+
+cdef inline void _add_lanes(vec firsts, vec ends, unsigned mask, Py_ssize_t n, Border border,
+                            Py_ssize_t* start, Py_ssize_t* stop) noexcept nogil:
+    """As _add_range, for the taps from `firsts` up to `ends` in each lane of the mask."""
+    cdef int32_t[VEC_PIXELS] first, end
+    cdef int i
+    mask &= negative_lanes_i32(bit_or(sub_i32(firsts, splat_i32(start[0])),
+                                      sub_i32(splat_i32(stop[0]), ends)))
+    store(first, firsts)
+    store(end, ends)
+    while mask:
+        i, mask = lowest_bit(mask), mask & mask - 1
+        _add_range(first[i], end[i] - 1, n, border, start, stop)
 
 
 cdef inline void _add_range(Py_ssize_t first, Py_ssize_t last, Py_ssize_t n, Border border,

@@ -142,8 +142,8 @@ cdef inline bint permute_affine(const Source* src, const Tile* tile, const Reach
 
 cdef inline void _place_tables(const Tile* tile, const Patches* patches, CoordsFormat out,
                                Tables* tables) noexcept nogil:
-    cdef int64_t first_u = tile_corner(tile, 0, out.format), first_v = tile_corner(tile, 1,
-                                                                                   out.format)
+    cdef int64_t first_u = tile_corner(tile, 0, out.format)
+    cdef int64_t first_v = tile_corner(tile, 1, out.format)
     cdef Py_ssize_t strip, row
     cdef Split start
     cdef vec u, v

@@ -94,8 +94,8 @@ cdef inline int choose_route(const Source* src, int allowed, TilePlan* plan) noe
         return route | MANY_LANES
     if route & APPLY_BORDER:
         return route | GATHER
-    if plan.has_patches and tile.height % PATCH_HEIGHT == 0 and (route & HALO
-                                                                 or tables_are_held(src, reach)):
+    if (plan.has_patches and tile.height % PATCH_HEIGHT == 0
+            and (route & HALO or tables_are_held(src, reach))):
         return route | PERMUTE_AFFINE
     if allowed & PERMUTE_ROWS and not route & HALO and rows_are_held(src, reach):
         return route | PERMUTE_ROWS

@@ -42,9 +42,9 @@ cdef inline void fill_shuffles() noexcept:
         for k in range(2):
             SHUFFLES.twice[k][byte] = byte // 4 * 4 + 2 * k + byte % 2
             for back in range(2):
-                SHUFFLES.six_bytes[back][k][byte] = (255 if byte % 4 > 1 or byte >= 12
-                                                     else 4 * back + 6 * k + byte // 4 * 2
-                                                     + byte % 2)
+                SHUFFLES.six_bytes[back][k][byte] = (
+                    255 if byte % 4 > 1 or byte >= 12
+                    else 4 * back + 6 * k + byte // 4 * 2 + byte % 2)
         for k in range(1, 5):
             SHUFFLES.interleaved[k - 1][byte] = byte % k * 4 + byte // k % 4
             if k < 4:

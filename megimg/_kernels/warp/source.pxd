@@ -129,6 +129,8 @@ cdef inline Py_ssize_t held_index(Py_ssize_t p, Py_ssize_t n, Py_ssize_t start, 
     """As border_index, but kept to the pixels from `start` to `stop`."""
     if start <= p < stop:
         return p
+    if border == REPLICATE:
+        return start if p < start else stop - 1
     p = border_index(p, n, border)
     return p if p < 0 else min(max(p, start), stop - 1)
 

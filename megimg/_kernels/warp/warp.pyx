@@ -18,7 +18,6 @@ A pixel has the same bits on every instruction set, in every layout, and in any 
 output: a region is made of the whole output's tiles, of which only the wanted part is written.
 """
 
-from libc.stdint cimport INT32_MAX
 from libc.string cimport memcpy, memset
 
 from ..common.pixels cimport (CONSTANT, F64, I16, REPLICATE, TRANSPARENT, U16, Border, Pixels,
@@ -36,7 +35,7 @@ from .ewa_footprints cimport MAX_LEVELS, Pyramid, describe_pyramid
 from .fill cimport fill_box
 from .float64 cimport sample_float64
 from .grad_coords cimport CoordsGradient, grad_coords_task
-from .grad_image cimport ImageGradient, grad_image_task
+from .grad_image cimport ImageGradient, choose_scatter, grad_image_task
 from .halo cimport HALO_PIXELS, fill_halo, may_use_halo
 from .nearest cimport copy_nearest
 from .needs cimport grow_needs
@@ -184,7 +183,7 @@ def needs(size, copies, coordinates, output_size, region, filter, Border border,
     describe_pyramid(&src, copies, &pyramid)
     wanted.left, wanted.top, wanted.right, wanted.bottom = region
     for i in range(pyramid.count):
-        boxes[i] = Box(INT32_MAX, INT32_MAX, 0, 0)
+        boxes[i] = Box(pyramid.levels[i].pixels.width, pyramid.levels[i].pixels.height, 0, 0)
     with nogil:
         for i in range(results):
             grow_needs(&src, &pyramid if antialias else NULL, &mapping, i, wanted, boxes)
@@ -220,6 +219,7 @@ def scatter(grad_image, grad_output, coordinates, images, filter, bint ties_up, 
     describe(grad_output, &job.dy)
     describe_mapping(coordinates, job.dy.height, job.dy.width, &job.mapping)
     job.images, job.plan = <const Py_ssize_t*>data_of(images), round_up(sizeof(TileCoords), 64)
+    job.scatter = choose_scatter(&job.src)
     cdef Scratch used = scratch_of(job.plan + sizeof(TilePlan))
     job.canvas = reserve(&used, canvas_bytes(&job.src, &job.mapping))
     job.spare_map = reserve(&used, spare_map_bytes(&job.mapping))
