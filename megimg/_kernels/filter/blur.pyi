@@ -5,15 +5,18 @@ from numpy.typing import NDArray
 
 from ..common.pixels import Border, Described
 
+ROUTES: tuple[str, ...]
+
 def blur(
     src: Described,
     dst: Described,
-    down: NDArray[np.float64],
-    across: NDArray[np.float64],
+    vertical: NDArray[np.float64],
+    horizontal: NDArray[np.float64],
     border: Border,
     fill: NDArray[Any] | None,
     threads: int,
-) -> None: ...
+    origin: tuple[int, int] = ...,
+) -> str: ...
 def blur_coarsely(
     src: Described,
     dst: Described,
@@ -21,4 +24,5 @@ def blur_coarsely(
     border: Border,
     fill: NDArray[Any] | None,
     threads: int,
-) -> None: ...
+    origin: tuple[int, int] = ...,
+) -> str: ...

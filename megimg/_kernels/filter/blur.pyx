@@ -1,140 +1,93 @@
-"""A symmetric separable filter that keeps the image's size.
+"""A symmetric separable filter: the entry points, and the choice of route.
 
-Its taps are the same at every pixel, so unlike a resize it needs no turn: filtering across is
-loads at a few offsets, from the source itself or, near its sides, from a `line` that has margins.
-Both passes add a tap to its mirror image before they multiply. The image is taken in panels narrow
-enough for the rows between the passes to stay cached. There are three methods:
+The taps are the same at every pixel, so unlike a resize this needs no transposing: the horizontal
+pass is loads at a few offsets. There are three routes:
 
-- ring.pxi filters rows across into a ring, and that down.
-- short.pxi gives the same bits for short kernels, with both passes in registers.
-- coarse.pxi filters uint8 by wide kernels, from a fraction of the rows and taps.
+- ring.pxd filters rows horizontally into a ring buffer, and that vertically.
+- fused.pxd gives the same bits for short kernels, with both passes in registers.
+- coarse.pxd filters uint8 by wide kernels, from a fraction of the rows and taps.
+
+The destination may be any rectangle of the filtered source. Neither the route nor any sum depends
+on the size of either, so a part of an image gives the same bits as the whole.
 """
 
-from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int32_t
 
-from ..common.floats cimport read_floats, write_floats
-from ..common.pixels cimport (F32, F64, I16, I32, REPLICATE, U8, U16, U32, WRAP, Border, Pixels,
-                              as_light, border_index, data_of, describe, holds, plane_at,
-                              read_samples, write_samples)
-from ..simd cimport (VEC_BYTES, add_dot_i16, add_f32, add_f64, add_i16, average_u16,
-                     average_u8_as_q7, load, load_once, load_u8_as_i16, mul_add_f32, mul_f32,
-                     mul_f64, mul_q15, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
-                     narrowed_in_order, prefetch, prefetch_far, shift_right_i16, shift_right_i32,
-                     splat_f32, splat_f64, splat_i32, store, store_first, sub_i16, vec, zip_high,
-                     zip_low)
-from ..common.tasks cimport (Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of,
-                             threads_worth_waking)
-
-# What is filtered across. The sums of uint8 are int16 in Q7, whose mirrored taps are averaged
-# rather than added, and a vector of it makes two: from the low and the high half of each block.
-ctypedef fused sample:
-    uint8_t
-    float
-    double
-
-cdef enum:
-    PARTS = 4  # vectors filtered across at a time
-    STEP = PARTS * VEC_BYTES
-    CACHED_BYTES = 3 << 17  # for the rows between the passes
+from ..common.pixels cimport Border, Pixels, data_of, describe
+from .coarse cimport CoarseAxis, filter_coarsely
+from .fused cimport MAX_FUSED_RADIUS, filter_fused
+from .ring cimport filter_by_ring
+from .tiles cimport Images, threads_for
+from .weights cimport Kernel, converted, precise_size
 
 
-cdef struct Kernel:
-    Py_ssize_t radius
-    const void* weights  # from the centre outwards
+cdef enum Route:
+    RING_Q7
+    RING_F32
+    RING_F64
+    FUSED_Q7
+    FUSED_F32
 
 
-cdef struct Job:
-    Pixels src, dst
-    Kernel down, across
-    Border border
-    const double* fill  # the constant border, as (groups, lanes)
-    int size  # of a sample in a line
-    Py_ssize_t reach  # pixels in each of a line's margins
-    Py_ssize_t panel, panels, band, bands  # a task is a band of rows of a panel of a plane
-    Py_ssize_t slots  # rows in the ring; if as many as the image has, they are simply its rows
-    Py_ssize_t lines, ring, constant, pointers, results  # offsets in scratch
-    Py_ssize_t line_pitch, pitch
+# In the order of the enum.
+ROUTES = "ring_q7", "ring_f32", "ring_f64", "fused_q7", "fused_f32", "coarse"
 
 
-# A task's part of the image. `count` is the samples in one of its rows.
-cdef struct Panel:
-    const char* src
-    char* dst
-    Py_ssize_t channel  # the plane's first
-    Py_ssize_t left, right, top, bottom, count
-    char* scratch
+def blur(src, dst, vertical, horizontal, Border border, fill, int threads, origin=(0, 0)):
+    """Filter the View `src` into `dst`, whose first pixel lies at the (y, x) of `origin`.
 
-
-include "blur_parts/weights.pxi"
-include "blur_parts/sums.pxi"
-include "blur_parts/lines.pxi"
-include "blur_parts/ring.pxi"
-include "blur_parts/short.pxi"
-include "blur_parts/coarse.pxi"
-
-
-def blur(src, dst, down, across, Border border, fill, int threads):
-    """Filter the View `src` into `dst`.
-
-    `down` and `across` are float64 weights from the centre outwards. `fill` is float64 too;
-    only the constant border needs one.
+    `vertical` and `horizontal` are float64 weights from the centre outwards. `fill` is float64
+    too; only the constant border needs one. Returns the route's name.
     """
-    cdef Job job
-    _start(&job, src, dst, border, fill)
-    job.down, job.across = _kernel_of(down), _kernel_of(across)
-    job.size, job.reach = _sample_bytes(&job), job.across.radius
-    weights = [_convert(&job.down, job.size), _convert(&job.across, job.size)]
-    threads = _threads_for(&job, threads, (job.down.radius + job.across.radius + 3) * job.size)
-    if job.size < 8 and 1 <= job.down.radius == job.across.radius <= SHORT:
-        _blur_short(&job, threads)
+    cdef Images images = _images(src, dst, origin, border, fill)
+    cdef Kernel rows = _kernel(vertical), columns = _kernel(horizontal)
+    cdef Route route = _choose_route(&images.src, rows, columns)
+    cdef int size = 1 if route in (RING_Q7, FUSED_Q7) else 8 if route == RING_F64 else 4
+    cdef bytearray memory = bytearray(4 * (rows.radius + columns.radius + 2))
+    rows = converted(rows, size, <char*>memory)
+    columns = converted(columns, size, <char*>memory + 4 * (rows.radius + 1))
+    threads = threads_for(&images.dst, threads, (rows.radius + columns.radius + 3) * size)
+    if route in (FUSED_Q7, FUSED_F32):
+        filter_fused(&images, rows, columns, size, threads)
     else:
-        _blur_by_ring(&job, threads)
-    del weights
+        filter_by_ring(&images, rows, columns, size, threads)
+    return ROUTES[route]
 
 
-cdef Kernel _kernel_of(weights) except *:
+def blur_coarsely(src, dst, plan, Border border, fill, int threads, origin=(0, 0)):
+    """Filter the View `src`, of packed uint8, by a CoarsePlan. The rest is as for `blur`."""
+    cdef Images images = _images(src, dst, origin, border, fill)
+    filter_coarsely(&images, _coarse_axis(plan.down), _coarse_axis(plan.across),
+                    <const int32_t*>data_of(plan.blends), threads_for(&images.dst, threads, 12))
+    return "coarse"
+
+
+cdef Route _choose_route(const Pixels* src, Kernel vertical, Kernel horizontal) noexcept:
+    cdef int size = precise_size(src, vertical, horizontal)
+    if size == 8:
+        return RING_F64
+    if 1 <= vertical.radius == horizontal.radius <= MAX_FUSED_RADIUS:
+        return FUSED_Q7 if size == 1 else FUSED_F32
+    return RING_Q7 if size == 1 else RING_F32
+
+
+cdef Images _images(src, dst, origin, Border border, fill) except *:
+    cdef Images images
+    describe(src, &images.src)
+    describe(dst, &images.dst)
+    images.top, images.left = origin
+    if not (0 <= images.top <= images.src.height - images.dst.height
+            and 0 <= images.left <= images.src.width - images.dst.width):
+        raise ValueError("the destination must lie within the source")
+    images.border, images.fill = border, NULL
+    if fill is not None:
+        images.fill = <const double*>data_of(fill)
+    return images
+
+
+cdef Kernel _kernel(weights) except *:
     return Kernel(len(weights) - 1, data_of(weights))
 
 
-cdef int _start(Job* job, src, dst, Border border, fill) except -1:
-    describe(src, &job.src)
-    describe(dst, &job.dst)
-    job.border, job.fill = border, NULL
-    if fill is not None:
-        job.fill = <const double*>data_of(fill)
-
-
-cdef int _threads_for(const Job* job, int threads, double effort) noexcept:
-    """`effort` is for one sample, in 80ths of a nanosecond."""
-    return threads_worth_waking(threads, effort * job.src.batch * job.src.groups * job.src.height
-                                * job.src.width * job.src.lanes / 80)
-
-
-cdef Py_ssize_t _split(Job* job, Py_ssize_t samples, Py_ssize_t overlap, int threads) noexcept:
-    """Plan panels of about so many samples, and bands that share `overlap` rows with the next.
-
-    Returns the number of tasks.
-    """
-    cdef Py_ssize_t planes = job.src.batch * job.src.groups, width = job.src.width
-    job.panels = ceil_div(width, max(samples // job.src.lanes, job.reach // 32, 4))
-    job.panel = ceil_div(width, job.panels)
-    job.panel = min(round_up(job.panel, 64) if job.panel > 64 else job.panel, width)
-    job.panels = ceil_div(width, job.panel)
-    job.bands = 1
-    if threads > 1:
-        job.bands = min(ceil_div(4 * threads, planes * job.panels),
-                        round_up(ceil_div(job.src.height, 8 * overlap + 1), threads))
-    job.band = max(ceil_div(job.src.height, job.bands), overlap)
-    job.bands = ceil_div(job.src.height, job.band)
-    return planes * job.panels * job.bands
-
-
-cdef Panel _panel_of(const Job* job, Py_ssize_t task, char* scratch) noexcept nogil:
-    cdef Py_ssize_t plane = task // job.panels // job.bands
-    cdef Py_ssize_t top = task // job.panels % job.bands * job.band
-    cdef Py_ssize_t left = task % job.panels * job.panel
-    cdef Py_ssize_t right = min(left + job.panel, job.src.width)
-    return Panel(plane_at(&job.src, plane), plane_at(&job.dst, plane),
-                 plane % job.src.groups * job.src.lanes, left, right, top,
-                 min(top + job.band, job.src.height), (right - left) * job.src.lanes, scratch)
+cdef CoarseAxis _coarse_axis(axis) except *:
+    return CoarseAxis(axis.step, _kernel(axis.spline), _kernel(axis.taps))

@@ -9,31 +9,38 @@ class Reduction(IntEnum):
     SUM = ...
 
 _Axis = tuple[int, int, int] | None
+_Part = tuple[int, int, int, int] | None
+
+VERTICAL_ROUTES: tuple[str, ...]
+HORIZONTAL_ROUTES: tuple[str, ...]
+MAXIMA_ROUTES: tuple[str, ...]
 
 def pool(
     src: Described,
     dst: Described,
-    down: _Axis,
-    across: _Axis,
+    vertical: _Axis,
+    horizontal: _Axis,
     reduction: Reduction,
     zero_point: int,
     truncate: bool,
     threads: int,
-) -> None: ...
+    rows: _Part = None,
+    columns: _Part = None,
+) -> tuple[str, str]: ...
 def route_to_maxima(
     src: Described,
     maxima: Described,
     grad_output: Described,
     grad_image: Described,
-    down: _Axis,
-    across: _Axis,
+    vertical: _Axis,
+    horizontal: _Axis,
     threads: int,
-) -> None: ...
+) -> str: ...
 def route_to_argmax(
     src: Described,
     grad_output: Described,
     grad_image: Described,
-    down: _Axis,
-    across: _Axis,
+    vertical: _Axis,
+    horizontal: _Axis,
     threads: int,
-) -> None: ...
+) -> str: ...
