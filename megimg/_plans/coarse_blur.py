@@ -1,8 +1,8 @@
 """Plans a wide blur of uint8 that skips most of its work, and still lies under a level from exact.
 
-A wide kernel is nearly a sum of cubic B-splines that stand a `step` apart. Across, the image is
-smoothed by one spline, and the kernel then needs only every step-th tap. Down, only every step-th
-smoothed row is even made, and the spline serves again to blend the rows between.
+A wide kernel is nearly a sum of cubic B-splines that stand a `step` apart. Horizontally, the image
+is smoothed by one spline, and the kernel then needs only every step-th tap. Vertically, only every
+step-th smoothed row is even made, and the spline serves again to blend the rows between.
 
 The steps are chosen by the worst error that any image could show, with the weights as rounded.
 """
@@ -35,26 +35,37 @@ class CoarseAxis(NamedTuple):
     taps: NDArray[np.int16]
     error: float
 
+    @property
+    def halo(self) -> int:
+        """How far from a pixel its taps read, through the spline."""
+        return (len(self.taps) - 1) * self.step + len(self.spline) - 1
+
 
 class CoarsePlan(NamedTuple):
-    down: CoarseAxis
-    across: CoarseAxis
+    vertical: CoarseAxis
+    horizontal: CoarseAxis
     blends: NDArray[np.int16]
 
     def cost(self) -> float:
         """Of a sample, in pairs of taps of the plain method."""
-        down, across = (len(axis.spline) + len(axis.taps) for axis in (self.down, self.across))
-        return 4 + 1.3 * (down + 1.6 * across) / self.down.step
+        y, x = (len(axis.spline) + len(axis.taps) for axis in (self.vertical, self.horizontal))
+        return 4 + 1.3 * (y + 1.6 * x) / self.vertical.step
+
+    def blended_rows(self, top: int, bottom: int) -> tuple[int, int]:
+        """The span of the coarse rows from which these are blended: four for each."""
+        step = self.vertical.step
+        return (top // step - 1) * step, ((bottom - 1) // step + 2) * step + 1
 
 
-def plan_coarsely(down: Weights, across: Weights) -> CoarsePlan | None:
+def plan_coarsely(vertical: Weights, horizontal: Weights) -> CoarsePlan | None:
     """For two kernels given from the centre outwards; None if int16 is too coarse for them."""
-    # A step down saves work on both axes, so it has first call on the error.
-    rows = _coarsest(down, math.inf, 0.62 * _ALLOWED, True)
+    # A vertical step saves work on both axes, so it has first call on the error.
+    rows = _coarsest(vertical, math.inf, 0.62 * _ALLOWED, True)
     if rows is None:
         return None
-    # Beyond this step, smoothing across costs more than it saves.
-    columns = _coarsest(across, math.sqrt(len(across) / 2) + 1, _ALLOWED - rows.error, False)
+    # Beyond this step, smoothing horizontally costs more than it saves.
+    longest = math.sqrt(len(horizontal) / 2) + 1
+    columns = _coarsest(horizontal, longest, _ALLOWED - rows.error, False)
     if columns is None:
         return None
     return CoarsePlan(rows, columns, _blends(rows.step)[:, 1:].repeat(2, 1).astype(np.int16))

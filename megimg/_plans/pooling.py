@@ -1,5 +1,7 @@
 """The maximum or the mean of windows, and the dtypes that need stand-ins for it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._arrays.images import Array
@@ -16,8 +18,19 @@ from .adjoints import narrowed, through_transposes, work_dtype
 from .plan import Effect, Plan, scaling
 
 Axis = tuple[int, int, int] | None  # window, stride and padding; or proportional windows
+Route = tuple[str, str]  # vertical and horizontal
 
 _EXACT_AREA = 2**19  # up to which float64 rounds a mean of 32-bit integers as integers would
+
+
+class _Windows(NamedTuple):
+    """The kernel's geometry. For a region, `rows` and `columns` each hold the whole input's length,
+    the whole output's, and where the parts of the two start."""
+
+    vertical: Axis
+    horizontal: Axis
+    rows: tuple[int, int, int, int] | None = None
+    columns: tuple[int, int, int, int] | None = None
 
 
 class PoolPlan(Plan):
@@ -40,6 +53,7 @@ class PoolPlan(Plan):
         self.paints = mode == "average" and any(a and a[2] for a in (vertical, horizontal))
         self.source, self.output = source, source.resized(*size, self.paints)
         self._axes, self._mode, self._truncates = (vertical, horizontal), mode, truncates
+        self._whole = _Windows(vertical, horizontal)
         kind, _, zero_point = source.quantized or ("", 1, 0)
         self._zero_point = zero_point if kind.startswith("quint") else 0
 
@@ -53,19 +67,25 @@ class PoolPlan(Plan):
         return scaling(*y, *x)
 
     def needs(self, region: Region) -> Region:
-        return self.source.whole
+        spans = region.rows, region.columns
+        return Region.of(*map(_pixels_read, spans, self._axes, self.source.size, self.output.size))
 
-    def run(self, src: View, dst: View, region: Region | None = None) -> object:
+    def run(self, src: View, dst: View, region: Region | None = None) -> Route:
+        windows, mode, sample = self._whole, self._mode, src.sample
         if region:
-            return self.run_and_crop(src, dst, region)
-        axes, mode, sample = self._axes, self._mode, src.sample
+            given, (height, width), size = self.needs(region), self.source.size, self.output.size
+            rows = height, size[0], given.top, region.top
+            windows = _Windows(*self._axes, rows, (width, size[1], given.left, region.left))
         if sample is Sample.OPAQUE:
-            _maximum_by_stand_ins(src, dst, *axes)
-        elif mode != "max" and sample in (Sample.U32, Sample.I32) and _is_vast(src, dst, *axes):
-            _mean_by_halves(src, dst, *axes, mode)
-        else:
-            return _run(src, dst, *axes, mode, self._zero_point, self._truncates)
-        return None
+            return _maximum_by_stand_ins(src, dst, windows)
+        if mode != "max" and sample in (Sample.U32, Sample.I32) and self._is_vast():
+            return _mean_by_halves(src, dst, windows, mode)
+        return _run(src, dst, windows, mode, self._zero_point, self._truncates)
+
+    def _is_vast(self) -> bool:
+        axes = zip(self._axes, self.source.size, self.output.size, strict=True)
+        height, width = (axis[0] if axis else n // m + 2 for axis, n, m in axes)
+        return height * width > _EXACT_AREA
 
     def adjoint(self, dy: View, src: View) -> Array:
         return self._adjoint(dy, src, to_one=False)
@@ -94,26 +114,30 @@ class PoolPlan(Plan):
             pooling.route_to_argmax(pixels, given, dx, vertical, horizontal, threads)
         else:
             maxima = View(allocate(dy.array.shape, dtype), src.layout, None)
-            pooling.pool(
-                pixels, maxima, vertical, horizontal, pooling.Reduction.MAXIMUM, 0, False, threads
-            )
+            _run(pixels, maxima, self._whole, "max")
             pooling.route_to_maxima(pixels, maxima, given, dx, vertical, horizontal, threads)
         return narrowed(dx.array, dy.array.dtype)
 
 
+def _pixels_read(outputs: tuple[int, int], axis: Axis, n: int, m: int) -> tuple[int, int]:
+    """The span of these outputs' windows; or the nearest pixel, if they hold only padding."""
+    first, end = outputs
+    if axis is None:
+        return first * n // m, -(-end * n // m)
+    window, stride, padding = axis
+    start, stop = first * stride - padding, (end - 1) * stride - padding + window
+    return min(max(start, 0), n - 1), max(min(stop, n), 1)
+
+
 def _run(
-    src: View,
-    dst: View,
-    vertical: Axis,
-    horizontal: Axis,
-    mode: str,
-    zero_point: int = 0,
-    cut: bool = False,
-) -> object:
-    reduction = getattr(kernels.pool.Reduction, _REDUCTIONS[mode])
-    return kernels.pool.pool(
-        src, dst, vertical, horizontal, reduction, zero_point, cut, get_num_threads()
+    src: View, dst: View, windows: _Windows, mode: str, zero_point: int = 0, cut: bool = False
+) -> Route:
+    vertical, horizontal, rows, columns = windows
+    reduction, threads = getattr(kernels.pool.Reduction, _REDUCTIONS[mode]), get_num_threads()
+    route: Route = kernels.pool.pool(
+        src, dst, vertical, horizontal, reduction, zero_point, cut, threads, rows, columns
     )
+    return route
 
 
 _REDUCTIONS = {
@@ -125,58 +149,54 @@ _REDUCTIONS = {
 
 
 def _pooled(
-    array: Array, dst: View, dtype: type, vertical: Axis, horizontal: Axis, mode: str
-) -> Array:
+    array: Array, dst: View, dtype: type, windows: _Windows, mode: str
+) -> tuple[Array, Route]:
     """`array` pooled into a new array of `dtype`, which is laid out as `dst` is."""
     result = View(allocate(dst.array.shape, np.dtype(dtype)), dst.layout, None)
-    _run(View(array, dst.layout, None), result, vertical, horizontal, mode)
-    return result.array
+    return result.array, _run(View(array, dst.layout, None), result, windows, mode)
 
 
-def _maximum_by_stand_ins(src: View, dst: View, vertical: Axis, horizontal: Axis) -> None:
+def _maximum_by_stand_ins(src: View, dst: View, windows: _Windows) -> Route:
     """For bool, 64-bit integers and long doubles: anything in the same order will do."""
     values = src.array
     if values.dtype.kind == "b":
-        dst.array[...] = _pooled(values.view(np.uint8), dst, np.uint8, vertical, horizontal, "max")
-        return
+        dst.array[...], route = _pooled(values.view(np.uint8), dst, np.uint8, windows, "max")
+        return route
     require_memory(8 * values.size, "the image as float64")  # before the search for its range
     if values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) <= 2**53:
-        dst.array[...] = _pooled(
-            copied(values, np.float64), dst, np.float64, vertical, horizontal, "max"
-        )
-    else:
-        require_memory(values.size * (3 * values.itemsize + 25), "ranking the image's values")
-        distinct, ranks = np.unique(values, return_inverse=True)  # NaN sorts last, and so wins
-        ranks = ranks.reshape(values.shape).astype(np.float64)
-        dst.array[...] = distinct[
-            _pooled(ranks, dst, np.float64, vertical, horizontal, "max").astype(np.intp)
-        ]
+        dst.array[...], route = _pooled(copied(values, np.float64), dst, np.float64, windows, "max")
+        return route
+    require_memory(values.size * (3 * values.itemsize + 25), "ranking the image's values")
+    distinct, ranks = np.unique(values, return_inverse=True)  # NaN sorts last, and so wins
+    if values.dtype.kind == "f":  # The sign of a zero or a NaN would be that of any such pixel.
+        distinct = np.where(np.isnan(distinct), np.nan, distinct + 0)
+    stand_ins = ranks.reshape(values.shape).astype(np.float64)
+    maxima, route = _pooled(stand_ins, dst, np.float64, windows, "max")
+    dst.array[...] = distinct[maxima.astype(np.intp)]
+    return route
 
 
-def _is_vast(src: View, dst: View, vertical: Axis, horizontal: Axis) -> bool:
-    height = vertical[0] if vertical else src.height // dst.height + 2
-    return height * (horizontal[0] if horizontal else src.width // dst.width + 2) > _EXACT_AREA
-
-
-def _mean_by_halves(src: View, dst: View, vertical: Axis, horizontal: Axis, mode: PoolMode) -> None:
+def _mean_by_halves(src: View, dst: View, windows: _Windows, mode: PoolMode) -> Route:
     """Sum the upper and lower 16 bits apart, which float64 does exactly, and divide as integers."""
 
-    def sums(part: Array) -> Array:
-        return _pooled(part, dst, np.float64, vertical, horizontal, "sum").astype(np.int64)
+    def sums(part: Array) -> tuple[Array, Route]:
+        totals, route = _pooled(part, dst, np.float64, windows, "sum")
+        return totals.astype(np.int64), route
 
     values = src.array
     require_memory(values.nbytes + 64 * dst.array.size, "exact means of such large windows")
-    high, low = sums(values >> 16), sums(values & 0xFFFF)
+    (high, route), (low, _) = sums(values >> 16), sums(values & 0xFFFF)
     counts: Array | int
-    if mode == "average" and vertical and horizontal:
-        counts = vertical[0] * horizontal[0]
+    if mode == "average" and windows.vertical and windows.horizontal:
+        counts = windows.vertical[0] * windows.horizontal[0]
     else:
-        counts = sums(np.broadcast_to(np.uint8(1), values.shape))
+        counts, _ = sums(np.broadcast_to(np.uint8(1), values.shape))
     # Long division, in which nothing outgrows int64.
     upper, rest = np.divmod(high, counts)
     lower, rest = np.divmod(np.where(high < 0, rest - counts, rest) * 65536 + low, counts)
     floor = (upper + (high < 0)) * 65536 + lower
     dst.array[...] = floor + (2 * rest + (floor >= 0) > counts)
+    return route
 
 
 def _mean_taps(axis: Axis, n: int, m: int, mode: PoolMode) -> taps.Taps:

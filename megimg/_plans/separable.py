@@ -55,23 +55,36 @@ class SeparablePlan(Plan):
         self._weights: _Weights | None = None
 
     def needs(self, region: Region) -> Region:
-        return self.source.whole
+        vertical, horizontal, coarse = self._weights or self._make_weights()
+        rows, y_halo, x_halo, step = region.rows, len(vertical) - 1, len(horizontal) - 1, 1
+        if coarse:
+            rows, step = coarse.blended_rows(*rows), coarse.vertical.step
+            y_halo, x_halo = coarse.vertical.halo, coarse.horizontal.halo
+        height, width = self.source.size
+        top, bottom = _pixels_read(rows, y_halo, height, self._border)
+        left, right = _pixels_read(region.columns, x_halo, width, self._border)
+        # The kernel counts coarse rows from the first that it is given.
+        return Region(left, top - top % step, right, bottom)
 
     def run(self, src: View, dst: View, region: Region | None = None) -> object:
+        vertical, horizontal, coarse = self._weights or self._make_weights()
+        origin = 0, 0
         if region:
-            return self.run_and_crop(src, dst, region)
-        if not self._weights:
-            is_bytes = self.source.sample is Sample.U8 and not self._light
-            self._weights = _weights(*self._windows, *self.source.size, self._border, is_bytes)
-        vertical, horizontal, coarse = self._weights
-        rest = BORDER_TAGS[self._border], self._fill, get_num_threads()
+            # The kernel takes the part for an image: taps leave it only where they leave the whole.
+            given = self.needs(region)
+            origin = region.top - given.top, region.left - given.left
+        rest = BORDER_TAGS[self._border], self._fill, get_num_threads(), origin, coarse
         if self._light:
             with as_light(src, dst, self._light) as views:
                 return kernels.blur.blur(*views, vertical, horizontal, *rest)
-        if coarse:
-            packed = src if has_packed_rows(src) else View(copied(src.array), src.layout, None)
-            return kernels.blur.blur_coarsely(packed, dst, coarse, *rest)
+        if coarse and not has_packed_rows(src):
+            src = View(copied(src.array), src.layout, None)
         return kernels.blur.blur(src, dst, vertical, horizontal, *rest)
+
+    def _make_weights(self) -> "_Weights":
+        is_bytes = self.source.sample is Sample.U8 and not self._light
+        self._weights = _weights(*self._windows, *self.source.size, self._border, is_bytes)
+        return self._weights
 
     def adjoint(self, dy: View, src: View) -> Array:
         border = self._border
@@ -90,6 +103,17 @@ class SeparablePlan(Plan):
         sums = filtered(View(padded, dy.layout, None), "constant")
         dx = fold_margins(sums, self.source.whole.shifted(top, left), border)
         return narrowed(dx, dy.array.dtype)
+
+
+def _pixels_read(span: tuple[int, int], halo: int, n: int, border: str) -> tuple[int, int]:
+    """The least span of an axis of `n` that holds what `span` and its halo show."""
+    start, end = span[0] - halo, span[1] + halo
+    if border == "wrap" and (start < 0 or end > n):
+        return 0, n
+    if border in ("reflect", "reflect_101"):
+        skipped = border == "reflect_101"
+        start, end = min(start, 2 * n - skipped - end), max(end, skipped - start)
+    return max(start, 0), min(end, n)
 
 
 class _Weights(NamedTuple):

@@ -2,6 +2,7 @@ from functools import lru_cache
 
 import numpy as np
 import pytest
+from filtering import route_of
 from reference.blur import gaussian_blur as exact_blur
 from support import (
     DTYPES,
@@ -17,7 +18,7 @@ from support import (
 )
 
 import megimg
-from megimg import gaussian_blur, pad
+from megimg import Pipeline, gaussian_blur, pad
 from megimg._ops.blur import Gaussian
 from megimg._options import BLUR_BORDERS
 from megimg._plans import separable
@@ -26,6 +27,11 @@ from megimg._plans import separable
 def check(image, **options):
     result = everywhere(lambda: gaussian_blur(image, layout="HWC", **options))
     assert_close(result, exact_blur(image, **options), image.dtype)
+
+
+def check_route(prefix, image, **options):
+    check(image, **options)
+    assert route_of(Pipeline().gaussian_blur(**options), image).startswith(prefix)
 
 
 @pytest.mark.parametrize("sigma", [0.3, 0.6, 1.2, 3, 8, 12, 14, 30])
@@ -54,7 +60,11 @@ def test_random_sizes_channels_and_kernels(rng, dtype, border):
 def test_short_kernels(rng, dtype, ksize, border):
     for shape in (2, 3, 1), (21, 192, 1), (37, 101, 3), (14, 1024, 4), (19, 700, 37):
         image = against_guard(noise(rng, shape, dtype), rng.choice(["start", "end"]))
-        check(image, sigma=(1.1, 1.7), ksize=ksize, border=border, border_value=7)
+        options = {"sigma": (1.1, 1.7), "ksize": ksize, "border": border, "border_value": 7}
+        if shape[0] > ksize:
+            check_route("fused" if ksize <= 9 else "ring", image, **options)
+        else:  # the kernel is folded, to a length that follows the border
+            check(image, **options)
 
 
 @pytest.fixture
@@ -62,10 +72,10 @@ def plans(monkeypatch):
     """Has every blur that can take the coarse method do so, and lists their plans."""
     made = []
 
-    def plan(down, across, height, width, border):
+    def plan(vertical, horizontal, height, width, border):
         halves = (
-            separable.half_kernel(down, 10**6, border),
-            separable.half_kernel(across, 10**6, border),
+            separable.half_kernel(vertical, 10**6, border),
+            separable.half_kernel(horizontal, 10**6, border),
         )
         made.append(separable.plan_coarsely(*halves))
         return made[-1]
@@ -83,7 +93,7 @@ def plans(monkeypatch):
 def test_the_coarse_method(rng, plans, sigma, ksize, border):
     for shape in (1, 1, 1), (3, 17, 2), (150, 131, 3), (20, 900, 19):
         image = against_guard(noise(rng, shape), rng.choice(["start", "end"]))
-        check(image, sigma=sigma, ksize=ksize, border=border, border_value=200)
+        check_route("coarse", image, sigma=sigma, ksize=ksize, border=border, border_value=200)
     assert plans
     assert all(plans)
 
@@ -92,7 +102,7 @@ def test_the_coarse_method(rng, plans, sigma, ksize, border):
 def test_the_coarse_method_on_the_images_that_suit_it_worst(plans, sigma, ksize):
     """Such an image is white just where the method weighs a pixel more than it should."""
     gaussian_blur(np.zeros((1, 1), np.uint8), sigma, ksize=ksize)
-    down, across, blends = plans[0]
+    vertical, horizontal, blends = plans[0]
     side, centre = 2 * 96 + 1, 96
 
     def kernel(weights, step=1):
@@ -105,15 +115,18 @@ def test_the_coarse_method_on_the_images_that_suit_it_worst(plans, sigma, ksize)
 
     exact = kernel(65536 * separable.half_kernel(Gaussian(sigma, ksize), side, "constant"))
     exact[centre] /= 2
-    for row in range(down.step):
+    for row in range(vertical.step):
         shares = [32768 - blends[row, ::2].sum(), *blends[row, ::2]]
         rows = sum(
-            s / 32768 * np.roll(fitted(down), (i - 1) * down.step) for i, s in enumerate(shares)
+            s / 32768 * np.roll(fitted(vertical), (i - 1) * vertical.step)
+            for i, s in enumerate(shares)
         )
-        excess = np.outer(rows, fitted(across)) - np.outer(np.roll(exact, row), exact)
-        assert 255 * excess.clip(0).sum() <= (down.error + across.error) / 128 + 0.002 < 0.47
+        excess = np.outer(rows, fitted(horizontal)) - np.outer(np.roll(exact, row), exact)
+        assert (
+            255 * excess.clip(0).sum() <= (vertical.error + horizontal.error) / 128 + 0.002 < 0.47
+        )
         for white in excess > 0, excess < 0:
-            check(255 * white[..., None].astype(np.uint8), sigma=sigma, ksize=ksize)
+            check_route("coarse", 255 * white[..., None].astype(np.uint8), sigma=sigma, ksize=ksize)
 
 
 @pytest.mark.parametrize("border", BLUR_BORDERS)
@@ -133,9 +146,8 @@ def test_the_coarse_method_with_a_kernel_far_wider_than_the_image(rng, monkeypat
 
 
 def test_large_images_take_the_coarse_method_from_any_memory(rng):
-    image, wide = noise(rng, (300, 400, 3)), Gaussian(12, 97)
-    assert separable._coarse_plan(wide, wide, 300, 400, "reflect_101")
-    check(image, sigma=12)
+    image = noise(rng, (300, 400, 3))
+    check_route("coarse", image, sigma=12)
     for awkward in awkward_copies(image).values():
         np.testing.assert_array_equal(gaussian_blur(awkward, 12), gaussian_blur(image, 12))
 
@@ -212,7 +224,7 @@ def test_bad_arguments(arguments, error, message):
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
 def test_a_sigma_of_0_leaves_its_axis_as_it_is(isa, rng, dtype):
     image = noise(rng, (20, 40, 3), dtype)
-    for result in gaussian_blur(image, 0), megimg.Pipeline().gaussian_blur(0.0)(image):
+    for result in gaussian_blur(image, 0), Pipeline().gaussian_blur(0.0)(image):
         np.testing.assert_array_equal(result, image)
     np.testing.assert_array_equal(
         gaussian_blur(image, (2, 0)), gaussian_blur(image, 2, ksize=(0, 1))

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from filtering import route_of
 from reference import pool as exact
 from support import DTYPES, INTEGERS, against_guard, assert_close, everywhere, harsh, noise
 
-from megimg import Quantized, adaptive_pool, pool
+from megimg import Pipeline, Quantized, adaptive_pool, pool
 from megimg._options import POOL_MODES
 
 
@@ -97,9 +98,10 @@ def test_proportional_windows_are_pytorchs(rng, mode):
 @pytest.mark.parametrize("dtype", ["uint8", "int8", "uint16", "float32"])
 def test_large_overlapping_windows_in_several_bands(rng, dtype, mode):
     image = noise(rng, (330, 170, 1), dtype)
-    check(image, 15, mode, 1, 7)
-    check(image, (101, 128), mode, 1, 50)
-    check(image, (129, 130), mode, 2, 0)
+    for window, stride, padding in (15, 1, 7), ((101, 128), 1, 50), ((129, 130), 2, 0):
+        check(image, window, mode, stride, padding)
+        step = Pipeline().pool(window, mode=mode, stride=stride, padding=padding)
+        assert route_of(step, image) == ("sliding", "sliding")
 
 
 @pytest.mark.parametrize("mode", POOL_MODES[1:])

@@ -16,13 +16,5 @@ def blur(
     fill: NDArray[Any] | None,
     threads: int,
     origin: tuple[int, int] = ...,
-) -> str: ...
-def blur_coarsely(
-    src: Described,
-    dst: Described,
-    plan: object,
-    border: Border,
-    fill: NDArray[Any] | None,
-    threads: int,
-    origin: tuple[int, int] = ...,
+    coarse: object = None,
 ) -> str: ...

@@ -1,4 +1,4 @@
-"""A symmetric separable filter: the entry points, and the choice of route.
+"""A symmetric separable filter: the entry point, and the choice of route.
 
 The taps are the same at every pixel, so unlike a resize this needs no transposing: the horizontal
 pass is loads at a few offsets. There are three routes:
@@ -27,21 +27,30 @@ cdef enum Route:
     RING_F64
     FUSED_Q7
     FUSED_F32
+    COARSE
 
 
 # In the order of the enum.
 ROUTES = "ring_q7", "ring_f32", "ring_f64", "fused_q7", "fused_f32", "coarse"
 
 
-def blur(src, dst, vertical, horizontal, Border border, fill, int threads, origin=(0, 0)):
+def blur(src, dst, vertical, horizontal, Border border, fill, int threads, origin=(0, 0),
+         coarse=None):
     """Filter the View `src` into `dst`, whose first pixel lies at the (y, x) of `origin`.
 
     `vertical` and `horizontal` are float64 weights from the centre outwards. `fill` is float64
-    too; only the constant border needs one. Returns the route's name.
+    too; only the constant border needs one. `coarse` is a CoarsePlan that stands for the weights,
+    and needs packed rows of uint8. Returns the route's name.
     """
     cdef Images images = _images(src, dst, origin, border, fill)
     cdef Kernel rows = _kernel(vertical), columns = _kernel(horizontal)
-    cdef Route route = _choose_route(&images.src, rows, columns)
+    cdef Route route = _choose_route(&images.src, rows, columns, coarse is not None)
+    if route == COARSE:
+        filter_coarsely(&images, _coarse_axis(coarse.vertical), _coarse_axis(coarse.horizontal),
+                        <const int32_t*>data_of(coarse.blends),
+                        threads_for(&images.dst, threads, 12))
+        return ROUTES[route]
+
     cdef int size = 1 if route in (RING_Q7, FUSED_Q7) else 8 if route == RING_F64 else 4
     cdef bytearray memory = bytearray(4 * (rows.radius + columns.radius + 2))
     rows = converted(rows, size, <char*>memory)
@@ -54,15 +63,10 @@ def blur(src, dst, vertical, horizontal, Border border, fill, int threads, origi
     return ROUTES[route]
 
 
-def blur_coarsely(src, dst, plan, Border border, fill, int threads, origin=(0, 0)):
-    """Filter the View `src`, of packed uint8, by a CoarsePlan. The rest is as for `blur`."""
-    cdef Images images = _images(src, dst, origin, border, fill)
-    filter_coarsely(&images, _coarse_axis(plan.down), _coarse_axis(plan.across),
-                    <const int32_t*>data_of(plan.blends), threads_for(&images.dst, threads, 12))
-    return "coarse"
-
-
-cdef Route _choose_route(const Pixels* src, Kernel vertical, Kernel horizontal) noexcept:
+cdef Route _choose_route(const Pixels* src, Kernel vertical, Kernel horizontal,
+                         bint has_coarse_plan) noexcept:
+    if has_coarse_plan:
+        return COARSE
     cdef int size = precise_size(src, vertical, horizontal)
     if size == 8:
         return RING_F64
