@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from .._affinity import unpinned
 from .._arrays.checks import integer, wrong
 from .._arrays.limits import MAX_THREADS
-from .._machine import usable_cores
+from .._machine import unpinned, usable_cores
 from .openmp import FORKED_BEFORE_LOADING, OPENMP, tasks
 
 
@@ -58,7 +57,7 @@ if hasattr(os, "register_at_fork"):
 
 def get_num_threads() -> int:
     """The most threads that a call from this thread will use."""
-    return wanted_threads() if OPENMP else 1
+    return (_context_setting.get() or _process_setting or _default()) if OPENMP else 1
 
 
 def wanted_threads() -> int:
