@@ -11,7 +11,7 @@ from megimg._plans.separable import SeparablePlan
 
 
 class Flat(NamedTuple):
-    """The window of a box blur."""
+    """Equal taps, whose rounding errors all have one sign."""
 
     ksize: int
 
@@ -21,11 +21,11 @@ class Flat(NamedTuple):
 
 def plan_of(step, image, layout="HWC", **facts):
     """For a Pipeline of one step."""
-    plan = plan_steps(step._steps, as_view(image, layout).spec._replace(**facts))
-    return getattr(plan, "plans", [plan])[0]
+    chain = plan_steps(step._steps, as_view(image, layout).spec._replace(**facts))
+    return chain.plans[0] if len(chain.plans) == 1 else chain
 
 
-def box_plan(image, height, width, border="reflect_101", value=0):
+def flat_plan(image, height, width, border="reflect_101", value=0):
     spec = as_view(image, "HWC").spec
     return SeparablePlan(spec, Flat(height), Flat(width), border, value, None)
 

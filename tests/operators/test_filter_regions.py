@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from chains import random_box
-from filtering import box_plan, plan_of, run_region, run_whole
+from filtering import flat_plan, plan_of, run_region, run_whole
 from reference.filters import border_index
 from reference.pool import proportional_windows, regular_windows
 from support import BATCH_LAYOUTS, DTYPES, from_nchw, harsh, noise
@@ -94,11 +94,19 @@ def test_coarse_blurs(isa, rng, border):
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
-def test_box_blurs(isa, rng, dtype):
+def test_flat_taps(isa, rng, dtype):
     for border in BLUR_BORDERS:
         for ksize in 3, 31, 151:
             image = noise(rng, (260, 170, 1), dtype)
-            check(rng, box_plan(image, ksize, ksize, border, 9), image)
+            check(rng, flat_plan(image, ksize, ksize, border, 9), image)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
+def test_box_blurs(isa, rng, dtype):
+    for border in BLUR_BORDERS:
+        image, ksize = noise(rng, (260, 70, 2), dtype), rng.choice([2, 3, 12, 31, 151], 2)
+        step = Pipeline().box_blur(ksize.tolist(), border=border, border_value=9)
+        check(rng, plan_of(step, image), image)
 
 
 @pytest.mark.parametrize("mode", POOL_MODES)

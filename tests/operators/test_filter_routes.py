@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from filtering import box_plan, plan_of, run_whole
+from filtering import flat_plan, plan_of, run_whole
 from reference import pool as exact
 from reference.blur import gaussian_blur as exact_blur
 from reference.filters import border_index, separable
 from support import INTEGERS, assert_close, harsh, noise
 
-from megimg import Pipeline
+from megimg import Pipeline, box_blur
 from megimg._arrays.view import as_view
 from megimg._options import BLUR_BORDERS
 from megimg._runtime.isa import kernels
@@ -100,9 +100,19 @@ def exact_box(image, height, width, border):
     return separable(image, *map(matrix, image.shape, (height, width)))
 
 
-def check_box(image, height, width, border="reflect_101"):
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_box_blur_rounds_the_exact_mean_at_any_window(rng, dtype):
+    image = harsh(rng, (60, 70, 2), dtype)
+    image[..., 1] = image.max()
+    for ksize in 3, 7, 9, 45, 127, 129, 301, 601:
+        border = BLUR_BORDERS[ksize % 5]
+        error = box_blur(image, ksize, border=border) - exact_box(image, ksize, ksize, border)
+        assert np.abs(error).max() < 0.501
+
+
+def check_flat(image, height, width, border="reflect_101"):
     """Returns the route."""
-    result, route = run_whole(box_plan(image, height, width, border), image)
+    result, route = run_whole(flat_plan(image, height, width, border), image)
     exact_means = exact_box(image, height, width, border)
     assert_close(result.array, exact_means, image.dtype, unbiased=False)
     return route
@@ -115,8 +125,8 @@ def test_flat_taps_on_uint8_are_under_a_level_from_the_mean(rng):
         blocks = harsh(rng, (7, 7, 1)).repeat(50, 0).repeat(50, 1)[: shape[0], : shape[1]]
         image = np.dstack([harsh(rng, shape), blocks, np.full(shape, 255, np.uint8)])
         for ksize in range(1, 402, 2) if shape[0] < 99 else (3, 25, 41, 75, 121, 201, 333, 601):
-            routes.add(check_box(image, ksize, ksize, BLUR_BORDERS[ksize % 5]))
-    routes.add(check_box(image[:60], 3, 401))
+            routes.add(check_flat(image, ksize, ksize, BLUR_BORDERS[ksize % 5]))
+    routes.add(check_flat(image[:60], 3, 401))
     assert routes == {"fused_q7", "ring_q7", "ring_f32", "coarse"}
 
 
@@ -125,7 +135,7 @@ def test_flat_taps_on_other_types(rng, dtype):
     image = noise(rng, (170, 180, 2), dtype)
     if dtype != "float32":
         image[..., 1] = image.max()
-    routes = {check_box(image, ksize, ksize) for ksize in (3, 9, 45, 161, 163, 301)}
+    routes = {check_flat(image, ksize, ksize) for ksize in (3, 9, 45, 161, 163, 301)}
     expected = {"ring_f64"} if dtype in ("uint32", "int32") else {"fused_f32", "ring_f32"}
     assert routes == expected | ({"ring_f64"} if dtype.endswith("int16") else set())
 
@@ -134,5 +144,5 @@ def test_flat_taps_on_other_types(rng, dtype):
 def test_flat_taps_on_flat_floats_lose_a_rounding_a_tap(rng, ksize):
     """Each pass rounds its weight once, and its sum once for each pair of taps and the centre."""
     image = np.broadcast_to(rng.uniform(0.5, 1, 8).astype(np.float32), (160, 160, 8))
-    result, _ = run_whole(box_plan(image, ksize, ksize), image)
+    result, _ = run_whole(flat_plan(image, ksize, ksize), image)
     np.testing.assert_allclose(result.array, image, rtol=(ksize + 3) * 2.0**-24)
