@@ -5,20 +5,16 @@ from numpy.typing import NDArray
 
 from ..common.pixels import Border, Described
 
+ROUTES: tuple[str, ...]
+
 def blur(
     src: Described,
     dst: Described,
-    down: NDArray[np.float64],
-    across: NDArray[np.float64],
+    vertical: NDArray[np.float64],
+    horizontal: NDArray[np.float64],
     border: Border,
     fill: NDArray[Any] | None,
     threads: int,
-) -> None: ...
-def blur_coarsely(
-    src: Described,
-    dst: Described,
-    plan: object,
-    border: Border,
-    fill: NDArray[Any] | None,
-    threads: int,
-) -> None: ...
+    origin: tuple[int, int] = ...,
+    coarse: object = None,
+) -> str: ...
