@@ -8,7 +8,7 @@ from reference.filters import RADII
 from reference.resize import resize as exact_resize
 from support import DTYPES, INTEGERS, TUNED, assert_close, everywhere, harsh, noise
 
-from megimg import resize
+from megimg import num_threads, resize
 
 NEAREST = ["nearest", "nearest_exact"]
 METHODS = [{"interpolation": name} for name in [*NEAREST, "area", *RADII]] + [
@@ -301,7 +301,8 @@ def test_a_nan_stays_within_the_widened_kernel(interpolation):
 def test_a_tall_thread_is_copied_a_window_at_a_time(rng, dtype, interpolation):
     image = noise(rng, (300_000, 1, 1), dtype)
     tracemalloc.start()
-    result = resize(image, (32, 1), interpolation=interpolation)
+    with num_threads(2):
+        result = resize(image, (32, 1), interpolation=interpolation)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 16 << 20

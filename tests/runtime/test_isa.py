@@ -29,7 +29,7 @@ def test_the_variable_picks_the_only_kernels_loaded(script, name):
 
 @pytest.mark.parametrize("name", ["sse9", *LACKING])
 def test_an_unknown_or_lacking_set_is_refused_with_the_choices(command, name):
-    result = command("-c", "import megimg; megimg.resize", MEGIMG_ISA=name)
+    result = command("-c", "import megimg; megimg.flip([[1]])", MEGIMG_ISA=name)
     assert result.stderr.splitlines()[-1] == (
         "ValueError: MEGIMG_ISA must be one that this CPU and build have "
         f"({', '.join(AVAILABLE_ISAS)}), got {name!r}"

@@ -31,6 +31,7 @@ cdef enum:
     TILE_SAMPLES = 1024  # of the source, under a tile
     COPY_BYTES = 1 << 18  # for copies of source rows, unless they are already as short as can be
     MOST_COPY_BYTES = 1 << 23  # past which even those are made for one output row at a time
+    SPARE_BYTES = 64  # after each row of a buffer, to keep the rows out of each other's cache sets
 
 
 cdef struct StripJob:
@@ -102,7 +103,7 @@ cdef inline Source _choose_source(const Request* request, bint sparse) noexcept 
     elif not holds(&request.src, row_sample(precision)) or source.length < step_samples(precision):
         source.copy = copy_rows
         source.copies_each_window = (
-            _rows_under_strip(request) * step_bytes(precision) > MOST_COPY_BYTES)
+            _rows_under_strip(request) * (step_bytes(precision) + SPARE_BYTES) > MOST_COPY_BYTES)
     return source
 
 
@@ -126,10 +127,9 @@ cdef inline Scratch _lay_out_tiles(StripJob* job) noexcept nogil:
         job.chunk = min(CHUNK_BYTES // size, COPY_BYTES // (copied_rows * sample_bytes(precision)))
     job.chunk = round_up(max(min(job.chunk, source.length), 1), step)
 
-    # The spare cache line keeps the rows of a buffer out of each other's cache sets.
-    source.pitch = 0 if source.copy == NULL else job.chunk * sample_bytes(precision) + 64
-    job.sums_pitch = job.chunk * size + 64
-    job.finished_pitch = round_up(job.tile * lanes * sample_bytes(job.result), 128) + 64
+    source.pitch = 0 if source.copy == NULL else job.chunk * sample_bytes(precision) + SPARE_BYTES
+    job.sums_pitch = job.chunk * size + SPARE_BYTES
+    job.finished_pitch = round_up(job.tile * lanes * sample_bytes(job.result), 128) + SPARE_BYTES
     cdef Scratch used = scratch_of(0)
     job.copies = reserve(&used, copied_rows * source.pitch)
     job.sums = reserve(  # the two passes take turns with it
