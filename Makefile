@@ -43,7 +43,7 @@ build/rclone/bin/rclone:
 lint: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(find megimg -name '*.pyx' -o -name '*.px[di]')
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $$(find megimg -name '*.pyx' -o -name '*.pxd')
 	$(BIN)/mypy
 
 # The tests again, with the least version of each dependency that pyproject.toml allows.
@@ -75,7 +75,7 @@ bench: build .venv/.peers
 	PYTHONPATH=.venv/pillow-simd $(BIN)/python benchmarks/report.py build/bench
 
 bench-more: build .venv/.peers
-	for name in sweep calls options arrays startup files memory scaling; do \
+	for name in sweep calls options missing arrays startup files memory scaling; do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done
 

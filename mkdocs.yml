@@ -45,6 +45,7 @@ nav:
   - Files:
       - files.md
       - metadata.md
+      - measurements.md
       - pipelines.md
       - recipes.md
       - command-line.md

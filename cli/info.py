@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -29,7 +30,7 @@ def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
       megimg info photos/*.jpg
     """
     from megimg._batch.inputs import Listing
-    from megimg._files.errors import name_of
+    from megimg._files.errors import name_of, printable
     from megimg._files.formats import promised_format
     from megimg._files.streams import open_input, text_of
 
@@ -52,7 +53,7 @@ def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
         if as_json:
             click.echo(json.dumps({"file": text_of(source), **facts}))
         else:
-            click.echo(f"{name_of(source)}: {_in_words(facts)}")
+            click.echo(f"{name_of(source)}: {printable(_in_words(facts))}")
     if failed:
         click.get_current_context().exit(EXIT_SOME_FAILED)
 
@@ -78,6 +79,15 @@ def _facts(file: BufferedReader) -> dict[str, Any]:
         "delays": metadata.delays,
         "loop": None if metadata.delays is None else metadata.loop,
         "dpi": metadata.dpi and metadata.dpi[::-1],
+        "axes": image.axes,
+        "shape": image.shape,
+        "pixel_size": image.pixel_size and image.pixel_size[::-1],
+        "pixel_unit": image.pixel_unit,
+        "crs": image.crs,
+        # JSON has no NaN or infinity.
+        "nodata": image.nodata if math.isfinite(image.nodata or 0) else str(image.nodata),
+        "white_is_zero": metadata.white_is_zero,
+        "compression": image.compression,
         "icc_profile": metadata.icc_profile is not None,
         "exif": metadata.exif is not None,
         "xmp": metadata.xmp is not None,
@@ -103,11 +113,20 @@ def _in_words(facts: dict[str, Any]) -> str:
         words.append(f"{frames} frames in {sum(facts['delays']) / 1000:g} s, {plays}")
     elif frames > 1:
         words.append(f"{frames} pages")
+    if facts["axes"]:
+        words.append(f"axes {facts['axes']} ({'x'.join(map(str, facts['shape']))})")
+    if facts["pixel_size"]:
+        sides = "x".join(dict.fromkeys(f"{side:.9g}" for side in facts["pixel_size"]))
+        words.append(f"pixel size {sides} {facts['pixel_unit'] or ''}".rstrip())
+    for key, label in ("crs", "CRS"), ("nodata", "no-data"), ("compression", "compression"):
+        if facts[key] is not None:
+            words.append(f"{label} {facts[key]}")
     if facts["dpi"]:
         words.append(
             "x".join(dict.fromkeys(f"{round(dpi, 2):.12g}" for dpi in facts["dpi"])) + " dpi"
         )
     held = {
+        "white_is_zero": "white is zero",
         "icc_profile": "colour profile",
         "exif": "EXIF",
         "xmp": "XMP",

@@ -33,7 +33,7 @@ DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 BlurBorder = Literal["replicate", "reflect", "reflect_101", "wrap", "constant"]
 BLUR_BORDERS: tuple[BlurBorder, ...] = get_args(BlurBorder)
 
-PoolMode = Literal["max", "average", "average_exclude_padding"]
+PoolMode = Literal["max", "average", "average_exclude_padding", "min", "sum"]
 POOL_MODES: tuple[PoolMode, ...] = get_args(PoolMode)
 
 WindowKind = Literal["uniform", "proportional"]

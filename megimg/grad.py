@@ -60,11 +60,12 @@ def adaptive_pool(
     *,
     mode: PoolMode = "average",
     windows: WindowKind = "uniform",
+    nodata: float | None = None,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.adaptive_pool`."""
-    return gradient("adaptive_pool", grad_output, image, layout, wrt, shape, mode, windows)
+    return gradient("adaptive_pool", grad_output, image, layout, wrt, shape, mode, windows, nodata)
 
 
 def box_blur(
@@ -72,13 +73,16 @@ def box_blur(
     image: Image,
     ksize: IntPair,
     *,
+    nodata: float | None = None,
     border: BlurBorder | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.box_blur`."""
-    return gradient("box_blur", grad_output, image, layout, wrt, ksize, border, border_value)
+    return gradient(
+        "box_blur", grad_output, image, layout, wrt, ksize, nodata, border, border_value
+    )
 
 
 def crop(
@@ -126,6 +130,7 @@ def gaussian_blur(
     ksize: KernelSize | None = None,
     premultiply: bool = False,
     linear_light: bool = False,
+    nodata: float | None = None,
     border: BlurBorder | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -142,6 +147,7 @@ def gaussian_blur(
         ksize,
         premultiply,
         linear_light,
+        nodata,
         border,
         border_value,
     )
@@ -182,11 +188,12 @@ def pool(
     mode: PoolMode = "max",
     stride: IntPair | None = None,
     padding: IntPair = 0,
+    nodata: float | None = None,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
     """The gradient of `megimg.pool`."""
-    return gradient("pool", grad_output, image, layout, wrt, window, mode, stride, padding)
+    return gradient("pool", grad_output, image, layout, wrt, window, mode, stride, padding, nodata)
 
 
 def remap(
@@ -196,6 +203,7 @@ def remap(
     *,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    nodata: float | None = None,
     border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -211,6 +219,7 @@ def remap(
         map_xy,
         interpolation,
         premultiply,
+        nodata,
         border,
         border_value,
     )
@@ -233,6 +242,7 @@ def resize(
     antialias: bool = False,
     premultiply: bool = False,
     linear_light: bool = False,
+    nodata: float | None = None,
     layout: LayoutName | None = None,
     wrt: Wrt = "image",
 ) -> Gradients:
@@ -253,6 +263,7 @@ def resize(
         antialias,
         premultiply,
         linear_light,
+        nodata,
     )
 
 
@@ -264,6 +275,7 @@ def rotate(
     expand: bool = True,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    nodata: float | None = None,
     border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -280,6 +292,7 @@ def rotate(
         expand,
         interpolation,
         premultiply,
+        nodata,
         border,
         border_value,
     )
@@ -299,6 +312,7 @@ def warp_affine(
     image_index: Sequence[int] | Array | None = None,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    nodata: float | None = None,
     border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -318,6 +332,7 @@ def warp_affine(
         image_index,
         interpolation,
         premultiply,
+        nodata,
         border,
         border_value,
     )
@@ -334,6 +349,7 @@ def warp_perspective(
     image_index: Sequence[int] | Array | None = None,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    nodata: float | None = None,
     border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -353,6 +369,7 @@ def warp_perspective(
         image_index,
         interpolation,
         premultiply,
+        nodata,
         border,
         border_value,
     )

@@ -5,6 +5,9 @@ import numpy as np
 from megimg import Pipeline, matrices
 from megimg._options import BLUR_BORDERS, INTERPOLATIONS, POOL_MODES, SAMPLERS
 
+# A sum's wider integers are too wide for some steps that may follow.
+MODES = [mode for mode in POOL_MODES if mode != "sum"]
+
 
 def random_box(rng, height, width):
     (top, bottom), (left, right) = (np.sort(rng.choice(n + 1, 2, False)) for n in (height, width))
@@ -67,13 +70,13 @@ def _choices(rng, height, width, channels):
         "box_blur": lambda: {"ksize": size(1, 25), **border()},
         "pool": lambda: {
             "window": window,
-            "mode": pick(POOL_MODES),
+            "mode": pick(MODES),
             "stride": size(1, 4),
             "padding": tuple(int(rng.integers(side)) for side in window),
         },
         "adaptive_pool": lambda: {
             "shape": size(),
-            "mode": pick(POOL_MODES),
+            "mode": pick(MODES),
             "windows": "proportional",
         },
         "tile": lambda: {"times": size(1, 3)},

@@ -11,7 +11,7 @@ import numpy as np
 from .._kernels.common.pixels import Border
 from .._options import BORDERS
 from . import checks
-from .dtypes import round_half_away
+from .dtypes import range_of, round_half_away
 from .images import Array
 from .quantized import STORAGE
 from .spec import ImageSpec
@@ -30,7 +30,10 @@ def check_border_value(name: str, value: Any) -> float | tuple[float, ...]:
 
 
 def fill_pixel(value: Any, spec: ImageSpec) -> Array:
-    """A checked `border_value` as a pixel in the image's dtype, of shape (groups, lanes)."""
+    """A checked `border_value` as a pixel in the image's dtype, of shape (groups, lanes).
+
+    None is 0.
+    """
     shape, (_, group_axis, _, _, lane_axis) = (*spec.shape, 1), spec.layout.axes
     groups, lanes = shape[group_axis], shape[lane_axis]  # an absent axis is -1
     values = value if type(value) is tuple else (value,)
@@ -49,10 +52,7 @@ def fill_pixel(value: Any, spec: ImageSpec) -> Array:
 
 def stored_range(spec: ImageSpec) -> tuple[int, int]:
     """The least and the greatest value that an image of integers or bools may hold."""
-    if spec.quantized:
-        return STORAGE[spec.quantized[0]][1:]
-    dtype = spec.dtype
-    return (0, 1) if dtype.kind == "b" else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+    return STORAGE[spec.quantized[0]][1:] if spec.quantized else range_of(spec.dtype)
 
 
 def _stored_integer(value: float, spec: ImageSpec) -> int:

@@ -31,6 +31,11 @@ def full_scale(dtype: np.dtype[Any]) -> int:
     return int(np.iinfo(dtype).max) if dtype.kind in "iu" else 1
 
 
+def range_of(dtype: np.dtype[Any]) -> tuple[int, int]:
+    """The least and the greatest value of integers or bools."""
+    return (0, 1) if dtype.kind == "b" else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+
+
 @lru_cache(maxsize=64)
 def sample_of(dtype: np.dtype[Any]) -> Sample:
     """The kernels' tag for `dtype`: OPAQUE for numbers that they can move but not weigh."""

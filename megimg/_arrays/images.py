@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any, Protocol
 
 import numpy as np
@@ -26,11 +25,6 @@ Image = PlainImage | Quantized
 # An array, or a Quantized if one was given. `signatures` tells users' type checkers which.
 Result = Any
 
-_MASKED = (
-    "megimg ignores an array's mask, and uses the values under it: "
-    "give image.filled(value), or image.astype('float32').filled(np.nan) to keep them apart"
-)
-
 
 def as_array(image: Image) -> Array:
     array = image.data if isinstance(image, Quantized) else as_rectangular("image", image)
@@ -39,8 +33,6 @@ def as_array(image: Image) -> Array:
         raise TypeError(f"image must be an array of numbers, got {type(image).__name__}{hint}")
     if not array.size:
         raise ValueError(f"image must not be empty, got shape {array.shape}")
-    if image is not array and isinstance(image, np.ndarray) and np.ma.is_masked(image):
-        warnings.warn(_MASKED, stacklevel=1)
     return array
 
 
@@ -65,10 +57,3 @@ def checked_out(out: object, shape: Shape, dtype: np.dtype[Any]) -> Array:
     if 0 in out.strides and out.size and any(side > 1 and not stride for side, stride in sides):
         raise ValueError("out must have memory for each value, got a broadcast or expanded array")
     return np.asarray(out)  # a subclass, such as a masked array, may assign in its own way
-
-
-def like(image: object, array: Array) -> Result:
-    """`array`, quantized as `image` is."""
-    if isinstance(image, Quantized):
-        return Quantized(array, image.kind, image.scale, image.zero_point)
-    return array

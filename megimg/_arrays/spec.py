@@ -1,5 +1,6 @@
 """All that is known of an image but its values, and the parts of one."""
 
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,14 @@ _OPAQUE = Sample.OPAQUE
 
 Size = tuple[int, int]
 """(height, width)"""
+
+
+class Units(IntEnum):
+    """What has become of the meaning of a value, such as a height or a count."""
+
+    KEPT = 0
+    SUMMED = 1
+    CHANGED = 2
 
 
 class Region(NamedTuple):
@@ -47,6 +56,12 @@ class Region(NamedTuple):
     def shifted(self, y: int, x: int) -> "Region":
         return Region(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
+    def union(self, other: "Region | None") -> "Region":
+        """The least region that holds both."""
+        if other is None:
+            return self
+        return Region(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
 
 class ImageSpec(NamedTuple):
     """An array fills in the first few fields, and a file the rest too."""
@@ -63,6 +78,12 @@ class ImageSpec(NamedTuple):
     """Whether alpha, if there is one, is known to be at full scale everywhere."""
     is_data: bool = False
     """Whether the values are measurements, among which white means nothing."""
+    levels: tuple[int, int] | None = None
+    """The values of black and white, unless they are 0 and the dtype's full scale."""
+    nodata: float | None = None
+    """The value that marks a missing sample."""
+    is_masked: bool = False
+    """Whether its views have a mask of the samples that are missing."""
 
     @property
     def size(self) -> Size:
@@ -92,6 +113,10 @@ class ImageSpec(NamedTuple):
     @property
     def has_alpha(self) -> bool:
         return self.meaning is not None and self.meaning.endswith("A")
+
+    @property
+    def has_missing(self) -> bool:
+        return self.is_masked or self.nodata is not None
 
     def resized(self, height: int, width: int, is_painted: bool = False) -> "ImageSpec":
         """The spec at another size. If it `is_painted` with a border, that may be clear."""

@@ -14,9 +14,11 @@ class View(Described):
     origin: Any
     sample: Sample
     folded: bool
+    mask: View | None
     axes: tuple[int, ...]
     height: int
     width: int
+    lanes: int
     channels: int
     spec: ImageSpec
 
@@ -32,4 +34,4 @@ def output(src: View, spec: ImageSpec, out: object, keep: bool = ...) -> View: .
 def allocate(shape: Shape, dtype: np.dtype[Any], *, zeroed: bool = ...) -> Array: ...
 def copied(array: Array, dtype: DTypeLike | None = ...) -> Array: ...
 def clamp(dst: View, spec: ImageSpec) -> None: ...
-def finish(dst: View, spec: ImageSpec) -> Result: ...
+def finish(src: View, dst: View, plan: Any) -> Result: ...

@@ -18,12 +18,15 @@ from .dtypes import sample_of
 from .images import as_array, checked_out, unwrapped
 from .layouts import LAYOUTS, named_layout
 from .limits import MAX_SIDE
+from .missing import held, mask_of, masked_like
 from .quantized import NIBBLE_KINDS, STORAGE, Quantized
 from .spec import ImageSpec
+from .traces import trace_of, traced
 
 cdef object ndarray = np.ndarray, empty = np.empty, HW = LAYOUTS["HW"], HWC = LAYOUTS["HWC"]
-cdef object CHWN4 = LAYOUTS["CHWN4"]
+cdef object CHWN4 = LAYOUTS["CHWN4"], BYTES = np.dtype(np.uint8)
 cdef object new_tuple = tuple.__new__
+cdef Py_ssize_t IS_MASKED = ImageSpec._fields.index("is_masked")
 cdef tuple plain = tuple(ImageSpec._field_defaults.values())
 cdef double large_bytes = LARGE_BYTES
 cdef Py_ssize_t max_side = MAX_SIDE
@@ -34,12 +37,15 @@ cdef Py_ssize_t max_side = MAX_SIDE
 cdef class View(Described):
     """An array with its layout. `origin` is what the caller passed.
 
+    If its spec `is_masked`, `mask` is a view of bytes, which are not 0 for missing samples.
+
     In CHWN4 the images of a batch are interleaved pixel by pixel. Such a view is `folded`: kernels
     see one image with the lanes of all, and so need those to lie together.
     """
 
     cdef readonly object array, layout, origin, sample
     cdef readonly bint folded
+    cdef public View mask
     cdef object dtype
 
     def __init__(self, array, layout, origin):
@@ -70,6 +76,10 @@ cdef class View(Described):
         return self.pixels.width
 
     @property
+    def lanes(self):
+        return self.pixels.lanes
+
+    @property
     def channels(self):
         return 4 * self.pixels.groups if self.folded else self.pixels.groups * self.pixels.lanes
 
@@ -86,17 +96,25 @@ cdef class View(Described):
     def part(self, rows, columns):
         index = [slice(None)] * self.layout.rank
         index[self.layout.y_axis], index[self.layout.x_axis] = rows, columns
-        return _view(self.array[tuple(index)], self.layout, None)
+        cdef View part = _view(self.array[tuple(index)], self.layout, None)
+        if self.mask is not None:
+            part.mask = _view(self.mask.array[tuple(index)], self.layout, None)
+        return part
 
     @property
     def spec(self):
+        """What the caller's image says of itself. Of any other view, just the form."""
         origin, quantized = self.origin, None
-        if origin is self.array:
-            return new_tuple(ImageSpec, (origin.shape, self.layout, self.dtype) + plain)
+        if origin is self.array or origin is None:
+            return new_tuple(ImageSpec, (self.array.shape, self.layout, self.dtype) + plain)
         if isinstance(origin, Quantized):
             quantized = origin.kind, origin.scale, origin.zero_point
         meaning = "P" if getattr(origin, "mode", None) in ("P", "PA") else None  # Pillow's
-        return ImageSpec(self.array.shape, self.layout, self.dtype, quantized, meaning)
+        trace = trace_of(origin)
+        return ImageSpec(self.array.shape, self.layout, self.dtype, quantized,
+                         "P" if trace and trace.has_classes else meaning,
+                         nodata=held(trace and trace.nodata, self.dtype),
+                         is_masked=self.mask is not None)
 
 
 # What is known of the last dtype seen, which is nearly always the next one.
@@ -131,13 +149,18 @@ def as_view(image, layout):
     cdef View view = _view(array, layout, image)
     if view.pixels.height > max_side or view.pixels.width > max_side:
         raise ValueError(f"image sides must be at most {MAX_SIDE}, got shape {shape}")
+    if array is not image and (mask := mask_of(image)) is not None:
+        view.mask = _view(mask.view(BYTES), layout, None)
     return view
 
 
 cpdef View blank(spec):
     """A new image, whose values are yet to be written."""
     cdef tuple fields = <tuple>spec
-    return _view(allocate(fields[0], fields[2]), fields[1], None)
+    cdef View view = _view(allocate(fields[0], fields[2]), fields[1], None)
+    if fields[IS_MASKED]:
+        view.mask = _view(allocate(fields[0], BYTES), fields[1], None)
+    return view
 
 
 def output(View src not None, spec, out, bint keep=False):
@@ -153,9 +176,11 @@ def output(View src not None, spec, out, bint keep=False):
     shape, layout, dtype = spec[0], spec[1], spec[2]
     array = checked_out(unwrapped(out, spec[3]), shape, dtype)
     cdef View dst = _view(array, layout, out)
-    if dst.dtype == dtype and dst.pixels.packed and not np.may_share_memory(array, src.array):
-        return dst
-    return _view(copied(array, dtype) if keep else allocate(shape, dtype), layout, out)
+    if dst.dtype != dtype or not dst.pixels.packed or np.may_share_memory(array, src.array):
+        dst = _view(copied(array, dtype) if keep else allocate(shape, dtype), layout, out)
+    if spec[IS_MASKED]:
+        dst.mask = _view(copied(np.ma.getmaskarray(out)).view(BYTES), layout, None)
+    return dst
 
 
 cpdef allocate(shape, dtype, bint zeroed=False):
@@ -186,14 +211,27 @@ cpdef clamp(View dst, spec):
         dst.array.clip(*STORAGE[spec[3][0]][1:], out=dst.array)
 
 
-def finish(View dst not None, spec):
-    """The result in the caller's terms: in `out` if there is one, and quantized as `spec` is."""
+def finish(View src not None, View dst not None, plan):
+    """The result of a plan, in the caller's terms: in `out` if there is one, and like its image."""
+    spec = plan.output
     out, array, quantized = dst.origin, dst.array, (<tuple>spec)[3]
     if quantized is not None:
         clamp(dst, spec)
-    if out is None:
-        return array if quantized is None else Quantized(array, *quantized)
-    target = out.data if isinstance(out, Quantized) else np.asarray(out)
-    if target is not array:
-        target[...] = array
-    return out
+    if out is not None:
+        target = out.data if isinstance(out, Quantized) else np.asarray(out)
+        if target is not array:
+            target[...] = array
+        if dst.mask is None:
+            return out
+        if isinstance(out, np.ma.MaskedArray):
+            out.mask = dst.mask.array.view(bool)
+            return out
+        array = target
+    if quantized is not None:
+        return Quantized(array, *quantized)
+    if src.origin is src.array or src.origin is None:
+        return array
+    trace = trace_of(src.origin)
+    if trace is not None:
+        array = traced(array, trace.after(plan.source, spec, plan.matrix, plan.units))
+    return array if dst.mask is None else masked_like(src.origin, array, dst.mask.array)

@@ -10,7 +10,7 @@ from .._arrays.images import Array
 from .._arrays.layouts import Shape
 from .._arrays.spec import ImageSpec
 from .._arrays.view import resolve_layout
-from .._files.encode import alike_or_first
+from .._files.encode import alike_or_first, note_measures_lost
 from .._files.errors import Notify
 from .._files.metadata import Metadata
 from .._files.picture import Picture
@@ -24,6 +24,9 @@ def array_of(frames: Sequence[Picture], layout: LayoutName | None, notify: Notif
     first, *rest = alike_or_first(frames, notify)
     if first.metadata.icc_profile is not None:
         notify("a .npy file holds no colour profile, so the values were stored without theirs")
+    note_measures_lost(first.metadata, notify)
+    if first.mask is not None:
+        notify("a .npy file holds no mask, so the values under it were stored")
     if layout is None:
         return first.pixels[..., 0] if first.pixels.shape[2] == 1 else first.pixels
     if rest:

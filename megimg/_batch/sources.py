@@ -12,7 +12,7 @@ from .._files.decode import Decoder
 from .._files.encode import first_only
 from .._files.encoding import JpegTables
 from .._files.errors import Notify
-from .._files.formats import JPEG, NPY, PNG, WEBP, AnyFormat, Format
+from .._files.formats import JPEG, NPY, PNG, TIFF, WEBP, AnyFormat, Format
 from .._files.npy import holds_npy, read_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
@@ -22,6 +22,7 @@ from .._files.tags import exif
 from .._ops.declaration import Step
 from .._options import spelled
 from .._plans.plan import Effect, Plan
+from .indexed import steps_for_numbers, with_colormap
 from .job import FileOptions, Job
 
 
@@ -44,16 +45,18 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
             return Source(read_npy(file), steps, job.format or NPY)
         decoder = open_image(file)
     format, limit = job.format or decoder.format, options.max_pixels
+    steps = steps_for_numbers(decoder, steps, format, limit, notify)
     holds_all, plan = plan_from_header(decoder, steps, format, options, notify)
     if format == WEBP and decoder.is_lossless:
         format = replace(WEBP, quality=100)
     if _keeps_palette(decoder, plan, format, options):
         # These were not used, but would be checked as if the indices were colours.
         steps = [
-            step.with_checked(premultiply=False, linear_light=False, border_value=0)
+            step.with_checked(premultiply=False, linear_light=False, border_value=None)
             for step in steps
         ]
-        return Source([decoder.decode_with_palette(notify, max_pixels=limit)], steps, format)
+        picture = decoder.decode_with_palette(notify, max_pixels=limit)
+        return Source([with_colormap(picture) if format == TIFF else picture], steps, format)
     if not options.full_decode and (
         reduced := decode_reduced(decoder, steps, notify, max_pixels=limit)
     ):
@@ -93,8 +96,9 @@ def plan_from_header(
     may_be_numbers = _suits_numbers(format) and (bits > 8 or plan.effect < Effect.BLENDS)
     if may_be_numbers and not _keeps_palette(decoder, plan, format, options):
         if header.model == "palette":
-            notify("its palette indices became colours: only moves from PNG to PNG keep them")
-        elif header.dtype.kind == "u" and bits < room <= 16:
+            if not header.metadata._colormap:
+                notify("its palette indices became colours")
+        elif header.dtype.kind == "u" and bits < room <= 16 and not header.metadata.full_scale:
             notify(f"its {bits}-bit samples were scaled to fill {room} bits")
     return holds_all, plan
 
@@ -106,8 +110,9 @@ def _only_moves(plan: Plan) -> bool:
 
 
 def _keeps_palette(decoder: Decoder, plan: Plan, format: AnyFormat, options: FileOptions) -> bool:
-    has_palette = decoder.palette is not None and format == PNG and not options.multiband
-    return has_palette and _only_moves(plan)
+    if decoder.palette is None or options.multiband or not _only_moves(plan):
+        return False
+    return format == PNG or (format == TIFF and decoder.palette.shape[1] == 3)
 
 
 def _moved_tables(decoder: Decoder, plan: Plan) -> JpegTables | None:

@@ -10,7 +10,7 @@ import numpy as np
 from .._arrays.images import Array
 from .._arrays.limits import MAX_PIXELS, MAX_VALUES_PER_PIXEL
 from .._arrays.spec import ImageSpec
-from .._arrays.view import as_view
+from .._arrays.view import as_view, blank
 from .._engine.pictures import metadata_after, spec_of, view_of
 from .._engine.planning import execute, plan_steps
 from .._files.encode import encode, foresee
@@ -22,11 +22,13 @@ from .._files.npy import holds_npy, npy_parts, read_header
 from .._files.picture import Picture
 from .._files.reading import open_image
 from .._files.streams import open_input
+from .._ops.declaration import Step
 from .._options import LayoutName, spelled
 from .._pipeline.pipeline import Pipeline
 from .._plans.chain import Chain
-from .._plans.plan import Plan
+from .._plans.plan import Effect, Plan
 from .array_files import array_of, array_spec, frames_of
+from .indexed import steps_for_numbers
 from .job import FileOptions, Job, Made
 from .sources import plan_from_header, read_source
 
@@ -62,7 +64,9 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
         return Made(npy_parts(result), *first.size, tuple(dict.fromkeys(notices)))
     with file_errors("write", job.target):
         if not isinstance(result, list):
-            result = frames_of(result, first, Metadata(multiband=options.multiband))
+            result = frames_of(
+                result, first, Metadata(multiband=options.multiband, nodata=first.nodata)
+            )
         if options.strip:
             result = [replace(frame, metadata=frame.metadata.stripped()) for frame in result]
         encoding = replace(_encoding(job, options), jpeg_tables=tables)
@@ -71,11 +75,24 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
 
 
 def _transformed(frame: Picture, plan: Chain, unreduced: Plan, notify: Notify) -> list[Picture]:
-    pixels = execute(plan, view_of(frame)) if plan.plans else frame.pixels
     metadata = metadata_after(frame.metadata, plan, unreduced, notify)
+    if not plan.plans:
+        return [replace(frame, metadata=metadata)]
+    plan.run(view_of(frame), made := blank(plan.output))
+    pixels, mask = made.array, None if made.mask is None else made.mask.array.view(bool)
+    if metadata.full_scale and plan.effect is Effect.BLENDS:
+        _clamp_counts(pixels, metadata.full_scale, plan.output.nodata)
     if plan.output.layout is plan.source.layout:
-        return [Picture(pixels, metadata, frame.palette)]
-    return frames_of(pixels, plan.output, metadata)
+        return [Picture(pixels, metadata, frame.palette, mask)]
+    return frames_of(
+        pixels if mask is None else np.ma.MaskedArray(pixels, mask), plan.output, metadata
+    )
+
+
+def _clamp_counts(pixels: Array, white: int, nodata: float | None) -> None:
+    """A filter's overshoot is cut at the end of their range, as it would be at a dtype's."""
+    is_over = pixels > white if nodata is None else (pixels > white) & (pixels != nodata)
+    pixels[is_over] = white - (nodata == white)
 
 
 def plan_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
@@ -90,7 +107,7 @@ def plan_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
 def _planned(
     pipeline: Pipeline, job: Job, options: FileOptions, notify: Notify
 ) -> tuple[Plan, AnyFormat]:
-    steps = pipeline._steps
+    steps: Sequence[Step] = pipeline._steps
     if job.raw is not None:
         spec = spec_of(Picture(np.broadcast_to(np.uint8(255), job.raw.shape), Metadata()))
         return plan_steps(steps, spec, notify, is_saved=True), job.format or PNG
@@ -101,6 +118,7 @@ def _planned(
             return plan_steps(steps, spec, notify, is_saved=True), job.format or NPY
         decoder = open_image(file)
     format = job.format or decoder.format
+    steps = steps_for_numbers(decoder, steps, format, options.max_pixels, notify)
     _, plan = plan_from_header(decoder, steps, format, options, notify)
     if isinstance(format, Format):
         header = decoder.foresee(notify)

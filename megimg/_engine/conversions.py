@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays.matrix import Matrices
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View, blank
-from .._files import convert, depth
+from .._files import convert, depth, numbers
 from .._files.errors import Notify
 from .._files.metadata import Metadata
 from .._files.picture import Picture, Pixels
 from .._ops.functions import cvt_color
-from .._plans.plan import Effect, Plan
+from .._plans.missing import MissingMapped
+from .._plans.plan import Effect, Plan, Wrapper
 
 _Convert = Callable[[Picture, Notify], Picture]
 
@@ -32,6 +32,7 @@ def _in_four_channels(picture: Picture, notify: Notify) -> Picture:
 
 
 _CONVERSIONS: dict[str, _Convert] = {
+    "upright": numbers.upright,
     "no bands": convert.without_bands,
     "no profile": lambda picture, _: Picture(
         picture.pixels, replace(picture.metadata, icc_profile=None)
@@ -54,11 +55,13 @@ def conversion(name: str, spec: ImageSpec, notify: Notify) -> Plan | None:
         dtype=dtype,
         meaning=meaning,
         profile=seen.metadata.icc_profile,
+        levels=spec.levels if seen.metadata.full_scale or seen.metadata.white_is_zero else None,
     )
     if output == spec:
         return None
     is_data = seen.is_data or (spec.is_data and dtype.kind == "f")
-    return _Conversion(spec, output._replace(is_data=is_data), function)
+    plan = _Conversion(spec, output._replace(is_data=is_data), function)
+    return MissingMapped(spec, plan) if spec.has_missing else plan
 
 
 def with_meaning(metadata: Metadata, meaning: str) -> Metadata:
@@ -67,12 +70,19 @@ def with_meaning(metadata: Metadata, meaning: str) -> Metadata:
     return replace(metadata, multiband=multiband, _channels=channels)
 
 
-def _picture(pixels: Pixels, spec: ImageSpec) -> Picture:
-    return Picture(pixels, with_meaning(Metadata(spec.profile), spec.meaning or ""))
+def _picture(pixels: Pixels, spec: ImageSpec, mask: View | None = None) -> Picture:
+    black, white = spec.levels or (0, 0)
+    most = max(black, white) if spec.dtype == np.uint16 else 0
+    counts = most if 0 < most < 2**16 - 1 else None
+    metadata = Metadata(
+        spec.profile, nodata=spec.nodata, full_scale=counts, white_is_zero=black > 0
+    )
+    metadata = with_meaning(metadata, spec.meaning or "")
+    return Picture(pixels, metadata, mask=None if mask is None else mask.array.view(bool))
 
 
 class _Conversion(Plan):
-    effect = Effect.MAPS
+    effect, mixes_channels = Effect.MAPS, True
 
     def __init__(self, source: ImageSpec, output: ImageSpec, function: _Convert) -> None:
         self.source, self.output, self._function = source, output, function
@@ -86,24 +96,20 @@ class _Conversion(Plan):
         if region and self._sees_all:
             self.run_and_crop(src, dst, region)
         else:
-            dst.array[...] = self._function(_picture(src.array, self.source), lambda _: None).pixels
+            picture = _picture(src.array, self.source, src.mask)
+            dst.array[...] = self._function(picture, lambda _: None).pixels
 
 
-class SideBySide(Plan):
+class SideBySide(Wrapper):
     """Alpha weighs the channels before it. Those after it, such as spot inks, are data."""
 
     def __init__(self, whole: Plan, plan_for: Callable[[ImageSpec], Plan]) -> None:
-        self.source, self.output, self._whole = whole.source, whole.output, whole
-        self.effect, self.paints = whole.effect, whole.paints
+        super().__init__(whole)
         spec, meaning = whole.source, whole.source.meaning or ""
         self._end, size = meaning.index("A") + 1, spec.size
         seen = spec._replace(shape=(*size, self._end), meaning=meaning[: self._end], is_data=False)
         data = spec._replace(shape=(*size, len(meaning) - self._end), meaning=None, profile=None)
         self._plans = plan_for(seen), plan_for(data)
-
-    @property
-    def matrix(self) -> Matrices | None:
-        return self._whole.matrix
 
     def needs(self, region: Region) -> Region:
         return self.source.whole

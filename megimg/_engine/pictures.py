@@ -1,29 +1,40 @@
 """A picture from a file as the engine sees it, and the metadata that follows a plan."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from .._arrays.dtypes import full_scale
 from .._arrays.layouts import LAYOUTS
-from .._arrays.matrix import Matrices
 from .._arrays.spec import ImageSpec
-from .._arrays.view import View
+from .._arrays.view import View, copied
 from .._files.codecs.base import Header
 from .._files.errors import Notify
-from .._files.metadata import Metadata, in_srgb, moved
+from .._files.metadata import Metadata, changed, in_srgb
 from .._files.picture import Picture
-from .._plans.plan import Plan, scaling
+from .._plans.plan import Effect, Plan
 from .conversions import with_meaning
 
 _HWC = LAYOUTS["HWC"]
 
 
 def view_of(picture: Picture) -> View:
-    return View(picture.pixels, _HWC, None)
+    view = View(picture.pixels, _HWC, None)
+    if picture.mask is not None:
+        mask = copied(np.broadcast_to(picture.mask, picture.pixels.shape), np.uint8)
+        view.mask = View(mask, _HWC, None)
+    return view
 
 
 def spec_of(picture: Picture) -> ImageSpec:
-    pixels, profile = picture.pixels, picture.metadata.icc_profile
-    facts = picture.channels, profile, picture.is_opaque, picture.is_data
-    return ImageSpec(pixels.shape, _HWC, pixels.dtype, None, *facts)
+    pixels, metadata, levels = picture.pixels, picture.metadata, None
+    if metadata.full_scale or metadata.white_is_zero:
+        white = metadata.full_scale or full_scale(pixels.dtype)
+        levels = (white, 0) if metadata.white_is_zero else (0, white)
+    facts = picture.channels, metadata.icc_profile, picture.is_opaque, picture.is_data, levels
+    return ImageSpec(
+        pixels.shape, _HWC, pixels.dtype, None, *facts, picture.nodata, picture.mask is not None
+    )
 
 
 def foreseen_spec(header: Header, orient: bool = True) -> ImageSpec:
@@ -31,7 +42,7 @@ def foreseen_spec(header: Header, orient: bool = True) -> ImageSpec:
     pixel = np.ones((1, 1, header.channels), header.dtype)
     size = header.upright_shape[:2] if orient else (header.height, header.width)
     return spec_of(Picture(pixel, header.metadata))._replace(
-        shape=(*size, header.channels), is_opaque=True
+        shape=(*size, header.channels), is_opaque=True, is_masked=header.has_mask
     )
 
 
@@ -42,15 +53,12 @@ def metadata_after(metadata: Metadata, plan: Plan, whole: Plan, notify: Notify) 
         metadata = in_srgb(metadata, notify)
     if output.meaning not in (None, source.meaning):
         metadata = with_meaning(metadata, output.meaning or "")
-    return moved(metadata, _shares(whole), output.size, notify)
-
-
-def _shares(plan: Plan) -> Matrices | None:
-    """From a place in the input to its place in the output, both as shares of the sides."""
-    if (matrix := plan.matrix) is None or not np.isfinite(matrix).all():
-        return None
-    before, after = (scaling(h, -0.5, w, -0.5) for h, w in (plan.source.size, plan.output.size))
-    try:
-        return np.asarray(np.linalg.solve(matrix @ after, before), np.float64)
-    except np.linalg.LinAlgError:
-        return None
+    if output.has_missing and output.nodata != source.nodata:
+        metadata = replace(metadata, nodata=output.nodata)
+    if source.levels and not output.levels:
+        metadata = replace(metadata, full_scale=None, white_is_zero=False)
+    metadata = changed(metadata, whole.matrix, output.size, whole.units, notify)
+    if (measures := metadata._measures) and plan.effect is not Effect.MOVES:
+        change = measures.change._replace(has_new_values=True)
+        metadata = replace(metadata, _measures=measures._replace(change=change))
+    return metadata

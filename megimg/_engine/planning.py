@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from .._arrays.borders import stored_range
-from .._arrays.colours import CLEAR, as_colour
+from .._arrays.colours import CLEAR, Colour, as_colour
 from .._arrays.dtypes import full_scale
 from .._arrays.images import Array, Result
 from .._arrays.spec import ImageSpec
@@ -16,6 +16,7 @@ from .._files.errors import Notify
 from .._files.profiles import stored_colour
 from .._ops.arguments import Bordered
 from .._ops.declaration import Op, Shorthand, Step
+from .._ops.missing import planned
 from .._plans.chain import Chain
 from .._plans.plan import Effect, Plan
 from .conversions import SideBySide, conversion
@@ -48,48 +49,60 @@ def execute(plan: Plan, src: View, out: Array | None = None) -> Result:
     """The whole output, in `out` or in new memory."""
     dst = output(src, plan.output, out)
     plan.run(src, dst)
-    return finish(dst, plan.output)
+    return finish(src, dst, plan)
 
 
 def _plans(op: Op, spec: ImageSpec, notify: Notify, is_saved: bool) -> Iterator[Plan]:
     is_picture = spec.meaning not in (None, "P") and spec.layout.name == "HWC"
     names, paints = list(op.conversions(spec) if is_picture else ()), False
     if isinstance(op, Bordered) and isinstance(op.border_value, str):
-        paints = op.with_checked(border_value=0).plan(spec).paints
-        if is_saved and paints and op.border_value != "auto":
+        plan = planned(op.with_checked(border_value=0), spec)
+        paints = plan.paints
+        if plan.output.has_missing and _colour(op.border_value).alpha == 0:
+            op = op.with_checked(border_value=None)
+        elif is_saved and paints and op.border_value != "auto":
             colour = as_colour("border_value", op.border_value)
             if is_picture:
                 names += ["colour"] * (not colour.is_grey) + ["alpha"] * (colour.alpha < 255)
             elif colour.alpha < 255:
                 notify(NO_ALPHA)
+    # Counts stay counts in grey and in RGB, but a colour has no polarity, and alpha no fewer bits.
+    if spec.levels and names and (spec.levels[0] or {"alpha", "four channels"} & {*names}):
+        names.insert(0, "upright")
     for name in names:
         if converting := conversion(name, spec, notify):
             yield converting
             spec = converting.output
 
-    def planned(spec: ImageSpec) -> Plan:
+    def plan_for(spec: ImageSpec) -> Plan:
         if not isinstance(op, Bordered):
-            return op.plan(spec)
+            return planned(op, spec)
         value = op.border_value
         value = _stored(value, spec, paints) if isinstance(value, str) else value
-        plan = op.with_checked(border_value=value).plan(spec)
+        plan = planned(op.with_checked(border_value=value), spec)
         if spec.has_alpha and spec.is_opaque and np.ravel(value or 0)[-1] >= full_scale(spec.dtype):
             plan.output = plan.output._replace(is_opaque=True)
         return plan
 
-    plan = planned(spec)
-    if "A" in (spec.meaning or "")[:-1] and (plan.paints or plan.effect is Effect.BLENDS):
-        plan = SideBySide(plan, planned)
+    plan = plan_for(spec)
+    is_weighed = (plan.paints or plan.effect is Effect.BLENDS) and not plan.output.has_missing
+    if is_weighed and "A" in (spec.meaning or "")[:-1]:
+        plan = SideBySide(plan, plan_for)
     for notice in plan.notices if is_saved else ():
         notify(notice)
     yield plan
 
 
+def _colour(name: str) -> Colour:
+    return CLEAR if name == "auto" else as_colour("border_value", name)
+
+
 def _stored(name: str, spec: ImageSpec, paints: bool) -> float | tuple[float, ...]:
     """A colour in the image's units. "auto" is clear where there is alpha, and otherwise white."""
-    colour = CLEAR if name == "auto" else as_colour("border_value", name)
+    colour = _colour(name)
     if spec.is_data and (colour.alpha == 0 or not paints):
         return 0
-    white = stored_range(spec)[1] if spec.quantized else full_scale(spec.dtype)
-    values = stored_colour(colour, spec.channels, white, spec.profile)
-    return tuple(min(value, white) for value in values)
+    full = stored_range(spec)[1] if spec.quantized else full_scale(spec.dtype)
+    black, white = spec.levels or (0, full)
+    values = stored_colour(colour, spec.channels, max(black, white), spec.profile)
+    return tuple(min(value, white) if white else max(black - value, 0) for value in values)

@@ -8,7 +8,7 @@ from PIL import Image
 
 from .._arrays.colours import Colour
 from .._arrays.dtypes import full_scale
-from . import depth, icc, profiles
+from . import depth, icc, numbers, profiles
 from .errors import Notify
 from .metadata import in_srgb
 from .picture import Picture, Pixels
@@ -24,7 +24,8 @@ def first_bands(picture: Picture) -> Picture:
         return picture
     colours = picture.colours[..., : 1 if picture.is_grey else 3]
     pixels = np.dstack([colours, picture.alpha] if picture.has_alpha else [colours])
-    return Picture(pixels, replace(picture.metadata, multiband=False, _channels=None))
+    mask = None if picture.mask is None else picture.mask[..., : colours.shape[2]]
+    return Picture(pixels, replace(picture.metadata, multiband=False, _channels=None), mask=mask)
 
 
 def without_bands(picture: Picture, notify: Notify) -> Picture:
@@ -48,7 +49,9 @@ def to_srgb(picture: Picture, notify: Notify) -> Picture:
     if profile is None:
         return picture
     if icc.is_srgb(profile):
-        return Picture(pixels, replace(picture.metadata, icc_profile=None))
+        return replace(picture, metadata=replace(picture.metadata, icc_profile=None))
+    picture = numbers.upright(picture, notify)
+    pixels = picture.pixels
     try:
         if pixels.dtype == np.uint16:
             colours = profiles.deep_to_srgb(picture.colours, profile)
@@ -59,7 +62,7 @@ def to_srgb(picture: Picture, notify: Notify) -> Picture:
             pixels = to_array(profiles.colour_to_srgb(to_image(pixels), profile))
     except profiles.UnusableProfileError:
         notify("its colour profile is damaged, so its values were taken as sRGB")
-    return Picture(pixels, in_srgb(picture.metadata, notify))
+    return replace(picture, pixels=pixels, metadata=in_srgb(picture.metadata, notify))
 
 
 def shown_as_srgb(picture: Picture, notify: Notify) -> Picture:
@@ -142,7 +145,7 @@ def to_mode(
     notify: Notify,
 ) -> list[Picture]:
     """The frames as 8-bit sRGB in the mode "L", "RGB" or "RGBA"."""
-    frames = [first_bands(frame) for frame in frames]
+    frames = [first_bands(numbers.in_colours(frame)) for frame in frames]
     levels = {
         dtype: depth.range_of([f for f in frames if f.pixels.dtype == dtype], value_range)
         for dtype in {frame.pixels.dtype for frame in frames}
@@ -151,10 +154,17 @@ def to_mode(
     for picture in frames:
         if picture.pixels.dtype == np.uint16 and value_range is None:
             picture = to_srgb(picture, notify)  # Before depth is lost, which would band shadows.
-        picture = to_srgb(depth.stretched(picture, levels[picture.pixels.dtype]), notify)
+        own = (
+            depth.range_of([picture], None)
+            if picture.pixels.dtype == np.uint16 and value_range is None
+            else levels[picture.pixels.dtype]
+        )
+        mask = picture.missing if mode == "RGBA" else picture.mask
+        picture = to_srgb(depth.stretched(picture, own), notify)
+        picture = numbers.with_mask_as_alpha(replace(picture, mask=mask))
         if mode != "RGBA":
             picture = flatten(picture, background, notify)
         if picture.pixels.shape[2] != len(mode):
             picture = replace(picture, pixels=to_array(to_image(picture.pixels).convert(mode)))
-        results.append(picture)
+        results.append(replace(picture, metadata=replace(picture.metadata, nodata=None)))
     return results

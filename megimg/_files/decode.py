@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from .._arrays.matrix import Matrices
+from .._arrays.spec import Size, Units
 from .._ops.functions import flip, rotate
 from .._options import spelled
 from . import profiles
@@ -15,7 +16,7 @@ from .codecs.base import Header, Reader
 from .encoding import JpegTables
 from .errors import Notify, RefusedError, codec_errors
 from .formats import Format
-from .metadata import Metadata, as_dpi, completed, in_srgb, moved
+from .metadata import Metadata, as_dpi, changed, completed, in_srgb
 from .picture import Picture, Pixels
 from .pillow_arrays import to_array
 from .tags import exif, xmp
@@ -48,6 +49,19 @@ class Decoder:
         self.may_be_stack, self.is_lossless = self._reader.may_be_stack, self._reader.is_lossless
 
     @property
+    def compression(self) -> str | None:
+        return self._reader.compression
+
+    @property
+    def stored_nodata(self) -> float | None:
+        """That of the first frame, even if it is an index into a palette."""
+        return self._reader.first.metadata.nodata
+
+    @property
+    def colormap(self) -> Pixels | None:
+        return self._reader.colormap
+
+    @property
     def unkept(self) -> str | None:
         return self._reader.unkept
 
@@ -62,6 +76,19 @@ class Decoder:
         """From now on no channel is alpha, whatever the file says."""
         self._reader.as_bands = True
         self._headers.clear()
+
+    def take_as_numbers(self, as_numbers: bool = True) -> None:
+        """From now on a file that has a `colormap` gives its indices, and that in its metadata."""
+        self._reader.as_numbers = as_numbers
+        self._headers.clear()
+
+    @property
+    def holds_numbers(self) -> bool:
+        """Whether it is a map or a microscope's file, whose `colormap` only shows its values."""
+        measures = self.header(0).metadata._measures
+        if self.colormap is None or measures is None:
+            return False
+        return bool(measures.geo or (measures.stack and measures.stack.dialect != "tifffile"))
 
     def header(self, index: int) -> Header:
         if index not in self._headers:
@@ -127,9 +154,10 @@ class Decoder:
     ) -> Picture:
         reader = self._reader
         if indices:
-            return Picture(reader.indices(index), replace(header.metadata, icc_profile=None))
+            return Picture(reader.indices(index), reader.for_indices(index, header.metadata))
         pixels = reader.reduced(reduction) if reduction > 1 else reader.pixels(index, notify)
-        return picture_of(pixels, header.metadata, header.model == "CMYK", notify)
+        picture = picture_of(pixels, header.metadata, header.model == "CMYK", notify)
+        return replace(picture, mask=reader.mask(index)) if header.has_mask else picture
 
     def decode_with_palette(self, notify: Notify, *, max_pixels: int) -> Picture:
         """The one frame of a file that has a `palette`, as indices into that."""
@@ -186,22 +214,26 @@ def upright_form(
     metadata = replace(metadata, xmp=xmp.without_orientation(metadata.xmp))
     if orientation == 1:
         return height, width, metadata
+    stored = metadata._size or (height, width)
+    size = stored[::-1] if orientation > 4 else stored
     if orientation > 4:
         height, width = width, height
-        metadata = replace(metadata, dpi=metadata.dpi and metadata.dpi[::-1])
-    size = metadata._size or (height, width)
-    size = size[::-1] if metadata._size and orientation > 4 else size
-    metadata = moved(metadata, upright_shares(orientation), size, notify)
+    matrix = _upright_matrix(orientation, stored)
+    metadata = changed(replace(metadata, _size=stored), matrix, size, Units.KEPT, notify)
     tags = exif.for_size(exif.without_orientation(metadata.exif, notify), *size, notify)
+    if metadata.dpi and exif.dpi_of(tags):
+        tags = exif.for_dpi(tags, metadata.dpi, notify)
     return height, width, replace(metadata, exif=tags)
 
 
-def upright_shares(orientation: int) -> Matrices:
-    """From a place in the stored picture to the upright one, as shares of their sizes."""
+def _upright_matrix(orientation: int, stored: Size) -> Matrices:
+    """From the upright picture's pixel centres to the stored one's."""
     degrees, mirrored = _TO_UPRIGHT[orientation]
-    quarter, mirror = [[0, 1, 0], [-1, 0, 1], [0, 0, 1]], [[-1, 0, 1], [0, 1, 0], [0, 0, 1]]
-    turn = np.linalg.matrix_power(quarter, degrees // 90 % 4)
-    return np.asarray(mirror @ turn if mirrored else turn, np.float64)
+    turn = np.linalg.matrix_power([[0, -1], [1, 0]], degrees // 90 % 4)
+    matrix = np.eye(3)
+    matrix[:2, :2] = turn * [-1 if mirrored else 1, 1]
+    matrix[:2, 2] = (matrix[:2, :2].sum(axis=1) < 0) * (np.array(stored[::-1]) - 1)
+    return matrix
 
 
 def upright(picture: Picture, notify: Notify) -> Picture:
@@ -209,8 +241,10 @@ def upright(picture: Picture, notify: Notify) -> Picture:
     pixels = picture.pixels
     *_, metadata = upright_form(pixels.shape[0], pixels.shape[1], picture.metadata, notify)
     degrees, mirrored = _TO_UPRIGHT.get(exif.orientation_of(picture.metadata.exif), (0, False))
-    if degrees:
-        pixels = rotate(pixels, degrees, layout="HWC")
-    if mirrored:
-        pixels = flip(pixels, horizontal=True, layout="HWC")
-    return Picture(pixels, metadata)
+
+    def turned(values: Pixels) -> Pixels:
+        values = rotate(values, degrees, layout="HWC") if degrees else values
+        return flip(values, horizontal=True, layout="HWC") if mirrored else values
+
+    mask = None if picture.mask is None else turned(picture.mask)
+    return Picture(turned(pixels), metadata, picture.palette, mask)

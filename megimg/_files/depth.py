@@ -57,7 +57,7 @@ def range_of(frames: Sequence[Picture], choice: ValueRange) -> Range:
         return choice
     dtype = frames[0].pixels.dtype
     if choice is None and dtype in (np.uint8, np.uint16):
-        return 0, full_scale(dtype)
+        return 0, frames[0].metadata.full_scale or full_scale(dtype)
     low, high = seen_extremes(frames)
     if choice is None and dtype.kind == "f" and low >= 0 and high <= 1:
         return UNIT
@@ -77,7 +77,7 @@ def natural_range(frames: Sequence[Picture]) -> Range | None:
     """
     dtype = frames[0].pixels.dtype
     if dtype in (np.uint8, np.uint16):
-        return 0, full_scale(dtype)
+        return 0, frames[0].metadata.full_scale or full_scale(dtype)
     low, high = seen_extremes(frames)
     if dtype.kind != "f":
         return (0, 255) if low >= 0 and high <= 255 else None
@@ -86,26 +86,56 @@ def natural_range(frames: Sequence[Picture]) -> Range | None:
 
 def narrowed(frames: Sequence[Picture], dtypes: Sequence[type]) -> Sequence[Picture]:
     """Integers in the first of `dtypes` that holds their values, or else as they are."""
-    low, high = extremes([frame.pixels for frame in frames])
+    low, high = extremes([_without(frame.mask, frame.pixels) for frame in frames])
     for dtype in dtypes:
         if low >= 0 and high <= np.iinfo(dtype).max:
             return [replace(frame, pixels=frame.pixels.astype(dtype)) for frame in frames]
     return frames
 
 
+def _without(missing: Pixels | None, values: Pixels) -> Pixels:
+    return values if missing is None else values[~np.broadcast_to(missing, values.shape)]
+
+
+def _with_missing_black(picture: Picture, pixels: Pixels) -> Picture:
+    """For new pixels, among which its no-data value means nothing."""
+    if (missing := picture.missing) is not None:
+        pixels = np.where(missing, pixels.dtype.type(0), pixels)
+    return replace(picture, pixels=pixels, metadata=replace(picture.metadata, nodata=None))
+
+
 def seen_extremes(frames: Sequence[Picture]) -> Range:
-    """Those of the colours of the pixels that are not clear."""
-    return extremes([f.colours[f.alpha > 0] if f.has_alpha else f.pixels for f in frames])
+    """Those of the colours of the pixels that are neither clear nor missing."""
+    return extremes([_seen(frame) for frame in frames])
+
+
+def _seen(picture: Picture) -> Pixels:
+    missing = picture.missing
+    if picture.has_alpha and missing is None:
+        return np.asarray(picture.colours[picture.alpha > 0])
+    return _without(missing, picture.pixels)
 
 
 def stretched(picture: Picture, levels: Range) -> Picture:
     """The picture in 8 bits, with `levels` as black and white. Alpha keeps its own scale."""
-    pixels = rescaled(picture.pixels, levels)
+    pixels, metadata = rescaled(picture.pixels, levels), picture.metadata
     if picture.has_alpha and levels != (0, full_scale(picture.pixels.dtype)):
-        if levels == (0, 255) and picture.alpha.max() <= 255 and picture.alpha.dtype.kind != "f":
-            return replace(picture, pixels=pixels)  # 8-bit values in a wider type
-        pixels[..., -1:] = rescaled(picture.pixels[..., -1:])
-    return replace(picture, pixels=pixels)
+        alpha = picture.alpha
+        holds_bytes = levels == (0, 255) and alpha.dtype.kind != "f" and alpha.max() <= 255
+        if not holds_bytes:
+            pixels[..., -1:] = rescaled(picture.pixels[..., -1:])
+    if pixels is picture.pixels and not metadata.white_is_zero:
+        return picture
+    picture = _with_missing_black(picture, inverted(pixels) if metadata.white_is_zero else pixels)
+    return replace(
+        picture, metadata=replace(picture.metadata, full_scale=None, white_is_zero=False)
+    )
+
+
+def inverted(pixels: Pixels) -> Pixels:
+    """With black and white exchanged in the first channel, which is the grey one."""
+    grey = pixels[..., :1]
+    return np.dstack([1 - grey if grey.dtype.kind == "f" else ~grey, pixels[..., 1:]])
 
 
 def rescaled(values: Pixels, levels: Range | None = None) -> Pixels:

@@ -9,13 +9,13 @@ import numpy as np
 from .._arrays.colours import Colour
 from .._arrays.dtypes import full_scale
 from .._options import spelled
-from . import convert, credit, depth, icc, profiles
+from . import convert, credit, depth, icc, numbers, profiles
 from .codecs.base import Header
 from .decode import upright
 from .encoding import Encoding
 from .errors import Notify, codec_errors
 from .formats import Format
-from .metadata import as_dpi, for_size, without_location
+from .metadata import Metadata, as_dpi, for_size, without_location
 from .picture import Picture, stackable
 from .tags import exif
 
@@ -39,8 +39,12 @@ def encode(
     encoding = encoding.with_default(format.quality)
     format.check_memory(f"encoding the picture as {format.label}", sizes)
     if not format.holds_any_samples:
+        note_measures_lost(frames[0].metadata, notify)
         frames = [convert.without_bands(frame, notify) for frame in frames]
+    frames = [numbers.storable(frame, format, notify) for frame in frames]
     frames = _storable_depth(frames, format, encoding.value_range, notify)
+    if not format.holds_any_samples:
+        frames = [numbers.with_mask_as_alpha(frame) for frame in frames]
     frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
     frames = [_storable_tags(frame, format, encoding.keep_location, notify) for frame in frames]
     with codec_errors(f"the {format.label} encoder failed"):
@@ -52,6 +56,7 @@ def foresee(header: Header, format: Format, encoding: Encoding, notify: Notify) 
     """Give those of `encode`'s notices that a picture's header can tell."""
     picture = Picture(np.zeros((1, 1, header.channels), np.uint8), header.metadata)
     if not format.holds_any_samples:
+        note_measures_lost(header.metadata, notify)
         picture = convert.without_bands(picture, notify)
     if header.dtype != np.uint8 and not format.holds(header.dtype):
         unless = (
@@ -60,6 +65,13 @@ def foresee(header: Header, format: Format, encoding: Encoding, notify: Notify) 
         notify(f"its {depth.name_of(header.dtype)} samples would be scaled to 8 bits{unless}")
     picture = _storable_colours(picture, format, encoding.background, notify)
     _storable_tags(picture, format, encoding.keep_location, notify)
+
+
+def note_measures_lost(metadata: Metadata, notify: Notify) -> None:
+    """For any format but TIFF."""
+    names = metadata._measures.names if metadata._measures else []
+    for name in names + ["no-data value"] * (metadata.nodata is not None):
+        notify(f"its {name} was left out")
 
 
 def location_notice() -> str:
@@ -115,23 +127,28 @@ def _storable_depth(
     natural = depth.natural_range(frames) if value_range is None and dtype.kind == "f" else None
     low, high = natural or depth.range_of(frames, value_range)
     kind = depth.name_of(dtype)
-    advice = _advice_on_range(frames) if value_range is None and dtype == np.uint16 else ""
-    ends = f"{low:g} as black and {high:g} as white"
+    is_whole = value_range is None and dtype == np.uint16 and not frames[0].metadata.full_scale
+    advice = _advice_on_range(frames) if is_whole else ""
+    black, white = (high, low) if frames[0].metadata.white_is_zero else (low, high)
+    ends = f"{black:g} as black and {white:g} as white"
     notify(f"its {kind} samples were written as 8-bit, with {ends}{advice}")
     if natural:
-        least, greatest = depth.extremes([frame.colours for frame in frames])
+        least, greatest = depth.seen_extremes(frames)
         if least < 0 or greatest > 1:
             notify(f"values from {least:g} to {greatest:g} were clipped to 0 to 1")
     if dtype.kind == "f" and any(np.isnan(frame.pixels).any() for frame in frames):
         notify("its NaN values became black")
+    elif any(frame.mask is None and np.any(frame.missing) for frame in frames):
+        notify("its missing values became black")
     if dtype == np.uint16 and value_range is None and not format.holds_profile:
         frames = [_in_srgb(frame, format, notify) for frame in frames]  # Before depth is lost.
+        low, high = depth.range_of(frames, None)
     return [depth.stretched(frame, (low, high)) for frame in frames]
 
 
 def _advice_on_range(frames: Sequence[Picture]) -> str:
     """What to do where the whole range of 16 bits does not suit: for labels, or dim data."""
-    greatest = depth.extremes([frame.colours for frame in frames])[1]
+    greatest = depth.seen_extremes(frames)[1]
     if 0 < greatest <= 255:
         return "; a range of 0 to 255 would keep its values"
     if 0 < greatest < _DIM:

@@ -44,6 +44,8 @@ class Format:
     holds_16_bits: bool = False
     holds_any_samples: bool = False
     """Signed, 32-bit and floating-point ones, in any number of bands."""
+    holds_counts: bool = False
+    """16-bit samples with a lower full scale."""
     holds_profile: bool = True
     tags: tuple[str, ...] = ("EXIF", "XMP")
     """Also "IPTC", "text" with any keyword, and "comments"."""
@@ -114,6 +116,7 @@ TIFF = Format(
     _ANY_SIDE,
     "pages",
     holds_any_samples=True,
+    holds_counts=True,
     tags=("EXIF", "XMP", "IPTC"),
     largest_dpi=LARGEST_DPI,
 )
@@ -143,6 +146,7 @@ PNM = replace(
     suffixes=(".pnm",),
     signature=rb"P[1-6][\s#]",
     holds_16_bits=True,
+    holds_counts=True,
     tags=("comments",),
     largest_dpi=0,
 )

@@ -1,6 +1,6 @@
 """`info`: what a file's headers say."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from .errors import file_errors
 from .metadata import Metadata
 from .picture import channel_names
 from .reading import Source, open_image
+from .tags import geotiff
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,21 @@ class ImageInfo:
     metadata : Metadata
     color_model : {"grey", "RGB", "palette", "CMYK", "Lab", "bands"}
         How the file stores its colours. `read` gives a palette, CMYK and Lab as RGB.
+    axes : str or None
+        Those of a stack that names them, from the slowest, such as "TZCYX". Axes of length 1 are
+        left out.
+    shape : tuple of int, or None
+        The length of each of those axes.
+    pixel_size : (y, x) pair or None
+        The sides of a pixel on a map or a specimen.
+    pixel_unit : str or None
+        Their unit, such as "m", "degree" or "µm", if the file names it.
+    crs : str or None
+        A map's coordinate reference system: its EPSG code, as "EPSG:32633", or else its name.
+    nodata : number or None
+        The stored value that marks missing samples.
+    compression : str or None
+        A TIFF's, such as "none", "deflate", "lzw" or "jpeg".
     """
 
     width: int
@@ -41,6 +57,13 @@ class ImageInfo:
     format: str
     metadata: Metadata
     color_model: str = "RGB"
+    axes: str | None = None
+    shape: tuple[int, ...] | None = None
+    pixel_size: tuple[float, float] | None = None
+    pixel_unit: str | None = None
+    crs: str | None = None
+    nodata: float | None = None
+    compression: str | None = None
 
     @property
     def has_alpha(self) -> bool:
@@ -66,7 +89,7 @@ def info(source: Source) -> ImageInfo:
         header.height, header.width, header.metadata, lambda _: None
     )
     names = channel_names(header.channels, metadata).replace("A", "")
-    return ImageInfo(
+    facts = ImageInfo(
         width,
         height,
         header.channels,
@@ -76,4 +99,22 @@ def info(source: Source) -> ImageInfo:
         decoder.format.label.lower(),
         metadata,
         header.model or {"L": "grey", "RGB": "RGB"}.get(names, "bands"),
+        nodata=decoder.stored_nodata,
+        compression=decoder.compression,
     )
+    return _with_measures(facts) if metadata._measures else facts
+
+
+def _with_measures(facts: ImageInfo) -> ImageInfo:
+    from .codecs.tiff import stacks  # which loads tifffile
+
+    metadata = facts.metadata
+    size, unit = stacks.pixel_size_of(metadata) or (None, None)
+    crs = geotiff.crs_of(metadata._measures.geo) if metadata._measures else None
+    facts = replace(facts, pixel_size=size, pixel_unit=unit, crs=crs)
+    if not (axes := stacks.axes_of(metadata)):
+        return facts
+    axes |= {"Y": facts.height, "X": facts.width}
+    if facts.channels > 1 and facts.color_model != "palette":
+        axes["S"] = facts.channels
+    return replace(facts, axes="".join(axes), shape=tuple(axes.values()))

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field, fields, replace
 import numpy as np
 
 from .._arrays.matrix import Matrices
+from .._arrays.spec import Units
 from .errors import Notify
 from .tags import coordinates, exif, iptc, xmp
+from .tags.measures import Measures, affine, resolution_after
 
 LARGEST_DPI = 2**32 - 1
 COMMENT = "Comment"
+_NOMINAL_DPI = 72  # which programs state when they know of none
 
 Size = tuple[int, int]
 Text = tuple[tuple[str, str], ...]
@@ -40,6 +43,12 @@ class Metadata:
     text : tuple of (keyword, text) pairs
         PNG's texts, such as ``("Copyright", "Example Studio")``. A comment in a JPEG, GIF or PNM
         file has the keyword "Comment".
+    nodata : number or None
+        The value that marks missing samples in a TIFF.
+    full_scale : int or None
+        The greatest value of uint16 counts that have fewer bits, such as 4095 for 12.
+    white_is_zero : bool
+        Greater values of a grey TIFF are shown darker.
     """
 
     icc_profile: bytes | None = None
@@ -51,6 +60,12 @@ class Metadata:
     multiband: bool = False
     iptc: bytes | None = None
     text: Text = ()
+    nodata: float | None = None
+    full_scale: int | None = None
+    white_is_zero: bool = False
+    _colormap: bytes | None = None
+    """The colour of each value, if the pixels are a TIFF's indices; see `Picture.colormap`."""
+    _measures: Measures | None = None
     _channels: str | None = None
     """What a TIFF says of each channel, if it has extra ones; see `picture.channel_names`."""
     _colour_chunks: tuple[tuple[bytes, bytes], ...] = ()
@@ -72,9 +87,19 @@ class Metadata:
         )
 
     def stripped(self) -> "Metadata":
-        """Without EXIF, XMP, IPTC, text and DPI. What the picture needs to look right stays."""
-        orientation = exif.only_orientation(self.exif)
-        return replace(self, exif=orientation, xmp=None, iptc=None, text=(), dpi=None)
+        """Without EXIF, XMP, IPTC, text, DPI and georeferencing.
+
+        What the picture needs to look right stays, and so does what its values mean.
+        """
+        return replace(
+            self,
+            exif=exif.only_orientation(self.exif),
+            xmp=None,
+            iptc=None,
+            text=(),
+            dpi=None,
+            _measures=self._measures and self._measures.stripped(),
+        )
 
     def __repr__(self) -> str:
         values = ((field, getattr(self, field.name)) for field in fields(self))
@@ -90,6 +115,10 @@ def as_dpi(down: float, across: float) -> tuple[float, float] | None:
     """A `Metadata.dpi`, unless these are no resolution that a format could state."""
     dpi = float(down), float(across)
     return dpi if all(0 < value <= LARGEST_DPI for value in dpi) else None
+
+
+def has_true_dpi(metadata: Metadata) -> bool:
+    return any(round(value) != _NOMINAL_DPI for value in metadata.dpi or ())
 
 
 def as_comments(comments: list[bytes]) -> Text:
@@ -139,19 +168,35 @@ def in_srgb(metadata: Metadata, notify: Notify) -> Metadata:
     )
 
 
-def moved(metadata: Metadata, shares: Matrices | None, size: Size, notify: Notify) -> Metadata:
-    """For a picture that now has this size, and whose pixels have moved.
+def changed(
+    metadata: Metadata, matrix: Matrices | None, size: Size, units: Units, notify: Notify
+) -> Metadata:
+    """For a picture that now has this size.
 
-    `shares` takes a place in the old picture to the new one, both as shares of their widths and
-    heights. It is None where no matrix says so, and then whatever names a place is dropped.
+    `matrix` takes its pixel centres to those of the old picture. It is None where no matrix does,
+    and then whatever names a place or a length is dropped.
     """
-    before = metadata._size
-    if size == before and shares is not None and np.allclose(shares, np.eye(3)):
+    if measures := metadata._measures:
+        change = measures.change.then(matrix, size, units)
+        metadata = replace(metadata, _measures=measures._replace(change=change))
+    if units is Units.SUMMED:
+        metadata = replace(metadata, full_scale=None)
+    if size == metadata._size and matrix is not None and np.allclose(matrix, np.eye(3)):
         return metadata
-    scale = None
-    if before and shares is not None and not shares[2, :2].any():
-        in_pixels = shares[:2, :2] / shares[2, 2] * np.divide.outer(size[::-1], before[::-1])
-        scale = float(np.hypot(*in_pixels[1])), float(np.hypot(*in_pixels[0]))
+    if metadata.dpi and has_true_dpi(metadata):
+        dpi = resolution_after(metadata.dpi, matrix)
+        if not dpi:
+            notify("its resolution was left out, as it no longer holds")
+            metadata = replace(metadata, exif=exif.without_dpi(metadata.exif, notify))
+        metadata = replace(metadata, dpi=dpi, xmp=xmp.without_dpi(metadata.xmp))
+    return _moved(metadata, matrix, size, notify)
+
+
+def _moved(metadata: Metadata, matrix: Matrices | None, size: Size, notify: Notify) -> Metadata:
+    shares, scale = _shares(matrix, metadata._size, size), None
+    if (linear := affine(matrix)) is not None:
+        x, y = np.linalg.inv(linear[:2, :2])
+        scale = float(np.hypot(*y)), float(np.hypot(*x))
     return replace(
         metadata,
         exif=exif.moved(metadata.exif, scale, notify),
@@ -160,14 +205,37 @@ def moved(metadata: Metadata, shares: Matrices | None, size: Size, notify: Notif
     )
 
 
-def for_size(metadata: Metadata, size: Size, notify: Notify) -> Metadata:
-    """For a picture of this size, which `moved` may not have been told of.
+def _shares(matrix: Matrices | None, before: Size | None, size: Size) -> Matrices | None:
+    """From a place in the old picture to the new one, both as shares of their sides."""
+    if before is None or matrix is None or not np.isfinite(matrix).all():
+        return None
+    try:
+        return np.asarray(np.linalg.solve(matrix @ centres(size), centres(before)), np.float64)
+    except np.linalg.LinAlgError:
+        return None
 
-    One with the proportions that it had is taken to have been resized.
+
+def centres(size: Size) -> Matrices:
+    """From shares of the sides to the coordinates in which pixel centres are whole."""
+    return np.array([[size[1], 0, -0.5], [0, size[0], -0.5], [0, 0, 1]])
+
+
+def for_size(metadata: Metadata, size: Size, notify: Notify) -> Metadata:
+    """For a picture of this size, which `changed` may not have been told of.
+
+    For a photograph's tags, one with the proportions that it had is taken to have been resized.
+    A crop might have them too, so no measurement rests on that guess.
     """
     if (before := metadata._size) and before != size:
         is_resized = abs(size[0] * before[1] - size[1] * before[0]) <= max(before)
-        metadata = moved(metadata, np.eye(3) if is_resized else None, size, notify)
+        matrix = centres(before) @ np.linalg.inv(centres(size)) if is_resized else None
+        metadata = _moved(metadata, matrix, size, notify)
+    if (measures := metadata._measures) and measures.change.size != size:
+        change = measures.change.then(None, size, Units.KEPT)
+        metadata = replace(metadata, _measures=measures._replace(change=change))
+        if measures.stack and metadata.dpi:
+            notify("its resolution was left out, as it no longer holds")
+            metadata = replace(metadata, dpi=None)
     return replace(
         metadata,
         exif=exif.for_size(metadata.exif, *size, notify) or exif.only_orientation(metadata.exif),

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays.dtypes import full_scale
+from .._arrays.missing import held, missing_in
 from .._records import record
 from .metadata import Metadata
 
@@ -42,6 +43,22 @@ class Picture:
     metadata: Metadata
     palette: Pixels | None = None
     """A row of RGB or RGBA for each value, if the pixels are indices. Only PNG is written so."""
+    mask: NDArray[np.bool_] | None = None
+    """Which samples are missing, with one channel for all or one for each."""
+
+    @property
+    def nodata(self) -> float | None:
+        return held(self.metadata.nodata, self.pixels.dtype)
+
+    @property
+    def missing(self) -> NDArray[np.bool_] | None:
+        """By its mask and by its no-data value."""
+        return self.mask if self.nodata is None else missing_in(self.pixels, self.nodata, self.mask)
+
+    @property
+    def colormap(self) -> Pixels:
+        """As a TIFF holds it: a row of 16-bit levels for each of red, green and blue."""
+        return np.frombuffer(self.metadata._colormap or b"", "<u2").reshape(3, -1)
 
     @property
     def channels(self) -> str:
@@ -59,6 +76,8 @@ class Picture:
     def is_data(self) -> bool:
         """Whether the values are measurements, among which white means nothing."""
         dtype = self.pixels.dtype
+        if self.metadata._colormap:
+            return True
         if dtype.kind == "f" and not self.is_multiband:
             least, greatest = (end.reduce(self.pixels, axis=None) for end in (np.fmin, np.fmax))
             return not is_near_unit(least, greatest)

@@ -12,11 +12,11 @@ from .._arrays import checks
 from .._arrays.colours import ColourLike, as_background
 from .._arrays.limits import MAX_PIXELS
 from .._options import READ_MODES, ReadMode
-from . import convert, depth
+from . import carrying, convert, depth
 from .decode import Decoder
 from .encode import alike_or_first
 from .errors import file_errors, warn_of
-from .formats import SIGNATURE_BYTES, format_of_content
+from .formats import SIGNATURE_BYTES, TIFF, format_of_content
 from .metadata import Metadata
 from .streams import open_stored, stored_at
 from .urls import Url
@@ -101,7 +101,8 @@ def read(
     Returns
     -------
     ndarray, or (ndarray, Metadata)
-        HW for one channel, otherwise HWC; NHWC for ``frame=None``.
+        HW for one channel, otherwise HWC; NHWC for ``frame=None``. A TIFF with a mask gives a
+        masked array; see docs/measurements.md.
 
     Raises
     ------
@@ -123,7 +124,10 @@ def read(
 
     notices: list[str] = []
     with file_errors("read", source):
-        frames = open_image(source).decode(
+        decoder = open_image(source)
+        if decoder.holds_numbers and (mode == "stored" or (mode is None and with_metadata)):
+            decoder.take_as_numbers()
+        frames = decoder.decode(
             frame, notices.append, max_pixels=max_pixels, orient=orient, indices=mode == "index"
         )
     if mode is None and not with_metadata:
@@ -131,14 +135,17 @@ def read(
     elif mode in convert.EIGHT_BIT_MODES:
         frames = convert.to_mode(frames, mode, backdrop, levels, notices.append)
     if frame is None:
-        image = np.stack([picture.pixels for picture in alike_or_first(frames, notices.append)])
+        frames = list(alike_or_first(frames, notices.append))
+        image = np.stack([picture.pixels for picture in frames])
     else:
         pixels = np.ascontiguousarray(frames[0].pixels)
         image = pixels[..., 0] if pixels.shape[2] == 1 else pixels
     warn_of(notices, source)
+    image = carrying.as_read(image, frames, with_metadata and decoder.format is TIFF)
     if not with_metadata:
         return image
-    return image, replace(frames[0].metadata, _origin=origin_of(source))
+    metadata = carrying.with_checksum(frames[0].metadata, image)
+    return image, replace(metadata, _origin=origin_of(source))
 
 
 def origin_of(file: object) -> str | None:

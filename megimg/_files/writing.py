@@ -11,11 +11,12 @@ from PIL import Image
 from .._arrays import checks
 from .._arrays.colours import ColourLike, as_background
 from .._arrays.images import Array, PlainImage
+from .._arrays.missing import check_nodata
 from .._arrays.quantized import Quantized
 from .._arrays.view import as_view
 from .._ops.layout import convert_layout
 from .._options import LayoutName
-from . import depth
+from . import carrying, depth
 from .codecs.pillow import Still
 from .decode import picture_of
 from .encode import encode
@@ -97,6 +98,9 @@ def write(
         frames = [picture_of(pixels, metadata, is_cmyk, notices.append)]
     else:
         frames = as_frames(image, layout, metadata or Metadata())
+        size = frames[0].pixels.shape[0], frames[0].pixels.shape[1]
+        metadata = carrying.for_writing(frames[0].metadata, image, size, notices.append)
+        frames = [replace(frame, metadata=metadata) for frame in frames]
     origin = frames[0].metadata._origin
     keep_location = keep_location or (origin is not None and origin == origin_of(target))
     encoding = Encoding(quality, backdrop, levels, keep_location)
@@ -122,6 +126,13 @@ def _checked(metadata: object) -> Metadata:
         for pair in pairs
     ):
         raise TypeError(checks.wrong("metadata.text", "(keyword, text) pairs", pairs))
+    checks.flag("metadata.white_is_zero", metadata.white_is_zero)
+    if (white := metadata.full_scale) is not None:
+        metadata = replace(
+            metadata, full_scale=checks.integer("metadata.full_scale", white, 256, 2**16 - 1)
+        )
+    if metadata.nodata is not None:
+        metadata = replace(metadata, nodata=check_nodata("metadata.nodata", metadata.nodata))
     if metadata.dpi is None:
         return metadata
     dpi = as_dpi(*checks.pair("metadata.dpi", metadata.dpi, checks.real))
@@ -152,14 +163,19 @@ def as_frames(image: PlainImage, layout: LayoutName | None, metadata: Metadata) 
     if isinstance(image, Quantized):
         raise TypeError("image must not be a Quantized: write its .to_float() or its .data")
     view = as_view(image, layout)
-    stack = _as_samples(view.array)
-    if view.layout.name == "HWC":
-        stack = stack[None]
-    else:
-        stack = convert_layout(stack, cast(LayoutName, view.layout.name), "NHWC")
+
+    def stacked(array: Array) -> Array:
+        if view.layout.name == "HWC":
+            return array[None]
+        return convert_layout(array, cast(LayoutName, view.layout.name), "NHWC")
+
+    stack = stacked(_as_samples(view.array))
     if len(stack) > 1:
         _check_timing(metadata, len(stack))
-    return [Picture(pixels, metadata) for pixels in stack]
+    if view.mask is None or not view.mask.array.any():
+        return [Picture(pixels, metadata) for pixels in stack]
+    masks = stacked(view.mask.array.view(bool))
+    return [Picture(pixels, metadata, mask=m) for pixels, m in zip(stack, masks, strict=True)]
 
 
 def _check_timing(metadata: Metadata, frames: int) -> None:

@@ -8,6 +8,7 @@ from .._arrays import checks
 from .._arrays.borders import check_border_value
 from .._arrays.checks import Name
 from .._arrays.colours import as_colour
+from .._arrays.missing import check_nodata
 from .._arrays.signatures import Premultiply
 from .._arrays.spec import Size
 from .._options import BLUR_BORDERS, BORDERS, Border
@@ -92,6 +93,13 @@ ANTIALIAS = Argument(
 )
 
 
+NODATA = Argument(
+    Kind("float", check_nodata, "It may be NaN.", "NUMBER").or_none(),
+    "The value that marks missing samples, which are left out: by default a file's own.",
+    None,
+)
+
+
 class _BorderArgument(Argument[Border]):
     """It is None only until `Bordered.check` has run."""
 
@@ -117,11 +125,11 @@ class Bordered(Op):
     border: Argument[Border]
     border_value = Argument(
         BORDER_VALUE.or_none(),
-        "The constant border, which is 0 by default.",
+        "The constant border. By default it is 0, or missing if any sample can be.",
         None,
         shell=Shell(
             help="A constant border. By default it is --background, or else white; it is clear in "
-            "a picture with alpha, and 0 in a .npy."
+            "a picture with alpha, no-data in a file that has such a value, and 0 in a .npy."
         ),
     )
 
@@ -131,12 +139,11 @@ class Bordered(Op):
 
     def check(self) -> None:
         self.border = self.border or (self._usual if self.border_value is None else "constant")
-        self.border_value = 0 if self.border_value is None else self.border_value
 
     def is_implied(self, name: str) -> bool:
         if name == "border":
-            return self.border == (self._usual if self.border_value == 0 else "constant")
-        return self.border_value == 0 if name == "border_value" else super().is_implied(name)
+            return self.border == (self._usual if self.border_value is None else "constant")
+        return super().is_implied(name)
 
     @classmethod
     def from_options(cls, background: str | None, **options: Any) -> Step:

@@ -96,6 +96,7 @@ class GaussianBlur(Bordered):
     border = border_argument("reflect_101", FILTER_BORDER)
     premultiply = arguments.PREMULTIPLY
     linear_light = arguments.LINEAR_LIGHT
+    nodata = arguments.NODATA
 
     def check(self) -> None:
         super().check()

@@ -6,7 +6,7 @@ from .._plans.chain import Chain
 from .._plans.move import PadPlan
 from .._plans.plan import Plan
 from .._plans.pooling import PoolPlan
-from .arguments import FILTER_BORDER, Bordered, border_argument, pixel_pair
+from .arguments import FILTER_BORDER, NODATA, Bordered, border_argument, pixel_pair
 from .declaration import Argument
 
 
@@ -27,6 +27,7 @@ class BoxBlur(Bordered):
 
     ksize = Argument(pixel_pair(), "The window, in pixels.")
     border = border_argument("reflect_101", FILTER_BORDER)
+    nodata = NODATA
 
     def plan(self, spec: ImageSpec) -> Plan:
         spec.require_computable()

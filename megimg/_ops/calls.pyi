@@ -1,3 +1,6 @@
 from .._arrays.images import Image, Result
+from .._arrays.view import View
+from .._plans.plan import Plan
 
 def call(name: str, image: Image, layout: object, out: object, *values: object) -> Result: ...
+def plan_for(name: str, src: View, values: tuple[object, ...]) -> Plan: ...

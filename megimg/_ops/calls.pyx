@@ -8,6 +8,8 @@ from libc.math cimport signbit
 import numpy as np
 
 from .._arrays.view import as_view, finish, output
+from .._plans.overflow import mend, overflowed
+from .missing import planned
 from .registry import declared
 
 cdef enum:
@@ -15,31 +17,39 @@ cdef enum:
     LONGEST_KEPT = 16  # values in an argument
 
 cdef object ndarray = np.ndarray, TRUE = object(), FALSE = object()
-cdef dict plans = {}
+cdef dict classes = {}, plans = {}
 
 
 def call(name, image, layout, out, *values):
     """Run the operator `name`, with a value for each of its arguments."""
     src = as_view(image, layout)
-    plan = _plan(name, src, values)
-    spec = plan.output
-    dst = output(src, spec, out, plan.draws_over)
+    plan = plan_for(name, src, values)
+    dst = output(src, plan.output, out, plan.draws_over)
     plan.run(src, dst)
-    return finish(dst, spec)
+    if overflowed():
+        mend(plan, src, dst)
+    return finish(src, dst, plan)
 
 
-cdef _plan(name, src, tuple values):
-    array = src.array
+cpdef plan_for(name, src, tuple values):
+    """Positions are often new with each call, so for those the cache has a way to a plan."""
+    array, cls = src.array, classes.get(name)
+    if cls is None:
+        cls = classes[name] = declared(name)
+    cdef bint has_positions = cls.has_positions
     cdef list parts = [name, array.shape, src.layout, array.dtype]
-    if array is not src.origin or not _add_all(parts, values):
-        return declared(name)(values, False).plan(src.spec)
+    if array is not src.origin or not _add_all(parts, values[1:] if has_positions else values):
+        return planned(cls(values, False), src.spec)
     key = tuple(parts)
     plan = plans.get(key)
+    if plan is not None and has_positions:
+        plan = plan(values[0])
     if plan is None:
-        plan = declared(name)(values, False).plan(src.spec)
+        op = cls(values, False)
+        plan = planned(op, src.spec)
         if len(plans) >= CACHED_PLANS:
             plans.pop(next(iter(plans)), None)
-        plans[key] = plan
+        plans[key] = op.replanner(plan) if has_positions else plan
     return plan
 
 

@@ -80,7 +80,7 @@ class CvtColor(Op):
             if is_grey and code.source not in FRAMES:
                 raise ValueError(f"code {code.name} needs three channels, and this picture is grey")
             return ["no bands", "no profile"]
-        names = ["no bands"]
+        names = ["no bands"] + ["upright"] * (code.target not in ("GRAY", "RGB", "BGR"))
         if spec.profile is not None and (is_grey or not code.only_moves):
             names += "8 bits", "sRGB"
         elif code.target in ("HSV", "HLS", "Lab", *FRAMES):
@@ -115,6 +115,7 @@ class _ColourPlan(Plan):
         self.source = source
         self.output = source._replace(shape=shape, layout=layout, meaning=None)
         self._code, self._coefficients = code, coefficients_for(code, source.dtype)
+        self.only_copies, self.mixes_channels = code.only_moves and not code.standard, True
         self._is_wide = source.dtype.itemsize > _WIDEST_SAMPLE
 
     @property

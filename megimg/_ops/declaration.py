@@ -172,11 +172,22 @@ class Op(Step):
 
     has_gradient: ClassVar[bool] = True
     keeps_quantization: ClassVar[bool] = True
+    has_positions: ClassVar[bool] = False
+    """Its first argument says where each pixel is read, and is often new with each call."""
     has_own_function: ClassVar[bool] = False
     """Its module defines the function, and any gradient, since they take no `layout` and `out`."""
 
     def plan(self, spec: ImageSpec) -> Plan:
+        """For an image with no missing samples. `_ops.missing` makes the others from these."""
         raise NotImplementedError
+
+    def plan_weights(self, spec: ImageSpec) -> Plan:
+        """For floats that are 1 where a sample is missing: the share of each result that is."""
+        return self.plan(spec)
+
+    def replanner(self, plan: Plan) -> Callable[[Any], Plan | None] | None:
+        """A quick way from another value of its first argument to a plan like this, if it suits."""
+        return None
 
     def conversions(self, spec: ImageSpec) -> Sequence[str]:
         """What must be done first to a picture from a file, as `_engine.conversions` names it."""

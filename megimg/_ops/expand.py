@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import checks
-from .._arrays.images import Array, Image, PlainImage, Result, like
+from .._arrays.images import Array, Image, PlainImage, Result
 from .._arrays.layouts import Shape
 from .._arrays.matrix import Matrices
+from .._arrays.missing import like
 from .._arrays.points import as_rectangular
 from .._arrays.quantized import Quantized
 from .._arrays.spec import ImageSpec, Region
@@ -67,6 +68,8 @@ class Repeat(_Expansion):
 
 
 class _ExpansionPlan(Plan):
+    only_copies = True
+
     def __init__(self, source: ImageSpec, times: tuple[int, ...], tiled: bool) -> None:
         layout, ones = source.layout, (1,) * source.layout.rank
         counts = layout.resized(ones, *times) if len(times) == 2 else check_times(times, len(ones))
@@ -158,6 +161,10 @@ def check_expansion(array: Image, times: object) -> tuple[Array, tuple[int, ...]
 
 def _expand(array: Image, times: object, *, tiled: bool) -> Result:
     src, counts, shape = check_expansion(array, times)
+    return like(array, lambda values: _expanded(values, counts, shape, tiled), src)
+
+
+def _expanded(src: Array, counts: tuple[int, ...], shape: Shape, tiled: bool) -> Array:
     dst = allocate(shape, src.dtype)
     if src.dtype.hasobject:  # references are counted, so they cannot be copied as bytes
         require_memory(dst.nbytes + 8 * sum(shape), "repeating objects")
@@ -166,7 +173,7 @@ def _expand(array: Image, times: object, *, tiled: bool) -> Result:
         dst[...] = src[np.ix_(*indices)] if counts else src
     else:
         kernels.expand.expand(src, dst, counts, tiled, get_num_threads())
-    return like(array, dst)
+    return dst
 
 
 def tile_gradient(

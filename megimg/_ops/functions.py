@@ -29,6 +29,7 @@ def adaptive_pool(
     *,
     mode: PoolMode = "average",
     windows: WindowKind = "uniform",
+    nodata: float | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
@@ -41,10 +42,14 @@ def adaptive_pool(
     shape
         The result's size. (height, width), or one number for both.
     mode
-        What is taken of each window. One of max, average, average_exclude_padding.
+        What is taken of each window. One of max, average, average_exclude_padding, min,
+        sum.
     windows
         Uniform windows are MegEngine's, all of one size, and proportional ones PyTorch's.
         One of uniform, proportional.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -56,7 +61,7 @@ def adaptive_pool(
     >>> adaptive_pool(np.array([[1, 5, 2, 0, 3]]), (1, 2), mode="max", windows="proportional")
     array([[5, 3]])
     """
-    return call("adaptive_pool", image, layout, out, shape, mode, windows)
+    return call("adaptive_pool", image, layout, out, shape, mode, windows, nodata)
 
 
 @image_operator
@@ -64,6 +69,7 @@ def box_blur(
     image: Image,
     ksize: IntPair,
     *,
+    nodata: float | None = None,
     border: BlurBorder | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -80,12 +86,15 @@ def box_blur(
         One image or a batch.
     ksize
         The window, in pixels. One number, or a (y, x) pair.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     border
         What lies outside the picture: by default reflect_101, or constant if a value is
         given. One of replicate, reflect, reflect_101, wrap, constant.
     border_value
-        The constant border, which is 0 by default. A number, or one for each channel, in
-        stored units.
+        The constant border. By default it is 0, or missing if any sample can be. A number,
+        or one for each channel, in stored units.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -97,7 +106,7 @@ def box_blur(
     >>> box_blur(np.array([[0, 0, 90, 0, 0]], np.uint8), (1, 3))
     array([[ 0, 30, 30, 30,  0]], dtype=uint8)
     """
-    return call("box_blur", image, layout, out, ksize, border, border_value)
+    return call("box_blur", image, layout, out, ksize, nodata, border, border_value)
 
 
 @image_operator
@@ -208,6 +217,7 @@ def gaussian_blur(
     ksize: KernelSize | None = None,
     premultiply: bool = False,
     linear_light: bool = False,
+    nodata: float | None = None,
     border: BlurBorder | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -231,12 +241,15 @@ def gaussian_blur(
         Take the last channel for straight alpha, and weigh the colours by it.
     linear_light
         Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     border
         What lies outside the picture: by default reflect_101, or constant if a value is
         given. One of replicate, reflect, reflect_101, wrap, constant.
     border_value
-        The constant border, which is 0 by default. A number, or one for each channel, in
-        stored units.
+        The constant border. By default it is 0, or missing if any sample can be. A number,
+        or one for each channel, in stored units.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -257,6 +270,7 @@ def gaussian_blur(
         ksize,
         premultiply,
         linear_light,
+        nodata,
         border,
         border_value,
     )
@@ -321,8 +335,8 @@ def pad(
         What lies outside the picture: by default constant. One of replicate, reflect,
         reflect_101, wrap, constant, transparent.
     border_value
-        The constant border, which is 0 by default. A number, or one for each channel, in
-        stored units.
+        The constant border. By default it is 0, or missing if any sample can be. A number,
+        or one for each channel, in stored units.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -345,10 +359,11 @@ def pool(
     mode: PoolMode = "max",
     stride: IntPair | None = None,
     padding: IntPair = 0,
+    nodata: float | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
-    """Take the maximum or the mean of each window.
+    """Take the maximum, the minimum, the mean or the sum of each window.
 
     Parameters
     ----------
@@ -357,12 +372,16 @@ def pool(
     window
         The window, in pixels. One number, or a (y, x) pair.
     mode
-        What is taken of each window. One of max, average, average_exclude_padding.
+        What is taken of each window. One of max, average, average_exclude_padding, min,
+        sum.
     stride
         From one window to the next: by default its size. One number, or a (y, x) pair.
     padding
         Added on both sides. Only the mode average counts it, as zeros. One number, or a (y,
         x) pair.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -374,7 +393,7 @@ def pool(
     >>> pool(np.array([[1, 2, 5, 9], [3, 4, 7, 8]], np.uint8), 2, mode="average")
     array([[3, 7]], dtype=uint8)
     """
-    return call("pool", image, layout, out, window, mode, stride, padding)
+    return call("pool", image, layout, out, window, mode, stride, padding, nodata)
 
 
 @image_operator
@@ -387,6 +406,7 @@ def rectify(
     antialias: bool = False,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    nodata: float | None = None,
     border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -417,12 +437,15 @@ def rectify(
         lanczos4.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     border
         What lies outside the picture: by default replicate, or constant if a value is
         given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     border_value
-        The constant border, which is 0 by default. A number, or one for each channel, in
-        stored units.
+        The constant border. By default it is 0, or missing if any sample can be. A number,
+        or one for each channel, in stored units.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -447,6 +470,7 @@ def rectify(
         antialias,
         interpolation,
         premultiply,
+        nodata,
         border,
         border_value,
     )
@@ -459,6 +483,7 @@ def remap(
     *,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    nodata: float | None = None,
     border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -480,12 +505,15 @@ def remap(
         lanczos4.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     border
         What lies outside the picture: by default replicate, or constant if a value is
         given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     border_value
-        The constant border, which is 0 by default. A number, or one for each channel, in
-        stored units.
+        The constant border. By default it is 0, or missing if any sample can be. A number,
+        or one for each channel, in stored units.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -498,7 +526,16 @@ def remap(
     array([[100,  25]], dtype=uint8)
     """
     return call(
-        "remap", image, layout, out, map_xy, interpolation, premultiply, border, border_value
+        "remap",
+        image,
+        layout,
+        out,
+        map_xy,
+        interpolation,
+        premultiply,
+        nodata,
+        border,
+        border_value,
     )
 
 
@@ -516,6 +553,7 @@ def resize(
     antialias: bool = False,
     premultiply: bool = False,
     linear_light: bool = False,
+    nodata: float | None = None,
     layout: LayoutName | None = None,
     out: Array | Quantized | None = None,
 ) -> Result:
@@ -550,6 +588,9 @@ def resize(
         Take the last channel for straight alpha, and weigh the colours by it.
     linear_light
         Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -576,6 +617,7 @@ def resize(
         antialias,
         premultiply,
         linear_light,
+        nodata,
     )
 
 
@@ -587,6 +629,7 @@ def rotate(
     expand: bool = True,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    nodata: float | None = None,
     border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -607,12 +650,15 @@ def rotate(
         lanczos4.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     border
         What lies outside the picture: by default constant. One of replicate, reflect,
         reflect_101, wrap, constant, transparent.
     border_value
-        The constant border, which is 0 by default. A number, or one for each channel, in
-        stored units.
+        The constant border. By default it is 0, or missing if any sample can be. A number,
+        or one for each channel, in stored units.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -635,6 +681,7 @@ def rotate(
         expand,
         interpolation,
         premultiply,
+        nodata,
         border,
         border_value,
     )
@@ -651,6 +698,7 @@ def warp_affine(
     image_index: Sequence[int] | Array | None = None,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    nodata: float | None = None,
     border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -682,12 +730,15 @@ def warp_affine(
         lanczos4.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     border
         What lies outside the picture: by default replicate, or constant if a value is
         given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     border_value
-        The constant border, which is 0 by default. A number, or one for each channel, in
-        stored units.
+        The constant border. By default it is 0, or missing if any sample can be. A number,
+        or one for each channel, in stored units.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -711,6 +762,7 @@ def warp_affine(
         image_index,
         interpolation,
         premultiply,
+        nodata,
         border,
         border_value,
     )
@@ -727,6 +779,7 @@ def warp_perspective(
     image_index: Sequence[int] | Array | None = None,
     interpolation: Sampler = "linear",
     premultiply: bool = False,
+    nodata: float | None = None,
     border: Border | None = None,
     border_value: BorderValue | None = None,
     layout: LayoutName | None = None,
@@ -758,12 +811,15 @@ def warp_perspective(
         lanczos4.
     premultiply
         Take the last channel for straight alpha, and weigh the colours by it.
+    nodata
+        The value that marks missing samples, which are left out: by default a file's own.
+        It may be NaN.
     border
         What lies outside the picture: by default replicate, or constant if a value is
         given. One of replicate, reflect, reflect_101, wrap, constant, transparent.
     border_value
-        The constant border, which is 0 by default. A number, or one for each channel, in
-        stored units.
+        The constant border. By default it is 0, or missing if any sample can be. A number,
+        or one for each channel, in stored units.
     layout : str, optional
         The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
     out : ndarray, optional
@@ -781,6 +837,7 @@ def warp_perspective(
         image_index,
         interpolation,
         premultiply,
+        nodata,
         border,
         border_value,
     )

@@ -14,6 +14,7 @@ from .._arrays.quantized import Quantized
 from .._arrays.view import View, as_view
 from .._kernels.common.pixels import Sample
 from .._plans.plan import Plan
+from .calls import plan_for
 from .declaration import Op
 from .registry import declared
 
@@ -35,30 +36,36 @@ def gradient(
 ) -> Gradients:
     """The gradients that `wrt` names. There is a value for each of the operator's arguments."""
     refuse_quantized("image", image)
-    op, src = cast(Op, declared(name)(values, False)), as_view(image, layout)
+    cls, src = declared(name), as_view(image, layout)
+    given = dict(zip(cls.arguments, values, strict=True))
     for light in "premultiply", "linear_light":
-        if getattr(op, light, False):
+        if checks.flag(light, given.get(light, False)):
             raise ValueError(f"{light} has no gradient; convert the values before the call instead")
-    plan = _plan(op, src)
+    if given.get("nodata") is not None or (src.origin is not src.array and src.spec.has_missing):
+        raise ValueError("an image with a mask or a no-data value has no gradient; fill it first")
+    plan = _plan(name, src, values)
     if plan.draws_over:
         raise ValueError("border transparent has no gradient; use constant")
     dy = View(check_grad_output(grad_output, plan.output.shape), plan.output.layout, None)
     adjoint = plan.adjoint_without_ties if without_ties else plan.adjoint
-    return answer(wrt, image=lambda: adjoint(dy, src), **op.other_gradients(plan, dy, src))
+    if type(wrt) is str and wrt == "image":
+        return adjoint(dy, src)
+    others = cast(Op, cls(values, False)).other_gradients(plan, dy, src)
+    return answer(wrt, image=lambda: adjoint(dy, src), **others)
 
 
 def is_linear(name: str, image: Image, layout: object, *values: object) -> bool:
     """Whether the image's gradient is the same whatever values it holds."""
-    return _plan(cast(Op, declared(name)(values, False)), as_view(image, layout)).is_linear
+    return _plan(name, as_view(image, layout), values).is_linear
 
 
-def _plan(op: Op, src: View) -> Plan:
+def _plan(name: str, src: View, values: tuple[object, ...]) -> Plan:
     """Most gradients need only the image's shape, so it may have a dtype that no kernel takes."""
-    spec = src.spec._replace(meaning=None)
     try:
-        return op.plan(spec)
+        return plan_for(name, View(src.array, src.layout, src.array), values)
     except TypeError:
-        return op.plan(spec._replace(dtype=np.dtype(np.float64)))
+        floats = np.broadcast_to(0.0, src.array.shape)
+        return plan_for(name, View(floats, src.layout, floats), values)
 
 
 def refuse_quantized(name: str, value: Image) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 
 from .._arrays import checks
 from .._arrays.dtypes import sample_of
-from .._arrays.images import Array, Image, Result, as_array, like
+from .._arrays.images import Array, Image, Result, as_array
 from .._arrays.layouts import LAYOUTS, Layout, Shape, named_layout
+from .._arrays.missing import like
 from .._arrays.signatures import image_operator
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View, allocate
@@ -67,7 +68,7 @@ def convert_layout(image: Image, source: LayoutName, target: LayoutName) -> Resu
     array = as_array(image)
     sample_of(array.dtype)  # For its check.
     source, target = check_layout("source", source), check_layout("target", target)
-    return like(image, _convert(array, source, target))
+    return like(image, lambda values: _convert(values, source, target), array)
 
 
 def check_layout(name: str, value: object) -> LayoutName:

@@ -4,22 +4,24 @@ from .._arrays.spec import ImageSpec, Size
 from .._kernels.common.pixels import Sample
 from .._options import POOL_MODES, WINDOW_KINDS, PoolMode
 from .._plans.alpha import weighed_by_alpha
+from .._plans.chain import Chain
+from .._plans.move import PadPlan
 from .._plans.plan import Plan
 from .._plans.pooling import Axis, PoolPlan
-from .arguments import AS_SIZE, SHAPE, choice, pixel_pair
+from .arguments import AS_SIZE, NODATA, SHAPE, choice, pixel_pair
 from .declaration import Argument, Op
 
 _MODE, _MODE_HELP = choice("PoolMode", POOL_MODES), "What is taken of each window."
 
 
 class Pool(Op):
-    """Take the maximum or the mean of each window."""
+    """Take the maximum, the minimum, the mean or the sum of each window."""
 
     examples = """
         >>> pool(np.array([[1, 2, 5, 9], [3, 4, 7, 8]], np.uint8), 2, mode="average")
         array([[3, 7]], dtype=uint8)
     """
-    command = """Take the maximum or the mean of each window.
+    command = """Take the maximum, minimum, mean or sum of each window.
 
         megimg pool frame.png -o binned.png --window 2 --mode average
         megimg pool layer.npy -o pooled.npy --window 3 --stride 2 --padding 1 --layout NCHW
@@ -33,6 +35,7 @@ class Pool(Op):
     padding = Argument(
         pixel_pair(low=0), "Added on both sides. Only the mode average counts it, as zeros.", 0
     )
+    nodata = NODATA
 
     def check(self) -> None:
         (height, width), (y, x) = self.window, self.padding
@@ -54,6 +57,13 @@ class Pool(Op):
         vertical, horizontal = zip(window, stride, padding, strict=True)
         return _plan(spec, size, vertical, horizontal, self.mode)
 
+    def plan_weights(self, spec: ImageSpec) -> Plan:
+        if self.mode != "average" or not any(self.padding):
+            return self.with_checked(mode="average_exclude_padding").plan(spec)
+        y, x = self.padding
+        padded = PadPlan(spec, ((y, y), (x, x)), "constant", 1)
+        return Chain(spec, [padded, self.with_checked(padding=(0, 0)).plan(padded.output)])
+
 
 class AdaptivePool(Op):
     """Pool to a given size."""
@@ -74,6 +84,7 @@ class AdaptivePool(Op):
         "Uniform windows are MegEngine's, all of one size, and proportional ones PyTorch's.",
         "uniform",
     )
+    nodata = NODATA
 
     def plan(self, spec: ImageSpec) -> Plan:
         (height, width), size = spec.size, self.shape
@@ -87,6 +98,9 @@ class AdaptivePool(Op):
             )
         vertical, horizontal = ((n - (m - 1) * (n // m), n // m, 0) for n, m in sides)
         return _plan(spec, size, vertical, horizontal, self.mode)
+
+    def plan_weights(self, spec: ImageSpec) -> Plan:
+        return self.with_checked(mode="average").plan(spec)
 
 
 def _plan(spec: ImageSpec, size: Size, vertical: Axis, horizontal: Axis, mode: PoolMode) -> Plan:

@@ -49,6 +49,7 @@ class _Resampling(Step):
     antialias = arguments.ANTIALIAS
     premultiply = arguments.PREMULTIPLY
     linear_light = arguments.LINEAR_LIGHT
+    nodata = arguments.NODATA
 
     def check(self) -> None:
         box, method = getattr(self, "box", None), self.interpolation
@@ -197,7 +198,11 @@ class Letterbox(_Resampling, Shorthand):
     """Fit inside `shape`, and pad evenly to exactly that size."""
 
     shape = Argument(SHAPE, "The result's size.")
-    border_value = Argument(BORDER_VALUE, "The padding.", 0)
+    border_value = Argument(
+        BORDER_VALUE.or_none(),
+        "The padding. By default it is 0, or missing if any sample can be.",
+        None,
+    )
     align_corners = _ALIGN_CORNERS
 
     def expand(self, spec: ImageSpec) -> list[Op]:

@@ -29,6 +29,7 @@ class Sampling(Bordered):
     interpolation = Argument(choice("Sampler", SAMPLERS), "The filter.", "linear")
     border = border_argument("replicate")
     premultiply = arguments.PREMULTIPLY
+    nodata = arguments.NODATA
 
     def sampling_plan(
         self,
@@ -73,6 +74,7 @@ def _check_image_index(name: str, value: object) -> tuple[int, ...]:
 
 class _Warp(Sampling):
     is_affine: ClassVar[bool]
+    has_positions = True
 
     matrix: Argument[Array]
     shape = Argument(
@@ -99,8 +101,14 @@ class _Warp(Sampling):
         super().check()
         if self.is_step:  # A function's error waits, to give the batch's size.
             checks.integer("image_index", min(self.image_index or (0,)), low=0)
-        matrices = as_matrices(self.matrix, affine=self.is_affine)
-        self._matrices = inverted(matrices) if self.direction == "src_to_dst" else matrices
+        self._matrices = self._to_source(self.matrix)
+
+    def _to_source(self, matrix: Array) -> Array:
+        matrices = as_matrices(matrix, affine=self.is_affine)
+        return inverted(matrices) if self.direction == "src_to_dst" else matrices
+
+    def replanner(self, plan: Plan) -> Callable[[Any], Plan | None] | None:
+        return _replanner(plan, self._to_source, self._matrices.shape)
 
     def plan(self, spec: ImageSpec) -> Plan:
         images, count, each = None, spec.batch, "image"
@@ -226,7 +234,7 @@ class Remap(Sampling):
         megimg remap frames/*.png -o straight/ --map lens.npy
     """
 
-    has_gaps = True
+    has_gaps = has_positions = True
     map_xy = Argument(
         _MAP, "Source positions in pixels, x first. It has the result's size.", shell=Shell("map")
     )
@@ -242,10 +250,29 @@ class Remap(Sampling):
         geometry = Geometry(maps, (maps.shape[1], maps.shape[2]))
         return self.sampling_plan(spec, geometry, shows_gaps=self._shows_gaps)
 
+    def replanner(self, plan: Plan) -> Callable[[Any], Plan | None] | None:
+        return _replanner(plan, check_map, self._maps.shape)
+
     def other_gradients(self, plan: Plan, dy: View, src: View) -> dict[str, Callable[[], Array]]:
         warp = cast(WarpPlan, plan)
         count = len(warp.coordinates)
         return {"map_xy": lambda: _like(self.map_xy, warp.coordinates_gradient(dy, src), count)}
+
+
+def _replanner(
+    plan: Plan, check: Callable[[Any], Array], shape: tuple[int, ...]
+) -> Callable[[Any], Plan | None] | None:
+    if not isinstance(plan, WarpPlan):
+        return None
+    stacked = plan.coordinates.shape
+    # It is kept in a cache, so it must not hold on to a map.
+    model = plan.at(np.empty((0, 3, 3))) if len(stacked) == 4 else plan
+
+    def replanned(value: Any) -> Plan | None:
+        coordinates = check(value)
+        return model.at(coordinates.reshape(stacked)) if coordinates.shape == shape else None
+
+    return replanned
 
 
 def _stack(name: str, array: Array, rank: int, count: int, each: str) -> Array:

@@ -157,6 +157,8 @@ class _Batch:
             raise ValueError(
                 self._mismatch(index, own, ImageSpec(place.shape, own.layout, place.dtype))
             )
+        if own.is_masked:
+            notify("a batch holds no mask, so its missing samples are NaN, or 0 among integers")
         execute(plan, view_of(picture), place)
 
     def _plan(self, picture: Picture, steps: Sequence[Step], notify: Notify) -> Plan:

@@ -45,6 +45,7 @@ class StepMethods:
         antialias: bool = False,
         premultiply: Premultiply = False,
         linear_light: bool = False,
+        nodata: float | None = None,
     ) -> Self:
         """Resample an image to another size.
 
@@ -76,6 +77,9 @@ class StepMethods:
             so for a file that has alpha.
         linear_light
             Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         """
         return self._then(
             "resize",
@@ -89,6 +93,7 @@ class StepMethods:
             antialias,
             premultiply,
             linear_light,
+            nodata,
         )
 
     def fit(
@@ -102,6 +107,7 @@ class StepMethods:
         antialias: bool = False,
         premultiply: Premultiply = False,
         linear_light: bool = False,
+        nodata: float | None = None,
     ) -> Self:
         """Resize, keeping the aspect ratio. Give exactly one of `shape` and `shorter`.
 
@@ -125,6 +131,9 @@ class StepMethods:
             so for a file that has alpha.
         linear_light
             Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         """
         return self._then(
             "fit",
@@ -136,6 +145,7 @@ class StepMethods:
             antialias,
             premultiply,
             linear_light,
+            nodata,
         )
 
     def cover(
@@ -146,6 +156,7 @@ class StepMethods:
         antialias: bool = False,
         premultiply: Premultiply = False,
         linear_light: bool = False,
+        nodata: float | None = None,
     ) -> Self:
         """Resize to exactly `shape`, from the largest centred part that has its aspect ratio.
 
@@ -163,8 +174,13 @@ class StepMethods:
             so for a file that has alpha.
         linear_light
             Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         """
-        return self._then("cover", shape, interpolation, antialias, premultiply, linear_light)
+        return self._then(
+            "cover", shape, interpolation, antialias, premultiply, linear_light, nodata
+        )
 
     def letterbox(
         self,
@@ -175,7 +191,8 @@ class StepMethods:
         antialias: bool = False,
         premultiply: Premultiply = False,
         linear_light: bool = False,
-        border_value: BorderValueLike = 0,
+        nodata: float | None = None,
+        border_value: BorderValueLike | None = None,
     ) -> Self:
         """Fit inside `shape`, and pad evenly to exactly that size.
 
@@ -195,8 +212,12 @@ class StepMethods:
             so for a file that has alpha.
         linear_light
             Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         border_value
-            The padding. A number, one for each channel, or a colour.
+            The padding. By default it is 0, or missing if any sample can be. A number, one for
+            each channel, or a colour.
         """
         return self._then(
             "letterbox",
@@ -206,6 +227,7 @@ class StepMethods:
             antialias,
             premultiply,
             linear_light,
+            nodata,
             border_value,
         )
 
@@ -219,6 +241,7 @@ class StepMethods:
         image_index: Sequence[int] | Array | None = None,
         interpolation: Sampler = "linear",
         premultiply: Premultiply = False,
+        nodata: float | None = None,
         border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
@@ -247,12 +270,15 @@ class StepMethods:
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         border
             What lies outside the picture: by default replicate, or constant if a value is
             given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
-            The constant border, which is 0 by default. A number, one for each channel, or a
-            colour.
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
         """
         return self._then(
             "warp_affine",
@@ -263,6 +289,7 @@ class StepMethods:
             image_index,
             interpolation,
             premultiply,
+            nodata,
             border,
             border_value,
         )
@@ -277,6 +304,7 @@ class StepMethods:
         image_index: Sequence[int] | Array | None = None,
         interpolation: Sampler = "linear",
         premultiply: Premultiply = False,
+        nodata: float | None = None,
         border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
@@ -305,12 +333,15 @@ class StepMethods:
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         border
             What lies outside the picture: by default replicate, or constant if a value is
             given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
-            The constant border, which is 0 by default. A number, one for each channel, or a
-            colour.
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
         """
         return self._then(
             "warp_perspective",
@@ -321,6 +352,7 @@ class StepMethods:
             image_index,
             interpolation,
             premultiply,
+            nodata,
             border,
             border_value,
         )
@@ -334,6 +366,7 @@ class StepMethods:
         antialias: bool = False,
         interpolation: Sampler = "linear",
         premultiply: Premultiply = False,
+        nodata: float | None = None,
         border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
@@ -361,12 +394,15 @@ class StepMethods:
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         border
             What lies outside the picture: by default replicate, or constant if a value is
             given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
-            The constant border, which is 0 by default. A number, one for each channel, or a
-            colour.
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
         """
         return self._then(
             "rectify",
@@ -376,6 +412,7 @@ class StepMethods:
             antialias,
             interpolation,
             premultiply,
+            nodata,
             border,
             border_value,
         )
@@ -386,6 +423,7 @@ class StepMethods:
         *,
         interpolation: Sampler = "linear",
         premultiply: Premultiply = False,
+        nodata: float | None = None,
         border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
@@ -404,14 +442,17 @@ class StepMethods:
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         border
             What lies outside the picture: by default replicate, or constant if a value is
             given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
-            The constant border, which is 0 by default. A number, one for each channel, or a
-            colour.
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
         """
-        return self._then("remap", map_xy, interpolation, premultiply, border, border_value)
+        return self._then("remap", map_xy, interpolation, premultiply, nodata, border, border_value)
 
     def rotate(
         self,
@@ -420,6 +461,7 @@ class StepMethods:
         expand: bool = True,
         interpolation: Sampler = "linear",
         premultiply: Premultiply = False,
+        nodata: float | None = None,
         border: Border | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
@@ -437,15 +479,18 @@ class StepMethods:
         premultiply
             Take the last channel for straight alpha, and weigh the colours by it. "auto" does
             so for a file that has alpha.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         border
             What lies outside the picture: by default constant. One of replicate, reflect,
             reflect_101, wrap, constant.
         border_value
-            The constant border, which is 0 by default. A number, one for each channel, or a
-            colour.
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
         """
         return self._then(
-            "rotate", degrees, expand, interpolation, premultiply, border, border_value
+            "rotate", degrees, expand, interpolation, premultiply, nodata, border, border_value
         )
 
     def flip(self, *, horizontal: bool = False, vertical: bool = False) -> Self:
@@ -497,8 +542,8 @@ class StepMethods:
             What lies outside the picture: by default constant. One of replicate, reflect,
             reflect_101, wrap, constant.
         border_value
-            The constant border, which is 0 by default. A number, one for each channel, or a
-            colour.
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
         """
         return self._then("pad", padding, border, border_value)
 
@@ -523,6 +568,7 @@ class StepMethods:
         ksize: KernelSize | None = None,
         premultiply: Premultiply = False,
         linear_light: bool = False,
+        nodata: float | None = None,
         border: BlurBorder | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
@@ -543,21 +589,25 @@ class StepMethods:
             so for a file that has alpha.
         linear_light
             Blend the light that sRGB values stand for, which keeps fine detail from darkening.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         border
             What lies outside the picture: by default reflect_101, or constant if a value is
             given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
-            The constant border, which is 0 by default. A number, one for each channel, or a
-            colour.
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
         """
         return self._then(
-            "gaussian_blur", sigma, ksize, premultiply, linear_light, border, border_value
+            "gaussian_blur", sigma, ksize, premultiply, linear_light, nodata, border, border_value
         )
 
     def box_blur(
         self,
         ksize: IntPair,
         *,
+        nodata: float | None = None,
         border: BlurBorder | None = None,
         border_value: BorderValueLike | None = None,
     ) -> Self:
@@ -570,14 +620,17 @@ class StepMethods:
         ----------
         ksize
             The window, in pixels. One number, or a (y, x) pair.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         border
             What lies outside the picture: by default reflect_101, or constant if a value is
             given. One of replicate, reflect, reflect_101, wrap, constant.
         border_value
-            The constant border, which is 0 by default. A number, one for each channel, or a
-            colour.
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
         """
-        return self._then("box_blur", ksize, border, border_value)
+        return self._then("box_blur", ksize, nodata, border, border_value)
 
     def pool(
         self,
@@ -586,25 +639,35 @@ class StepMethods:
         mode: PoolMode = "max",
         stride: IntPair | None = None,
         padding: IntPair = 0,
+        nodata: float | None = None,
     ) -> Self:
-        """Take the maximum or the mean of each window.
+        """Take the maximum, the minimum, the mean or the sum of each window.
 
         Parameters
         ----------
         window
             The window, in pixels. One number, or a (y, x) pair.
         mode
-            What is taken of each window. One of max, average, average_exclude_padding.
+            What is taken of each window. One of max, average, average_exclude_padding, min,
+            sum.
         stride
             From one window to the next: by default its size. One number, or a (y, x) pair.
         padding
             Added on both sides. Only the mode average counts it, as zeros. One number, or a (y,
             x) pair.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         """
-        return self._then("pool", window, mode, stride, padding)
+        return self._then("pool", window, mode, stride, padding, nodata)
 
     def adaptive_pool(
-        self, shape: IntPair, *, mode: PoolMode = "average", windows: WindowKind = "uniform"
+        self,
+        shape: IntPair,
+        *,
+        mode: PoolMode = "average",
+        windows: WindowKind = "uniform",
+        nodata: float | None = None,
     ) -> Self:
         """Pool to a given size.
 
@@ -613,12 +676,16 @@ class StepMethods:
         shape
             The result's size. (height, width), or one number for both.
         mode
-            What is taken of each window. One of max, average, average_exclude_padding.
+            What is taken of each window. One of max, average, average_exclude_padding, min,
+            sum.
         windows
             Uniform windows are MegEngine's, all of one size, and proportional ones PyTorch's.
             One of uniform, proportional.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
         """
-        return self._then("adaptive_pool", shape, mode, windows)
+        return self._then("adaptive_pool", shape, mode, windows, nodata)
 
     def tile(self, times: IntPair) -> Self:
         """Lay copies side by side.

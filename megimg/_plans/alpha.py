@@ -5,38 +5,25 @@ from collections.abc import Callable
 import numpy as np
 
 from .._arrays.layouts import PLANES
-from .._arrays.matrix import Matrices
-from .._arrays.spec import ImageSpec, Region
+from .._arrays.spec import ImageSpec, Region, Units
 from .._arrays.view import View, blank
 from .._kernels.common.pixels import Sample, convert
 from .light import amounts, as_light, light_for
-from .plan import Effect, Plan
-
-
-class _Around(Plan):
-    def __init__(self, plan: Plan) -> None:
-        self.source, self.output, self._plan = plan.source, plan.output, plan
-        self.effect, self.paints = plan.effect, plan.paints
-
-    @property
-    def matrix(self) -> Matrices | None:
-        return self._plan.matrix
-
-    def needs(self, region: Region) -> Region:
-        return self._plan.needs(region)
+from .plan import Effect, Plan, Wrapper
 
 
 def weighed_by_alpha(plan_for: Callable[[ImageSpec], Plan], spec: ImageSpec) -> Plan:
     """The plan of a filter whose kernel has no `premultiply`, with a file's colours weighed."""
     plan = plan_for(spec)
-    if plan.effect < Effect.BLENDS or not light_for(spec, "auto", paints=plan.paints):
+    is_mean = plan.effect is Effect.BLENDS and plan.units is Units.KEPT
+    if not (is_mean and light_for(spec, "auto", paints=plan.paints)):
         return plan
     dtype = np.dtype("f4" if spec.sample <= Sample.F32 else "f8")
     floats = ImageSpec((spec.batch, 1, *spec.size, spec.channels), PLANES, dtype)
     return _Premultiplied(plan, plan_for(floats))
 
 
-class _Premultiplied(_Around):
+class _Premultiplied(Wrapper):
     def __init__(self, plain: Plan, on_floats: Plan) -> None:
         super().__init__(plain)
         self._plan = on_floats
@@ -49,7 +36,7 @@ class _Premultiplied(_Around):
         return route
 
 
-class HiddenColoursKept(_Around):
+class HiddenColoursKept(Wrapper):
     """Clear pixels get the colours of a plain run, so a move by whole pixels changes no value."""
 
     def __init__(self, weighed: Plan, plain: Plan) -> None:

@@ -7,10 +7,11 @@ import numpy as np
 
 from .._arrays.images import Array
 from .._arrays.matrix import Matrices
-from .._arrays.spec import ImageSpec, Region
+from .._arrays.spec import ImageSpec, Region, Units
 from .._arrays.view import View, blank, clamp
 from .adjoints import narrowed, work_dtype
 from .move import copy
+from .overflow import run_in_range
 from .plan import IDENTITY, Effect, Plan
 
 
@@ -31,6 +32,10 @@ class Chain(Plan):
     def matrix(self) -> Matrices | None:
         matrices = [matrix for plan in self.plans if (matrix := plan.matrix) is not None]
         return reduce(np.matmul, matrices, IDENTITY) if len(matrices) == len(self.plans) else None
+
+    @property
+    def units(self) -> Units:
+        return max((plan.units for plan in self.plans), default=Units.KEPT)
 
     def regions(self, region: Region | None) -> list[Region | None]:
         """What is needed of the input, and then of each plan's output. None is the whole."""
@@ -53,10 +58,12 @@ class Chain(Plan):
         passes = [pair for pair in zip(self.plans, regions, strict=True) if not pair[0].only_crops]
         if not passes:
             copy(src, dst)
+            if src.mask is not None and dst.mask is not None:
+                copy(src.mask, dst.mask)
         routes = []
         for left, (plan, part) in enumerate(passes, 1 - len(passes)):
             made = blank(plan.output.resized(*part.size) if part else plan.output) if left else dst
-            routes.append(plan.run(src, made, part))
+            routes.append(run_in_range(plan, src, made, part))
             clamp(made, plan.output)
             src = made
         return routes

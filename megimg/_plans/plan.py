@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays.images import Array
 from .._arrays.matrix import Matrices
-from .._arrays.spec import ImageSpec, Region
+from .._arrays.spec import ImageSpec, Region, Units
 from .._arrays.view import View, blank
 
 IDENTITY = np.eye(3)
@@ -42,6 +42,12 @@ class Plan(ABC):
     """Whether it leaves some pixels of `dst` as they were, under the transparent border."""
     only_crops = False
     """Whether the output is just the part of the input that it needs."""
+    only_copies = False
+    """Whether it `MAPS` pixels just by copying their samples to other channels."""
+    mixes_channels = False
+    """Whether it `MAPS` all of a pixel's channels to each."""
+    neutral = 0.0
+    """The value that adds nothing to a result, for a plan that selects or blends."""
     is_linear = True
     """Whether `adjoint` is the same whatever values the image holds."""
     notices: tuple[str, ...] = ()
@@ -51,6 +57,10 @@ class Plan(ABC):
     def matrix(self) -> Matrices | None:
         """The 3x3 matrix from the output's pixel centres (x, y, 1) to the input's, if any."""
         return IDENTITY
+
+    @property
+    def units(self) -> Units:
+        return Units.CHANGED if self.effect is Effect.MAPS else Units.KEPT
 
     def needs(self, region: Region) -> Region:
         """The part of the input that this part of the output reads. It is never empty."""
@@ -79,9 +89,32 @@ class Plan(ABC):
         """The same, but of several equal maxima only one counts, as in PyTorch."""
         return self.adjoint(dy, src)
 
+    def scaled(self, factor: float) -> "Plan | None":
+        """For a plan that takes weighted means, the same for values that many times as large."""
+        return None
+
     def joined(self, following: "Plan") -> "Plan | None":
         """One plan that gives the bits of this and the next with less work, if there is one."""
         return None
+
+
+class Wrapper(Plan):
+    """A plan that has the geometry of another, and does more around running it."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.source, self.output, self._plan = plan.source, plan.output, plan
+        self.effect, self.paints, self.notices = plan.effect, plan.paints, plan.notices
+
+    @property
+    def matrix(self) -> Matrices | None:
+        return self._plan.matrix
+
+    @property
+    def units(self) -> Units:
+        return self._plan.units
+
+    def needs(self, region: Region) -> Region:
+        return self._plan.needs(region)
 
 
 def scaling(y_step: float, y_start: float, x_step: float, x_start: float) -> Matrices:

@@ -1,12 +1,14 @@
-"""The maximum or the mean of windows, and the dtypes that need stand-ins for it."""
+"""An extreme, the sum or the mean of windows, and the dtypes that need stand-ins for it."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._arrays.dtypes import range_of
 from .._arrays.images import Array
 from .._arrays.matrix import Matrices
-from .._arrays.spec import ImageSpec, Region, Size
+from .._arrays.spec import ImageSpec, Region, Size, Units
 from .._arrays.view import View, allocate, copied
 from .._kernels.common import taps
 from .._kernels.common.pixels import Sample, has_packed_rows
@@ -20,6 +22,7 @@ from .plan import Effect, Plan, scaling
 Axis = tuple[int, int, int] | None  # window, stride and padding; or proportional windows
 Route = tuple[str, str]  # vertical and horizontal
 
+_EXTREMES = "max", "min"
 _EXACT_AREA = 2**19  # up to which float64 rounds a mean of 32-bit integers as integers would
 
 
@@ -44,18 +47,31 @@ class PoolPlan(Plan):
         truncates: bool = False,
     ) -> None:
         """If it `truncates`, a mean of integers is rounded towards zero."""
-        if mode != "max":
+        self.is_linear = mode not in _EXTREMES
+        if self.is_linear and not (mode == "sum" and source.dtype.kind == "b"):
             source.require_computable(', or use mode="max"')
         elif source.dtype.kind == "c":
             raise TypeError(f"image must hold real numbers, got dtype {source.dtype}")
-        self.is_linear = mode != "max"
         self.effect = Effect.BLENDS if self.is_linear else Effect.SELECTS
+        self.neutral = {"max": -math.inf, "min": math.inf}.get(mode, 0.0)
         self.paints = mode == "average" and any(a and a[2] for a in (vertical, horizontal))
         self.source, self.output = source, source.resized(*size, self.paints)
         self._axes, self._mode, self._truncates = (vertical, horizontal), mode, truncates
         self._whole = _Windows(vertical, horizontal)
         kind, _, zero_point = source.quantized or ("", 1, 0)
         self._zero_point = zero_point if kind.startswith("quint") else 0
+        if mode == "sum":
+            if source.quantized:
+                raise ValueError("a Quantized image has no sum: use its to_float()")
+            dtype = _sum_dtype(source.dtype, self._area())
+            self.output = self.output._replace(dtype=dtype, levels=None, is_data=True)
+
+    @property
+    def units(self) -> Units:
+        return Units.SUMMED if self._mode == "sum" else Units.KEPT
+
+    def scaled(self, factor: float) -> Plan | None:
+        return self if self._mode.startswith("average") else None
 
     @property
     def matrix(self) -> Matrices:
@@ -76,16 +92,21 @@ class PoolPlan(Plan):
             given, (height, width), size = self.needs(region), self.source.size, self.output.size
             rows = height, size[0], given.top, region.top
             windows = _Windows(*self._axes, rows, (width, size[1], given.left, region.left))
-        if sample is Sample.OPAQUE:
-            return _maximum_by_stand_ins(src, dst, windows)
-        if mode != "max" and sample in (Sample.U32, Sample.I32) and self._is_vast():
-            return _mean_by_halves(src, dst, windows, mode)
+        if sample is Sample.OPAQUE and not self.is_linear:
+            return _extreme_by_stand_ins(src, dst, windows, mode)
+        if sample is Sample.OPAQUE:  # bools to count
+            src = View(src.array.view(np.uint8), src.layout, None)
+        if self.is_linear and sample in (Sample.U32, Sample.I32) and self._area() > _EXACT_AREA:
+            return _by_halves(src, dst, windows, mode)
+        if dst.sample is Sample.OPAQUE:
+            dst.array[...], route = _pooled(src.array, dst, np.float64, windows, mode)
+            return route
         return _run(src, dst, windows, mode, self._zero_point, self._truncates)
 
-    def _is_vast(self) -> bool:
+    def _area(self) -> int:
+        """Of the largest window."""
         axes = zip(self._axes, self.source.size, self.output.size, strict=True)
-        height, width = (axis[0] if axis else n // m + 2 for axis, n, m in axes)
-        return height * width > _EXACT_AREA
+        return math.prod(axis[0] if axis else min(n // m + 2, n) for axis, n, m in axes)
 
     def adjoint(self, dy: View, src: View) -> Array:
         return self._adjoint(dy, src, to_one=False)
@@ -95,7 +116,7 @@ class PoolPlan(Plan):
 
     def _adjoint(self, dy: View, src: View, to_one: bool) -> Array:
         (vertical, horizontal), mode = self._axes, self._mode
-        if mode != "max":
+        if self.is_linear:
             rows = _mean_taps(vertical, src.height, dy.height, mode)
             return through_transposes(
                 dy, src, rows, _mean_taps(horizontal, src.width, dy.width, mode)
@@ -109,6 +130,8 @@ class PoolPlan(Plan):
             else View(copied(view.array, dtype), view.layout, None)
             for view in (src, dy)
         )
+        if mode == "min":
+            pixels = View(-pixels.array, src.layout, None)
         dx, pooling = View(allocate(src.array.shape, dtype), src.layout, None), kernels.pool
         if to_one:
             pooling.route_to_argmax(pixels, given, dx, vertical, horizontal, threads)
@@ -117,6 +140,18 @@ class PoolPlan(Plan):
             _run(pixels, maxima, self._whole, "max")
             pooling.route_to_maxima(pixels, maxima, given, dx, vertical, horizontal, threads)
         return narrowed(dx.array, dy.array.dtype)
+
+
+def _sum_dtype(dtype: np.dtype[Any], area: int) -> np.dtype[Any]:
+    """The narrowest that holds every sum of so many values."""
+    if dtype.kind not in "biu":
+        return np.dtype(np.float32) if dtype.itemsize < 4 else dtype
+    low, high = (end * area for end in range_of(dtype))
+    for size in 1, 2, 4, 8:
+        least, greatest = range_of(wider := np.dtype(f"{'i' if low else 'u'}{size}"))
+        if size >= dtype.itemsize and least <= low and high <= greatest:
+            return wider
+    raise ValueError(f"no integer type holds the sum of {area} values of {dtype}: use float64")
 
 
 def _pixels_read(outputs: tuple[int, int], axis: Axis, n: int, m: int) -> tuple[int, int]:
@@ -142,6 +177,7 @@ def _run(
 
 _REDUCTIONS = {
     "max": "MAXIMUM",
+    "min": "MINIMUM",
     "average": "MEAN",
     "average_exclude_padding": "MEAN_OF_PIXELS",
     "sum": "SUM",
@@ -156,27 +192,28 @@ def _pooled(
     return result.array, _run(View(array, dst.layout, None), result, windows, mode)
 
 
-def _maximum_by_stand_ins(src: View, dst: View, windows: _Windows) -> Route:
+def _extreme_by_stand_ins(src: View, dst: View, windows: _Windows, mode: PoolMode) -> Route:
     """For bool, 64-bit integers and long doubles: anything in the same order will do."""
     values = src.array
     if values.dtype.kind == "b":
-        dst.array[...], route = _pooled(values.view(np.uint8), dst, np.uint8, windows, "max")
+        dst.array[...], route = _pooled(values.view(np.uint8), dst, np.uint8, windows, mode)
         return route
     require_memory(8 * values.size, "the image as float64")  # before the search for its range
     if values.dtype.kind in "iu" and max(-int(values.min()), int(values.max())) <= 2**53:
-        dst.array[...], route = _pooled(copied(values, np.float64), dst, np.float64, windows, "max")
+        dst.array[...], route = _pooled(copied(values, np.float64), dst, np.float64, windows, mode)
         return route
     require_memory(values.size * (3 * values.itemsize + 25), "ranking the image's values")
-    distinct, ranks = np.unique(values, return_inverse=True)  # NaN sorts last, and so wins
+    distinct, ranks = np.unique(values, return_inverse=True)
     if values.dtype.kind == "f":  # The sign of a zero or a NaN would be that of any such pixel.
         distinct = np.where(np.isnan(distinct), np.nan, distinct + 0)
     stand_ins = ranks.reshape(values.shape).astype(np.float64)
-    maxima, route = _pooled(stand_ins, dst, np.float64, windows, "max")
-    dst.array[...] = distinct[maxima.astype(np.intp)]
+    stand_ins[values != values] = np.nan
+    extremes, route = _pooled(stand_ins, dst, np.float64, windows, mode)
+    dst.array[...] = distinct[np.nan_to_num(extremes, nan=-1).astype(np.intp)]  # NaN sorts last
     return route
 
 
-def _mean_by_halves(src: View, dst: View, windows: _Windows, mode: PoolMode) -> Route:
+def _by_halves(src: View, dst: View, windows: _Windows, mode: PoolMode) -> Route:
     """Sum the upper and lower 16 bits apart, which float64 does exactly, and divide as integers."""
 
     def sums(part: Array) -> tuple[Array, Route]:
@@ -186,6 +223,9 @@ def _mean_by_halves(src: View, dst: View, windows: _Windows, mode: PoolMode) -> 
     values = src.array
     require_memory(values.nbytes + 64 * dst.array.size, "exact means of such large windows")
     (high, route), (low, _) = sums(values >> 16), sums(values & 0xFFFF)
+    if mode == "sum":
+        dst.array[...] = (high.astype(dst.array.dtype) << 16) + low.astype(dst.array.dtype)
+        return route
     counts: Array | int
     if mode == "average" and windows.vertical and windows.horizontal:
         counts = windows.vertical[0] * windows.horizontal[0]
@@ -208,4 +248,4 @@ def _mean_taps(axis: Axis, n: int, m: int, mode: PoolMode) -> taps.Taps:
         window, stride, padding = axis
         starts, ends = ((i * stride - padding + k).clip(0, n) for k in (0, window))
     divisors = np.full(m, axis[0]) if axis and mode == "average" else ends - starts
-    return taps.weighed_windows(starts, ends, 1 / divisors, n)
+    return taps.weighed_windows(starts, ends, np.ones(m) if mode == "sum" else 1 / divisors, n)

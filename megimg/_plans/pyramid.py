@@ -101,8 +101,8 @@ class Pyramid:
         boxes = list(read)
         for above, (y, x) in reversed(list(enumerate(self._halvings))):
             if box := boxes[above + 1]:
-                boxes[above] = union(
-                    boxes[above], Region.of(y.needs(box.rows), x.needs(box.columns))
+                boxes[above] = Region.of(y.needs(box.rows), x.needs(box.columns)).union(
+                    boxes[above]
                 )
         return boxes
 
@@ -117,7 +117,7 @@ class Pyramid:
             if box is None:
                 break
             reads = Region.of(y.reads(box.rows), x.reads(box.columns))
-            if union(held, reads) == held:
+            if held.union(reads) == held:
                 larger = view.part(*reads.shifted(-held.top, -held.left).slices)
             else:
                 larger = _like(view, reads.size, view.array.dtype)
@@ -128,13 +128,6 @@ class Pyramid:
             kernels.resample.resample(larger, view, *tables, threads)
             levels[i] = Level(view, (box.top, box.left, y.count, x.count), x.grid, y.grid)
         return levels
-
-
-def union(a: Region | None, b: Region) -> Region:
-    """The least region that holds both."""
-    if a is None:
-        return b
-    return Region(*map(min, a[:2], b[:2]), *map(max, a[2:], b[2:]))
 
 
 def _like(view: View, size: Size, dtype: np.dtype[np.generic]) -> View:

@@ -145,6 +145,9 @@ class ResamplePlan(Plan):
     def _is_small(self) -> bool:
         return self.vertical.is_small and self.horizontal.is_small
 
+    def scaled(self, factor: float) -> Plan | None:
+        return None if self._light else self
+
     def adjoint(self, dy: View, src: View) -> Array:
         return through_transposes(dy, src, _any_taps(self.vertical), _any_taps(self.horizontal))
 

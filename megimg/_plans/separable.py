@@ -1,6 +1,7 @@
 """A filter that is the same at every pixel, and is a symmetric window along each axis."""
 
 from collections.abc import Hashable
+from copy import copy
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
@@ -12,6 +13,7 @@ from .._arrays.images import Array
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View, blank, copied
 from .._kernels.common.pixels import Sample, has_packed_rows
+from .._machine import require_memory
 from .._options import Border
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
@@ -86,8 +88,14 @@ class SeparablePlan(Plan):
         self._weights = _weights(*self._windows, *self.source.size, self._border, is_bytes)
         return self._weights
 
+    def scaled(self, factor: float) -> Plan | None:
+        other = copy(self)
+        other._fill = None if self._fill is None else self._fill * factor
+        return None if self._light else other
+
     def adjoint(self, dy: View, src: View) -> Array:
         border = self._border
+        require_memory(dy.array.nbytes, "the gradient")  # before the weights take any
         vertical, horizontal, _ = _weights(*self._windows, *self.source.size, border, False)
 
         def filtered(view: View, outside: Border) -> View:

@@ -22,13 +22,14 @@ from .axis_aligned import AxisAligned, may_be_axis_aligned, plan_axis_aligned
 from .filters import FILTERS
 from .light import Light, amounts, as_light, pixel_amounts
 from .plan import Effect, Plan
-from .pyramid import Pyramid, union
+from .pyramid import Pyramid
 
 # What the sampler reads in place of each dtype that it is not written for.
 _STAND_INS: dict[Sample, np.dtype[np.generic]] = {
     **dict.fromkeys([Sample.I8, Sample.I16, Sample.F16, Sample.BF16], np.dtype(np.float32)),
     **dict.fromkeys([Sample.U32, Sample.I32], np.dtype(np.float64)),
 }
+_KEPT_REGIONS = 256
 _ONE_IMAGE = np.arange(1)
 _TAPS = {None: 1, Filter.LINEAR: 2, Filter.CUBIC: 4, Filter.CATMULL_ROM: 4}
 _TAPS |= {Filter.LANCZOS3: 6, Filter.LANCZOS4: 8}
@@ -74,14 +75,34 @@ class WarpPlan(Plan):
         self.coordinates, self._size, self._images = geometry
         self._ties_up = interpolation == "nearest_exact"  # as in `resize`
         self._antialias = antialias and self._filter is not None
-        shrink = _most_shrink(self.coordinates, self._size) if self._antialias else 0
         self._border, self._fill = BORDER_TAGS[border], fill_pixel(border_value, source)
-        self._pyramid = Pyramid(source.size, shrink, self._border) if shrink > 1 + 1e-9 else None
+        self._pyramid = self._plan_pyramid(source.size) if self._antialias else None
+        self._found: dict[Region, _Parts] = {}
         self._light = None if self._filter is None else light
         self.paints, self.draws_over = border == "constant", border == "transparent"
         self.source, self.output = source, source.resized(*self._size, self.paints)
         if self._images is not None:
             self.output = self.output.with_batch(len(self._images))
+
+    def _plan_pyramid(self, size: Size) -> Pyramid | None:
+        shrink = _most_shrink(self.coordinates, self._size)
+        return Pyramid(size, shrink, self._border) if shrink > 1 + 1e-9 else None
+
+    def at(self, coordinates: Array) -> "WarpPlan":
+        """The same for other coordinates of that shape, with far less work than a new plan."""
+        other = object.__new__(WarpPlan)
+        other.__dict__ = self.__dict__.copy()
+        other.coordinates, other._found = coordinates, {}
+        if self._antialias:
+            other._pyramid = other._plan_pyramid(self.source.size)
+        return other
+
+    def scaled(self, factor: float) -> Plan | None:
+        if self._light or self.draws_over or self._filter is None:
+            return None
+        other = self.at(self.coordinates)
+        other._fill = self._fill * self._fill.dtype.type(factor)
+        return other
 
     @property
     def matrix(self) -> Matrices | None:
@@ -92,6 +113,14 @@ class WarpPlan(Plan):
         return self._parts(region).held
 
     def _parts(self, region: Region) -> _Parts:
+        """A region is asked about and then run, and the search costs a sixth of the run."""
+        if (parts := self._found.get(region)) is None:
+            if len(self._found) >= _KEPT_REGIONS:
+                self._found.clear()
+            parts = self._found[region] = self._find_parts(region)
+        return parts
+
+    def _find_parts(self, region: Region) -> _Parts:
         size, coordinates, pyramid = self.source.size, self.coordinates, self._pyramid
         levels, how = pyramid.levels if pyramid else [], (self._filter, self._border, bool(pyramid))
         read = kernels.warp.needs(size, levels, coordinates, self._size, region, *how)
@@ -100,7 +129,7 @@ class WarpPlan(Plan):
         if not pyramid and may_be_axis_aligned(coordinates, self._size):
             for matrix in coordinates:
                 if (aligned := self._axis_aligned(matrix)) and (box := aligned.needs(region)):
-                    held = union(held, box)
+                    held = box.union(held)
         held, taps = held or Region(0, 0, 1, 1), _TAPS[self._filter]
         rows, columns = _at_least(taps, held.rows, size[0]), _at_least(taps, held.columns, size[1])
         return _Parts(region, Region.of(rows, columns), copies)
@@ -149,7 +178,7 @@ class WarpPlan(Plan):
         aligned = self._axis_aligned(matrix)
         if aligned is None:
             return self._sample(src, dst, matrix, images, self._fill, parts)
-        routes = kernels.warp.ROUTES["axis_aligned"]
+        routes: int = kernels.warp.ROUTES["axis_aligned"]
         if parts is None:
             aligned.draw(src, dst)
         elif not aligned.draw_region(src, parts.held, dst, parts.region):
@@ -181,9 +210,10 @@ class WarpPlan(Plan):
             src_part = parts.held.top, parts.held.left, *self.source.size
             dst_part = parts.region.top, parts.region.left, *self._size
         how = self._filter, self._ties_up, self._border, fill, pyramid is not None
-        return kernels.warp.warp(
+        routes: int = kernels.warp.warp(
             src, copies, dst, coordinates, images, *how, done, get_num_threads(), src_part, dst_part
         )
+        return routes
 
     def _sources(self) -> Array:
         if self._images is not None:

@@ -12,6 +12,7 @@ from .._recipes.values import (
     FACTOR,
     FILL,
     LENGTH,
+    NUMBER,
     PADDING,
     PAIR,
     PER_CHANNEL,
@@ -64,6 +65,13 @@ COMMANDS = (
                 "linear_light",
                 False,
             ),
+            Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
+            ),
         ),
         {"box": None, "align_corners": False, "premultiply": "auto"},
     ),
@@ -108,6 +116,13 @@ COMMANDS = (
                 "linear",
             ),
             Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
+            ),
+            Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
                 "What lies outside the picture: by default replicate, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
@@ -117,7 +132,7 @@ COMMANDS = (
             Option(
                 "border-value",
                 FILL,
-                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
+                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, no-data in a file that has such a value, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
                 "border_value",
                 None,
             ),
@@ -165,6 +180,13 @@ COMMANDS = (
                 "linear",
             ),
             Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
+            ),
+            Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
                 "What lies outside the picture: by default replicate, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
@@ -174,7 +196,7 @@ COMMANDS = (
             Option(
                 "border-value",
                 FILL,
-                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
+                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, no-data in a file that has such a value, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
                 "border_value",
                 None,
             ),
@@ -228,6 +250,13 @@ COMMANDS = (
                 "linear",
             ),
             Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
+            ),
+            Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
                 "What lies outside the picture: by default replicate, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
@@ -237,7 +266,7 @@ COMMANDS = (
             Option(
                 "border-value",
                 FILL,
-                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
+                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, no-data in a file that has such a value, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
                 "border_value",
                 None,
             ),
@@ -274,6 +303,13 @@ COMMANDS = (
                 "linear",
             ),
             Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
+            ),
+            Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
                 "What lies outside the picture: by default replicate, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
@@ -283,7 +319,7 @@ COMMANDS = (
             Option(
                 "border-value",
                 FILL,
-                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
+                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, no-data in a file that has such a value, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
                 "border_value",
                 None,
             ),
@@ -317,6 +353,13 @@ COMMANDS = (
                 "linear",
             ),
             Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
+            ),
+            Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
                 "What lies outside the picture: by default constant. One of replicate, reflect, reflect_101, wrap, constant.",
@@ -326,7 +369,7 @@ COMMANDS = (
             Option(
                 "border-value",
                 FILL,
-                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
+                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, no-data in a file that has such a value, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
                 "border_value",
                 None,
             ),
@@ -380,7 +423,7 @@ COMMANDS = (
             Option(
                 "border-value",
                 FILL,
-                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
+                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, no-data in a file that has such a value, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
                 "border_value",
                 None,
             ),
@@ -436,6 +479,13 @@ COMMANDS = (
                 False,
             ),
             Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
+            ),
+            Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
                 "What lies outside the picture: by default reflect_101, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
@@ -445,7 +495,7 @@ COMMANDS = (
             Option(
                 "border-value",
                 FILL,
-                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
+                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, no-data in a file that has such a value, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
                 "border_value",
                 None,
             ),
@@ -465,6 +515,13 @@ COMMANDS = (
                 required=True,
             ),
             Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
+            ),
+            Option(
                 "border",
                 choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
                 "What lies outside the picture: by default reflect_101, or constant if a value is given. One of replicate, reflect, reflect_101, wrap, constant.",
@@ -474,7 +531,7 @@ COMMANDS = (
             Option(
                 "border-value",
                 FILL,
-                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
+                "A constant border. By default it is --background, or else white; it is clear in a picture with alpha, no-data in a file that has such a value, and 0 in a .npy. A colour, transparent, a number, or a number for each channel.",
                 "border_value",
                 None,
             ),
@@ -484,7 +541,7 @@ COMMANDS = (
     Command(
         "pool",
         "pool",
-        "Take the maximum or the mean of each window.\n\n\x08\n  megimg pool frame.png -o binned.png --window 2 --mode average\n  megimg pool layer.npy -o pooled.npy --window 3 --stride 2 --padding 1 --layout NCHW",
+        "Take the maximum, minimum, mean or sum of each window.\n\n\x08\n  megimg pool frame.png -o binned.png --window 2 --mode average\n  megimg pool layer.npy -o pooled.npy --window 3 --stride 2 --padding 1 --layout NCHW",
         (
             Option(
                 "window",
@@ -495,8 +552,8 @@ COMMANDS = (
             ),
             Option(
                 "mode",
-                choice(("max", "average", "average_exclude_padding")),
-                "What is taken of each window. One of max, average, average_exclude_padding.  [default: max]",
+                choice(("max", "average", "average_exclude_padding", "min", "sum")),
+                "What is taken of each window. One of max, average, average_exclude_padding, min, sum.  [default: max]",
                 "mode",
                 "max",
             ),
@@ -514,6 +571,13 @@ COMMANDS = (
                 "padding",
                 0,
             ),
+            Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
+            ),
         ),
         {},
     ),
@@ -525,8 +589,8 @@ COMMANDS = (
             Option("size", SIZE, "The result's size.", "shape", required=True),
             Option(
                 "mode",
-                choice(("max", "average", "average_exclude_padding")),
-                "What is taken of each window. One of max, average, average_exclude_padding.  [default: average]",
+                choice(("max", "average", "average_exclude_padding", "min", "sum")),
+                "What is taken of each window. One of max, average, average_exclude_padding, min, sum.  [default: average]",
                 "mode",
                 "average",
             ),
@@ -536,6 +600,13 @@ COMMANDS = (
                 "Uniform windows are MegEngine's, all of one size, and proportional ones PyTorch's. One of uniform, proportional.  [default: uniform]",
                 "windows",
                 "uniform",
+            ),
+            Option(
+                "nodata",
+                NUMBER,
+                "The value that marks missing samples, which are left out: by default a file's own.",
+                "nodata",
+                None,
             ),
         ),
         {},

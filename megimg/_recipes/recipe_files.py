@@ -15,7 +15,7 @@ from .catalogue import COMMAND_NAMES, command_named
 from .definition import Command, Option, named, spelling
 from .geometry_values import CORNERS
 from .recipe import Recipe
-from .values import BACKGROUND
+from .values import BACKGROUND, NUMBER
 
 VERSION = 1
 
@@ -161,6 +161,8 @@ def _value(option: Option, value: object, folder: str) -> object:
         return value
     if kind is CORNERS and isinstance(value, list) and all(type(item) is dict for item in value):
         value = str(value)  # Points as {x = 80, y = 40}.
+    if kind is NUMBER and type(value) is float:  # which may be nan or inf
+        value = repr(value)
     if not isinstance(value, str):
         if not any(_holds_numbers(value, depth) for depth in kind.depths):
             raise ValueError(f"expected {kind.in_toml}, got {_shown(value)}")

@@ -29,6 +29,14 @@ def parse_angle(text: str) -> float:
     return numbers[0]
 
 
+def parse_number(text: str) -> float:
+    """Any, with NaN and the infinities. A whole one stays exact."""
+    try:
+        return int(text) if text.strip().lstrip("+-").isdecimal() else float(text)
+    except ValueError:
+        raise ValueError(f"{text[:60]!r} is not a number, such as -9999 or nan.") from None
+
+
 def parse_size(text: str) -> Shape:
     """WIDTHxHEIGHT in the shell; (height, width) for the library."""
     match = re.fullmatch(r"0*([1-9][0-9]*) *[xX×] *0*([1-9][0-9]*)", text.strip())
@@ -119,6 +127,7 @@ def check_background(text: str) -> str:
 
 LENGTH = Kind("N", parse_length, "a whole number, such as 640", (0,))
 ANGLE = Kind("ANGLE", parse_angle, "a number, such as -90", (0,))
+NUMBER = Kind("NUMBER", parse_number, "a number, such as -9999 or nan", (0,))
 SIZE = Kind("WxH", parse_size, 'a size, such as "640x480" or [640, 480]', (1,), separator="x")
 FACTOR = Kind(
     "FACTOR", parse_factor, 'a number, such as 0.5 or "50%"', (0,), form="Such as 0.5 or 50%."

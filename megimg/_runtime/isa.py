@@ -17,6 +17,7 @@ AVAILABLE_ISAS = tuple(
 
 _FAMILIES = {
     "blur": "filter",
+    "missing": "common",
     "normalize": "colour",
     **dict.fromkeys(["expand", "interleave", "take", "transpose"], "move"),
 }
@@ -39,6 +40,7 @@ class Kernels:
 
     if TYPE_CHECKING:
         from .._kernels.colour import colour, normalize
+        from .._kernels.common import missing
         from .._kernels.filter import blur
         from .._kernels.move import expand, interleave, take, transpose
         from .._kernels.pool import pool

@@ -91,7 +91,7 @@ def test_standard_input_and_output(megimg_command, photo):
 
 def test_lost_georeferencing_is_noted(megimg_command, photo):
     tifffile.imwrite("in.tif", photo, extratags=[(34735, "H", 4, (1, 1, 0, 0), True)])
-    assert "georeferencing" in megimg_command("convert in.tif -o out.tif").stderr
+    assert "georeferencing" in megimg_command("convert in.tif -o out.png").stderr
 
 
 @pytest.mark.parametrize("frames", [1, 3])
@@ -120,14 +120,13 @@ def test_a_microscopes_resolution_is_kept_or_its_loss_is_noted(megimg_command, p
 def test_scaled_samples_are_noted_where_numbers_matter(megimg_command, photo):
     tifffile.imwrite("12.tif", photo[..., 0].astype(np.uint16), bitspersample=12)
     write("1.pbm", photo[..., 0] > 99)
-    assert "12-bit samples were scaled" in megimg_command("convert 12.tif -o a.tif").stderr
+    assert "12-bit values were scaled" in megimg_command("convert 12.tif -o 12.png").stderr
     assert "1-bit samples were scaled" in megimg_command("convert 1.pbm -o a.npy").stderr
-    assert "12-bit" in megimg_command("pool 12.tif -o p.tif --window 2 --mode average").stderr
     for line in (
         "convert 1.pbm -o a.gif",
         "convert 1.pbm -o a.pbm",
         "resize 1.pbm -o a.png --width 9",
-        "convert a.tif -o c.png",
+        "pool 12.tif -o p.tif --window 2 --mode average",
     ):
         assert "scaled" not in megimg_command(line).stderr
 
@@ -135,7 +134,7 @@ def test_scaled_samples_are_noted_where_numbers_matter(megimg_command, photo):
 @pytest.mark.parametrize("name", ["mask.png", "mask.tif", "mask.bmp", "mask.gif"])
 def test_indices_that_become_colours_are_noted(megimg_command, photo, name):
     Image.fromarray(photo).quantize(5).save(name)
-    assert "indices became colours" in megimg_command(f"flip {name} -o a.tif --vertical").stderr
+    assert "indices became colours" in megimg_command(f"flip {name} -o a.npy --vertical").stderr
     assert "note" not in megimg_command(f"blur {name} -o b.tif --sigma 1").stderr
 
 
@@ -147,11 +146,3 @@ def test_labels_and_dim_data_get_advice_on_the_range(megimg_command, values, adv
     write("in.tif", values)
     assert advice in megimg_command("convert in.tif -o a.bmp").stderr
     assert advice not in megimg_command("convert in.tif -o b.bmp --range 0,255").stderr
-
-
-@pytest.mark.parametrize("shape", [(5, 2, 8, 9), (5, 1, 8, 9), (5, 8, 9, 3), (5, 8, 1)])
-def test_a_hyperstack_says_that_it_was_flattened(megimg_command, shape):
-    kind = "rgb" if shape[-1] == 3 else "minisblack"
-    tifffile.imwrite("in.tif", np.zeros(shape, np.uint16), photometric=kind)
-    notes = megimg_command("convert in.tif -o out.tif").stderr
-    assert ("pages as 5x2" in notes) == ("arrangement" in notes) == (shape[1] == 2)

@@ -187,7 +187,7 @@ def test_headings_for_rows_and_columns_say_which_is_x(megimg_command, photo):
 
 def test_a_no_data_value_is_not_dropped_in_silence(megimg_command):
     tifffile.imwrite("dem.tif", np.ones((8, 8), "f4"), extratags=[(42113, "s", 0, "-9999", True)])
-    assert "no-data value was left out" in megimg_command("convert dem.tif -o out.tif").output
+    assert "no-data value was left out" in megimg_command("convert dem.tif -o out.npy").output
 
 
 @pytest.mark.parametrize(

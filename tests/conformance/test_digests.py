@@ -72,6 +72,7 @@ def calls_of_filters(count):
             *({"ksize": ksize} for ksize in (3, 5, 7)),
             *({"sigma": 1.5, **options} for options in light),
         ],
+        "box_blur": [{"ksize": ksize} for ksize in (3, (2, 9), 31)],
         "pool": [
             {"window": window, "stride": stride, "padding": window // 3, "mode": mode}
             for window, stride in [(2, 2), (3, 2), (5, 1), (17, 3)]

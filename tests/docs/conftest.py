@@ -38,6 +38,14 @@ def draw_files(folder):
     mask.convert("P").save(folder / "data/masks/b.png")
 
     tifffile.imwrite(folder / "elevation.tif", (5 * y + x)[::8, ::8].astype(np.float32))
+    heights = np.where(x < 80, -9999, 1100 + y + x / 4)[::8, ::8].astype(np.float32)
+    keys = 1, 1, 0, 3, 1024, 0, 1, 1, 3072, 0, 1, 32633, 3076, 0, 1, 9001
+    place = [(33550, "d", 3, (30, 30, 0)), (33922, "d", 6, (0, 0, 0, 500_000, 4_100_000, 0))]
+    tags = [*place, (34735, "H", 16, keys), (42113, "s", 0, "-9999")]
+    tifffile.imwrite(folder / "map.tif", heights, extratags=tags, metadata=None, software=False)
+    sizes = {"axes": "TZCYX", "PhysicalSizeX": 0.5, "PhysicalSizeY": 0.5}
+    cells = np.ones((2, 5, 2, 64, 64), np.uint16)
+    tifffile.imwrite(folder / "cells.ome.tif", cells, metadata=sizes, software=False)
     stack = np.stack([(60 * y + 1000 * page)[::8, ::8] for page in range(5)])
     tifffile.imwrite(folder / "stack.tif", stack.astype(np.uint16))
     np.save(folder / "lens.npy", np.dstack([x, y])[:60, :80].astype(np.float32))

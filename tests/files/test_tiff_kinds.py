@@ -98,10 +98,11 @@ def test_a_cut_stack_is_refused_at_every_length(noise, written):
             read(data[:length], frame=None)
 
 
-def test_a_mask_page_is_alpha(ramp, converted):
+def test_a_mask_page_masks_the_array_and_is_a_pictures_alpha(ramp, converted):
     shown = ramp[..., 0] > 100
     data = pages((ramp, {}), (shown, {"subfiletype": 4, "photometric": "mask"}))
-    assert (info(data).frames, info(data).has_alpha) == (1, True)
+    assert (info(data).frames, info(data).channels) == (1, 3)
+    assert_array_equal(read(data).mask, np.dstack([~shown] * 3))
     assert_array_equal(read(converted(data, "png")[0]), np.dstack([ramp, shown * 255]))
 
 

@@ -177,11 +177,11 @@ def test_pillow_images(rng, call):
     np.testing.assert_array_equal(call(Image.fromarray(image)), call(image))
 
 
-def test_a_mask_is_ignored_with_a_warning(rng, call):
-    image = noise(rng, (20, 30))
-    np.testing.assert_array_equal(call(np.ma.masked_array(image, False)), call(image))
-    with pytest.warns(UserWarning, match="ignores an array's mask"):
-        np.testing.assert_array_equal(call(np.ma.masked_less(image, 99)), call(image))
+def test_what_lies_under_a_mask_changes_no_value(rng, call):
+    image = np.ma.masked_less(noise(rng, (20, 30)), 60)
+    result, other = call(image), call(np.ma.masked_array(image.filled(7), image.mask))
+    assert isinstance(result, np.ma.MaskedArray)
+    assert result.tolist() == other.tolist()
 
 
 def test_what_cannot_be_blended():

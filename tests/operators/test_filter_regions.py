@@ -147,7 +147,7 @@ def test_layouts(isa, rng, layout):
             check(rng, plan_of(step, image, layout), image)
 
 
-@pytest.mark.parametrize("mode", POOL_MODES)
+@pytest.mark.parametrize("mode", [mode for mode in POOL_MODES if mode != "sum"])
 def test_poolings_of_quantized_images_and_of_alpha(isa, rng, mode):
     quantized = Quantized.from_float(rng.normal(0, 9, (40, 50, 3)), "quint8", 1, zero_point=50)
     rgba = noise(rng, (40, 50, 4))
@@ -175,7 +175,7 @@ def test_the_sign_of_a_long_double_zero_is_not_another_pixels():
         assert (np.signbit(part) == np.signbit(whole.part(*region.slices).array)).all()
 
 
-@pytest.mark.parametrize("mode", POOL_MODES[1:])
+@pytest.mark.parametrize("mode", ["average", "average_exclude_padding", "sum"])
 def test_exact_means_of_vast_windows(rng, mode):
     image = harsh(rng, (900, 800, 1), "int32")
     check(rng, plan_of(Pipeline().pool(750, mode=mode, stride=300, padding=400), image), image)

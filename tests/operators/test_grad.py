@@ -25,7 +25,7 @@ def random_arguments(operator, rng, h, w):
         {"interpolation": pick(SAMPLERS), "border": pick(BLUR_BORDERS)},
     )
     window, (top, left) = rng.integers(1, [h + 1, w + 1]), rng.integers(0, [h, w])
-    means = POOL_MODES[1:]
+    means = [mode for mode in POOL_MODES if mode not in ("max", "min")]
     return {
         "resize": (size, {
             "interpolation": pick(INTERPOLATIONS),

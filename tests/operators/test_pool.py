@@ -8,9 +8,12 @@ from megimg import Pipeline, Quantized, adaptive_pool, pool
 from megimg._options import POOL_MODES
 
 
-def assert_pooled(result, expected, dtype, mode):
-    if mode == "max" or result.dtype.kind in "iu":
-        assert result.dtype == dtype
+def assert_pooled(result, expected, dtype, mode, area=1):
+    if mode == "sum" and result.dtype.kind == "f":  # which loses as much with each term
+        assert result.itemsize == max(np.dtype(dtype).itemsize, 4)
+        np.testing.assert_allclose(result, expected, rtol=0, atol=3e-7 * area)
+    elif mode in ("max", "min") or result.dtype.kind in "iu":
+        assert result.dtype == dtype or mode == "sum"
         np.testing.assert_array_equal(result.astype(expected.dtype), expected, strict=True)
     else:
         assert_close(result, expected, dtype, float32_error=3e-7)
@@ -19,7 +22,13 @@ def assert_pooled(result, expected, dtype, mode):
 def check(image, window, mode, stride, padding):
     options = {"mode": mode, "stride": stride, "padding": padding}
     result = everywhere(lambda: pool(image, window, layout="HWC", **options))
-    assert_pooled(result, exact.pool(image, window, **options), image.dtype, mode)
+    assert_pooled(
+        result,
+        exact.pool(image, window, **options),
+        image.dtype,
+        mode,
+        np.prod(np.broadcast_to(window, 2)),
+    )
 
 
 def random_image(rng, dtype):
@@ -76,12 +85,14 @@ def test_random_adaptive_windows(rng, dtype, mode):
         result = everywhere(lambda: adaptive_pool(image, shape, windows="proportional", **options))  # noqa: B023
         windows = map(exact.proportional_windows, image.shape, shape)
         cut = dtype == "int8" and mode == "average"
-        assert_pooled(result, exact.over_windows(image, *windows, mode, cut=cut), dtype, mode)
+        area = np.prod(image.shape[:2] // shape + 2)
+        assert_pooled(result, exact.over_windows(image, *windows, mode, cut=cut), dtype, mode, area)
 
         shape = np.minimum(shape, image.shape[:2])
         stride = image.shape[:2] // shape
-        expected = exact.pool(image, image.shape[:2] - (shape - 1) * stride, mode, stride, 0)
-        assert_pooled(adaptive_pool(image, shape, **options), expected, dtype, mode)
+        window = image.shape[:2] - (shape - 1) * stride
+        expected = exact.pool(image, window, mode, stride, 0)
+        assert_pooled(adaptive_pool(image, shape, **options), expected, dtype, mode, window.prod())
 
 
 @pytest.mark.parametrize("mode", ["max", "average"])
@@ -104,7 +115,7 @@ def test_large_overlapping_windows_in_several_bands(rng, dtype, mode):
         assert route_of(step, image) == ("sliding", "sliding")
 
 
-@pytest.mark.parametrize("mode", POOL_MODES[1:])
+@pytest.mark.parametrize("mode", ["average", "average_exclude_padding", "sum"])
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_integer_sums_are_exact_at_any_area(rng, dtype, mode):
     for side in 8, 128, 724, 1600:
@@ -131,7 +142,26 @@ def test_nan_and_infinity_stay_in_their_windows(isa, dtype, window, mode):
     np.testing.assert_allclose(pool(image, window, mode=mode, stride=1, padding=1), expected, 1e-3)
 
 
-@pytest.mark.parametrize("mode", POOL_MODES)
+@pytest.mark.parametrize(
+    ("dtype", "window", "wider"),
+    [
+        ("uint8", 2, "uint16"),
+        ("uint8", 17, "uint32"),
+        ("int8", 16, "int16"),
+        ("uint16", 2, "uint32"),
+        ("int32", 2, "int64"),
+        ("bool", 15, "uint8"),
+        ("bool", 16, "uint16"),
+        ("float16", 2, "float32"),
+        ("float32", 2, "float32"),
+    ],
+)
+def test_a_sum_has_the_narrowest_type_that_cannot_clip(dtype, window, wider):
+    result = pool(np.ones((window, window), dtype), window, mode="sum")
+    assert (result.dtype, result.item()) == (wider, window**2)
+
+
+@pytest.mark.parametrize("mode", [mode for mode in POOL_MODES if mode != "sum"])
 @pytest.mark.parametrize("kind", ["qint8", "quint8", "qint4", "quint4", "qint32"])
 def test_quantized(isa, rng, kind, mode):
     image = Quantized.from_float(rng.normal(0, 9, (11, 40, 3)), kind, 1, zero_point=5)
@@ -145,10 +175,15 @@ def test_quantized(isa, rng, kind, mode):
     ("dtype", "offset"),
     [("bool", 0), ("int64", -9), ("int64", 2**62), ("uint64", 2**63), ("longdouble", 0)],
 )
-def test_max_takes_any_real_dtype(rng, dtype, offset):
-    image = (rng.integers(0, 8, (9, 40, 2)) // 7).astype(dtype) + np.array(offset, dtype)
-    expected = exact.pool(image, 3, "max", 2, 1).astype(dtype)
-    np.testing.assert_array_equal(pool(image, 3, stride=2, padding=1), expected, strict=True)
+@pytest.mark.parametrize("mode", ["max", "min"])
+def test_extremes_take_any_real_dtype(rng, dtype, offset, mode):
+    is_rare = rng.integers(0, 8, (9, 40, 2)) == 7
+    image = (is_rare == (mode == "max")).astype(dtype) + np.array(offset, dtype)
+    if dtype == "longdouble":
+        image[4, 4] = np.nan
+    expected = exact.pool(image, 3, mode, 2, 1).astype(dtype)
+    result = pool(image, 3, mode=mode, stride=2, padding=1)
+    np.testing.assert_array_equal(result, expected, strict=True)
 
 
 @pytest.mark.parametrize(
@@ -161,6 +196,7 @@ def test_max_takes_any_real_dtype(rng, dtype, offset):
         (lambda image: pool(image, 2, padding=2), ValueError, "lies outside"),
         (lambda image: pool(image, 2, mode="mean"), ValueError, "one of max, average"),
         (lambda image: pool(image > 0, 2, mode="average"), TypeError, 'mode="max"'),
+        (lambda image: pool(Quantized(image, "quint8", 1), 2, mode="sum"), ValueError, "no sum"),
         (lambda image: pool(image * 1j, 2), TypeError, "real numbers"),
         (lambda image: adaptive_pool(image, 5), ValueError, "proportional ones can"),
     ],

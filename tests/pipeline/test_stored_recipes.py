@@ -21,6 +21,7 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
     sharp = {"interpolation": "lanczos3", "antialias": True, **alpha}
     constant = {"border": "constant", **alpha}
     clear = {"border_value": "auto", **alpha}
+    edge = {"border": "replicate", **clear}
     forwards = {"direction": "src_to_dst", **constant}
     corners = [[5, 3], [52, 6], [57, 38], [2, 33]]
     affine, perspective = [[1, 0, 20], [0, 1, -0.5]], [[1, 0, 0], [0, 1, 0], [0.001, 0, 1]]
@@ -48,7 +49,7 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
         .rotate(90, **clear)
         .flip(horizontal=True)
         .crop((1, 2, 11, 22))
-        .pad([(2, 4), (1, 3)])
+        .pad([(2, 4), (1, 3)], border_value=0)
         .gaussian_blur((0.5, 2), ksize=(3, 9), border_value=9, linear_light=True, **constant)
         .gaussian_blur(1, border="reflect_101", **clear)
         .box_blur((3, 4), border="constant", border_value=2)
@@ -59,6 +60,16 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
         .tile((3, 4))
         .repeat(2)
         .normalize((0.485, 0.456, 0.406), 0.25)
+        .resize(scale=2, nodata=-9999, **sharp)
+        .warp_affine(affine, nodata=np.nan, **edge, antialias=True)
+        .warp_perspective(perspective, nodata=-np.inf, **edge, antialias=True)
+        .rectify(corners, nodata=0, **edge, antialias=True)
+        .remap(lens, nodata=0, **edge)
+        .rotate(5, nodata=0.5, **clear)
+        .gaussian_blur(1, nodata=0, border="reflect_101", **clear)
+        .box_blur(3, nodata=0, border="reflect_101", border_value="auto")
+        .pool(2, mode="sum", nodata=0)
+        .adaptive_pool((3, 4), mode="min", nodata=0)
     )
     assert Pipeline.from_recipe(shutil.copy(VERSION_1, tmp_path)) == expected
 

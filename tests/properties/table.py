@@ -177,8 +177,14 @@ def draw_box_blur(d):
     return {"ksize": [d.pick([3, 1, 2, 5, 8, 17, 70]) for _ in "yx"], **d.border(BLUR_BORDERS)}
 
 
+def draw_pool_mode(d):
+    """test_pool.py has the sums of narrow floats, whose error grows with the window."""
+    has_sum = not d.quantized and (d.batch.dtype.kind in "iu" or d.batch.dtype == np.float64)
+    return d.pick([mode for mode in POOL_MODES if has_sum or mode != "sum"])
+
+
 def draw_pool(d):
-    size, mode = d.image(), d.pick(POOL_MODES)
+    size, mode = d.image(), draw_pool_mode(d)
     window = [d.pick([2, 3, 1, 4, 5, 9, 16, 17, 70]) for _ in "yx"]
     padding = [d.between(0, min(k + 1 if mode == "average" else k - 1, 9)) for k in window]
     window = [min(k, n + 2 * p) for k, n, p in zip(window, size, padding, strict=True)]
@@ -195,7 +201,7 @@ def exact_pool(case, **options):
 def draw_adaptive_pool(d):
     size, windows = d.image(), d.pick(["uniform", "proportional"])
     shape = tuple(map(min, d.size(), size)) if windows == "uniform" else d.size()
-    return {"shape": shape, "mode": d.pick(POOL_MODES), "windows": windows}
+    return {"shape": shape, "mode": draw_pool_mode(d), "windows": windows}
 
 
 def exact_adaptive_pool(case, shape, mode, windows):

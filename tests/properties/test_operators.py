@@ -33,7 +33,9 @@ def test_the_result_is_the_references(name, data):
     if not case.row.stored:
         exact = from_nhwc(exact, case.result_layout())
     dtype = np.dtype("float32" if name == "normalize" else case.image.dtype)
-    if exact.dtype == dtype and dtype != np.float64:  # values that were only moved
+    if case.options.get("mode") == "sum":
+        np.testing.assert_allclose(result, exact, rtol=0, atol=1e-11)
+    elif exact.dtype == dtype and dtype != np.float64:  # values that were only moved
         assert_same_bits(result, exact)
     elif dtype.name not in FLOATS and (dtype.kind not in "iu" or dtype.itemsize == 8):
         np.testing.assert_allclose(result.astype(complex), exact.real, rtol=1e-15)

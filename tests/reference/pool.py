@@ -13,11 +13,12 @@ def proportional_windows(n, m):
 def over_windows(image, rows, columns, mode, area=None, zero_point=0, cut=False):
     """HWC. Integer means are worked out in integers. `area` is the divisor if padding counts."""
     whole = image.dtype.kind in "iub"
-    values = image if mode == "max" and whole else image.astype(np.int64 if whole else np.float64)
-    reduce = np.max if mode == "max" else np.sum
+    reduce = {"max": np.max, "min": np.min}.get(mode, np.sum)
+    wide = np.int64 if whole else np.float64
+    values = image if whole and reduce is not np.sum else image.astype(wide)
     lines = np.array([reduce(values[window], axis=0) for window in rows])
     result = np.stack([reduce(lines[:, window], axis=1) for window in columns], axis=1)
-    if mode == "max":
+    if not mode.startswith("average"):
         return result
     sides = (
         [len(range(n)[w]) for w in ws] for n, ws in zip(image.shape, (rows, columns), strict=False)

@@ -1,6 +1,7 @@
 """What every format's reader provides."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -29,6 +30,7 @@ class Header:
     """The name of the dtype, unless it is the smaller of uint8 and uint16 that `bits` fit."""
     model: Model = None
     """How its colours are stored, unless as grey or RGB."""
+    has_mask: bool = False
 
     @property
     def dtype(self) -> np.dtype[np.generic]:
@@ -57,6 +59,12 @@ class Reader(ABC):
     """What is marked as colours and alpha was probably saved as four separate pictures."""
     as_bands = False
     """Set by the caller: colours that the file says were multiplied by alpha are left so."""
+    as_numbers = False
+    """Set by the caller: indices into a `colormap` are left so."""
+    colormap: Pixels | None = None
+    """A TIFF's, as `Picture.colormap` gives it, if all its pages are just indices."""
+    compression: str | None = None
+    """The name of a TIFF's."""
 
     @property
     def unkept(self) -> str | None:
@@ -74,6 +82,10 @@ class Reader(ABC):
     def pixels(self, index: int, notify: Notify) -> Pixels:
         """A whole frame in new memory, as its header describes it, but with CMYK still as inks."""
 
+    def mask(self, index: int) -> Pixels:
+        """For a frame that `has_mask`, which pixels are missing, as one channel."""
+        raise NotImplementedError
+
     def dropped_energies(self) -> dict[int, float] | None:
         """For each of `reductions`, an estimate of the mean square of what it leaves out."""
         raise NotImplementedError
@@ -81,6 +93,10 @@ class Reader(ABC):
     def reduced(self, factor: int) -> Pixels:
         """The first frame, with a pixel for each square of `factor`, or part of one at the end."""
         raise NotImplementedError
+
+    def for_indices(self, index: int, metadata: Metadata) -> Metadata:
+        """A frame's metadata, as it is true of its `indices`."""
+        return replace(metadata, icc_profile=None)
 
     def indices(self, index: int) -> Pixels:
         """A frame's palette indices, or its grey levels as they are stored."""

@@ -35,11 +35,14 @@ class Reader(base.Reader):
         self._samples = memoryview(data)[position:]
         channels = 3 if kind == 2 else 1
         lines = [comment[1:].strip() for comment in re.findall(_COMMENT, data[:position])]
-        metadata = Metadata(text=as_comments([b"\n".join(lines)]))
+        counts = self._white if 255 < self._white < 2**16 - 1 else None
+        metadata = Metadata(text=as_comments([b"\n".join(lines)]), full_scale=counts)
         self.first = base.Header(height, width, channels, metadata, self._white.bit_length())
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
         values = self._stored()
+        if self.first.metadata.full_scale:
+            return values
         return depth.filled(1 - values if self._is_bitmap else values, self._white)
 
     def indices(self, index: int) -> Pixels:
@@ -82,5 +85,6 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
     start = b"".join(b"# %b\n" % line for line in lines) + b"%d %d\n" % (width, height)
     if pixels.dtype == bool:
         return b"P4\n" + start + np.packbits(~pixels[..., 0], axis=1).tobytes()
-    start = b"P%d\n%b%d\n" % (5 if picture.is_grey else 6, start, np.iinfo(pixels.dtype).max)
+    white = picture.metadata.full_scale or np.iinfo(pixels.dtype).max
+    start = b"P%d\n%b%d\n" % (5 if picture.is_grey else 6, start, white)
     return start + pixels.astype(pixels.dtype.newbyteorder(">")).tobytes()

@@ -51,13 +51,7 @@ def with_orientation(block: bytes | None, orientation: int) -> bytes | None:
 def without_orientation(block: bytes | None, notify: Notify) -> bytes | None:
     """The block for pixels that have been turned upright."""
 
-    def change(tags: Directory) -> None:
-        fields, across, down = tags.fields, _X_RESOLUTION, _Y_RESOLUTION
-        if tags.number(ORIENTATION) in range(5, 9) and across in fields and down in fields:
-            fields[across], fields[down] = fields[down], fields[across]
-        fields.pop(ORIENTATION, None)
-
-    return _edit(block, change, notify)
+    return _edit(block, lambda tags: _remove(tags, [ORIENTATION]), notify)
 
 
 def only_orientation(block: bytes | None) -> bytes | None:
@@ -158,6 +152,10 @@ def for_dpi(block: bytes | None, dpi: tuple[float, float], notify: Notify) -> by
         tags.set_integer(_UNIT, _INCH)
 
     return _edit(block or b"", change, notify)
+
+
+def without_dpi(block: bytes | None, notify: Notify) -> bytes | None:
+    return _edit(block, lambda tags: _remove(tags, [_X_RESOLUTION, _Y_RESOLUTION, _UNIT]), notify)
 
 
 def profile_of(block: bytes | None) -> bytes | None:

@@ -12,7 +12,7 @@ PREFIX = b"Exif\0\0"
 CAMERA, GPS, INTEROPERABILITY = 0x8769, 0x8825, 0xA005
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, SIGNED_RATIONAL = 1, 2, 3, 4, 5, 7, 10
-LONG_8, UTF_8 = 16, 129
+DOUBLE, LONG_8, UTF_8 = 12, 16, 129
 # The `struct` codes of one value, for the field types from 1 up.
 _CODES = dict(enumerate(["B", "s", "H", "I", "II", "b", "s", "h", "i", "ii", "f", "d", "I"], 1))
 _CODES[UTF_8] = "s"

@@ -160,6 +160,11 @@ def for_srgb(packet: bytes | None) -> bytes | None:
     return _edit(packet, change)
 
 
+def without_dpi(packet: bytes | None) -> bytes | None:
+    is_copy = re.compile(r"tiff:(?:[XY]Resolution|ResolutionUnit)").match
+    return _edit(packet, lambda tree: tree.remove_where(is_copy, deep=False))
+
+
 def for_size(packet: bytes | None, height: int, width: int, notify: Notify) -> bytes | None:
     """The packet with its size corrected, and without what is no longer in the file."""
     if not (tree := _parsed(packet)):

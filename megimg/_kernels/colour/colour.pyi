@@ -3,7 +3,7 @@ from numpy.typing import NDArray
 
 from ..common.pixels import Described
 
-# The fields of _ops/colour_plans.py's Plan.
+# The fields of _ops/colour_coefficients.py's Coefficients.
 _Plan = tuple[int, NDArray[np.int32], NDArray[np.float64], bytes, bool, bool, bool]
 
 SRGB_CURVE: object

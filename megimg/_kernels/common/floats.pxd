@@ -28,6 +28,8 @@ cdef inline void read_floats(const Pixels* src, const char* row, Py_ssize_t firs
         done = _read_vectors(row + first, count, values, U8)
     elif holds(src, U16):
         done = _read_vectors(row + 2 * first, count, values, U16)
+    elif holds(src, I16):
+        done = _read_vectors(row + 2 * first, count, values, I16)
     elif _weighs(src, U8) and first % 4 == 0:
         done = _read_rgba(src.curve, row + first, count, values, U8)
     elif _weighs(src, U16) and first % 4 == 0:
@@ -88,6 +90,8 @@ cdef inline void write_floats(const Pixels* dst, char* row, Py_ssize_t first, Py
         done = _write_vectors(row + first, count, values, I8)
     elif holds(dst, U16):
         done = _write_vectors(row + 2 * first, count, values, U16)
+    elif holds(dst, I16):
+        done = _write_vectors(row + 2 * first, count, values, I16)
     elif _weighs(dst, U8):
         done = _write_rgba(dst.curve, row + first, count, values, U8)
     elif _weighs(dst, U16):
@@ -112,6 +116,8 @@ cdef inline Py_ssize_t _write_vectors(char* dst, Py_ssize_t count, const float* 
             words[k] = _rounded(load(values + x + k * lanes), sample)
         if sample == U16:
             low = narrow_i32_to_u16(words[0], words[1])
+        elif sample == I16:
+            low = narrow_i32_to_i16(words[0], words[1])
         else:
             low = narrowed_in_order(narrow_i32_to_i16(words[0], words[1]))
             high = narrowed_in_order(narrow_i32_to_i16(words[2], words[3]))
@@ -155,6 +161,6 @@ cdef inline vec _straight(vec pixels, Sample sample) noexcept nogil:
 
 cdef inline vec _rounded(vec v, Sample sample) noexcept nogil:
     cdef vec half = splat_f32(0.5)
-    if sample == I8:
+    if sample in (I8, I16):
         half = bit_or(half, bit_and(v, splat_f32(-0.0)))
     return truncate_f32_to_i32(add_f32(v, half))

@@ -269,7 +269,7 @@ cdef void _narrow(const real* src, Py_ssize_t count, void* dst, Sample sample) n
         _round(src, count, <uint16_t*>dst, 0, 65535)
     elif sample == I16:
         _round(src, count, <int16_t*>dst, -32768, 32767)
-    elif sample == U32:  # 32-bit integers only ever come from doubles
+    elif sample == U32:  # from floats only if they are small, as a sum of bytes is
         _round(src, count, <uint32_t*>dst, 0, 4294967295.0)
     elif sample == I32:
         _round(src, count, <int32_t*>dst, -2147483648.0, 2147483647.0)

@@ -31,6 +31,10 @@ cdef extern from "<common/team.h>":
     ctypedef void (*Run)(const void* work, Py_ssize_t run, int thread) noexcept nogil
     void run_team(Run do_run, const void* work, Py_ssize_t runs, int threads) nogil
 
+cdef extern from "<common/overflow.h>":
+    bint job_overflowed
+    bint take_overflow_flag() nogil
+
 cdef struct Work:
     Task task
     const void* job
@@ -38,6 +42,7 @@ cdef struct Work:
     int threads
     char* scratch
     Py_ssize_t share  # bytes of scratch for each thread
+    bint overflowed  # only ever set, so threads need not take turns
 
 cdef Py_ssize_t large_bytes = LARGE_BYTES
 # Callers spend time outside kernels too, so a crowd is remembered for this long.
@@ -73,6 +78,14 @@ def dismiss_workers():
         end_team()
 
 
+def overflowed():
+    """Whether a float may have overflowed in this thread's jobs, since it last asked."""
+    global job_overflowed
+    cdef bint answer = job_overflowed
+    job_overflowed = False
+    return answer
+
+
 cdef int _fair_share(int threads) noexcept:
     """Of the `threads` that one more caller wants. One that is alone gets them all."""
     global crowd, crowd_seen
@@ -86,7 +99,7 @@ cdef int _fair_share(int threads) noexcept:
 cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
                    int threads) except -1:
     """Call `task` for every index under `count`, on up to `threads` threads."""
-    global busy, callers, crowd_seen
+    global busy, callers, crowd_seen, job_overflowed
     cdef bint wants_team = threads > 1 and count > 1
     threads = <int>min(<Py_ssize_t>threads, count) if wants_team else 1
     # OpenMP ends the process if a new worker's stack does not fit. Python code may let other
@@ -109,12 +122,13 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
     if RED_ZONE:
         _fence(memory, scratch, share, threads, &layout)
 
-    cdef Work work = Work(task, job, count, threads, scratch, share)
+    cdef Work work = Work(task, job, count, threads, scratch, share, False)
     busy, callers = busy + threads, callers + wants_team
     with nogil:
         if threads == 1:  # even a team of one takes a microsecond to enter
             for index in range(count):
                 task(job, index, scratch)
+            work.overflowed = take_overflow_flag()
         else:
             run_team(_do_run, &work, _count_runs(count, threads), threads)
         if leads:
@@ -122,6 +136,7 @@ cdef int run_tasks(Task task, const void* job, Py_ssize_t count, Scratch layout,
     if wants_team and callers >= crowd:  # however long the calls took
         crowd_seen = seconds_now()
     busy, callers = busy - threads, callers - wants_team
+    job_overflowed |= work.overflowed
     PyMem_RawFree(memory)
     return 0
 
@@ -142,7 +157,7 @@ cdef Py_ssize_t _count_runs(Py_ssize_t left, int threads) noexcept nogil:
 
 
 cdef void _do_run(const void* context, Py_ssize_t run, int thread) noexcept nogil:
-    cdef const Work* work = <const Work*>context
+    cdef Work* work = <Work*>context
     cdef Py_ssize_t count = work.count, left = count, index
     cdef int threads = work.threads
     for _ in range(run // threads):
@@ -151,6 +166,8 @@ cdef void _do_run(const void* context, Py_ssize_t run, int thread) noexcept nogi
     cdef Py_ssize_t first = count - left + run % threads * length
     for index in range(first, min(first + length, count)):
         work.task(work.job, index, work.scratch + thread * work.share)
+    if take_overflow_flag():
+        work.overflowed = True
 
 
 cdef unsigned char _litter = 0

@@ -13,7 +13,7 @@ from ..simd cimport VEC_BYTES
 from .fused cimport Fused, plan_narrow_pixels, pool_fused
 from .horizontal cimport HorizontalPass, LineBatch, reduce_densely, reduce_line
 from .means cimport Mean, divide_sums
-from .reducer cimport Reducer, can_load, fill_neutral
+from .reducer cimport ADD, Reducer, can_load, fill_neutral
 from .routes cimport DENSE, FUSED, NARROW_PIXELS, SLIDING, SLIDING_ROWS, Route
 from .runs cimport PREFETCH_BYTES
 from .vertical cimport (MAX_ROWS_TOGETHER, Slide, VerticalPass, make_lines, slide_period,
@@ -165,7 +165,7 @@ cdef inline void _write_rows(const HorizontalPass* horizontal, LineBatch batch, 
             results = reduce_line(horizontal, batch.lines + i * batch.line_pitch, results)
         if mean:
             divide_sums(mean, reducer, windows[i].end - windows[i].start, results, count)
-        if results != row and reducer.adds and reducer.work == F32:
+        if results != row and reducer.op == ADD and reducer.work == F32:
             write_floats(dst, row, 0, count, <float*>results)
         elif results != row:
             write_samples(dst, row, 0, count, reducer.work, results)

@@ -11,7 +11,7 @@ from libc.string cimport memset
 from ..common.pixels cimport F32, F64, I8, I16, U8, U16, Pixels, Sample
 from ..simd cimport (TABLE_BYTES, VEC_BYTES, Span, add_i32, load, load_span, lookup_pair,
                      prefetch_far, span_of, splat_i32, store, store_first, vec)
-from .reducer cimport Reducer, combine, divided, neutral
+from .reducer cimport ADD, MAX, MIN, Operation, Reducer, combine, divided, neutral
 from .routes cimport MAX_FUSED_WINDOW
 from .runs cimport PREFETCH_BYTES, Runs, prefetch_lines, reduce_at
 from .windows cimport Axis, Window, count_alike
@@ -52,35 +52,44 @@ cdef inline void pool_fused(const Fused* fused, const char* src, Py_ssize_t top,
                             char* dst) noexcept nogil:
     """The output rows from `top` to `bottom` of one plane."""
     cdef Sample work = fused.reducer.work
-    cdef bint adds = fused.reducer.adds
-    if work == F32 and adds:
-        _pool_as(fused, src, top, bottom, dst, F32, True)
-    elif work == F64 and adds:
-        _pool_as(fused, src, top, bottom, dst, F64, True)
+    cdef Operation op = fused.reducer.op
+    if op == MAX:
+        _pool_extremes(fused, src, top, bottom, dst, work, MAX)
+    elif op == MIN:
+        _pool_extremes(fused, src, top, bottom, dst, work, MIN)
     elif work == F32:
-        _pool_as(fused, src, top, bottom, dst, F32, False)
-    elif work == U8:
-        _pool_as(fused, src, top, bottom, dst, U8, False)
-    elif work == I8:
-        _pool_as(fused, src, top, bottom, dst, I8, False)
-    elif work == U16:
-        _pool_as(fused, src, top, bottom, dst, U16, False)
-    elif work == I16:
-        _pool_as(fused, src, top, bottom, dst, I16, False)
+        _pool_as(fused, src, top, bottom, dst, F32, ADD)
     else:
-        _pool_as(fused, src, top, bottom, dst, F64, False)
+        _pool_as(fused, src, top, bottom, dst, F64, ADD)
+
+
+cdef inline void _pool_extremes(const Fused* fused, const char* src, Py_ssize_t top,
+                                Py_ssize_t bottom, char* dst, Sample work,
+                                Operation op) noexcept nogil:
+    if work == U8:
+        _pool_as(fused, src, top, bottom, dst, U8, op)
+    elif work == I8:
+        _pool_as(fused, src, top, bottom, dst, I8, op)
+    elif work == U16:
+        _pool_as(fused, src, top, bottom, dst, U16, op)
+    elif work == I16:
+        _pool_as(fused, src, top, bottom, dst, I16, op)
+    elif work == F32:
+        _pool_as(fused, src, top, bottom, dst, F32, op)
+    else:
+        _pool_as(fused, src, top, bottom, dst, F64, op)
 
 
 cdef inline void _pool_as(const Fused* fused, const char* src, Py_ssize_t top, Py_ssize_t bottom,
-                          char* dst, Sample work, bint adds) noexcept nogil:
+                          char* dst, Sample work, Operation op) noexcept nogil:
     if TABLE_BYTES == 64 and fused.step:
-        _pool_narrow(fused, src, top, bottom, dst, work, adds)
+        _pool_narrow(fused, src, top, bottom, dst, work, op)
     else:
-        _pool_wide(fused, src, top, bottom, dst, work, adds)
+        _pool_wide(fused, src, top, bottom, dst, work, op)
 
 
 cdef inline void _pool_narrow(const Fused* fused, const char* src, Py_ssize_t y, Py_ssize_t bottom,
-                              char* dst, Sample work, bint adds) noexcept nogil:
+                              char* dst, Sample work, Operation op) noexcept nogil:
     cdef const Axis* vertical = fused.vertical
     cdef Py_ssize_t columns = fused.horizontal.size
     cdef Window window
@@ -91,16 +100,16 @@ cdef inline void _pool_narrow(const Fused* fused, const char* src, Py_ssize_t y,
                       count_alike(vertical, y, min(y + fused.rows, bottom)),
                       window.end - window.start)
         if vertical.stride == 2 and block.rows == columns == 2:
-            _pool_block(fused, block, 2, 2, 2, work, adds)
+            _pool_block(fused, block, 2, 2, 2, work, op)
         elif vertical.stride == 2 and block.rows == columns == 3:
-            _pool_block(fused, block, 3, 3, 2, work, adds)
+            _pool_block(fused, block, 3, 3, 2, work, op)
         else:
-            _pool_block(fused, block, block.rows, columns, vertical.stride, work, adds)
+            _pool_block(fused, block, block.rows, columns, vertical.stride, work, op)
         y += block.count
 
 
 cdef inline void _pool_block(const Fused* fused, Block block, Py_ssize_t rows, Py_ssize_t columns,
-                             Py_ssize_t stride, Sample work, bint adds) noexcept nogil:
+                             Py_ssize_t stride, Sample work, Operation op) noexcept nogil:
     """Reduces two vectors' worth of columns, from which look-ups pick each window's."""
     cdef Py_ssize_t size = fused.src.pixel_stride, ahead = fused.ahead, done = 0, room
     cdef Py_ssize_t src_bytes = fused.src.width * size, dst_bytes = fused.dst.width * size
@@ -128,20 +137,22 @@ cdef inline void _pool_block(const Fused* fused, Block block, Py_ssize_t rows, P
                     if k < stride:
                         prefetch_far(src + k * src_stride + part * VEC_BYTES + ahead)
                     total = load_span(src + k * src_stride + part * VEC_BYTES, spans[part], padding)
-                    pair[part] = combine(pair[part], total, work, adds) if k else total
+                    pair[part] = combine(pair[part], total, work, op) if k else total
             total = lookup_pair(pair[0], pair[1], orders[0])
             for k in range(1, MAX_FUSED_WINDOW):
                 if k >= columns:
                     break
-                total = combine(total, lookup_pair(pair[0], pair[1], orders[k]), work, adds)
+                total = combine(total, lookup_pair(pair[0], pair[1], orders[k]), work, op)
             prefetch_far(dst + PREFETCH_BYTES // 4)
-            store_first(dst, room, divided(total, divisor, work) if adds and divisor else total)
+            if op == ADD and divisor:
+                total = divided(total, divisor, work)
+            store_first(dst, room, total)
             src, dst = src + stride * src_stride, dst + dst_stride
         x, done = x + step * fused.horizontal.stride, done + step
 
 
 cdef inline void _pool_wide(const Fused* fused, const char* src, Py_ssize_t top, Py_ssize_t bottom,
-                            char* dst, Sample work, bint adds) noexcept nogil:
+                            char* dst, Sample work, Operation op) noexcept nogil:
     """For pixels that fill a vector or more."""
     cdef Py_ssize_t size = fused.src.pixel_stride, width = fused.dst.width, x, y, done
     cdef const Window* windows = fused.horizontal.windows
@@ -157,28 +168,28 @@ cdef inline void _pool_wide(const Fused* fused, const char* src, Py_ssize_t top,
             done = 0
             while done + 4 * VEC_BYTES <= size:
                 column.src = first + done
-                _pool_window(column, windows[x], size, 4, work, adds, divisor, pixel + done)
+                _pool_window(column, windows[x], size, 4, work, op, divisor, pixel + done)
                 done += 4 * VEC_BYTES
             while done < size:
                 done = min(done, size - VEC_BYTES)
                 column.src = first + done
-                _pool_window(column, windows[x], size, 1, work, adds, divisor, pixel + done)
+                _pool_window(column, windows[x], size, 1, work, op, divisor, pixel + done)
                 done += VEC_BYTES
             pixel += size
 
 
 cdef inline void _pool_window(Runs column, Window window, Py_ssize_t size, int parts, Sample work,
-                              bint adds, double divisor, char* dst) noexcept nogil:
+                              Operation op, double divisor, char* dst) noexcept nogil:
     cdef vec[4] totals, more
     cdef int part
     column.src += window.start * size
-    reduce_at(column, 0, parts, work, work, adds, totals)
+    reduce_at(column, 0, parts, work, work, op, totals)
     for _ in range(window.end - window.start - 1):
         column.src += size
-        reduce_at(column, 0, parts, work, work, adds, more)
+        reduce_at(column, 0, parts, work, work, op, more)
         for part in range(parts):
-            totals[part] = combine(totals[part], more[part], work, adds)
+            totals[part] = combine(totals[part], more[part], work, op)
     prefetch_lines(dst, PREFETCH_BYTES // 4, parts * VEC_BYTES)
     for part in range(parts):
         store(dst + part * VEC_BYTES,
-              divided(totals[part], divisor, work) if adds and divisor else totals[part])
+              divided(totals[part], divisor, work) if op == ADD and divisor else totals[part])

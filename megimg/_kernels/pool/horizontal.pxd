@@ -13,7 +13,7 @@ from ..common.tasks cimport ceil_div
 from ..simd cimport (BLOCK_BYTES, VEC_BLOCKS, VEC_BYTES, bit_and, load_blocks, narrow_i16_to_u8,
                      narrow_i32_to_u16, narrowed_in_order, prefetch_far, splat_i32, store,
                      store_first, unzip, vec)
-from .reducer cimport Reducer, combine, divided, fill_neutral
+from .reducer cimport ADD, MAX, MIN, Operation, Reducer, combine, divided, fill_neutral
 from .routes cimport BLOCKS, DENSE, SLIDING, SUBSAMPLED, HorizontalRoute
 from .runs cimport PREFETCH_BYTES, Runs, reduce_at, reduce_runs
 from .windows cimport Axis, Window
@@ -73,37 +73,45 @@ cdef inline char* reduce_line(const HorizontalPass* horizontal, const char* line
 cdef inline void _reduce_any(const HorizontalPass* horizontal,
                              const LineBatch* batch) noexcept nogil:
     cdef Sample work = horizontal.reducer.work
-    cdef bint adds = horizontal.reducer.adds
-    if work == F32 and adds:
-        _reduce_as(horizontal, batch[0], F32, True)
-    elif work == F64 and adds:
-        _reduce_as(horizontal, batch[0], F64, True)
+    cdef Operation op = horizontal.reducer.op
+    if op == MAX:
+        _reduce_extremes(horizontal, batch[0], work, MAX)
+    elif op == MIN:
+        _reduce_extremes(horizontal, batch[0], work, MIN)
     elif work == F32:
-        _reduce_as(horizontal, batch[0], F32, False)
-    elif work == U8:
-        _reduce_as(horizontal, batch[0], U8, False)
-    elif work == I8:
-        _reduce_as(horizontal, batch[0], I8, False)
-    elif work == U16:
-        _reduce_as(horizontal, batch[0], U16, False)
-    elif work == I16:
-        _reduce_as(horizontal, batch[0], I16, False)
+        _reduce_as(horizontal, batch[0], F32, ADD)
     else:
-        _reduce_as(horizontal, batch[0], F64, False)
+        _reduce_as(horizontal, batch[0], F64, ADD)
+
+
+cdef inline void _reduce_extremes(const HorizontalPass* horizontal, LineBatch batch, Sample work,
+                                  Operation op) noexcept nogil:
+    if work == U8:
+        _reduce_as(horizontal, batch, U8, op)
+    elif work == I8:
+        _reduce_as(horizontal, batch, I8, op)
+    elif work == U16:
+        _reduce_as(horizontal, batch, U16, op)
+    elif work == I16:
+        _reduce_as(horizontal, batch, I16, op)
+    elif work == F32:
+        _reduce_as(horizontal, batch, F32, op)
+    else:
+        _reduce_as(horizontal, batch, F64, op)
 
 
 cdef inline void _reduce_as(const HorizontalPass* horizontal, LineBatch batch, Sample work,
-                            bint adds) noexcept nogil:
+                            Operation op) noexcept nogil:
     if horizontal.route == DENSE:
-        _reduce_densely(horizontal, batch, work, adds)
+        _reduce_densely(horizontal, batch, work, op)
     elif horizontal.route == BLOCKS:
-        _reduce_blocks(horizontal.axis, batch.lines, batch.dst, work, adds)
+        _reduce_blocks(horizontal.axis, batch.lines, batch.dst, work, op)
     else:
-        _reduce_per_window(horizontal.reducer, horizontal.axis, batch.lines, batch.dst, work, adds)
+        _reduce_per_window(horizontal.reducer, horizontal.axis, batch.lines, batch.dst, work, op)
 
 
 cdef inline void _reduce_densely(const HorizontalPass* horizontal, LineBatch batch, Sample work,
-                                 bint adds) noexcept nogil:
+                                 Operation op) noexcept nogil:
     """For a stride of 2, the window is still reduced at every position, and every other is kept."""
     cdef Py_ssize_t size = horizontal.reducer.pixel_bytes, row_bytes = horizontal.axis.count * size
     cdef Py_ssize_t last = max(row_bytes - VEC_BYTES, 0), x
@@ -118,12 +126,12 @@ cdef inline void _reduce_densely(const HorizontalPass* horizontal, LineBatch bat
         while True:
             if halves:
                 runs.src = line + 2 * x
-                reduce_at(runs, 0, 2, work, work, adds, totals)
+                reduce_at(runs, 0, 2, work, work, op, totals)
                 totals[0] = _evens(totals[0], totals[1], max(size, bytes_of(work)))
             else:
                 runs.src = line + x
-                reduce_at(runs, 0, 1, work, work, adds, totals)
-            if adds and divisor:
+                reduce_at(runs, 0, 1, work, work, op, totals)
+            if op == ADD and divisor:
                 totals[0] = divided(totals[0], divisor, work)
             prefetch_far(dst + x + PREFETCH_BYTES // 4)
             if row_bytes < VEC_BYTES:
@@ -167,7 +175,7 @@ cdef inline void _slide(const Reducer* reducer, Runs window, char* spare) noexce
 
 
 cdef inline void _reduce_per_window(const Reducer* reducer, const Axis* axis, const char* line,
-                                    char* results, Sample work, bint adds) noexcept nogil:
+                                    char* results, Sample work, Operation op) noexcept nogil:
     """Pixel by pixel. A pixel's last vector spills into the next one, which is written after it."""
     cdef Py_ssize_t size = reducer.pixel_bytes, vectors = ceil_div(size, VEC_BYTES), x, i
     cdef Py_ssize_t lanes = VEC_BYTES // bytes_of(work)
@@ -182,26 +190,26 @@ cdef inline void _reduce_per_window(const Reducer* reducer, const Axis* axis, co
             fill_neutral(reducer, results, size)
         i = 0 if runs.count else vectors
         while i + 4 <= vectors:
-            reduce_at(runs, i * lanes, 4, work, work, adds, totals)
+            reduce_at(runs, i * lanes, 4, work, work, op, totals)
             for part in range(4):
                 store(results + (i + part) * VEC_BYTES, totals[part])
             i += 4
         while i < vectors:
-            reduce_at(runs, i * lanes, 1, work, work, adds, totals)
+            reduce_at(runs, i * lanes, 1, work, work, op, totals)
             store(results + i * VEC_BYTES, totals[0])
             i += 1
         results += size
 
 
 cdef inline void _reduce_blocks(const Axis* axis, const char* line, char* results, Sample work,
-                                bint adds) noexcept nogil:
+                                Operation op) noexcept nogil:
     """Pixels of one block each, such as four floats: a vector holds several windows."""
     cdef Py_ssize_t gap = axis.stride * BLOCK_BYTES, count = axis.size, i, k
     cdef vec total
     for i in range(ceil_div(axis.count, VEC_BLOCKS)):
         total = load_blocks(line, gap)
         for k in range(1, count):
-            total = combine(total, load_blocks(line + k * BLOCK_BYTES, gap), work, adds)
+            total = combine(total, load_blocks(line + k * BLOCK_BYTES, gap), work, op)
         store(results + i * VEC_BYTES, total)
         line += VEC_BLOCKS * gap
 

@@ -1,4 +1,4 @@
-"""Maxima and means over windows, and the gradients of maxima: the entry points and their tables.
+"""Extremes, sums and means of windows, and the gradients of maxima: the entry points.
 
 The rows of a window are reduced into one line (vertical.pxd), which has the padding at its ends.
 The line is then reduced horizontally (horizontal.pxd). Small windows mostly need no line at all
@@ -10,13 +10,13 @@ instruction sets agree, and a part of the output has the same bits as the whole.
 
 from libc.stdint cimport int32_t
 
-from ..common.pixels cimport F64, Sample, bytes_of, describe, holds
+from ..common.pixels cimport Sample, bytes_of, describe, holds
 from ..simd cimport VEC_BYTES
 from .argmax_gradient cimport ArgmaxJob, plan_argmax, scatter_to_argmax
 from .forward cimport Pooling, run_pooling
 from .maxima_gradient cimport MaximaJob, Spread, count_layers, count_spreads, scatter_to_maxima
 from .means cimport Mean, list_widths
-from .reducer cimport work_type
+from .reducer cimport ADD, MAX, MIN, Operation, work_type
 from .routes cimport DENSE, FUSED, choose_route
 from .windows cimport Axis, Window, has_empty_windows, proportional_axis, regular_axis, select_part
 
@@ -25,9 +25,10 @@ from ..._machine import require_memory
 
 cpdef enum Reduction:
     MAXIMUM
+    MINIMUM
     MEAN  # padding counts, as the zero point
     MEAN_OF_PIXELS
-    SUM  # into float64
+    SUM
 
 
 # In the order of their enums.
@@ -54,9 +55,10 @@ def pool(src, dst, vertical, horizontal, Reduction reduction, double zero_point,
     describe(dst, &job.dst)
     tables = [_plan_axis(y, vertical, job.src.height, job.dst.height, rows),
               _plan_axis(x, horizontal, job.src.width, job.dst.width, columns)]
-    cdef bint adds = reduction != MAXIMUM, means = adds and reduction != SUM
-    cdef Sample work = F64 if reduction == SUM else work_type(job.src.sample, adds, y, x)
-    job.reducer.work, job.reducer.adds = work, adds
+    cdef Operation op = MAX if reduction == MAXIMUM else MIN if reduction == MINIMUM else ADD
+    cdef bint means = op == ADD and reduction != SUM
+    cdef Sample work = work_type(job.src.sample, op, y, x)
+    job.reducer.work, job.reducer.op = work, op
     job.reducer.has_empty_windows = has_empty_windows(y) or has_empty_windows(x)
     job.reducer.lanes, job.reducer.pixel_bytes = job.src.lanes, job.src.lanes * bytes_of(work)
 

@@ -7,14 +7,14 @@ depend on how they are grouped into calls. A run shorter than a vector must have
 
 from ..common.pixels cimport F32, F64, I8, I16, U8, U16, Sample, bytes_of
 from ..simd cimport VEC_BYTES, load, load_once, prefetch_far, store, vec
-from .reducer cimport Reducer, combine, load_as
+from .reducer cimport ADD, MAX, MIN, Operation, Reducer, combine, load_as
 
 
 cdef enum:
     PREFETCH_BYTES = 16384  # at the least, from a load to its prefetch
 
 
-# dst = seed + run 0 + run 1 ..., where + is a sum or a maximum, and the seed may be NULL or dst.
+# dst = seed + run 0 + run 1 ..., where + is the operation, and the seed may be NULL or dst.
 cdef struct Runs:
     const char* src
     Py_ssize_t stride, count
@@ -49,56 +49,63 @@ cdef inline void reduce_repeatedly(const Reducer* reducer, const Runs* runs, con
 
 cdef inline void _reduce_any(const Reducer* reducer, const Runs* runs, const Repeats* repeats,
                              Sample sample) noexcept nogil:
-    if not reducer.adds:
-        if sample == U8:
-            _reduce_as(runs[0], repeats[0], U8, U8, False)
-        elif sample == I8:
-            _reduce_as(runs[0], repeats[0], I8, I8, False)
-        elif sample == U16:
-            _reduce_as(runs[0], repeats[0], U16, U16, False)
-        elif sample == I16:
-            _reduce_as(runs[0], repeats[0], I16, I16, False)
-        elif sample == F32:
-            _reduce_as(runs[0], repeats[0], F32, F32, False)
-        else:
-            _reduce_as(runs[0], repeats[0], F64, F64, False)
+    if reducer.op == MAX:
+        _reduce_extremes(runs[0], repeats[0], sample, MAX)
+    elif reducer.op == MIN:
+        _reduce_extremes(runs[0], repeats[0], sample, MIN)
     elif reducer.work == F64:
         if sample == F32:
-            _reduce_as(runs[0], repeats[0], F32, F64, True)
+            _reduce_as(runs[0], repeats[0], F32, F64, ADD)
         else:
-            _reduce_as(runs[0], repeats[0], F64, F64, True)
+            _reduce_as(runs[0], repeats[0], F64, F64, ADD)
     elif sample == F32:
-        _reduce_as(runs[0], repeats[0], F32, F32, True)
+        _reduce_as(runs[0], repeats[0], F32, F32, ADD)
     elif sample == U8:
-        _reduce_as(runs[0], repeats[0], U8, F32, True)
+        _reduce_as(runs[0], repeats[0], U8, F32, ADD)
     elif sample == I8:
-        _reduce_as(runs[0], repeats[0], I8, F32, True)
+        _reduce_as(runs[0], repeats[0], I8, F32, ADD)
     elif sample == U16:
-        _reduce_as(runs[0], repeats[0], U16, F32, True)
+        _reduce_as(runs[0], repeats[0], U16, F32, ADD)
     else:
-        _reduce_as(runs[0], repeats[0], I16, F32, True)
+        _reduce_as(runs[0], repeats[0], I16, F32, ADD)
+
+
+cdef inline void _reduce_extremes(Runs runs, Repeats repeats, Sample work,
+                                  Operation op) noexcept nogil:
+    if work == U8:
+        _reduce_as(runs, repeats, U8, U8, op)
+    elif work == I8:
+        _reduce_as(runs, repeats, I8, I8, op)
+    elif work == U16:
+        _reduce_as(runs, repeats, U16, U16, op)
+    elif work == I16:
+        _reduce_as(runs, repeats, I16, I16, op)
+    elif work == F32:
+        _reduce_as(runs, repeats, F32, F32, op)
+    else:
+        _reduce_as(runs, repeats, F64, F64, op)
 
 
 cdef inline void _reduce_as(Runs runs, Repeats repeats, Sample sample, Sample work,
-                            bint adds) noexcept nogil:
+                            Operation op) noexcept nogil:
     cdef Py_ssize_t lanes = VEC_BYTES // bytes_of(work), last = max(runs.length - lanes, 0), x
     cdef vec[4] totals
     cdef vec tail
     cdef int part
     if repeats.in_order:
-        _reduce_in_order(runs, repeats, sample, work, adds)
+        _reduce_in_order(runs, repeats, sample, work, op)
         return
     for _ in range(repeats.count):
         # The last vector overlaps the one before, so it must see the seed before that changes.
-        reduce_at(runs, last, 1, sample, work, adds, &tail)
+        reduce_at(runs, last, 1, sample, work, op, &tail)
         x = 0
         while x + 3 * lanes < last:
-            reduce_at(runs, x, 4, sample, work, adds, totals)
+            reduce_at(runs, x, 4, sample, work, op, totals)
             for part in range(4):
                 store(runs.dst + (x + part * lanes) * bytes_of(work), totals[part])
             x += 4 * lanes
         while x < last:
-            reduce_at(runs, x, 1, sample, work, adds, totals)
+            reduce_at(runs, x, 1, sample, work, op, totals)
             store(runs.dst + x * bytes_of(work), totals[0])
             x += lanes
         store(runs.dst + last * bytes_of(work), tail)
@@ -106,7 +113,7 @@ cdef inline void _reduce_as(Runs runs, Repeats repeats, Sample sample, Sample wo
 
 
 cdef inline void _reduce_in_order(Runs runs, Repeats repeats, Sample sample, Sample work,
-                                  bint adds) noexcept nogil:
+                                  Operation op) noexcept nogil:
     """The last vector overlaps the one before, so its total stays in a register."""
     cdef Py_ssize_t given = bytes_of(sample), size = bytes_of(work), lanes = VEC_BYTES // size
     cdef Py_ssize_t last = runs.length - lanes, ahead = runs.ahead, x
@@ -121,10 +128,10 @@ cdef inline void _reduce_in_order(Runs runs, Repeats repeats, Sample sample, Sam
             if x >= last:
                 break
             store(runs.dst + x * size, combine(load_as(runs.src + x * given, sample, work),
-                                               load_as(src + x * given, sample, work), work, adds))
+                                               load_as(src + x * given, sample, work), work, op))
             x += lanes
         tail = combine(load_as(runs.src + last * given, sample, work),
-                       load_as(src + last * given, sample, work), work, adds)
+                       load_as(src + last * given, sample, work), work, op)
         for _ in range(runs.count - 2):
             src, x = src + runs.stride, 0
             while True:
@@ -133,15 +140,15 @@ cdef inline void _reduce_in_order(Runs runs, Repeats repeats, Sample sample, Sam
                     break
                 store(runs.dst + x * size,
                       combine(load_once(runs.dst + x * size),
-                              load_as(src + x * given, sample, work), work, adds))
+                              load_as(src + x * given, sample, work), work, op))
                 x += lanes
-            tail = combine(tail, load_as(src + last * given, sample, work), work, adds)
+            tail = combine(tail, load_as(src + last * given, sample, work), work, op)
         store(runs.dst + last * size, tail)
         runs.src, runs.dst = runs.src + repeats.src_step, runs.dst + repeats.dst_step
 
 
 cdef inline void reduce_at(Runs runs, Py_ssize_t x, int parts, Sample sample, Sample work,
-                           bint adds, vec* totals) noexcept nogil:
+                           Operation op, vec* totals) noexcept nogil:
     """`parts` vectors of results from sample `x` on. It takes constants, and writes nothing."""
     cdef const char* src = runs.src + x * bytes_of(sample)
     cdef int part, part_bytes = VEC_BYTES // bytes_of(work) * bytes_of(sample)
@@ -151,13 +158,13 @@ cdef inline void reduce_at(Runs runs, Py_ssize_t x, int parts, Sample sample, Sa
     if runs.seed:
         for part in range(parts):
             totals[part] = combine(load(runs.seed + x * bytes_of(work) + part * VEC_BYTES),
-                                   totals[part], work, adds)
+                                   totals[part], work, op)
     for _ in range(runs.count - 1):
         src += runs.stride
         prefetch_lines(src, runs.ahead, parts * part_bytes)
         for part in range(parts):
             totals[part] = combine(totals[part], load_as(src + part * part_bytes, sample, work),
-                                   work, adds)
+                                   work, op)
 
 
 cdef inline void prefetch_lines(const char* src, Py_ssize_t ahead, int size) noexcept nogil:

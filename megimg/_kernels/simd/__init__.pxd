@@ -107,7 +107,6 @@ cdef extern from "<simd/simd.h>" nogil:
 
     vec add_u8(vec a, vec b)
     vec sub_u8(vec a, vec b)
-    vec min_u8(vec a, vec b)
     vec equal_u8(vec a, vec b)  # all ones or zero
 
     vec add_i16(vec a, vec b)
@@ -164,6 +163,10 @@ cdef extern from "<simd/simd.h>" nogil:
     vec max_i8(vec a, vec b)
     vec max_u16(vec a, vec b)
     vec max_i16(vec a, vec b)
+    vec min_u8(vec a, vec b)
+    vec min_i8(vec a, vec b)
+    vec min_u16(vec a, vec b)
+    vec min_i16(vec a, vec b)
     # a if a > b, else b; but a NaN of all ones if either is NaN.
     vec max_f32(vec a, vec b)
     vec max_f64(vec a, vec b)

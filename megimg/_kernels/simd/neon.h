@@ -184,6 +184,9 @@ PRIMITIVE vec add_u8(vec a, vec b) { return vaddq_u8(a, b); }
 PRIMITIVE vec sub_u8(vec a, vec b) { return vsubq_u8(a, b); }
 PRIMITIVE vec min_u8(vec a, vec b) { return vminq_u8(a, b); }
 PRIMITIVE vec equal_u8(vec a, vec b) { return vceqq_u8(a, b); }
+PRIMITIVE vec min_i8(vec a, vec b) { return BINARY(vminq, s8); }
+PRIMITIVE vec min_u16(vec a, vec b) { return BINARY(vminq, u16); }
+PRIMITIVE vec min_i16(vec a, vec b) { return BINARY(vminq, s16); }
 PRIMITIVE vec max_u8(vec a, vec b) { return vmaxq_u8(a, b); }
 PRIMITIVE vec max_i8(vec a, vec b) { return BINARY(vmaxq, s8); }
 PRIMITIVE vec max_u16(vec a, vec b) { return BINARY(vmaxq, u16); }

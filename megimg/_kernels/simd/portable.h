@@ -215,6 +215,9 @@ PRIMITIVE vec add_u8(vec a, vec b) { LANES(u8, (uint8_t)(a.u8[i] + b.u8[i])); }
 PRIMITIVE vec sub_u8(vec a, vec b) { LANES(u8, (uint8_t)(a.u8[i] - b.u8[i])); }
 PRIMITIVE vec min_u8(vec a, vec b) { LANES(u8, a.u8[i] < b.u8[i] ? a.u8[i] : b.u8[i]); }
 PRIMITIVE vec equal_u8(vec a, vec b) { LANES(u8, a.u8[i] == b.u8[i] ? 255 : 0); }
+PRIMITIVE vec min_i8(vec a, vec b) { LANES(i8, a.i8[i] < b.i8[i] ? a.i8[i] : b.i8[i]); }
+PRIMITIVE vec min_u16(vec a, vec b) { LANES(u16, a.u16[i] < b.u16[i] ? a.u16[i] : b.u16[i]); }
+PRIMITIVE vec min_i16(vec a, vec b) { LANES(i16, a.i16[i] < b.i16[i] ? a.i16[i] : b.i16[i]); }
 PRIMITIVE vec max_u8(vec a, vec b) { LANES(u8, a.u8[i] > b.u8[i] ? a.u8[i] : b.u8[i]); }
 PRIMITIVE vec max_i8(vec a, vec b) { LANES(i8, a.i8[i] > b.i8[i] ? a.i8[i] : b.i8[i]); }
 PRIMITIVE vec max_u16(vec a, vec b) { LANES(u16, a.u16[i] > b.u16[i] ? a.u16[i] : b.u16[i]); }

@@ -144,6 +144,9 @@ PRIMITIVE vec mul_f64(vec a, vec b) { return FROM_PD(OP(mul_pd)(AS_PD(a), AS_PD(
 PRIMITIVE vec add_u8(vec a, vec b) { return OP(add_epi8)(a, b); }
 PRIMITIVE vec sub_u8(vec a, vec b) { return OP(sub_epi8)(a, b); }
 PRIMITIVE vec min_u8(vec a, vec b) { return OP(min_epu8)(a, b); }
+PRIMITIVE vec min_i8(vec a, vec b) { return OP(min_epi8)(a, b); }
+PRIMITIVE vec min_u16(vec a, vec b) { return OP(min_epu16)(a, b); }
+PRIMITIVE vec min_i16(vec a, vec b) { return OP(min_epi16)(a, b); }
 PRIMITIVE vec max_u8(vec a, vec b) { return OP(max_epu8)(a, b); }
 PRIMITIVE vec max_i8(vec a, vec b) { return OP(max_epi8)(a, b); }
 PRIMITIVE vec max_u16(vec a, vec b) { return OP(max_epu16)(a, b); }

@@ -63,6 +63,7 @@ cdef inline void antialias_tile(const Source* src, const Ewa* ewa, const Tile* t
     cdef Py_ssize_t row, vector, start, at
     cdef Descent descent
     cdef Footprints footprints
+    memset(&footprints, 0, sizeof(footprints))
     for row in range(wanted.top, wanted.bottom):
         for vector in range(wanted.left // VEC_PIXELS, ceil_div(wanted.right, VEC_PIXELS)):
             start = row * plane.stride + vector * VEC_PIXELS * src.pixel_bytes

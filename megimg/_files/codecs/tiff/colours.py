@@ -5,6 +5,7 @@ import numpy as np
 from ...._arrays.dtypes import full_scale
 from ...._ops.colour import transform_colours
 from ...errors import Notify, RefusedError
+from ...numbers import colours_of
 from ...picture import Pixels
 from .pages import Directory
 
@@ -13,9 +14,7 @@ _RATIONAL = 5
 
 
 def from_palette(page: Directory, indices: Pixels) -> Pixels:
-    table = page.colormap.T  # Of 16 bits, though some writers fill only the low 8.
-    colours: Pixels = (table >> 8 if table.max() > 255 else table).astype(np.uint8)
-    return colours.take(indices, axis=0)
+    return colours_of(page.colormap).take(indices, axis=0)
 
 
 def from_lab(values: Pixels, notify: Notify) -> Pixels:

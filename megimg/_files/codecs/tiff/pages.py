@@ -160,13 +160,6 @@ def _planes_of(directory: Directory) -> int:
     return 1
 
 
-def axes_of(directory: Directory) -> list[int]:
-    """The axes that tifffile's pages stand for, if they are more than one."""
-    sides = [side for side in _shape_of(directory) if side > 1]
-    axes = sides[: -sum(side > 1 for side in directory.shape)]
-    return axes if len(axes) > 1 else []
-
-
 def _stack(first: Directory, count: object, file_bytes: int) -> list[Directory]:
     """The pages whose pixels follow `first`'s, without tags. Past 4 GiB, ImageJ writes them so."""
     if not (isinstance(count, int) and count > 1 and first.is_final and first.nbytes):

@@ -9,12 +9,12 @@ import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
-from ...._arrays.dtypes import full_scale
 from ... import depth
 from ...errors import Notify, RefusedError, captured_log
+from ...metadata import Metadata
 from ...picture import Pixels
 from .. import base
-from . import colours, pages, tags
+from . import colours, pages, stacks, tags
 from .pages import Directory
 from .samples import samples_of
 
@@ -34,7 +34,12 @@ _MODELS: dict[PHOTOMETRIC, base.Model] = {
     PHOTOMETRIC.SEPARATED: "CMYK",
 }
 _GREYS = PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MASK
-_KIND, _COLOUR_MAP, _GDAL_NO_DATA = 262, 320, 42113
+_KIND, _COLOUR_MAP = 262, 320
+_COMPRESSION_NAMES = {
+    "adobe_deflate": "deflate",
+    "ccittfax3": "group3",
+    "ccittfax4": "group4",
+}
 
 
 class Reader(base.Reader):
@@ -44,28 +49,35 @@ class Reader(base.Reader):
             # Without the microscopy dialects, whose pages borrow tags or lie in other files.
             file = tifffile.TiffFile(BytesIO(data), is_ome=False, is_scanimage=False, is_lsm=False)
             self._pages = pages.pages_of(file)
+            self._stack = stacks.stack_of(data, self._pages)
         self._header = cache(self._read_header)
-        self.frames, self.first = len(self._pages), self.header(0)
+        self.frames, self.first = len(self._pages), self._header(0)
         # Unless told otherwise, tifffile saves an array of four pictures as planes of RGBA.
         first = self._pages[0].directory
         is_planar = first.is_shaped and first.shaped[0] == 4
         self.may_be_stack = is_planar and not self.first.metadata.multiband
-
-    @property
-    def unkept(self) -> str | None:
-        first = self._pages[0].directory
-        if first.is_geotiff:
-            return "georeferencing"
-        if _GDAL_NO_DATA in first.tags:
-            return "no-data value"
-        if first.is_ome or first.is_imagej:
-            return "OME or ImageJ description, with any axes and pixel size,"
-        if self.frames > 1 and (axes := pages.axes_of(first)):
-            return f"arrangement of pages as {'x'.join(map(str, axes))}"
-        return None
+        name = getattr(first.compression, "name", str(first.compression)).lower()
+        self.compression = _COMPRESSION_NAMES.get(name, name)
+        if all(_is_indexed(page.directory) for page in self._pages):
+            self.colormap = _colormap_of(first)
 
     def header(self, index: int) -> base.Header:
-        return self._header(index)
+        header = self._header(index)
+        if header.model != "palette":
+            return header
+        if not self.as_numbers:  # The no-data value is an index, so a mask takes its place.
+            has_mask = header.has_mask or header.metadata.nodata is not None
+            return replace(
+                header, metadata=replace(header.metadata, nodata=None), has_mask=has_mask
+            )
+        sample = "uint16" if header.bits > 8 else "uint8"
+        metadata = self.for_indices(index, header.metadata)
+        return replace(header, channels=1, metadata=metadata, sample=sample)
+
+    def for_indices(self, index: int, metadata: Metadata) -> Metadata:
+        page, nodata = self._pages[index].directory, self._header(index).metadata.nodata
+        colormap = _colormap_of(page).tobytes() if _is_indexed(page) else None
+        return replace(metadata, icc_profile=None, nodata=nodata, _colormap=colormap)
 
     def _read_header(self, index: int) -> base.Header:
         page, mask = self._pages[index]
@@ -83,12 +95,20 @@ class Reader(base.Reader):
             raise RefusedError("its TIFF page is a volume; save it with a page for each plane")
 
         channels = ("L" if kind in _GREYS else "RGB") + _extras_of(page, kind)
-        channels += "A" * (mask is not None and "A" not in channels)
-        form = page.parent.tiff
-        metadata = tags.metadata_of(self._data, form.byteorder, page.offset, form.is_bigtiff)
+        metadata = tags.metadata_of(self._data, page, self._stack)
         if "X" in channels:
             metadata = replace(metadata, multiband="A" not in channels, _channels=channels)
         bits = page.bitspersample
+        if _holds_counts(page, kind, channels):
+            metadata = replace(
+                metadata,
+                full_scale=2**bits - 1 if page.dtype == np.uint16 and bits < 16 else None,
+                white_is_zero=kind == PHOTOMETRIC.MINISWHITE,
+            )
+        elif kind not in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.YCBCR) and (
+            bits not in (8, 16, 32, 64) or kind in _MODELS
+        ):
+            metadata = replace(metadata, nodata=None)  # The values are not the stored ones.
         return base.Header(
             page.imagelength,
             page.imagewidth,
@@ -97,6 +117,7 @@ class Reader(base.Reader):
             bits if isinstance(bits, int) else max(bits),
             "uint8" if kind in _MODELS or page.dtype == bool else page.dtype.name,
             _MODELS.get(kind),
+            has_mask=mask is not None and "A" not in channels,
         )
 
     def indices(self, index: int) -> Pixels:
@@ -108,27 +129,36 @@ class Reader(base.Reader):
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
         (page, mask), header = self._pages[index], self.header(index)
+        if header.metadata._colormap:
+            return self.indices(index)
         if page.compression == COMPRESSION.OJPEG:  # whose tables libtiff knows how to gather
             pixels = np.atleast_3d(imagecodecs.tiff_decode(self._data, index=page.index))
             pixels = pixels[..., : page.samplesperpixel]
         else:
             pixels = self._in_colours(page, header, notify)
-        if mask is None:
-            return pixels
-        shown = samples_of(mask, PHOTOMETRIC.MASK)[..., :1] > 0
-        if "A" not in (extras := _extras_of(page, _kind_of(page))):
-            return np.dstack([pixels, shown * pixels.dtype.type(full_scale(pixels.dtype))])
-        pixels[..., extras.index("A") - len(extras)] *= shown[..., 0]
+        if mask is not None and "A" in (extras := _extras_of(page, _kind_of(page))):
+            shown = samples_of(mask, PHOTOMETRIC.MASK)[..., 0] > 0
+            pixels[..., extras.index("A") - len(extras)] *= shown
         return pixels
+
+    def mask(self, index: int) -> Pixels:
+        (page, mask), nodata = self._pages[index], self._header(index).metadata.nodata
+        missing = np.zeros((page.imagelength, page.imagewidth, 1), bool)
+        if mask is not None:
+            missing |= samples_of(mask, PHOTOMETRIC.MASK)[..., :1] == 0
+        if nodata is not None and _kind_of(page) == PHOTOMETRIC.PALETTE:
+            missing |= self.indices(index) == nodata
+        return missing
 
     def _in_colours(self, page: Directory, header: base.Header, notify: Notify) -> Pixels:
         kind = _kind_of(page)
         pixels = stored = samples_of(page, kind)
-        if stored.dtype.kind == "u" and isinstance(page.bitspersample, int) and header.bits < 16:
+        is_short = isinstance(page.bitspersample, int) and header.bits < 16
+        if stored.dtype.kind == "u" and is_short and not header.metadata.full_scale:
             pixels = depth.filled(stored, 2**header.bits - 1)
         count = _COLOUR_SAMPLES[kind]
         own, extras = pixels[..., :count], pixels[..., count:]
-        if kind == PHOTOMETRIC.MINISWHITE:
+        if kind == PHOTOMETRIC.MINISWHITE and not header.metadata.white_is_zero:
             own[...] = 1 - own if own.dtype.kind == "f" else ~own
         elif kind == PHOTOMETRIC.SEPARATED:
             if pixels.dtype != np.uint8:
@@ -161,6 +191,29 @@ def _kind_of(page: Directory) -> PHOTOMETRIC:
         is_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
         return PHOTOMETRIC.YCBCR if is_jpeg else PHOTOMETRIC.RGB
     return PHOTOMETRIC.MINISWHITE if page.bitspersample == 1 else PHOTOMETRIC.MINISBLACK
+
+
+def _holds_counts(page: Directory, kind: PHOTOMETRIC, channels: str) -> bool:
+    """Whether its values are kept as they are. Scans of under 8 bits and cut-outs are pictures."""
+    is_plain = (kind in _GREYS or kind == PHOTOMETRIC.RGB) and "A" not in channels
+    return is_plain and isinstance(page.bitspersample, int) and page.bitspersample >= 8
+
+
+def _is_indexed(page: Directory) -> bool:
+    is_palette = _kind_of(page) == PHOTOMETRIC.PALETTE and page.samplesperpixel == 1
+    return (
+        is_palette
+        and page.dtype.kind in "bu"
+        and page.bitspersample <= 16
+        and np.ndim(page.colormap) == 2
+    )
+
+
+def _colormap_of(page: Directory) -> Pixels:
+    """With an entry for every value of the indices' dtype."""
+    table = np.zeros((3, 256**page.dtype.itemsize), "<u2")
+    table[:, : page.colormap.shape[1]] = page.colormap[:, : table.shape[1]]
+    return table
 
 
 def _extras_of(page: Directory, kind: PHOTOMETRIC) -> str:

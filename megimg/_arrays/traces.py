@@ -1,0 +1,88 @@
+"""Arrays that remember where their pixels lay in a map or a calibrated image.
+
+`read` gives one for such a file, and each operator passes the record on. So an operator knows the
+file's no-data value, and `write` knows how to move its georeferencing, with no option.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .images import Array
+from .matrix import Matrices
+from .spec import ImageSpec, Size, Units
+
+
+class Trace(NamedTuple):
+    original: Size
+    """That of the picture that was read."""
+    dpi: tuple[float, float] | None
+    """Likewise."""
+    size: Size
+    """That of the image which `matrix` is true of. Slicing leaves another."""
+    matrix: Matrices | None
+    """From its pixel centres to the original's, if that is known."""
+    nodata: float | None = None
+    has_classes: bool = False
+    """Its values are the numbers of a palette's colours."""
+    units: Units = Units.KEPT
+
+    def matrix_for(self, size: Size) -> Matrices | None:
+        return self.matrix if size == self.size else None
+
+    def after(
+        self, source: ImageSpec, output: ImageSpec, matrix: Matrices | None, units: Units
+    ) -> "Trace":
+        """For the result of a plan."""
+        before = self.matrix_for(source.size)
+        return self._replace(
+            size=output.size,
+            matrix=None if before is None or matrix is None else before @ matrix,
+            nodata=output.nodata,
+            has_classes=output.meaning == "P",
+            units=max(self.units, units),
+        )
+
+
+class Traced(np.ndarray[Any, np.dtype[Any]]):
+    """To NumPy it is a plain array, whose views and copies keep what is still known."""
+
+    _trace: Trace | None
+
+    def __array_finalize__(self, source: Any) -> None:
+        self._trace = trace = getattr(source, "_trace", None)
+        if trace is not None and _is_reordered(self, source):
+            self._trace = trace._replace(matrix=None)
+
+    def __array_wrap__(self, array: Any, context: Any = None, is_scalar: bool = False) -> Any:
+        """What is computed from it lies in the same place, but has other values."""
+        if array is self:
+            return self
+        if self._trace is None or array.shape != self.shape:
+            return array[()] if is_scalar else np.asarray(array)
+        return traced(array, self._trace._replace(nodata=None, has_classes=False))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return traced, (np.asarray(self), self._trace)
+
+
+def _is_reordered(view: Array, source: Array) -> bool:
+    """Whether it is a mirrored or a transposed view."""
+    if view.base is None:
+        return False
+    is_transposed = view.strides != source.strides and sorted(view.strides) == sorted(
+        source.strides
+    )
+    return is_transposed or min(view.strides, default=0) < 0
+
+
+def traced(array: Array, trace: Trace | None) -> Array:
+    result = np.asarray(array).view(Traced)
+    result._trace = trace
+    return result
+
+
+def trace_of(image: object) -> Trace | None:
+    if isinstance(image, np.ndarray) and hasattr(image, "mask"):
+        image = image.data
+    return image._trace if isinstance(image, Traced) else None
