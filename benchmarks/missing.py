@@ -41,9 +41,8 @@ def main() -> None:
     args = parser.parse_args()
     megimg.set_num_threads(args.threads)
     holes = patterns(args.side)
-    print(
-        f"| Call | Samples | Plain, ms | {' | '.join(map(str.capitalize, holes))} |\n{'|---' * 6}|"
-    )
+    headings = "Call", "Samples", "Plain, ms", *map(str.capitalize, holes)
+    print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     for dtype in args.dtypes:
         whole = np.random.default_rng(1).uniform(50, 200, (args.side, args.side)).astype(dtype)
         images = {name: whole * ~missing for name, missing in holes.items()}
