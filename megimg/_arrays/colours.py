@@ -22,12 +22,15 @@ class Colour(NamedTuple):
         return self.red == self.green == self.blue
 
 
+_WHITE = Colour(255, 255, 255)
 CLEAR = Colour(255, 255, 255, 0)
 """CSS's "transparent", but white where alpha is dropped, as the default background is."""
 
 
 def as_colour(name: str, value: Any) -> Colour:
     """Check the argument `name`: a CSS colour, a grey level, or RGB or RGBA values."""
+    if type(value) is str and value == "white":  # The default, which should not load Pillow.
+        return _WHITE
     message = checks.wrong(name, "a colour such as 'white', '#ff8000' or (255, 128, 0)", value)
     try:
         if isinstance(value, str):

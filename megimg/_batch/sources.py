@@ -17,13 +17,16 @@ from .._files.npy import holds_npy, read_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
 from .._files.reading import open_image
-from .._files.streams import open_input
+from .._files.streams import length_of, open_input
 from .._files.tags import exif
 from .._ops.declaration import Step
 from .._options import spelled
 from .._plans.plan import Effect, Plan
 from .indexed import steps_for_numbers, with_colormap
 from .job import FileOptions, Job
+from .turns import wait_for_core
+
+_MOST_READ_AHEAD = 1 << 26  # bytes
 
 
 class Source(NamedTuple):
@@ -39,11 +42,16 @@ class Source(NamedTuple):
 
 def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: Notify) -> Source:
     if job.raw is not None:
+        wait_for_core()
         return Source([read_raw(job.source, job.raw)], steps, job.format or PNG)
     with open_input(job.source) as file:
-        if holds_npy(file):
+        is_npy = holds_npy(file)
+        if is_npy or (length_of(file) or 0) > _MOST_READ_AHEAD:
+            wait_for_core()
+        if is_npy:
             return Source(read_npy(file), steps, job.format or NPY)
         decoder = open_image(file)
+    wait_for_core()
     format, limit = job.format or decoder.format, options.max_pixels
     steps = steps_for_numbers(decoder, steps, format, limit, notify)
     holds_all, plan = plan_from_header(decoder, steps, format, options, notify)

@@ -12,6 +12,7 @@ from .._runtime.threads import num_threads
 from .job import FileOptions, Job
 from .results import FileResult
 from .transform import plan_file, transform_file
+from .turns import turn
 
 if TYPE_CHECKING:
     from .record import Record
@@ -71,7 +72,8 @@ class Work(NamedTuple):
         return FileResult(*_names(job), "planned", made.width, made.height, made.notices)
 
     def write(self, job: Job) -> FileResult:
-        made = transform_file(self.pipeline, job, self.options)
+        with turn():
+            made = transform_file(self.pipeline, job, self.options)
         if self.record is not None:
             self.record.add(job.source, job.target, *made.parts)
         write_output(job.target, *made.parts, overwrite=self.options.overwrite, flush=job.in_place)

@@ -12,6 +12,7 @@ from contextvars import copy_context
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from threading import Semaphore
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._files.streams import Place, text_of
@@ -22,6 +23,7 @@ from .job import Job
 from .results import FileResult
 from .signals import stops_deferred
 from .stages import Stage, advance, broke
+from .turns import CORES
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -66,15 +68,17 @@ class Workers(NamedTuple):
             return
 
         cores = self.jobs or usable_cores()
-        workers = threads_that_fit(min(cores, count))
-        threads = min(cores // workers, get_num_threads())
+        busy = threads_that_fit(min(cores, count))
+        threads = min(cores // busy, get_num_threads())
+        # The others read and write meanwhile. One job keeps the files in their order.
+        workers = max(busy, threads_that_fit(min(2 * busy, count))) if self.jobs != 1 else 1
         # Threads, since processes would outlive a parent that is killed. Even one job has its own,
         # as this one must be free to hear a signal.
         from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(workers, "megimg") as pool:
+        with ThreadPoolExecutor(workers, "megimg", CORES.set, (Semaphore(busy),)) as pool:
             _Flight(pool, [stages], threads, tell, is_remote=False).run(
-                numbered, 1, 2 * workers - 1
+                numbered, 1, workers + busy - 1
             )
 
 

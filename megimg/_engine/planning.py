@@ -12,7 +12,7 @@ from .._arrays.images import Array, Result
 from .._arrays.spec import ImageSpec
 from .._arrays.view import View, finish, output
 from .._files.convert import NO_ALPHA
-from .._files.errors import Notify
+from .._files.errors import Notify, ignore
 from .._files.profiles import stored_colour
 from .._ops.arguments import Bordered
 from .._ops.declaration import Op, Shorthand, Step
@@ -20,10 +20,6 @@ from .._ops.missing import planned
 from .._plans.chain import Chain
 from .._plans.plan import Effect, Plan
 from .conversions import SideBySide, conversion
-
-
-def ignore(notice: str) -> None:
-    """For a caller who wants no notices."""
 
 
 def plan_steps(

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image
 
 from .._arrays.colours import Colour
 from .._arrays.dtypes import full_scale
+from .._ops.functions import cvt_color
 from . import depth, icc, numbers, profiles
-from .errors import Notify
+from .errors import Notify, UnusableProfileError
 from .metadata import in_srgb
 from .picture import Picture, Pixels
-from .pillow_arrays import to_array, to_image
 
 EIGHT_BIT_MODES = "L", "RGB", "RGBA"
 NO_ALPHA = "its values are data, which has no alpha, so its border is not transparent"
@@ -53,14 +52,8 @@ def to_srgb(picture: Picture, notify: Notify) -> Picture:
     picture = numbers.upright(picture, notify)
     pixels = picture.pixels
     try:
-        if pixels.dtype == np.uint16:
-            colours = profiles.deep_to_srgb(picture.colours, profile)
-            pixels = np.dstack([colours, pixels[..., colours.shape[2] :]])
-        elif picture.is_grey:
-            pixels = np.dstack([profiles.grey_to_srgb(pixels[..., :1], profile), pixels[..., 1:]])
-        else:
-            pixels = to_array(profiles.colour_to_srgb(to_image(pixels), profile))
-    except profiles.UnusableProfileError:
+        pixels = profiles.to_srgb(pixels, profile)
+    except UnusableProfileError:
         notify("its colour profile is damaged, so its values were taken as sRGB")
     return replace(picture, pixels=pixels, metadata=in_srgb(picture.metadata, notify))
 
@@ -131,10 +124,22 @@ def flatten(picture: Picture, background: Colour, notify: Notify) -> Picture:
     behind = tuple(map(round, stored))
     if pixels.dtype != np.uint8:
         return replace(picture, pixels=over(pixels, np.array([[behind]], pixels.dtype))[..., :-1])
+    from PIL import Image
+
+    from .pillow_arrays import to_array, to_image
+
     image = to_image(pixels)
     canvas = Image.new(image.mode.removesuffix("A"), image.size, behind[:-1])
     canvas.paste(image, mask=image)
     return replace(picture, pixels=to_array(canvas))
+
+
+def _in_channels(pixels: Pixels, mode: str) -> Pixels:
+    if mode == "L" or pixels.shape[2] == 2:  # Pillow rounds luma in its own way.
+        from .pillow_arrays import to_array, to_image
+
+        return to_array(to_image(pixels).convert(mode))
+    return cvt_color(pixels, f"{'GRAY' if pixels.shape[2] == 1 else 'RGB'}2{mode}")
 
 
 def to_mode(
@@ -165,6 +170,6 @@ def to_mode(
         if mode != "RGBA":
             picture = flatten(picture, background, notify)
         if picture.pixels.shape[2] != len(mode):
-            picture = replace(picture, pixels=to_array(to_image(picture.pixels).convert(mode)))
+            picture = replace(picture, pixels=_in_channels(picture.pixels, mode))
         results.append(replace(picture, metadata=replace(picture.metadata, nodata=None)))
     return results

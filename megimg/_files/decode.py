@@ -5,22 +5,22 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image
 
 from .._arrays.matrix import Matrices
 from .._arrays.spec import Size, Units
+from .._machine import LARGE_BYTES
 from .._ops.functions import flip, rotate
 from .._options import spelled
-from . import profiles
+from . import icc, profiles
 from .codecs.base import Header, Reader
 from .encoding import JpegTables
-from .errors import Notify, RefusedError, codec_errors
+from .errors import Notify, RefusedError, UnusableProfileError, codec_errors, ignore
 from .formats import Format
 from .metadata import Metadata, as_dpi, changed, completed, in_srgb
 from .picture import Picture, Pixels
-from .pillow_arrays import to_array
 from .tags import exif, xmp
 
+_CHANNELS: dict[str | None, int] = {"L": 1, "RGB": 3, "RGBA": 4, "index": 0}
 _LONGEST_LOOP = 2**31  # A count of plays past this means forever.
 
 # For each EXIF orientation: degrees counter-clockwise, and whether to mirror after that.
@@ -40,13 +40,28 @@ class Decoder:
 
     def __init__(self, data: bytes, format: Format) -> None:
         self.format = format
-        self._failure = f"its {format.label} data is damaged or unsupported"
-        with codec_errors(self._failure):
+        self._errors = codec_errors(f"its {format.label} data is damaged or unsupported")
+        with self._errors:
             self._reader: Reader = format.codec().Reader(data)
         self.frames = self._reader.frames
         self._headers: dict[int, Header] = {}
-        self.reductions, self.palette = self._reader.reductions, self._reader.palette
-        self.may_be_stack, self.is_lossless = self._reader.may_be_stack, self._reader.is_lossless
+
+    @property
+    def reductions(self) -> tuple[int, ...]:
+        with self._errors:
+            return self._reader.reductions
+
+    @property
+    def palette(self) -> Pixels | None:
+        return self._reader.palette
+
+    @property
+    def may_be_stack(self) -> bool:
+        return self._reader.may_be_stack
+
+    @property
+    def is_lossless(self) -> bool:
+        return self._reader.is_lossless
 
     @property
     def compression(self) -> str | None:
@@ -96,7 +111,7 @@ class Decoder:
         return self._headers[index]
 
     def _read_header(self, index: int) -> Header:
-        with codec_errors(self._failure):
+        with self._errors:
             header = self._reader.header(index)
             if header.height < 1 or header.width < 1:
                 raise ValueError("it has no pixels")
@@ -121,6 +136,30 @@ class Decoder:
             header, metadata=picture_of(blank, header.metadata, is_cmyk, notify).metadata
         )
 
+    def decode_plainly(self, mode: str | None, orient: bool, max_pixels: int) -> Pixels | None:
+        """What `read` gives for an everyday JPEG, PNG or WebP, at the cost of little but its codec.
+
+        None, with nothing decoded, for any other file and for one that would be refused.
+        """
+        with self._errors:
+            if (plain := self._reader.plain()) is None:
+                return None
+            height, width, channels, tags = plain
+            if _CHANNELS.get(mode, channels) != channels or not 0 < height * width <= max_pixels:
+                return None
+            profile, orientation = None, 1
+            if tags is not None:
+                tags = completed(tags, channels >= 3)
+                profile, orientation = tags.icc_profile, exif.orientation_of(tags.exif)
+                if profile and (channels < 3 or not icc.as_matrix_profile(profile)):
+                    return None
+            if height * width * channels > LARGE_BYTES // 4:
+                self._check_room([self.header(0)], max_pixels, 1)
+            pixels = self._reader.pixels(0, ignore)
+        if profile and mode != "stored" and not icc.is_srgb(profile):
+            profiles.rgb_to_srgb(pixels, profile, out=pixels)
+        return _turned(pixels, orientation) if orient and orientation != 1 else pixels
+
     def decode(
         self,
         frame: int | None,
@@ -144,7 +183,7 @@ class Decoder:
         for index, header in zip(wanted, headers, strict=True):
             if frame is not None:
                 header = replace(header, metadata=replace(header.metadata, delays=None, loop=0))
-            with codec_errors(self._failure):
+            with self._errors:
                 picture = self._picture(index, header, indices, reduction, notify)
             pictures.append(upright(picture, notify) if orient else picture)
         return pictures
@@ -191,19 +230,20 @@ def picture_of(pixels: Pixels, metadata: Metadata, is_cmyk: bool, notify: Notify
     space = "CMYK" if is_cmyk else "L" if Picture(pixels, metadata).is_grey else "RGB"
     metadata = replace(metadata, icc_profile=_profile_for(space, metadata, notify))
     if is_cmyk:
-        inks = Image.frombytes("CMYK", pixels.shape[1::-1], pixels[..., :4].tobytes())
-        colours = to_array(_cmyk_to_srgb(inks, metadata.icc_profile, notify))
+        colours = _cmyk_to_srgb(pixels[..., :4], metadata.icc_profile, notify)
         pixels = np.dstack([colours, pixels[..., 4:]])
         metadata = in_srgb(metadata, notify)
     return Picture(pixels, metadata)
 
 
-def _cmyk_to_srgb(image: Image.Image, profile: bytes | None, notify: Notify) -> Image.Image:
+def _cmyk_to_srgb(inks: Pixels, profile: bytes | None, notify: Notify) -> Pixels:
+    from . import little_cms
+
     if profile is not None:
-        with suppress(profiles.UnusableProfileError):
-            return profiles.colour_to_srgb(image, profile)
+        with suppress(UnusableProfileError):
+            return little_cms.inks_to_srgb(inks, profile)
     notify("it is CMYK with no usable colour profile, so its colours are approximate")
-    return image.convert("RGB")
+    return little_cms.inks_to_srgb(inks, None)
 
 
 def upright_form(
@@ -240,11 +280,12 @@ def upright(picture: Picture, notify: Notify) -> Picture:
     """The picture turned as its orientation tag says, and without that tag."""
     pixels = picture.pixels
     *_, metadata = upright_form(pixels.shape[0], pixels.shape[1], picture.metadata, notify)
-    degrees, mirrored = _TO_UPRIGHT.get(exif.orientation_of(picture.metadata.exif), (0, False))
+    orientation = exif.orientation_of(picture.metadata.exif)
+    mask = None if picture.mask is None else _turned(picture.mask, orientation)
+    return Picture(_turned(pixels, orientation), metadata, picture.palette, mask)
 
-    def turned(values: Pixels) -> Pixels:
-        values = rotate(values, degrees, layout="HWC") if degrees else values
-        return flip(values, horizontal=True, layout="HWC") if mirrored else values
 
-    mask = None if picture.mask is None else turned(picture.mask)
-    return Picture(turned(pixels), metadata, picture.palette, mask)
+def _turned(values: Pixels, orientation: int) -> Pixels:
+    degrees, mirrored = _TO_UPRIGHT.get(orientation, (0, False))
+    values = rotate(values, degrees, layout="HWC") if degrees else values
+    return flip(values, horizontal=True, layout="HWC") if mirrored else values

@@ -194,6 +194,8 @@ def _storable_tags(
     picture: Picture, format: Format, keep_location: bool, notify: Notify
 ) -> Picture:
     metadata = picture.metadata
+    if not metadata._has_tags:
+        return picture
     if not keep_location and metadata.has_location:
         notify(location_notice())
         metadata = without_location(metadata)

@@ -1,6 +1,5 @@
 """How trouble with a file is reported."""
 
-import logging
 import os
 import threading
 import unicodedata
@@ -19,6 +18,10 @@ _UNSAFE_CATEGORIES = frozenset({"Cc", "Zl", "Zp", "Cs"})
 _UNSAFE_DIRECTIONS = frozenset({"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"})
 
 
+def ignore(notice: str) -> None:
+    """For a caller who wants no notices."""
+
+
 class ImageFileError(OSError):
     """An image file could not be read or written. The message names the file and the cause."""
 
@@ -29,6 +32,10 @@ class ImageFileWarning(UserWarning):
 
 class RefusedError(OSError):
     """A cause that is already in the user's terms, unlike what codec libraries raise."""
+
+
+class UnusableProfileError(Exception):
+    """A profile is damaged, or has no tables for the direction asked for."""
 
 
 class CutShortError(RefusedError):
@@ -68,32 +75,41 @@ def name_of(file: object) -> str:
     return f"<{type(file).__name__}>"
 
 
-@contextmanager
-def file_errors(action: str, file: object) -> Iterator[None]:
+class file_errors:
     """Turn an `OSError`, which knows a cause, into an `ImageFileError` that also names `file`."""
-    try:
-        yield
-    except ImageFileError:
-        raise
-    except OSError as error:
-        cause = printable(error.strerror or str(error))
-        raise ImageFileError(f"cannot {action} {name_of(file)}: {cause}") from error
+
+    def __init__(self, action: str, file: object) -> None:
+        self._action, self._file = action, file
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, OSError) and not isinstance(error, ImageFileError):
+            cause = printable(error.strerror or str(error))
+            raise ImageFileError(f"cannot {self._action} {name_of(self._file)}: {cause}") from error
 
 
-@contextmanager
-def codec_errors(failure: str) -> Iterator[None]:
+class codec_errors:
     """Turn whatever a codec raises into an `OSError`. Bad data fails in any number of ways."""
-    try:
-        yield
-    except (RefusedError, MemoryError):
-        raise
-    except Exception as error:
-        raise RefusedError(f"{failure} ({str(error).strip() or type(error).__name__})") from error
+
+    def __init__(self, failure: str) -> None:
+        self._failure = failure
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, RefusedError | MemoryError):
+            cause = str(error).strip() or type(error).__name__
+            raise RefusedError(f"{self._failure} ({cause})") from error
 
 
 @contextmanager
 def captured_log(name: str) -> Iterator[list[str]]:
     """Collect what a library logs in this thread, which would otherwise reach the terminal."""
+    import logging
+
     messages: list[str] = []
     logger, thread = logging.getLogger(name), threading.get_ident()
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import PurePath
 from types import ModuleType
@@ -59,7 +60,7 @@ class Format:
         return self.label in ("JPEG", "WebP", "AVIF", "HEIC")
 
     def codec(self) -> ModuleType:
-        return import_module(f".codecs.{self.label.lower()}", __package__)
+        return _codec(self.label)
 
     def holds(self, dtype: np.dtype[Any]) -> bool:
         """Whether samples deeper than uint8 keep their values."""
@@ -80,12 +81,17 @@ class Format:
             )
 
 
+@cache
+def _codec(label: str) -> ModuleType:
+    return import_module(f".codecs.{label.lower()}", __package__)
+
+
 _ANY_SIDE = 2**31 - 1
 
 JPEG = Format(
     "JPEG",
     (".jpg", ".jpeg", ".jpe", ".jfif"),
-    rb"\xff\xd8\xff",
+    b"\xff\xd8\xff",
     65500,
     holds_alpha=False,
     tags=("EXIF", "XMP", "IPTC", "comments"),
@@ -94,7 +100,7 @@ JPEG = Format(
 PNG = Format(
     "PNG",
     (".png", ".apng"),
-    rb"\x89PNG\r\n\x1a\n",
+    b"\x89PNG\r\n\x1a\n",
     _ANY_SIDE,
     "animation",
     holds_16_bits=True,
@@ -230,6 +236,9 @@ def format_of_content(start: bytes) -> Format:
     """The format of a file, from its first `SIGNATURE_BYTES`. Raises `OSError` if it has none."""
     if not start:
         raise OSError("the file is empty")
+    for format in JPEG, PNG:  # Theirs are plain bytes, so most files need no pattern compiled.
+        if start.startswith(format.signature):
+            return format
     if re.match(_RAW_SIGNATURE, start, re.DOTALL):
         raise RawFileError
     for format in FORMATS:

@@ -86,6 +86,11 @@ class Metadata:
             or any(coordinates.are_in(text) for _, text in self.text)
         )
 
+    @property
+    def _has_tags(self) -> bool:
+        """Whether any of it may need correcting for a picture or a format."""
+        return bool(self.exif or self.xmp or self.iptc or self.text or self.dpi or self._measures)
+
     def stripped(self) -> "Metadata":
         """Without EXIF, XMP, IPTC, text, DPI and georeferencing.
 

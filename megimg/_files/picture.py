@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .._arrays.dtypes import full_scale
 from .._arrays.missing import held, missing_in
@@ -30,6 +30,12 @@ def is_near_unit(least: float, greatest: float) -> bool:
     That is at most half of a step's height on each side, so signed data is not taken for it.
     """
     return bool(greatest <= 1.5 and -least <= greatest / 3)
+
+
+def with_colour_key(pixels: Pixels, key: ArrayLike) -> Pixels:
+    """Add an alpha channel that is clear wherever a pixel has the key's colour."""
+    shown = np.asarray((pixels != np.asarray(key)).any(axis=2), pixels.dtype)
+    return np.dstack([pixels, shown * np.iinfo(pixels.dtype).max])
 
 
 @record()

@@ -1,7 +1,6 @@
 """Moving pixels between Pillow images and arrays."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 from PIL import Image
 
 from .picture import Pixels
@@ -27,12 +26,6 @@ def to_array(image: Image.Image) -> Pixels:
         strip.paste(image, (0, -top))
         pixels[top : top + rows] = np.asarray(strip).reshape(rows, width, -1)[: height - top]
     return pixels
-
-
-def with_colour_key(pixels: Pixels, key: ArrayLike) -> Pixels:
-    """Add an alpha channel that is clear wherever a pixel has the key's colour."""
-    shown = np.asarray((pixels != np.asarray(key)).any(axis=2), pixels.dtype)
-    return np.dstack([pixels, shown * np.iinfo(pixels.dtype).max])
 
 
 def to_image(pixels: Pixels) -> Image.Image:

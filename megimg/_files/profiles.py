@@ -1,25 +1,20 @@
-"""ICC profiles, by way of Little CMS."""
+"""Converting through ICC profiles: matrix profiles by our kernel, and others by Little CMS."""
 
 from contextlib import suppress
 from functools import lru_cache
-from io import BytesIO
-from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
 from .._arrays.colours import Colour
+from .._arrays.view import allocate, as_view, copied
+from .._kernels.common.pixels import has_packed_rows
+from .._runtime.isa import kernels
+from .._runtime.threads import get_num_threads
+from . import icc
+from .errors import UnusableProfileError
 from .picture import Pixels
-from .pillow_arrays import to_array, to_image
-
-if TYPE_CHECKING:
-    from PIL.ImageCms import ImageCmsTransform
 
 _COLOUR_SPACES = {"L": b"GRAY", "RGB": b"RGB ", "CMYK": b"CMYK"}
-
-
-class UnusableProfileError(Exception):
-    """A profile is damaged, or has no tables for the direction asked for."""
 
 
 def describes(profile: bytes, mode: str) -> bool:
@@ -31,75 +26,33 @@ def is_profile(data: bytes) -> bool:
     return data[36:40] == b"acsp"
 
 
-def deep_to_srgb(colours: Pixels, profile: bytes) -> Pixels:
-    """16-bit grey or RGB values in sRGB, at that depth, which Pillow cannot convert."""
-    import imagecodecs
+def to_srgb(pixels: Pixels, profile: bytes) -> Pixels:
+    """Grey or RGB of 8 or 16 bits, with any alpha. Raises `UnusableProfileError`."""
+    if pixels.shape[2] >= 3 and icc.as_matrix_profile(profile):
+        return rgb_to_srgb(pixels, profile, allocate(pixels.shape, pixels.dtype))
+    from . import little_cms
 
-    is_grey = colours.shape[2] == 1
-    try:
-        converted = imagecodecs.cms_transform(
-            np.ascontiguousarray(colours[..., 0] if is_grey else colours),
-            profile,
-            imagecodecs.cms_profile("srgb"),
-            colorspace="gray" if is_grey else "rgb",
-            outcolorspace="rgb",
-            intent=imagecodecs.CMS.INTENT.PERCEPTUAL,
-            flags=imagecodecs.CMS.FLAGS.NOOPTIMIZE,
-        )
-    except imagecodecs.CmsError as error:
-        raise UnusableProfileError from error
-    return converted[..., 1:2] if is_grey else converted
+    return little_cms.to_srgb(pixels, profile)
 
 
-def grey_to_srgb(grey: Pixels, profile: bytes) -> Pixels:
-    """8-bit grey values as the sRGB greys that look the same."""
-    ramp = np.arange(256, dtype=np.uint8).reshape(1, 256, 1)
-    table = to_array(_transform(to_image(ramp), profile, None, "RGB"))[0, :, 1]
-    converted: Pixels = table[grey]
-    return converted
+def rgb_to_srgb(pixels: Pixels, profile: bytes, out: Pixels) -> Pixels:
+    """Through a matrix profile. `out` has packed rows, and may be `pixels`."""
+    src, is_deep = as_view(pixels, "HWC"), pixels.itemsize > 1
+    if not has_packed_rows(src):
+        src = as_view(copied(pixels), "HWC")
+    how = *_transform(profile, 256**pixels.itemsize), kernels.colour.SRGB_CURVE if is_deep else None
+    kernels.matrix_profile.to_srgb(src, as_view(out, "HWC"), *how, get_num_threads())
+    return out
 
 
-def colour_to_srgb(image: Image.Image, profile: bytes) -> Image.Image:
-    """An RGB, RGBA or CMYK image in sRGB. Alpha is carried over."""
-    return _transform(image, profile, None, "RGBA" if image.mode == "RGBA" else "RGB")
-
-
-def from_srgb(rgb: tuple[int, ...], profile: bytes, mode: str) -> tuple[int, ...]:
-    """The "L" or "RGB" values that look, under `profile`, like this sRGB colour."""
-    swatch = _transform(Image.new("RGB", (1, 1), rgb), None, profile, mode)
-    return tuple(swatch.tobytes())
-
-
-def _transform(
-    image: Image.Image, source: bytes | None, target: bytes | None, mode: str
-) -> Image.Image:
-    """Convert with the perceptual intent. None stands for sRGB."""
-    # Precomputed tables are several levels off in dark greys, and do not pay for a few pixels.
-    is_small = image.width * image.height <= 256
-    return _planned(source, target, image.mode, mode, is_small).apply(image)
-
-
-@lru_cache(maxsize=8)  # A folder's pictures share a few profiles, and a plan takes milliseconds.
-def _planned(
-    source: bytes | None, target: bytes | None, given: str, wanted: str, is_exact: bool
-) -> "ImageCmsTransform":
-    from PIL import ImageCms  # Here because most pictures never need it.
-
-    try:
-        source_profile, target_profile = (
-            ImageCms.ImageCmsProfile(BytesIO(data) if data else ImageCms.createProfile("sRGB"))
-            for data in (source, target)
-        )
-        return ImageCms.ImageCmsTransform(
-            source_profile,
-            target_profile,
-            given,
-            wanted,
-            ImageCms.Intent.PERCEPTUAL,
-            flags=ImageCms.Flags.NOOPTIMIZE if is_exact else ImageCms.Flags.NONE,
-        )
-    except (OSError, ValueError) as error:
-        raise UnusableProfileError from error
+@lru_cache(maxsize=8)  # A folder's pictures share a few profiles.
+def _transform(profile: bytes, levels: int) -> tuple[Pixels, list[list[float]]]:
+    """Each channel's light for each level, and the matrix to sRGB's light."""
+    parts, values = icc.as_matrix_profile(profile), np.linspace(0, 1, levels)
+    assert parts is not None
+    with np.errstate(all="ignore"):
+        lights = np.nan_to_num([curve(values) for curve in parts.curves]).clip(0, 1)
+    return lights.astype(np.float32), parts.to_srgb.tolist()
 
 
 def stored_colour(
@@ -112,9 +65,11 @@ def stored_colour(
     luma = 0.299 * colour.red + 0.587 * colour.green + 0.114 * colour.blue
     values: tuple[float, ...] = rgb if channels >= 3 else (luma,)
     if profile is not None and rgb not in ((0, 0, 0), (255, 255, 255)):
+        from . import little_cms
+
         # Some camera and scanner profiles only convert one way.
         with suppress(UnusableProfileError):
-            values = from_srgb(rgb, profile, "RGB" if channels >= 3 else "L")
+            values = little_cms.from_srgb(rgb, profile, "RGB" if channels >= 3 else "L")
     if channels in (2, 4):
         values = (*values, colour.alpha)
     return tuple(value * full_scale / 255 for value in values)

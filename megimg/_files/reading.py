@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import replace
-from io import BytesIO, TextIOBase
+from io import BufferedReader, FileIO, TextIOBase
 from typing import IO, Any, Literal, overload
 
 import numpy as np
@@ -125,6 +125,11 @@ def read(
     notices: list[str] = []
     with file_errors("read", source):
         decoder = open_image(source)
+        pixels = None
+        if frame == 0 and not with_metadata:
+            pixels = decoder.decode_plainly(mode, orient, max_pixels)
+        if pixels is not None:
+            return pixels[..., 0] if pixels.shape[2] == 1 else pixels
         if decoder.holds_numbers and (mode == "stored" or (mode is None and with_metadata)):
             decoder.take_as_numbers()
         frames = decoder.decode(
@@ -158,11 +163,13 @@ def origin_of(file: object) -> str | None:
 
 def open_image(source: Source) -> Decoder:
     """Take in an image file. Anything else, however long, is refused after a few bytes."""
+    if isinstance(source, bytes):
+        return Decoder(source, format_of_content(source[:SIGNATURE_BYTES]))
+    if isinstance(source, bytearray | memoryview):
+        return open_image(bytes(source))
     if isinstance(source, str | os.PathLike):
         with open_stored(stored_at(source)) as file:
             return open_image(file)
-    if isinstance(source, bytes | bytearray | memoryview):
-        return open_image(BytesIO(source))
     if isinstance(source, np.ndarray):  # as `np.fromfile` and `cv2.imencode` give
         if source.dtype != np.uint8 or source.size != max(source.shape, default=0):
             raise TypeError(
@@ -178,4 +185,9 @@ def open_image(source: Source) -> Decoder:
     while len(start) < SIGNATURE_BYTES and (more := source.read(SIGNATURE_BYTES - len(start))):
         start += more
     format = format_of_content(start)
+    if type(source) is BufferedReader and isinstance(source.raw, FileIO) and source.seekable():
+        place = source.tell() - len(start)
+        source.seek(0, os.SEEK_END)  # which empties its buffer, so that the file is copied once
+        source.raw.seek(place)
+        return Decoder(source.raw.readall(), format)
     return Decoder(start + source.read(), format)

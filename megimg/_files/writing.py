@@ -1,12 +1,12 @@
 """`write`: from an array to a path or a file object."""
 
 import os
+import sys
 from dataclasses import replace
 from io import TextIOBase
 from typing import IO, cast
 
 import numpy as np
-from PIL import Image
 
 from .._arrays import checks
 from .._arrays.colours import ColourLike, as_background
@@ -17,7 +17,6 @@ from .._arrays.view import as_view
 from .._ops.layout import convert_layout
 from .._options import LayoutName
 from . import carrying, depth
-from .codecs.pillow import Still
 from .decode import picture_of
 from .encode import encode
 from .encoding import Encoding
@@ -88,7 +87,10 @@ def write(
 
     notices: list[str] = []
     # Only Pillow knows whether its values are palette indices, or inks.
-    if isinstance(image, Image.Image) and image.mode not in ("I", "F"):
+    pillow = sys.modules.get("PIL.Image")
+    if pillow and isinstance(image, pillow.Image) and image.mode not in ("I", "F"):
+        from .codecs.pillow import Still
+
         image.load()
         still = Still(image)
         pixels, is_cmyk = still.pixels(0, notices.append), still.first.model == "CMYK"
@@ -100,7 +102,8 @@ def write(
         frames = as_frames(image, layout, metadata or Metadata())
         size = frames[0].pixels.shape[0], frames[0].pixels.shape[1]
         metadata = carrying.for_writing(frames[0].metadata, image, size, notices.append)
-        frames = [replace(frame, metadata=metadata) for frame in frames]
+        if metadata is not frames[0].metadata:
+            frames = [replace(frame, metadata=metadata) for frame in frames]
     origin = frames[0].metadata._origin
     keep_location = keep_location or (origin is not None and origin == origin_of(target))
     encoding = Encoding(quality, backdrop, levels, keep_location)

@@ -18,6 +18,7 @@ from .._engine.planning import execute, plan_steps
 from .._engine.reducing import decode_reduced
 from .._files import convert, depth
 from .._files.errors import Notify, file_errors, name_of
+from .._files.metadata import Metadata
 from .._files.picture import Picture
 from .._files.reading import Source, open_image
 from .._machine import threads_that_fit
@@ -28,6 +29,7 @@ from .._plans.plan import Effect, Plan
 from .._records import record
 from .._runtime.threads import num_threads, wanted_threads
 
+_NO_METADATA = Metadata()
 _BATCH_LAYOUTS = [name for name in LAYOUT_NAMES if LAYOUTS[name].axes[0] >= 0]
 
 
@@ -179,9 +181,13 @@ class _Batch:
         reading, steps, mode = self._reading, self._steps, self._reading.mode
         limit, orient = reading.max_pixels, reading.orient
         with file_errors("read", source):
-            decoder, reduced = open_image(source), None
+            decoder, reduced, plain = open_image(source), None, None
             if not reading.full_decode and reading.frame == 0 and mode != "index":
                 reduced = decode_reduced(decoder, steps, notify, max_pixels=limit, orient=orient)
+            if not reduced and reading.frame == 0 and mode != "stored":  # which keeps a profile
+                plain = decoder.decode_plainly(mode, orient, limit)
+            if plain is not None:
+                return Picture(plain, _NO_METADATA), steps
             if reduced:
                 picture, steps = reduced
             else:

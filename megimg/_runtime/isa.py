@@ -16,9 +16,9 @@ AVAILABLE_ISAS = tuple(
 )
 
 _FAMILIES = {
-    "blur": "filter",
+    **dict.fromkeys(["blur", "png_rows"], "filter"),
     "missing": "common",
-    "normalize": "colour",
+    **dict.fromkeys(["matrix_profile", "normalize"], "colour"),
     **dict.fromkeys(["expand", "interleave", "take", "transpose"], "move"),
 }
 """The folder of each module that is not named after its own."""
@@ -39,9 +39,9 @@ class Kernels:
         self.isa = isa
 
     if TYPE_CHECKING:
-        from .._kernels.colour import colour, normalize
+        from .._kernels.colour import colour, matrix_profile, normalize
         from .._kernels.common import missing
-        from .._kernels.filter import blur
+        from .._kernels.filter import blur, png_rows
         from .._kernels.move import expand, interleave, take, transpose
         from .._kernels.pool import pool
         from .._kernels.resample import resample

@@ -3,14 +3,16 @@
 import json
 import os
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from megimg import FileResult, Pipeline, get_num_threads, run_batch
-from megimg._batch import stages
+from megimg import FileResult, Pipeline, get_num_threads, run_batch, write
+from megimg._batch import stages, transform
 
 HALF = Pipeline().resize(scale=0.5)
 
@@ -149,3 +151,30 @@ def test_jobs_run_side_by_side_on_one_kernel_thread_each(pictures, monkeypatch):
 def test_bad_arguments(arguments, error, message):
     with pytest.raises(error, match=message):
         run_batch(**{"steps": HALF, "inputs": "in", "output": "out/", **arguments})
+
+
+def test_files_are_written_while_others_are_worked_on(tmp_path, monkeypatch):
+    """With two cores, two writes that wait must not keep two more files from being made."""
+    (tmp_path / "in").mkdir()
+    for number in range(8):
+        write(tmp_path / "in" / f"{number}.png", np.zeros((4, 4), np.uint8))
+    together, encode, store = (
+        threading.Barrier(4, timeout=20),
+        transform.encode,
+        stages.write_output,
+    )
+    cores = threading.BoundedSemaphore(2)
+
+    def encode_on_a_core(*arguments):
+        assert cores.acquire(blocking=False)
+        time.sleep(0.01)
+        cores.release()
+        return encode(*arguments)
+
+    def write_together(*arguments, **options):
+        together.wait()
+        store(*arguments, **options)
+
+    monkeypatch.setattr(transform, "encode", encode_on_a_core)
+    monkeypatch.setattr(stages, "write_output", write_together)
+    assert len(run_batch(Pipeline(), tmp_path / "in", tmp_path / "out", jobs=2).written) == 8

@@ -56,5 +56,5 @@ def test_a_command_on_one_file_loads_only_what_it_uses(photo, tmp_path):
     output = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     collects, *loaded = output.split()
     assert collects == "True"
-    unused = {"tomllib", "imagecodecs", "megimg._ops.warp", "megimg._ops.colour_codes"}
+    unused = {"tomllib", "PIL", "megimg._ops.warp", "megimg._ops.colour_codes"}
     assert not unused & set(loaded)

@@ -47,13 +47,13 @@ def test_an_unknown_name_is_an_attribute_error():
         _ = megimg.resise
 
 
-def test_everyday_files_load_no_other_codec_library(script):
+def test_everyday_files_load_no_library_but_their_codec(script):
     code = """
         import io, sys, numpy, megimg
-        for format in ("png", "webp", "gif"):
+        for format in ("jpeg", "png"):
             megimg.write(file := io.BytesIO(), numpy.zeros((9, 9, 3), "uint8"), format=format)
             megimg.read(file.getvalue(), mode="RGB")
-        print(*{"tifffile", "imagecodecs", "pillow_heif"} & sys.modules.keys())
+        print(*{"tifffile", "PIL", "pillow_heif", "numpy.ma"} & sys.modules.keys())
     """
     assert script(code) == []
 

@@ -14,6 +14,8 @@ from ..picture import Pixels
 from ..tags import exif
 
 Model = Literal["palette", "CMYK", "Lab"] | None
+Plain = tuple[int, int, int, Metadata | None]
+"""Height, width and channels, and any tags that may state a colour space or an orientation."""
 
 
 @record()
@@ -73,6 +75,10 @@ class Reader(ABC):
 
     @property
     def jpeg_tables(self) -> JpegTables | None:
+        return None
+
+    def plain(self) -> Plain | None:
+        """For a still of 8 bits whose `pixels` give no notice, what `read` needs of its header."""
         return None
 
     def header(self, index: int) -> Header:

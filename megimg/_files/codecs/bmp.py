@@ -1,11 +1,16 @@
-"""Windows bitmaps: by Pillow, or by imagecodecs if bit masks say where the colours lie."""
+"""Windows bitmaps: by Pillow, or by imagecodecs if bit masks say where the colours lie.
+
+Plain 24-bit rows need neither.
+"""
 
 import struct
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from PIL.BmpImagePlugin import BmpImageFile
 
+from ..._ops.functions import cvt_color
 from .. import icc
 from ..encoding import Encoding
 from ..errors import CutShortError, Notify
@@ -29,6 +34,11 @@ class Reader(base.Reader):
             data = _with_last_padding(data, abs(height), width * bits)
 
         self._still = None
+        self._rows: Pixels | None = None
+        if coding == _UNCOMPRESSED and bits == 24 and width > 0 and height:
+            start, pitch = int.from_bytes(data[10:14], "little"), -(-3 * width // 4) * 4
+            rows = np.ndarray((abs(height), width, 3), np.uint8, data, start, (pitch, 3, 1))
+            self._rows = rows[::-1] if height > 0 else rows
         if coding in (_MASKS, _ALPHA_MASKS) and bits in (16, 32) and any(masks[:3]):
             self._data = data[:30] + _MASKS.to_bytes(4, "little") + data[34:]
             has_alpha = masks[3] != 0 and (length >= _V3_HEADER or coding == _ALPHA_MASKS)
@@ -42,6 +52,8 @@ class Reader(base.Reader):
         self.first = replace(self.first, metadata=metadata, bits=5 if bits == 16 else min(bits, 8))
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
+        if self._rows is not None:
+            return cvt_color(self._rows, "BGR2RGB")
         if self._still:
             return self._still.pixels(index, notify)
         import imagecodecs

@@ -1,7 +1,7 @@
 """JPEG, by libjpeg-turbo: through imagecodecs, or Pillow for reduced sizes and given tables."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import imagecodecs
@@ -32,16 +32,27 @@ class Reader(base.Reader):
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._segments, self._first_scan = jpeg_segments.split(data)
-        self._frame = frame = jpeg_segments.frame_in(self._segments)
-        count, metadata = len(frame.components), jpeg_segments.metadata_in(self._segments)
-        if count not in (1, 3, 4):
+        self._frame = jpeg_segments.frame_in(self._segments)
+        if (count := len(self._frame.components)) not in (1, 3, 4):
             raise ValueError(f"it has {count} components")
-        model: base.Model = "CMYK" if count == 4 else None
-        self.first = base.Header(
-            frame.height, frame.width, min(count, 3), metadata, frame.bits, model=model
-        )
-        if frame.marker in _SEQUENTIAL and self._has_luma and self._is_one_scan:
-            self.reductions = (4, 2)
+
+    @cached_property
+    def first(self) -> base.Header:  # type: ignore[override]
+        _, bits, height, width, components = self._frame
+        metadata = jpeg_segments.metadata_in(self._segments)
+        model: base.Model = "CMYK" if len(components) == 4 else None
+        return base.Header(height, width, min(len(components), 3), metadata, bits, model=model)
+
+    def plain(self) -> base.Plain | None:
+        _, bits, height, width, components = self._frame
+        if bits != 8 or len(components) == 4:
+            return None
+        return height, width, len(components), jpeg_segments.appearance_in(self._segments)
+
+    @cached_property
+    def reductions(self) -> tuple[int, ...]:  # type: ignore[override]
+        is_simple = self._frame.marker in _SEQUENTIAL and self._has_luma and self._is_one_scan
+        return (4, 2) if is_simple else ()
 
     @property
     def _has_luma(self) -> bool:
@@ -84,8 +95,10 @@ class Reader(base.Reader):
         return found if all(found) else []
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
-        pixels = depth.filled(self._whole(1), 2**self._frame.bits - 1)
-        return depth.rescaled(~pixels) if self.first.model == "CMYK" else pixels  # Adobe's way
+        pixels, bits = self._whole(1), self._frame.bits
+        if bits != 8:
+            pixels = depth.filled(pixels, 2**bits - 1)
+        return depth.rescaled(~pixels) if pixels.shape[2] == 4 else pixels  # Adobe's inks
 
     def dropped_energies(self) -> dict[int, float] | None:
         try:
@@ -113,10 +126,12 @@ class Reader(base.Reader):
             jpeg_segments.scans_of(self._data, self._first_scan)[0]
         )
         if self._data.endswith(END_OF_IMAGE) and not is_short:
-            with suppress(imagecodecs.JpegError, ValueError):  # That marker may be a trailer's.
+            try:
                 pixels = self._decoded(self._data, factor)
                 if not self._ends_grey(pixels):
                     return pixels
+            except (imagecodecs.JpegError, ValueError):
+                pass  # That marker may be a trailer's.
         scans, end = jpeg_segments.scans_of(self._data, self._first_scan)
         data, is_marked = self._data[:end], self._data.startswith(END_OF_IMAGE, end)
         if not is_marked:
@@ -134,8 +149,8 @@ class Reader(base.Reader):
         return pixels
 
     def _ends_grey(self, pixels: Pixels) -> bool:
-        middle = 2 ** (self._frame.bits - 1)
-        return all(sample in (middle - 1, middle) for sample in pixels[-1, -1].tolist())
+        middle = 1 << self._frame.bits - 1
+        return {*pixels[-1, -1].tolist()} <= {middle - 1, middle}
 
     def _cover_everything(self, scans: Sequence[bytes]) -> bool:
         """Whether the scans bring the last bit of each frequency of each component."""
@@ -150,7 +165,8 @@ class Reader(base.Reader):
 
     def _decoded(self, data: bytes, factor: int) -> Pixels:
         if factor == 1:
-            return np.atleast_3d(imagecodecs.jpeg8_decode(data))
+            pixels: Pixels = imagecodecs.jpeg8_decode(data)
+            return pixels if pixels.ndim == 3 else pixels[..., None]
         return self._scan(data).reduced(factor)
 
 
@@ -170,7 +186,7 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
     segments, first_scan = jpeg_segments.split(data)
     tables = [segment for segment in segments if segment[0] < 0xE0]
     header = [*jpeg_segments.segments_for(picture.metadata, notify), *tables]
-    return jpeg_segments.joined(header) + data[first_scan:]
+    return b"".join([jpeg_segments.joined(header), memoryview(data)[first_scan:]])
 
 
 def _with_tables(picture: Picture, tables: JpegTables) -> bytes:

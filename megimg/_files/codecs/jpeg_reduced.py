@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import imagecodecs
 import numpy as np
-from PIL import Image
 
 from ..._ops.functions import cvt_color
 from ..picture import Pixels
@@ -40,11 +39,15 @@ class Scan(NamedTuple):
 
     def reduced(self, factor: int) -> Pixels:
         """The picture so many times smaller. Pillow decodes it into our memory, padded to RGBX."""
+        from PIL import Image
+
         size = -(-self.frame.width // factor), -(-self.frame.height // factor)
         mode = "L" if len(self.tables) == 1 else "RGBX"
         pixels = np.empty((*size[::-1], len(mode)), np.uint8)
         image = Image.frombuffer(mode, size, pixels, "raw", mode, 0, 1)
         image.frombytes(self._low_passed(factor), "jpeg", mode, "", factor, 0)
+        if not image.readonly:  # Pillow has made the image its own, and left our memory alone.
+            pixels = np.asarray(image).reshape(pixels.shape).copy()
         return pixels if mode == "L" else cvt_color(pixels, "RGBA2RGB", layout="HWC")
 
     def _low_passed(self, factor: int) -> bytes:

@@ -1,13 +1,15 @@
 """A JPEG's segments, and the metadata and tables in them."""
 
-import re
 import struct
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import CutShortError, Notify
 from ..metadata import Metadata, as_comments, as_dpi, comments_of
 from ..tags import exif, ifd, iptc, xmp
+from .jpeg_markers import find_segments, next_marker
 
 START_OF_IMAGE, END_OF_IMAGE = b"\xff\xd8", b"\xff\xd9"
 QUANTIZATION, START_OF_SCAN, ADOBE = 0xDB, 0xDA, 0xEE
@@ -17,9 +19,9 @@ _JFIF, _TAGS, _PROFILE, _PHOTOSHOP, _COMMENT = 0xE0, 0xE1, 0xE2, 0xED, 0xFE
 _XMP_PREFIX, _PROFILE_PREFIX = b"http://ns.adobe.com/xap/1.0/\0", b"ICC_PROFILE\0"
 # XMP that does not fit one segment goes on in others, after a checksum and the whole's length.
 _MORE_XMP_PREFIX, _MORE_XMP_FIELDS = b"http://ns.adobe.com/xmp/extension/\0", 36
+_OF_APPEARANCE = (_TAGS, exif.PREFIX), (_TAGS, _XMP_PREFIX), (_PROFILE, _PROFILE_PREFIX)
 _LONGEST_BODY = 65533
-# Any marker but a restart. In coded data, a byte of 255 is followed by zero.
-_MARKER = re.compile(rb"\xff[^\0\xd0-\xd7\xff]")
+_SIZE = struct.Struct(">B2H")
 # What may stand between scans: Huffman, arithmetic and quantization tables, and restart intervals.
 _BETWEEN_SCANS = frozenset({0xC4, 0xCC, QUANTIZATION, 0xDD, START_OF_SCAN, _COMMENT})
 _PICTURE_LIST, _PREVIEW_CLASS = 0xB002, 1
@@ -54,18 +56,10 @@ class Frame(NamedTuple):
 
 def split(data: bytes) -> tuple[list[Segment], int]:
     """The segments before the first scan, and where that starts. Stray bytes are passed over."""
-    segments: list[Segment] = []
-    position = 2
-    while match := _MARKER.search(data, position):
-        position = match.end()
-        marker = data[position - 1]
-        if marker == START_OF_SCAN:
-            return segments, position - 2
-        if marker >= 0xC0 and marker not in (0xD8, 0xD9):
-            end = position + int.from_bytes(data[position : position + 2])
-            segments.append((marker, data[position + 2 : end]))
-            position = end
-    raise CutShortError
+    segments, first_scan = find_segments(data)
+    if first_scan < 0:
+        raise CutShortError
+    return segments, first_scan
 
 
 def joined(segments: Sequence[Segment]) -> bytes:
@@ -78,24 +72,28 @@ def joined(segments: Sequence[Segment]) -> bytes:
 def scans_of(data: bytes, start: int) -> tuple[list[bytes], int]:
     """The header of each scan from `start` on, and where the coded data ends."""
     headers = []
-    while (match := _MARKER.search(data, start)) and (marker := match[0][1]) in _BETWEEN_SCANS:
-        end = match.end() + int.from_bytes(data[match.end() : match.end() + 2])
+    while (found := next_marker(data, start)) < len(data) and data[found + 1] in _BETWEEN_SCANS:
+        end = found + 2 + int.from_bytes(data[found + 2 : found + 4])
         if end > len(data):
             break
-        if marker == START_OF_SCAN:
-            headers.append(data[match.end() + 2 : end])
-        start = max(end, match.end())
-    return headers, match.start() if match else len(data)
+        if data[found + 1] == START_OF_SCAN:
+            headers.append(data[found + 4 : end])
+        start = end
+    return headers, found
 
 
 def frame_in(segments: Sequence[Segment]) -> Frame:
     for marker, body in segments:
         if marker in _FRAME_MARKERS:
-            bits, height, width, count = struct.unpack_from(">B2HB", body)
-            fields = (struct.unpack_from("3B", body, 6 + 3 * i) for i in range(count))
-            components = (Component(name, both >> 4, both & 15, t) for name, both, t in fields)
-            return Frame(marker, bits, height, width, tuple(components))
+            bits, height, width = _SIZE.unpack_from(body)
+            return Frame(marker, bits, height, width, _components(body[_SIZE.size :]))
     raise ValueError("it does not say its size")
+
+
+@lru_cache(maxsize=16)
+def _components(listed: bytes) -> tuple[Component, ...]:
+    fields = (struct.unpack_from("3B", listed, 1 + 3 * i) for i in range(listed[0]))
+    return tuple(Component(name, both >> 4, both & 15, table) for name, both, table in fields)
 
 
 def tables_in(segments: Sequence[Segment]) -> dict[int, tuple[int, ...]]:
@@ -108,36 +106,47 @@ def tables_in(segments: Sequence[Segment]) -> dict[int, tuple[int, ...]]:
     return tables
 
 
+def appearance_in(segments: Sequence[Segment]) -> Metadata | None:
+    """Just the profile, EXIF and XMP, if there are any."""
+    found = [(marker, body) for marker, body in segments if marker in (_TAGS, _PROFILE)]
+    if not found:
+        return None
+    tags, packets, profile = (_bodies(found, *kind) for kind in _OF_APPEARANCE)
+    return Metadata(
+        # Each part starts with its number, and how many there are.
+        icc_profile=b"".join(part[2:] for part in sorted(profile)) or None,
+        exif=exif.PREFIX + tags[0] if tags else None,
+        xmp=packets[0] or None if packets else None,
+    )
+
+
 def metadata_in(segments: Sequence[Segment]) -> Metadata:
-    tags = packet = dpi = None
-    profile, more_xmp, resources, comments = [], [], b"", []
-    for marker, body in segments:
-        if marker == _TAGS and body.startswith(exif.PREFIX):
-            tags = tags or body
-        elif marker == _TAGS and body.startswith(_XMP_PREFIX):
-            packet = packet or body[len(_XMP_PREFIX) :]
-        elif marker == _TAGS and body.startswith(_MORE_XMP_PREFIX):
-            more_xmp.append(body[len(_MORE_XMP_PREFIX) + _MORE_XMP_FIELDS :])  # from its offset
-        elif marker == _PROFILE and body.startswith(_PROFILE_PREFIX):
-            profile.append(body[len(_PROFILE_PREFIX) :])  # which starts with its number
-        elif marker == _PHOTOSHOP and body.startswith(iptc.PHOTOSHOP_PREFIX):
-            resources += body[len(iptc.PHOTOSHOP_PREFIX) :]
-        elif marker == _COMMENT:
-            comments.append(body)
-        elif marker == _JFIF and body.startswith(b"JFIF\0") and len(body) >= 12:
-            unit, across, down = struct.unpack_from(">B2H", body, 7)
+    found, dpi = appearance_in(segments) or Metadata(), None
+    for body in _bodies(segments, _JFIF, b"JFIF\0"):
+        if len(body) >= 7:
+            unit, across, down = struct.unpack_from(">B2H", body, 2)
             scale = {1: 1, 2: 2.54}.get(unit, 0)
             dpi = as_dpi(down * scale, across * scale)
-    if tags and not dpi and (stated := exif.dpi_of(tags)):
+    if found.exif and not dpi and (stated := exif.dpi_of(found.exif)):
         dpi = as_dpi(*stated)
-    return Metadata(
-        icc_profile=b"".join(part[2:] for part in sorted(profile)) or None,
-        exif=tags,
+    # Each part goes on with its offset.
+    more = sorted(part[_MORE_XMP_FIELDS:] for part in _bodies(segments, _TAGS, _MORE_XMP_PREFIX))
+    return replace(
+        found,
         dpi=dpi,
-        xmp=xmp.with_credit_of(packet or None, b"".join(part[4:] for part in sorted(more_xmp))),
-        iptc=iptc.in_resources(resources),
-        text=as_comments(comments),
+        xmp=xmp.with_credit_of(found.xmp, b"".join(part[4:] for part in more)),
+        iptc=iptc.in_resources(b"".join(_bodies(segments, _PHOTOSHOP, iptc.PHOTOSHOP_PREFIX))),
+        text=as_comments(_bodies(segments, _COMMENT, b"")),
     )
+
+
+def _bodies(segments: Sequence[Segment], kind: int, prefix: bytes) -> list[bytes]:
+    """What follows the prefix, in each segment of this kind that has it."""
+    return [
+        body[len(prefix) :]
+        for marker, body in segments
+        if marker == kind and body.startswith(prefix)
+    ]
 
 
 def extra_pictures(segments: Sequence[Segment]) -> int:

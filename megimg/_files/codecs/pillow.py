@@ -8,8 +8,8 @@ from PIL.ImageFile import ImageFile
 
 from ..errors import CutShortError, Notify
 from ..metadata import Metadata, as_comments, as_dpi
-from ..picture import Pixels
-from ..pillow_arrays import to_array, to_image, with_colour_key
+from ..picture import Pixels, with_colour_key
+from ..pillow_arrays import to_array, to_image
 from ..tags import exif
 from ..tags.text import decoded
 from .base import Header, Model, Reader
@@ -96,19 +96,10 @@ def saved(pixels: Pixels, plugin: type[ImageFile], **options: Any) -> bytes:
     return stream.getvalue()
 
 
-def save_to(
-    file: Any,
-    pixels: Pixels,
-    plugin: type[ImageFile],
-    palette: Pixels | None = None,
-    **options: Any,
-) -> None:
+def save_to(file: Any, pixels: Pixels, plugin: type[ImageFile], **options: Any) -> None:
     """Write to a file in memory. From its name Pillow loads one plugin; from a format, five."""
     getattr(file, "raw", file).name = f"picture.{plugin.format}"
-    image = to_image(pixels)
-    if palette is not None:
-        image.putpalette(palette.tobytes(), "RGBA"[: palette.shape[1]])
-    image.save(file, **options)
+    to_image(pixels).save(file, **options)
 
 
 class Still(Reader):

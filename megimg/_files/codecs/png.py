@@ -1,41 +1,40 @@
-"""PNG and APNG. Each frame is coded as a still: by Pillow, or at 16 bits by imagecodecs."""
+"""PNG and APNG. Each frame's pixels are coded as a still's, by `png_pixels`."""
 
 import struct
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 
 import numpy as np
-from PIL import Image
-from PIL.ImageFile import ImageFile
-from PIL.PngImagePlugin import PngImageFile
 
+from ..._ops.functions import cvt_color
+from .. import depth
 from ..encoding import Encoding
-from ..errors import CutShortError, Notify, captured_log
-from ..picture import Picture, Pixels
-from ..pillow_arrays import to_array, with_colour_key
-from . import base, code_points, png_chunks
+from ..errors import CutShortError, Notify
+from ..picture import Picture, Pixels, with_colour_key
+from . import base, code_points, png_chunks, png_pixels
 from .animation import Canvas, Disposal, Layer, delays_of, patches
-from .pillow import in_channels, open_with, saved
 from .png_chunks import Chunk
+from .png_pixels import Raster
 
 _GREY, _RGB, _PALETTE, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
-_CHANNELS = {_GREY: 1, _RGB: 3, _PALETTE: 3, _GREY_ALPHA: 2, _RGBA: 4}
-_FRAME_CONTROL = struct.Struct(">5I2H2B")
-# The first row and column of each pass of an interlaced picture, and its steps down and across.
-_PASSES = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2)]
-_PASSES += [(1, 0, 2, 1)]
-_MARK = 0x5B
+_SAMPLES = {_GREY: 1, _GREY_ALPHA: 2, _RGB: 3, _RGBA: 4, _PALETTE: 1}
+_DEPTHS = {_GREY: (1, 2, 4, 8, 16), _PALETTE: (1, 2, 4, 8)}  # The others have 8 or 16.
+_HEADER, _FRAME_CONTROL = struct.Struct(">2I5B"), struct.Struct(">5I2H2B")
 _DISPOSALS: dict[int, Disposal] = {1: "clear", 2: "restore"}
 _LONGEST_SECONDS = 65535
+_LONGEST_CHUNK = 1 << 20  # of pixels, as some readers hold a whole one
 _INDICES = 256
+# With any of these, the stored samples are not all that a picture shows.
+_NOT_PLAIN = frozenset({b"acTL", b"tRNS", b"cICP"})
+_OF_APPEARANCE = frozenset({b"iCCP", b"eXIf", b"tEXt", b"zTXt", b"iTXt"})
 
 
 @dataclass
 class _Frame(Layer):
     delay: float = 0
-    data: list[Chunk] = field(default_factory=list)
+    data: list[bytes | memoryview] = field(default_factory=list)
 
     @classmethod
     def of(cls, control: bytes | memoryview) -> "_Frame":
@@ -46,108 +45,105 @@ class _Frame(Layer):
 
 class Reader(base.Reader):
     def __init__(self, data: bytes) -> None:
-        chunks = list(png_chunks.split(data))
-        self._chunks = dict(chunks)
-        width, height, bits, self._kind = struct.unpack_from(">2I2B", self._chunks[b"IHDR"])
-        metadata = png_chunks.metadata_in(chunks, self._kind in (_GREY, _GREY_ALPHA))
-
+        self._listed = list(png_chunks.split(data))
+        self._chunks = chunks = dict(self._listed)
+        width, height, bits, kind, _, _, interlacing = _HEADER.unpack_from(chunks[b"IHDR"])
+        if kind not in _SAMPLES or bits not in _DEPTHS.get(kind, (8, 16)):
+            raise ValueError(f"no PNG has the colour type {kind} with {bits} bits")
+        self._kind, self._is_interlaced = kind, bool(interlacing)
+        self._raster = Raster(height, width, _SAMPLES[kind], bits)
+        self._has_key = b"tRNS" in chunks and kind in (_GREY, _RGB, _PALETTE)
         self._frames = [_Frame(0, 0, height, width)]
-        for kind, body in chunks:
-            if kind == b"fcTL" and b"acTL" in self._chunks:
-                self._frames.append(_Frame.of(body))
-            elif kind == b"IDAT" or (kind == b"fdAT" and len(self._frames) > 1):
-                self._frames[-1].data.append((b"IDAT", body if kind == b"IDAT" else body[4:]))
-        if len(self._frames) > 1:
-            del self._frames[0]  # Empty, or a stand-in for viewers without animation.
-            self.frames, loop = struct.unpack(">2I", self._chunks[b"acTL"])
-            if self.frames > len(self._frames):
+        if b"acTL" in chunks:
+            self._find_frames()
+        else:
+            self._frames[0].data = [body for name, body in self._listed if name == b"IDAT"]
+            self.palette = _palette_of(chunks) if kind == _PALETTE else None
+        if data.rfind(b"IEND") < 0:  # which does no harm if the last frame has all its rows
+            png_pixels.check_whole(*self._coded(self._frames[-1]))
+
+    def _find_frames(self) -> None:
+        frames, (height, width, _, _) = self._frames, self._raster
+        for kind, body in self._listed:
+            if kind == b"fcTL":
+                frames.append(_Frame.of(body))
+            elif kind == b"IDAT" or (kind == b"fdAT" and len(frames) > 1):
+                frames[-1].data.append(body if kind == b"IDAT" else body[4:])
+        if len(frames) > 1:
+            del frames[0]  # Empty, or a stand-in for viewers without animation.
+            if int.from_bytes(self._chunks[b"acTL"][:4]) > len(frames):
                 raise CutShortError
-            self.frames = len(self._frames)
-            delays = tuple(frame.delay for frame in self._frames)
-            metadata = replace(metadata, delays=delays, loop=loop)
-        if any(f.left + f.width > width or f.top + f.height > height for f in self._frames):
+            self.frames = len(frames)
+        if not all(
+            0 < f.width <= width - f.left and 0 < f.height <= height - f.top for f in frames
+        ):
             raise ValueError("a frame lies outside the picture")
 
-        self._has_key = b"tRNS" in self._chunks and self._kind in (_GREY, _RGB, _PALETTE)
-        channels = _CHANNELS[self._kind] + self._has_key
-        model: base.Model = "palette" if self._kind == _PALETTE else None
-        self.first = base.Header(height, width, channels, metadata, bits, model=model)
-        self._canvas = Canvas(self.first, self._frames, self._decode, 0)
-        self._has_end = data.rfind(b"IEND") > 0
-        if not self._has_end:  # which does no harm if the last frame has all its rows
-            self._check_length(self._frames[-1])
-        if self._kind == _PALETTE and b"acTL" not in self._chunks:
-            self.palette = _palette_of(self._chunks)
+    @cached_property
+    def first(self) -> base.Header:  # type: ignore[override]
+        (height, width, samples, bits), kind = self._raster, self._kind
+        metadata = png_chunks.metadata_in(self._listed, kind in (_GREY, _GREY_ALPHA))
+        if self.frames > 1:
+            _, loop = struct.unpack(">2I", self._chunks[b"acTL"])
+            delays = tuple(frame.delay for frame in self._frames)
+            metadata = replace(metadata, delays=delays, loop=loop)
+        if kind == _PALETTE:
+            return base.Header(height, width, 3 + self._has_key, metadata, bits, model="palette")
+        return base.Header(height, width, samples + self._has_key, metadata, bits)
+
+    @cached_property
+    def _canvas(self) -> Canvas:
+        return Canvas(self.first, self._frames, self._decode, 0)
+
+    def plain(self) -> base.Plain | None:
+        height, width, samples, bits = self._raster
+        if bits != 8 or self._kind == _PALETTE or not _NOT_PLAIN.isdisjoint(self._chunks):
+            return None
+        has_tags = not _OF_APPEARANCE.isdisjoint(self._chunks)
+        return height, width, samples, self.first.metadata if has_tags else None
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
-        code_points.report_hdr(int.from_bytes(self._chunks.get(b"cICP", b"")[1:2]), notify)
-        return self._canvas.shown(index)
+        if b"cICP" in self._chunks:
+            code_points.report_hdr(int.from_bytes(self._chunks[b"cICP"][1:2]), notify)
+        return (
+            self._canvas.shown(index) if b"acTL" in self._chunks else self._decode(self._frames[0])
+        )
 
     def indices(self, index: int) -> Pixels:
         frame = self._frames[index]
-        is_whole = (frame.height, frame.width) == (self.first.height, self.first.width)
-        if self._kind == _PALETTE and is_whole:
-            return to_array(self._open(frame))
-        if self._kind == _GREY and is_whole:
-            levels = self._decode(frame)[..., :1]
-            levels //= np.iinfo(levels.dtype).max // (2**self.first.bits - 1)
-            return levels
+        if self._kind in (_PALETTE, _GREY) and (frame.height, frame.width) == self._raster[:2]:
+            return png_pixels.decoded(*self._coded(frame))
         return super().indices(index)
 
-    def _as_still(self, frame: _Frame) -> bytes:
-        header = struct.pack(">2I", frame.width, frame.height) + self._chunks[b"IHDR"][8:]
-        kinds = (b"PLTE", b"tRNS") if self._kind == _PALETTE else ()
-        palette = [(kind, self._chunks[kind]) for kind in kinds if kind in self._chunks]
-        data = frame.data
-        if not self._has_end:  # The end of the compressed stream may be missing too.
-            rows = zlib.decompressobj().decompress(
-                b"".join(body for _, body in data), 2**31 - 2**20
-            )
-            data = [(b"IDAT", zlib.compress(rows, 0))]
-        return png_chunks.join([(b"IHDR", header), *palette, *data])
-
-    def _open(self, frame: _Frame) -> ImageFile:
-        """Pillow does not tell when the data ends rows early, so they start out marked."""
-        image = open_with(PngImageFile, self._as_still(frame))
-        image.im = Image.new(image.mode, image.size, _MARK).im
-        mark = image.im.getpixel((0, 0))
-        image.load()
-        if all(image.getpixel((x, frame.height - 1)) == mark for x in range(frame.width)):
-            self._check_length(frame)
-        return image
-
-    def _check_length(self, frame: _Frame) -> None:
-        samples = 1 if self._kind == _PALETTE else _CHANNELS[self._kind]
-        passes = _PASSES if self._chunks[b"IHDR"][12] else [(0, 0, 1, 1)]
-        needed = sum(
-            len(range(top, frame.height, down)) * (1 + -(-columns * samples * self.first.bits // 8))
-            for top, left, down, across in passes
-            if (columns := len(range(left, frame.width, across)))
-        )
-        stream, data = zlib.decompressobj(), b"".join(body for _, body in frame.data)
-        while needed > 0 and (rows := stream.decompress(data, 1 << 20)):
-            needed, data = needed - len(rows), stream.unconsumed_tail
-        if needed > 0:
-            raise CutShortError
+    def _coded(self, frame: _Frame) -> tuple[bytes | memoryview, Raster, bool]:
+        data = frame.data[0] if len(frame.data) == 1 else b"".join(frame.data)
+        return data, Raster(frame.height, frame.width, *self._raster[2:]), self._is_interlaced
 
     def _decode(self, frame: _Frame) -> Pixels:
-        bits = self.first.bits
+        pixels, bits = png_pixels.decoded(*self._coded(frame)), self._raster.bits
         if self._kind == _PALETTE:
-            return in_channels(self._open(frame), self.first.channels)
-        if bits < 16:
-            pixels = in_channels(self._open(frame), _CHANNELS[self._kind])
-        elif self._kind == _GREY:
-            pixels = to_array(self._open(frame))
-        else:
-            import imagecodecs
-
-            with captured_log("imagecodecs"):  # It remarks on every interlaced file.
-                pixels = imagecodecs.png_decode(self._as_still(frame))
+            return _expanded(pixels[..., 0], _palette_of(self._chunks))
+        largest = 2**bits - 1
+        if bits < 8:
+            pixels = depth.filled(pixels, largest)
         if not self._has_key:
             return pixels
-        largest = 2**bits - 1
         key = np.frombuffer(self._chunks[b"tRNS"], ">u2", pixels.shape[2]).astype(int) & largest
         return with_colour_key(pixels, key * (np.iinfo(pixels.dtype).max // largest))
+
+
+def _expanded(indices: Pixels, palette: Pixels) -> Pixels:
+    """NumPy takes words far faster than rows of three bytes."""
+    table = np.zeros((_INDICES, 4), np.uint8)
+    table[:, : palette.shape[1]] = palette
+    words = np.empty(indices.shape, np.uint32)
+    rows = max((1 << 16) // indices.shape[1], 1)  # It widens the indices to 64 bits first.
+    for top in range(0, len(indices), rows):
+        table.view(np.uint32).take(
+            indices[top : top + rows], out=words[top : top + rows], mode="wrap"
+        )
+    pixels = words.view(np.uint8).reshape(*indices.shape, 4)
+    return pixels if palette.shape[1] == 4 else cvt_color(pixels, "RGBA2RGB")
 
 
 def _palette_of(chunks: dict[bytes, bytes | memoryview]) -> Pixels:
@@ -161,13 +157,13 @@ def _palette_of(chunks: dict[bytes, bytes | memoryview]) -> Pixels:
 
 
 def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
-    from fractions import Fraction
-
     metadata = frames[0].metadata
     header, *data = _encode_still(frames[0].pixels, frames[0].palette)
     chunks = [header, *png_chunks.chunks_for(metadata, frames[0].is_grey)]
     if len(frames) == 1:
         return png_chunks.join([*chunks, *data])
+
+    from fractions import Fraction
 
     chunks.append((b"acTL", struct.pack(">2I", len(frames), metadata.loop)))
     sequence = count()
@@ -189,13 +185,15 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
 
 def _encode_still(pixels: Pixels, palette: Pixels | None = None) -> list[Chunk]:
     """The header and the data chunks."""
+    height, width, samples = pixels.shape
+    kind, bits, tables = (_GREY, _GREY_ALPHA, _RGB, _RGBA)[samples - 1], 8 * pixels.itemsize, []
     if palette is not None:
-        last = max(pixels.max(), np.flatnonzero(palette[:, :3].any(axis=1)).max(initial=0))
-        data = saved(pixels, PngImageFile, palette=palette[: int(last) + 1])
-    elif pixels.dtype == np.uint8 or pixels.shape[2] == 1:
-        data = saved(pixels, PngImageFile)
-    else:
-        import imagecodecs
-
-        data = bytes(imagecodecs.png_encode(pixels.copy()))  # It refuses odd strides.
-    return [chunk for chunk in png_chunks.split(data) if chunk[0] in png_chunks.PIXEL_KINDS]
+        last = int(max(pixels.max(), np.flatnonzero(palette[:, :3].any(axis=1)).max(initial=0)))
+        kind, bits = _PALETTE, next(bits for bits in _DEPTHS[_PALETTE] if last < 2**bits)
+        tables = [(b"PLTE", palette[: last + 1, :3].tobytes())]
+        if palette.shape[1] == 4:
+            tables.append((b"tRNS", palette[: last + 1, 3].tobytes()))
+    data = memoryview(png_pixels.encoded(pixels, bits, palette is not None))
+    parts = (data[at : at + _LONGEST_CHUNK] for at in range(0, len(data), _LONGEST_CHUNK))
+    header = _HEADER.pack(width, height, bits, kind, 0, 0, 0)
+    return [(b"IHDR", header), *tables, *((b"IDAT", part) for part in parts)]

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+import imagecodecs
+
 from ..._arrays.limits import MAX_METADATA_BYTES
 from ..errors import CutShortError, RefusedError
 from ..metadata import Metadata, as_dpi
@@ -17,6 +19,7 @@ from . import code_points
 
 Chunk = tuple[bytes, bytes | memoryview]
 
+_crc32: Any = imagecodecs.deflate_crc32  # several times as fast as zlib's; it takes any buffer
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _XMP_KEY = "XML:com.adobe.xmp"
 _INCHES_PER_METRE = 1 / 0.0254
@@ -47,7 +50,7 @@ def split(data: bytes) -> Iterator[Chunk]:
                 raise CutShortError
             return
         checksum = int.from_bytes(view[end : end + 4])
-        if kind in PIXEL_KINDS and zlib.crc32(view[position + 4 : end]) != checksum:
+        if kind in PIXEL_KINDS and _crc32(view[position + 4 : end]) != checksum:
             raise ValueError(f"the checksum of {kind.decode()} is wrong")
         yield kind, view[position + 8 : end]
         position, has_pixels = end + 4, has_pixels or kind == b"IDAT"
@@ -57,7 +60,8 @@ def join(chunks: Iterable[Chunk]) -> bytes:
     """A file of these chunks."""
     parts: list[bytes | memoryview] = [_SIGNATURE]
     for kind, body in (*chunks, (b"IEND", b"")):
-        parts += len(body).to_bytes(4), kind, body, zlib.crc32(body, zlib.crc32(kind)).to_bytes(4)
+        checksum = _crc32(body, zlib.crc32(kind)) if len(body) else zlib.crc32(kind)
+        parts += len(body).to_bytes(4), kind, body, checksum.to_bytes(4)
     return b"".join(parts)
 
 

@@ -1,13 +1,12 @@
 """WebP, still and animated."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+import imagecodecs
 import numpy as np
-from PIL import Image
-from PIL.ImageFile import ImageFile
-from PIL.WebPImagePlugin import WebPImageFile
 
 from ..encoding import Encoding
 from ..errors import CutShortError, Notify
@@ -16,7 +15,6 @@ from ..picture import Picture, Pixels
 from ..tags.exif import PREFIX
 from . import base
 from .animation import delays_of, patches
-from .pillow import in_channels, open_with, options_for, saved
 
 _PROFILE, _ALPHA, _EXIF, _XMP, _ANIMATED = 0x20, 0x10, 0x08, 0x04, 0x02
 _REPLACES = b"\x02"  # A frame is neither blended nor disposed of.
@@ -57,21 +55,40 @@ class Reader(base.Reader):
         self.first = base.Header(height, width, 3 + (has_alpha or b"ALPH" in found), metadata)
 
     @cached_property
-    def _image(self) -> ImageFile:
+    def _image(self) -> Any:
+        from PIL.WebPImagePlugin import WebPImageFile
+
+        from .pillow import open_with
+
         return open_with(WebPImageFile, self._data)
 
-    def pixels(self, index: int, notify: Notify) -> Pixels:
-        try:
-            self._image.seek(index)
-        except Image.DecompressionBombError:  # Pillow's process-wide limit, which is not ours.
-            import imagecodecs
+    def plain(self) -> base.Plain | None:
+        header = self.first
+        return (
+            None
+            if self.frames > 1
+            else (header.height, header.width, header.channels, header.metadata)
+        )
 
-            has_alpha = self.first.channels == 4
-            return np.asarray(imagecodecs.webp_decode(self._data, index=index, hasalpha=has_alpha))
-        return in_channels(self._image, self.first.channels)
+    def pixels(self, index: int, notify: Notify) -> Pixels:
+        """Pillow goes from frame to frame, where imagecodecs would start again for each."""
+        if self.frames > 1:
+            from PIL import Image
+
+            from .pillow import in_channels
+
+            with suppress(Image.DecompressionBombError):  # A process-wide limit, which is not ours.
+                self._image.seek(index)
+                return in_channels(self._image, self.first.channels)
+        has_alpha = self.first.channels == 4
+        return np.asarray(imagecodecs.webp_decode(self._data, index=index, hasalpha=has_alpha))
 
 
 def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
+    from PIL.WebPImagePlugin import WebPImageFile
+
+    from .pillow import options_for, saved
+
     first, metadata = frames[0], frames[0].metadata
     coding = _LOSSLESS if encoding.level == 100 else {"quality": encoding.level}
     if len(frames) == 1:

@@ -20,6 +20,7 @@ _SIZES = {kind: struct.calcsize(f"<{code}") for kind, code in _CODES.items()}
 _ORDERS = {b"II*\0": "<", b"MM\0*": ">"}
 _CHILDREN = {0: (CAMERA, GPS), CAMERA: (INTEROPERABILITY,)}
 _USER_COMMENT = 0x9286
+_MOST_KNOWN, _LONGEST_KNOWN = 32, 2**16
 
 
 class Data(Protocol):
@@ -47,6 +48,12 @@ class Directory:
     def child(self, tag: int) -> "Directory":
         """That directory, or an empty one that is not part of this."""
         return self.children.get(tag) or Directory(self.order)
+
+    def copy(self) -> "Directory":
+        copy = Directory(self.order)
+        copy.fields = self.fields.copy()
+        copy.children = {tag: child.copy() for tag, child in self.children.items()}
+        return copy
 
     def numbers(self, tag: int) -> list[float]:
         """A field's values; none if it is missing or holds text."""
@@ -89,19 +96,36 @@ class Directory:
         return copy
 
 
+_known: dict[bytes, Directory] = {}
+"""The latest blocks that were parsed or packed. One picture's goes through several edits."""
+
+
+def _remember(block: bytes, directory: Directory) -> None:
+    if len(_known) >= _MOST_KNOWN:
+        _known.clear()
+    if len(block) <= _LONGEST_KNOWN:
+        _known[block] = directory.copy()
+
+
 def parse(block: bytes | None, *, only: Sequence[int] | None = None) -> Directory:
     """An EXIF block's first directory and those under it. The preview's is left out.
 
-    With `only`, the first directory has just those tags. Raises `ValueError` if the block is
+    With `only`, the first directory may have just those tags. Raises `ValueError` if the block is
     damaged. A field that lies outside it is dropped.
     """
     if not block:
         return Directory(">")
-    while block.startswith(PREFIX):
-        block = block.removeprefix(PREFIX)
-    if len(block) < 8 or (order := _ORDERS.get(block[:4])) is None:
+    if (known := _known.get(block)) is not None:
+        return known.copy()
+    data = block
+    while data.startswith(PREFIX):
+        data = data.removeprefix(PREFIX)
+    if len(data) < 8 or (order := _ORDERS.get(data[:4])) is None:
         raise ValueError("not an EXIF block")
-    return read(block, order, struct.unpack_from(order + "I", block, 4)[0], only=only)
+    directory = read(data, order, struct.unpack_from(order + "I", data, 4)[0], only=only)
+    if only is None:
+        _remember(block, directory)
+    return directory
 
 
 def read(
@@ -150,7 +174,9 @@ def packed(first: Directory) -> bytes | None:
     if not (first.fields or first.children):
         return None
     signature = next(start for start, order in _ORDERS.items() if order == first.order)
-    return PREFIX + signature + struct.pack(first.order + "I", 8) + packed_at(first, 8)
+    block = PREFIX + signature + struct.pack(first.order + "I", 8) + packed_at(first, 8)
+    _remember(block, first)
+    return block
 
 
 def packed_at(directory: Directory, start: int, is_big: bool = False) -> bytes:

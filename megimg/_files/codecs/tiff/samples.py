@@ -13,6 +13,7 @@ import numpy as np
 from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, TIFF
 
 from ...._ops.functions import warp_affine
+from ...._runtime.threads import wanted_threads
 from ...errors import CutShortError, RefusedError, captured_log
 from ...picture import Pixels
 from .pages import Directory
@@ -32,6 +33,11 @@ class _Segment(NamedTuple):
     width: int
 
 
+def threads_for(size: int) -> int:
+    """For coding a page of so many bytes. tifffile starts new ones for each page."""
+    return min(wanted_threads(), max(size >> 19, 1))
+
+
 def samples_of(page: Directory, kind: PHOTOMETRIC) -> Pixels:
     if page.compression == COMPRESSION.JPEG and not page.is_ndpi:
         return _assembled(page, partial(_jpeg, page, kind))
@@ -40,7 +46,7 @@ def samples_of(page: Directory, kind: PHOTOMETRIC) -> Pixels:
         if (across, down) != (1, 1):
             return _with_full_chroma(page, across, down)
     with captured_log("tifffile"):
-        planes = page.asarray(squeeze=False)[:, 0]
+        planes = page.asarray(squeeze=False, maxworkers=threads_for(page.nbytes))[:, 0]
     samples = np.moveaxis(planes, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
     return np.ascontiguousarray(samples, np.uint8 if samples.dtype == bool else samples.dtype.name)
 

@@ -14,6 +14,7 @@ from ...metadata import LARGEST_DPI, Metadata
 from ...picture import Picture
 from ...tags.measures import Pair, resolution_after
 from . import stacks, tags
+from .samples import threads_for
 
 _LARGEST_CLASSIC_FILE = 2**32 - 2**27
 _EXTRAS = {"A": EXTRASAMPLE.UNASSALPHA, "X": EXTRASAMPLE.UNSPECIFIED}
@@ -29,7 +30,8 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
             if description and frame is frames[0]:
                 options["description"] = description.text
                 options["extratags"] += description.tags
-            writer.write(**options, software=False, metadata=None)
+            threads = threads_for(frame.pixels.nbytes)
+            writer.write(**options, software=False, metadata=None, maxworkers=threads)
             if frame.mask is not None:
                 writer.write(
                     ~frame.mask[..., 0],
