@@ -307,3 +307,32 @@ def test_a_resolution_that_the_caller_sets_is_kept():
             "out.tif", megimg.resize(image, scale=0.5), metadata=replace(metadata, dpi=dpi)
         )
         assert megimg.info("out.tif").metadata.dpi == expected
+
+
+@pytest.mark.parametrize("nodata", [-9999, np.nan, -3.4e38, -3.4028234663852886e38])
+@pytest.mark.parametrize("compress", ["none", "lerc"])
+def test_tiles_that_are_not_stored_are_missing(nodata, compress):
+    values = heights(nodata=nodata)
+    values[:32, :32] = nodata
+    tiles = {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True}
+    save(values, nodata=nodata, compress=compress, **tiles)
+    assert_array_equal(megimg.read("in.tif"), values)
+
+
+@pytest.mark.parametrize("interleave", ["pixel", "band"])
+@pytest.mark.parametrize("are_alike", [True, False])
+def test_lerc_keeps_nan(interleave, are_alike):
+    bands = np.stack([heights(nodata=np.nan) + band for band in range(3)])
+    bands[0, 1, 1] = 5 if are_alike else np.nan
+    save(bands, nodata=np.nan, compress="lerc_deflate", interleave=interleave, blockysize=40)
+    assert_array_equal(megimg.read("in.tif"), np.moveaxis(bands, 0, 2))
+
+
+@pytest.mark.parametrize("photometric", ["minisblack", "miniswhite"])
+@pytest.mark.parametrize(("bits", "nodata"), [(1, 0), (2, 0), (4, 15), (4, 3)])
+def test_no_data_is_scaled_with_samples_of_few_bits(bits, nodata, photometric):
+    values = np.random.default_rng(0).integers(0, 2**bits, (64, 90), np.uint8)
+    save(values, nbits=bits, nodata=nodata, photometric=photometric)
+    in_a_batch(Pipeline().flip(vertical=True))
+    with rasterio.open("out.tif") as after:
+        assert_array_equal(after.read_masks(1) == 0, values[::-1] == nodata)

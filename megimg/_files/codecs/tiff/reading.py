@@ -9,6 +9,7 @@ import numpy as np
 import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
+from ...._arrays.missing import held
 from ... import depth
 from ...errors import Notify, RefusedError, captured_log
 from ...metadata import Metadata
@@ -98,6 +99,8 @@ class Reader(base.Reader):
         metadata = tags.metadata_of(self._data, page, self._stack)
         if "X" in channels:
             metadata = replace(metadata, multiband="A" not in channels, _channels=channels)
+        # What a tile that is not stored holds. tifffile takes float32's least value for 0.
+        page.nodata = held(metadata.nodata, page.dtype) or 0
         bits = page.bitspersample
         if _holds_counts(page, kind, channels):
             metadata = replace(
@@ -105,10 +108,8 @@ class Reader(base.Reader):
                 full_scale=2**bits - 1 if page.dtype == np.uint16 and bits < 16 else None,
                 white_is_zero=kind == PHOTOMETRIC.MINISWHITE,
             )
-        elif kind not in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.YCBCR) and (
-            bits not in (8, 16, 32, 64) or kind in _MODELS
-        ):
-            metadata = replace(metadata, nodata=None)  # The values are not the stored ones.
+        elif kind not in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.YCBCR):
+            metadata = replace(metadata, nodata=_shown_nodata(metadata.nodata, page, kind))
         return base.Header(
             page.imagelength,
             page.imagewidth,
@@ -197,6 +198,19 @@ def _holds_counts(page: Directory, kind: PHOTOMETRIC, channels: str) -> bool:
     """Whether its values are kept as they are. Scans of under 8 bits and cut-outs are pictures."""
     is_plain = (kind in _GREYS or kind == PHOTOMETRIC.RGB) and "A" not in channels
     return is_plain and isinstance(page.bitspersample, int) and page.bitspersample >= 8
+
+
+def _shown_nodata(nodata: float | None, page: Directory, kind: PHOTOMETRIC) -> float | None:
+    """Scaled and upright, as a picture's values are."""
+    bits, is_inverted = page.bitspersample, kind == PHOTOMETRIC.MINISWHITE
+    if nodata is None or kind in _MODELS or not isinstance(bits, int):
+        return None
+    if page.dtype.kind not in "bu" or bits > 16:
+        return None if is_inverted else nodata
+    if nodata not in range(2**bits):
+        return None
+    value = depth.filled(np.array([nodata], np.uint8 if bits <= 8 else np.uint16), 2**bits - 1)
+    return int((~value if is_inverted else value)[0])
 
 
 def _is_indexed(page: Directory) -> bool:

@@ -35,6 +35,8 @@ class _Segment(NamedTuple):
 def samples_of(page: Directory, kind: PHOTOMETRIC) -> Pixels:
     if page.compression == COMPRESSION.JPEG and not page.is_ndpi:
         return _assembled(page, partial(_jpeg, page, kind))
+    if page.compression == COMPRESSION.LERC and page.dtype.kind == "f":
+        return _assembled(page, _lerc)
     if kind == PHOTOMETRIC.YCBCR and page.compression not in TIFF.IMAGE_COMPRESSIONS:
         across, down = page.tags.valueof(_SUBSAMPLING) or _unstated_subsampling(page)
         if (across, down) != (1, 1):
@@ -64,6 +66,8 @@ def _segments(page: Directory) -> Iterator[_Segment]:
 
 def _assembled(page: Directory, decode: Callable[[_Segment], Pixels]) -> Pixels:
     samples = np.zeros((page.imagelength, page.imagewidth, page.samplesperpixel), page.dtype.name)
+    if not all(page.databytecounts):
+        samples[...] = page.nodata
     for segment in _segments(page):
         _, plane, top, left, height, width = segment
         place = samples[top : top + height, left : left + width, plane : plane + page.shaped[-1]]
@@ -87,6 +91,15 @@ def _jpeg(page: Directory, kind: PHOTOMETRIC, segment: _Segment) -> Pixels:
         if pixels.shape[1] < segment.width or len(pixels) < segment.height:
             pixels = pixels.repeat(down, axis=0).repeat(across, axis=1)
     return np.atleast_3d(pixels)
+
+
+def _lerc(segment: _Segment) -> Pixels:
+    """It stores NaN as a mask. Bands that have different masks come as planes."""
+    values, valid = imagecodecs.lerc_decode(segment.data, masks=True)
+    if valid is not None:
+        values[~valid] = np.nan
+    is_planar = valid is not None and valid.ndim == 3
+    return np.moveaxis(values, 0, 2) if is_planar else np.atleast_3d(values)
 
 
 def _unstated_subsampling(page: Directory) -> tuple[int, int]:
