@@ -98,6 +98,10 @@ def like(image: object, rearrange: Callable[[Array], Array], values: Array) -> R
 
 def masked_like(image: object, values: Array, mask: Array) -> Array:
     """A masked array, with the `fill_value` of `image` if that has one for the dtype."""
+    from .masked import masked
+
     is_alike = isinstance(image, np.ma.MaskedArray) and image.dtype == values.dtype
     fill = getattr(image, "fill_value", None) if is_alike else None
-    return np.ma.MaskedArray(values, mask.view(bool), fill_value=held(fill, values.dtype))
+    # NumPy's default for bfloat16 is not a number.
+    fill = held(fill, values.dtype) if values.dtype.kind != "V" else None
+    return masked(values, mask.view(bool), fill)

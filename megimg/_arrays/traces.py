@@ -26,6 +26,8 @@ class Trace(NamedTuple):
     has_classes: bool = False
     """Its values are the numbers of a palette's colours."""
     units: Units = Units.KEPT
+    has_new_nodata: bool = False
+    """An operator has given it a no-data value other than the file's."""
 
     def matrix_for(self, size: Size) -> Matrices | None:
         return self.matrix if size == self.size else None
@@ -35,13 +37,18 @@ class Trace(NamedTuple):
     ) -> "Trace":
         """For the result of a plan."""
         before = self.matrix_for(source.size)
+        is_replaced = (output.nodata,) != (source.nodata,)  # Tuples find `math.nan` equal.
         return self._replace(
             size=output.size,
             matrix=None if before is None or matrix is None else before @ matrix,
             nodata=output.nodata,
             has_classes=output.meaning == "P",
             units=max(self.units, units),
+            has_new_nodata=self.has_new_nodata or is_replaced,
         )
+
+
+_REORDERING = np.roll, np.sort, np.take, np.take_along_axis
 
 
 class Traced(np.ndarray[Any, np.dtype[Any]]):
@@ -51,16 +58,37 @@ class Traced(np.ndarray[Any, np.dtype[Any]]):
 
     def __array_finalize__(self, source: Any) -> None:
         self._trace = trace = getattr(source, "_trace", None)
-        if trace is not None and _is_reordered(self, source):
-            self._trace = trace._replace(matrix=None)
+        if trace is not None and (hasattr(source, "_is_moved") or _is_reordered(self, source)):
+            self._lose_place(trace)
+
+    def _lose_place(self, trace: Trace) -> None:
+        # A masked array overwrites its results' attributes with its own, but leaves any others.
+        self._trace, self._is_moved = trace._replace(matrix=None), True
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        result, trace = super().__array_function__(function, types, args, kwargs), self._trace
+        if trace is None:
+            return result
+        if function in _REORDERING and isinstance(result, Traced):
+            result._lose_place(trace)
+        elif function in (np.where, np.dstack) and type(result) is np.ndarray:
+            return self._computed(result)  # NumPy gives a plain array, which would seem unmoved.
+        return result
 
     def __array_wrap__(self, array: Any, context: Any = None, is_scalar: bool = False) -> Any:
-        """What is computed from it lies in the same place, but has other values."""
         if array is self:
             return self
-        if self._trace is None or array.shape != self.shape:
-            return array[()] if is_scalar else np.asarray(array)
-        return traced(array, self._trace._replace(nodata=None, has_classes=False))
+        return array[()] if is_scalar else self._computed(array)
+
+    def _computed(self, array: Array) -> Array:
+        """What is computed from it lies in the same place, but has other values."""
+        has_other_channels = array.ndim == 3 and array.shape[:2] == self.shape[:2]
+        if self._trace is None or not (array.shape == self.shape or has_other_channels):
+            return np.asarray(array)
+        result = np.asarray(array).view(Traced)
+        result.__dict__.update(self.__dict__)
+        result._trace = self._trace._replace(nodata=None, has_classes=False)
+        return result
 
     def __reduce__(self) -> tuple[Any, ...]:
         return traced, (np.asarray(self), self._trace)

@@ -26,8 +26,10 @@ def as_read(image: Array, frames: Sequence[Picture], is_tiff: bool) -> Array:
         image = traced(image, Trace(size, metadata.dpi, size, np.eye(3), first.nodata, has_classes))
     if all(frame.mask is None for frame in frames):
         return image
+    from .._arrays.masked import masked
+
     masks = [np.broadcast_to(False if f.mask is None else f.mask, f.pixels.shape) for f in frames]
-    return np.ma.MaskedArray(image, np.stack(masks).reshape(image.shape))
+    return masked(image, np.stack(masks).reshape(image.shape))
 
 
 def with_checksum(metadata: Metadata, image: Array) -> Metadata:
@@ -45,8 +47,8 @@ def for_writing(metadata: Metadata, image: object, size: Size, notify: Notify) -
         metadata = replace(metadata, dpi=None) if own else metadata
         metadata = changed(metadata, trace.matrix_for(size), size, trace.units, notify)
         metadata = replace(metadata, dpi=own or metadata.dpi)
-    # Without it the result would show false values. `normalize` changes it.
-    if trace is not None and trace.nodata is not None and (metadata.nodata is None or trace.units):
+    # Without it the result would show false values.
+    if trace and trace.nodata is not None and (metadata.nodata is None or trace.has_new_nodata):
         metadata = replace(metadata, nodata=trace.nodata)
     measures = metadata._measures
     if measures and measures.checksum is not None and measures.checksum != _checksum(image):

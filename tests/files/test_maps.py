@@ -1,5 +1,6 @@
 """GeoTIFFs keep their place and their values. GDAL, through rasterio, is the judge."""
 
+import pickle
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -143,7 +144,13 @@ def test_a_transform_that_no_longer_holds_is_dropped_with_a_note(run):
 
 
 @pytest.mark.parametrize(
-    "change", [lambda a: a[:32, :45], lambda a: a[::-1].copy(), lambda a: megimg.flip(a[::2, ::2])]
+    "change",
+    [
+        lambda a: a[:32, :45],
+        lambda a: a[::-1].copy(),
+        lambda a: megimg.flip(a[::2, ::2]),
+        lambda a: np.roll(a, 45, axis=1),
+    ],
 )
 def test_numpy_does_not_move_a_map_unnoticed(change):
     save(spot())
@@ -336,3 +343,55 @@ def test_no_data_is_scaled_with_samples_of_few_bits(bits, nodata, photometric):
     in_a_batch(Pipeline().flip(vertical=True))
     with rasterio.open("out.tif") as after:
         assert_array_equal(after.read_masks(1) == 0, values[::-1] == nodata)
+
+
+def save_with_gaps(marking):
+    save(heights()[:, :64], **{marking: -9999 if marking == "nodata" else heights()[:, :64] > 0})
+
+
+@pytest.mark.parametrize("marking", ["nodata", "mask"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda a: a[::-1].copy(),
+        lambda a: a.T,
+        lambda a: np.fliplr(a) * 2,
+        lambda a: np.rot90(a).astype(float),
+        lambda a: np.ma.masked_less(a, 1200)[::-1].copy(),
+    ],
+)
+def test_numpy_does_not_move_a_masked_map_unnoticed(marking, change):
+    save_with_gaps(marking)
+    assert "map transform was left out" in through_arrays(change)
+
+
+@pytest.mark.parametrize("marking", ["nodata", "mask"])
+def test_a_pickled_map_keeps_its_place(marking):
+    save_with_gaps(marking)
+    assert not through_arrays(lambda a: pickle.loads(pickle.dumps(megimg.flip(a, vertical=True))))
+    with rasterio.open("out.tif") as after:
+        assert after.transform.e == 20
+        assert_array_equal(after.read_masks(1) > 0, heights()[::-1, :64] > 0)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda a: np.where(a == -9999, a, a * 0.3048),
+        lambda a: np.dstack([a, a, a]),
+        lambda a: a[..., None] * np.ones(3),
+    ],
+)
+def test_choosing_values_and_stacking_bands_keep_the_place(change):
+    save(heights(), nodata=-9999)
+    assert not through_arrays(lambda a: change(megimg.flip(a, vertical=True)))
+    with rasterio.open("out.tif") as after:
+        assert (after.transform.e, after.nodata) == (20, -9999)
+
+
+@both_ways
+def test_a_no_data_value_that_is_given_replaces_the_files(run):
+    save(heights(nodata=-1), nodata=-9999)
+    run(Pipeline().rotate(20, nodata=-1))
+    with rasterio.open("out.tif") as after:
+        assert (after.nodata, after.read(1, masked=True).min() >= 1100) == (-1, True)

@@ -291,3 +291,10 @@ def test_an_overflow_changes_no_other_value(rng):
     expected[[0, 1, 2], [0, 1, 2]] = image[0, 0], np.inf, np.nan
     assert_array_equal(megimg.pool(image, 2, mode="average"), expected)
     assert_array_equal(Pipeline().pool(2, mode="average").flip()(image), expected)
+
+
+def test_a_masked_array_of_bfloat16():
+    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    row = np.ma.MaskedArray(np.array([[2, 9, 9, 9]], bfloat16), [[0, 1, 1, 1]])
+    result = megimg.pool(row, (1, 2), mode="average")
+    assert (result.data[0, 0], result.mask.tolist()) == (2, [[False, True]])
