@@ -49,13 +49,16 @@ def consistent(picture: Picture, notify: Notify) -> Picture:
 def storable(picture: Picture, format: Format, notify: Notify) -> Picture:
     """As the format can hold it, but for its depth and any mask."""
     picture = consistent(picture, notify)
+    if format.holds_any_samples:
+        picture = _with_one_marking(picture, notify)
     pixels, metadata = picture.pixels, picture.metadata
     most = 1 if format.holds_counts else _MOST_OVERSHOOT
-    if (white := metadata.full_scale) and pixels.max() > most * white:
+    shown = True if picture.mask is None else ~picture.mask
+    if (white := metadata.full_scale) and pixels.max(where=shown, initial=0) > most * white:
         notify(f"its values exceed their full scale of {white}, so they were taken as 16-bit")
         picture = replace(picture, metadata=replace(metadata, full_scale=None))
     if format.holds_any_samples:
-        return _with_one_marking(picture, notify)
+        return picture
     if metadata._colormap:
         is_indexed = format.label == "PNG" and pixels.dtype == np.uint8 and picture.mask is None
         if is_indexed and metadata.delays is None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays.images import Array
-from .._arrays.missing import beside, under_mask
+from .._arrays.missing import beside, missing_in, under_mask
 from .._arrays.spec import ImageSpec, Region, Units
 from .._arrays.view import View, blank, copied
 from .._runtime.isa import kernels
@@ -146,8 +146,10 @@ class AsFloat64(Wrapper):
     def run(self, src: View, dst: View, region: Region | None = None) -> None:
         given = View(copied(src.array, np.float64), src.layout, None)
         given.mask, nodata = src.mask, self.output.nodata
-        is_lost = (given.array.astype(src.array.dtype) != src.array) & (src.array == src.array)
-        if (is_lost if src.mask is None else is_lost & (src.mask.array == 0)).any():
+        with np.errstate(invalid="ignore"):
+            is_lost = given.array.astype(src.array.dtype) != src.array
+        mask = None if src.mask is None else src.mask.array
+        if (is_lost & ~missing_in(src.array, self.source.nodata, mask)).any():
             raise ValueError(
                 f"an image of {src.array.dtype} with missing samples must hold values that "
                 "float64 can hold exactly"

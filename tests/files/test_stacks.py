@@ -213,3 +213,12 @@ def test_the_resolution_follows_the_pixels(name):
         in_a_batch(Pipeline().rotate(90).resize(scale=0.5), f"b{name}", name)
         with Image.open(f"b{name}") as result:
             assert_allclose([*map(float, result.info["dpi"])], expected, atol=0.02)
+
+
+def test_only_counts_that_are_stored_must_fit_their_bits():
+    counts = np.ma.masked_equal(np.array([[65535, 7]], np.uint16), 65535)
+    megimg.write("out.tif", counts, metadata=megimg.Metadata(full_scale=4095))
+    assert (megimg.info("out.tif").bits, megimg.read("out.tif").tolist()) == (12, [[None, 7]])
+    with pytest.warns(ImageFileWarning, match="16-bit"):
+        megimg.write("out.tif", counts, metadata=megimg.Metadata(full_scale=4095, nodata=65535))
+    assert megimg.read("out.tif").tolist() == [[65535, 7]]

@@ -298,3 +298,10 @@ def test_a_masked_array_of_bfloat16():
     row = np.ma.MaskedArray(np.array([[2, 9, 9, 9]], bfloat16), [[0, 1, 1, 1]])
     result = megimg.pool(row, (1, 2), mode="average")
     assert (result.data[0, 0], result.mask.tolist()) == (2, [[False, True]])
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64])
+def test_the_greatest_integer_of_64_bits_as_no_data(dtype):
+    most = int(np.iinfo(dtype).max)
+    row = np.array([[5, most, most, most]], dtype)
+    assert megimg.pool(row, (1, 2), mode="max", nodata=most).tolist() == [[5, most]]
