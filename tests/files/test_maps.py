@@ -395,3 +395,22 @@ def test_a_no_data_value_that_is_given_replaces_the_files(run):
     run(Pipeline().rotate(20, nodata=-1))
     with rasterio.open("out.tif") as after:
         assert (after.nodata, after.read(1, masked=True).min() >= 1100) == (-1, True)
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        [(42113, "s", 0, "9" * 400)],
+        [(42112, "s", 0, "<a>" * 5000 + "</a>" * 5000)],
+        [(33550, "d", 3, (np.nan, np.inf, 0)), (33922, "d", 6, [0] * 6)],
+        [(33550, "d", 3, (1e308, 1e308, 0)), (33922, "d", 6, [0] * 6)],
+    ],
+)
+def test_absurd_tags_give_no_absurd_results(tags):
+    tifffile.imwrite("in.tif", heights("int16"), extratags=tags)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        in_a_batch(Pipeline().pool(4))
+        assert isinstance(megimg.info("in.tif").nodata, float | None)
+        assert np.isfinite(megimg.info("in.tif").pixel_size or 1).all()
+        assert megimg.info("out.tif").pixel_size is None

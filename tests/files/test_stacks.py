@@ -222,3 +222,26 @@ def test_only_counts_that_are_stored_must_fit_their_bits():
     with pytest.warns(ImageFileWarning, match="16-bit"):
         megimg.write("out.tif", counts, metadata=megimg.Metadata(full_scale=4095, nodata=65535))
     assert megimg.read("out.tif").tolist() == [[65535, 7]]
+
+
+def test_xml_that_is_nested_too_deeply_is_left_out():
+    xml = "<OME><Image><Pixels>" + "<a>" * 3000 + "</a>" * 3000 + "</Pixels></Image></OME>"
+    tifffile.imwrite("in.tif", STACK[0, 0, 0], description=xml, metadata=None)
+    assert megimg.info("in.tif").axes is None
+    assert "OME description was left out" in in_a_batch(BIN)
+
+
+def test_imagejs_ranges_in_several_lists():
+    extras = b"JIJIgnar\2\0\0\0" + np.arange(4.0, dtype="<f8").tobytes()
+    tags = [(50839, "B", len(extras), extras), (50838, "I", 3, (12, 16, 16))]
+    tifffile.imwrite("in.tif", STACK[0, 0], imagej=True, extratags=tags)
+    assert not in_a_batch(Pipeline())
+    with tifffile.TiffFile("out.tif") as file:
+        assert file.imagej_metadata["Ranges"] == (0, 1, 2, 3)
+
+
+def test_stripping_removes_the_samples_name():
+    save_ome(Name="Patient 7")
+    in_a_batch(Pipeline(), strip=True)
+    with tifffile.TiffFile("out.tif") as file:
+        assert ("Patient" in file.ome_metadata, "DAPI" in file.ome_metadata) == (False, True)

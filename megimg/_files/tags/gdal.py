@@ -17,13 +17,12 @@ METADATA, NO_DATA = 42112, 42113
 def nodata_of(text: bytes, dtype: np.dtype[Any]) -> float | None:
     word = text.decode("ascii", "replace").strip("\0 \t\r\n").replace(",", ".").lower()
     try:
-        number = int(word) if word.lstrip("+-").isdecimal() else float(word)
+        number = int(word) if word.lstrip("+-").isdecimal() and len(word) <= 20 else float(word)
     except ValueError:
         return None
     if dtype.kind == "f" and "inf" not in word and not math.isnan(float(word)):
-        most = float(
-            np.finfo(dtype).max
-        )  # Programs print it with too few digits, or as a double's.
+        # Programs print it with too few digits, or as a double's.
+        most = float(np.finfo(dtype).max)
         number = max(-most, min(number, most))
     return check_nodata("nodata", number)
 
@@ -41,9 +40,12 @@ def changed(xml: bytes, measures: Measures, notify: Notify) -> bytes | None:
     try:
         root = ElementTree.fromstring(decoded(xml))
     except ElementTree.ParseError:
+        root = None
+    if root is None or any(len(item) for item in root):  # Items hold only text.
         notify("its GDAL metadata is damaged and was left out")
         return None
-    for item in list(root):
+    kept = []
+    for item in root:
         role, notice = item.get("role"), None
         if item.get("name", "").startswith("STATISTICS_") and change.has_new_values:
             notice = "its statistics were left out, as they no longer hold"
@@ -51,9 +53,10 @@ def changed(xml: bytes, measures: Measures, notify: Notify) -> bytes | None:
             notice = "its bands' names, scales and offsets were left out, as their values changed"
         elif change.units is Units.SUMMED and role == "offset" and (item.text or "").strip("-0. "):
             notice = "its bands' offsets were left out, as they do not hold for sums"
-        # How the old file was stored is not true of the new one.
-        if notice or item.get("domain") == "IMAGE_STRUCTURE" or (is_stripped and not role):
-            root.remove(item)
         if notice:
             notify(notice)
+        # How the old file was stored is not true of the new one.
+        elif item.get("domain") != "IMAGE_STRUCTURE" and (role or not is_stripped):
+            kept.append(item)
+    root[:] = kept
     return ElementTree.tostring(root, "unicode").encode() if len(root) else None

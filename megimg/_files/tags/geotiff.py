@@ -47,6 +47,7 @@ def crs_of(tags: GeoTags) -> str | None:
     return "user-defined" if code else None
 
 
+@np.errstate(all="ignore")
 def pixel_size_of(tags: GeoTags) -> tuple[Pair, str | None] | None:
     """The sides of a pixel on the map, and their unit if the file names it."""
     if (transform := _transform(_numbers(tags))) is None:
@@ -57,6 +58,7 @@ def pixel_size_of(tags: GeoTags) -> tuple[Pair, str | None] | None:
     return (math.hypot(*y), math.hypot(*x)), "degree" if is_geographic else unit
 
 
+@np.errstate(all="ignore")  # for damaged numbers
 def changed(tags: GeoTags, change: Change, notify: Notify) -> GeoTags:
     if change.moves_nothing:
         return tags
@@ -65,8 +67,10 @@ def changed(tags: GeoTags, change: Change, notify: Notify) -> GeoTags:
     half = 0 if _keys(tags).get(_RASTER, (0, 0, 0))[2] == _PIXEL_IS_POINT else 0.5
     matrix = None if change.matrix is None else _shift(half) @ change.matrix @ _shift(-half)
     if (transform := _transform(old)) is not None:
-        if (step := affine(matrix)) is not None:
-            new = _stated(transform @ _spatial(step))
+        if (step := affine(matrix)) is not None and np.isfinite(
+            moved := transform @ _spatial(step)
+        ).all():
+            new = _stated(moved)
         else:
             notify("its map transform was left out, as no transform fits the moved pixels")
     elif len(old.get(TIEPOINTS, ())) >= 6:

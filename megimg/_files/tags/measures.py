@@ -67,7 +67,8 @@ def pixel_size_after(size: Pair, matrix: Matrices | None) -> Pair | None:
     if (matrix := affine(matrix)) is None:
         return None
     (a, b), (c, d) = matrix[:2, :2].tolist()
-    return math.hypot(b * size[1], d * size[0]), math.hypot(a * size[1], c * size[0])
+    sides = math.hypot(b * size[1], d * size[0]), math.hypot(a * size[1], c * size[0])
+    return sides if all(0 < side < math.inf for side in sides) else None
 
 
 def resolution_after(resolution: Pair, matrix: Matrices | None) -> Pair | None:

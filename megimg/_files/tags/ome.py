@@ -17,6 +17,7 @@ METRES = {
 _TYPES = {"float32": "float", "float64": "double"}
 _TYPES |= {name: name for bits in (8, 16, 32) for name in (f"int{bits}", f"uint{bits}")}
 _STRUCTURE = "Image", "Pixels", "Channel", "TiffData"
+_DEEPEST = 100  # The parser's own functions recurse.
 
 Element = minidom.Element
 
@@ -62,8 +63,19 @@ def changed(stack: Stack, pages: Sequence[Page], notify: Notify) -> bytes | None
     root: Any = document.documentElement
     _drop(root, "UUID")
     if stack.is_stripped:
-        _remove(root, *({node.localName or "" for node in _all(root, "*")} - {*_STRUCTURE}))
+        _strip(root)
     return document.toxml("UTF-8")
+
+
+def _strip(element: Element) -> None:
+    """Leaves the images' structure and their channels' names."""
+    if element.localName != "Channel":
+        _drop(element, "Name", "Creator")
+    kept = [child for child in _children(element) if child.localName in _STRUCTURE]
+    while element.firstChild:
+        element.removeChild(element.firstChild)
+    for child in kept:
+        _strip(element.appendChild(child))
 
 
 def _change_image(pixels: Element, page: Page, notify: Notify) -> None:
@@ -115,9 +127,17 @@ def _planes(pixels: Element) -> float:
 
 def _parsed(stack: Stack) -> minidom.Document | None:
     try:
-        return minidom.parseString(stack.description)
+        document = minidom.parseString(stack.description)
     except (ExpatError, LookupError, ValueError):  # The others are for an unknown encoding.
         return None
+    level = _children(document)
+    for _ in range(_DEEPEST):
+        level = [child for element in level for child in _children(element)]
+    return None if level else document
+
+
+def _children(node: minidom.Document | Element) -> list[Element]:
+    return [child for child in node.childNodes if isinstance(child, Element)]
 
 
 def _images(document: minidom.Document | None) -> list[Element]:

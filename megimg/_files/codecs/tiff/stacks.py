@@ -43,12 +43,13 @@ def stack_of(data: bytes, pages: Sequence[Page]) -> Stack | None:
         is_kept = shaped.is_worth_keeping(stack, (first.imagelength, first.imagewidth))
         return stack if is_kept else None
     lut = first.colormap if first.bitspersample > 8 else None
-    has_lut = isinstance(lut, np.ndarray) and lut.shape == (3, 256)
     extras = first.tags.valueof(_IMAGEJ_EXTRAS)
     return stack._replace(
         dialect="ImageJ",
         extras=tuple(map(_hashable, extras.items())) if isinstance(extras, dict) else (),
-        lut=lut.astype("<u2").tobytes() if has_lut else None,  # type: ignore[union-attr]
+        lut=lut.astype("<u2").tobytes()
+        if isinstance(lut, np.ndarray) and lut.shape == (3, 256)
+        else None,
     )
 
 
@@ -57,6 +58,8 @@ def _hashable(extra: tuple[str, Any]) -> tuple[str, Any]:
     if key == "LUTs":
         tables = value if isinstance(value, list) else [value]
         return key, b"".join(table.tobytes() for table in tables if table.shape == (3, 256))
+    if key == "Ranges":  # of which a file may have several lists
+        return key, tuple(np.hstack([[], *value]).tolist())
     if isinstance(value, dict):
         value = [text for pair in value.items() for text in pair]
     return key, tuple(value) if isinstance(value, list) else value
@@ -99,8 +102,9 @@ def dpi_of(metadata: Metadata) -> Pair | None:
     """A specimen's pixel size as a resolution, for a file that loses its description."""
     from ...tags.ome import METRES
 
-    found = pixel_size_of(metadata) if metadata._measures and metadata._measures.stack else None
-    if not found or found[1] not in METRES or metadata._measures.geo:  # type: ignore[union-attr]
+    measures = metadata._measures
+    found = pixel_size_of(metadata) if measures and measures.stack and not measures.geo else None
+    if not found or found[1] not in METRES:
         return None
     (y, x), inch = found[0], METRES["in"] / METRES[found[1]]
     return inch / y, inch / x
