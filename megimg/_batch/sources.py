@@ -93,7 +93,9 @@ def plan_from_header(
     plan = plan_steps(steps, foreseen_spec(header), notify, is_saved=True)
     # For masks and measurements, it is not enough that they look the same.
     bits, room = header.bits, 8 * header.dtype.itemsize
-    may_be_numbers = _suits_numbers(format) and (bits > 8 or plan.effect < Effect.BLENDS)
+    may_be_numbers = _suits_numbers(format) and (
+        bits > 8 or plan.effect < Effect.BLENDS or decoder.holds_numbers
+    )
     if may_be_numbers and not _keeps_palette(decoder, plan, format, options):
         if header.model == "palette":
             if not header.metadata._colormap:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._arrays.dtypes import full_scale
 from .._arrays.layouts import LAYOUTS
-from .._arrays.spec import ImageSpec
+from .._arrays.spec import ImageSpec, Units
 from .._arrays.view import View, copied
 from .._files.codecs.base import Header
 from .._files.errors import Notify
@@ -31,10 +31,18 @@ def spec_of(picture: Picture) -> ImageSpec:
     if metadata.full_scale or metadata.white_is_zero:
         white = metadata.full_scale or full_scale(pixels.dtype)
         levels = (white, 0) if metadata.white_is_zero else (0, white)
-    facts = picture.channels, metadata.icc_profile, picture.is_opaque, picture.is_data, levels
+    is_data = picture.is_data or _holds_counts(picture)
+    facts = picture.channels, metadata.icc_profile, picture.is_opaque, is_data, levels
     return ImageSpec(
         pixels.shape, _HWC, pixels.dtype, None, *facts, picture.nodata, picture.mask is not None
     )
+
+
+def _holds_counts(picture: Picture) -> bool:
+    """A white border would be the brightest signal in a specimen, or the highest peak on a map."""
+    if not (measures := picture.metadata._measures) or picture.channels != "L":
+        return False
+    return measures.is_of_microscope or (bool(measures.geo) and picture.pixels.dtype != np.uint8)
 
 
 def foreseen_spec(header: Header, orient: bool = True) -> ImageSpec:
@@ -56,7 +64,10 @@ def metadata_after(metadata: Metadata, plan: Plan, whole: Plan, notify: Notify) 
     if output.has_missing and output.nodata != source.nodata:
         metadata = replace(metadata, nodata=output.nodata)
     if source.levels and not output.levels:
-        metadata = replace(metadata, full_scale=None, white_is_zero=False)
+        is_sum = plan.units is Units.SUMMED and output.meaning == source.meaning
+        metadata = replace(
+            metadata, full_scale=None, white_is_zero=metadata.white_is_zero and is_sum
+        )
     metadata = changed(metadata, whole.matrix, output.size, whole.units, notify)
     if (measures := metadata._measures) and plan.effect is not Effect.MOVES:
         change = measures.change._replace(has_new_values=True)

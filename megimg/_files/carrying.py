@@ -20,7 +20,7 @@ def as_read(image: Array, frames: Sequence[Picture], is_tiff: bool) -> Array:
     """The frames' pixels, with what the operators must know of them."""
     first, metadata = frames[0], frames[0].metadata
     size = first.pixels.shape[0], first.pixels.shape[1]
-    has_classes = bool(metadata._colormap) and not numbers.is_ramp(first.colormap)
+    has_classes = numbers.has_classes(first)
     is_measured = metadata._measures or (is_tiff and has_true_dpi(metadata))
     if is_measured or has_classes or first.nodata is not None:
         image = traced(image, Trace(size, metadata.dpi, size, np.eye(3), first.nodata, has_classes))

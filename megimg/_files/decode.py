@@ -88,7 +88,7 @@ class Decoder:
         measures = self.header(0).metadata._measures
         if self.colormap is None or measures is None:
             return False
-        return bool(measures.geo or (measures.stack and measures.stack.dialect != "tifffile"))
+        return bool(measures.geo or measures.is_of_microscope)
 
     def header(self, index: int) -> Header:
         if index not in self._headers:

@@ -118,7 +118,8 @@ def as_dpi(down: float, across: float) -> tuple[float, float] | None:
 
 
 def has_true_dpi(metadata: Metadata) -> bool:
-    return any(round(value) != _NOMINAL_DPI for value in metadata.dpi or ())
+    is_calibrated = bool(metadata._measures and metadata._measures.is_of_microscope)
+    return any(is_calibrated or round(value) != _NOMINAL_DPI for value in metadata.dpi or ())
 
 
 def as_comments(comments: list[bytes]) -> Text:

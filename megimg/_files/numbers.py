@@ -29,6 +29,10 @@ def is_ramp(colormap: Pixels) -> bool:
     return bool(abs(np.diff(colours_of(colormap)[1:-1].astype(int), axis=0)).max() <= _LARGEST_STEP)
 
 
+def has_classes(picture: Picture) -> bool:
+    return bool(picture.metadata._colormap) and not is_ramp(picture.colormap)
+
+
 def consistent(picture: Picture, notify: Notify) -> Picture:
     """Without what the metadata says that cannot be true of these pixels."""
     pixels, metadata = picture.pixels, picture.metadata

@@ -16,7 +16,7 @@ from .._arrays.view import allocate
 from .._engine.pictures import spec_of, view_of
 from .._engine.planning import execute, plan_steps
 from .._engine.reducing import decode_reduced
-from .._files import convert, depth
+from .._files import convert, depth, numbers
 from .._files.errors import Notify, file_errors, name_of
 from .._files.picture import Picture
 from .._files.reading import Source, open_image
@@ -162,13 +162,14 @@ class _Batch:
         execute(plan, view_of(picture), place)
 
     def _plan(self, picture: Picture, steps: Sequence[Step], notify: Notify) -> Plan:
-        spec, has_labels = spec_of(picture), self._reading.mode == "index"
+        spec, mode = spec_of(picture), self._reading.mode
+        has_labels = mode == "index" or numbers.has_classes(picture)
         plan = plan_steps((*steps, self._closing), spec, notify)
         if has_labels and plan.effect is Effect.BLENDS:
             effects = (plan_steps(steps[: end + 1], spec).effect for end in range(len(steps)))
             name = steps[list(effects).index(Effect.BLENDS)].name
             raise ValueError(
-                f'mode="index" reads labels, which {name} would blend into others: '
+                f'mode="{mode}" reads labels, which {name} would blend into others: '
                 'use interpolation="nearest_exact", or for pooling mode="max"'
             )
         if plan.output.batch != 1:
@@ -180,6 +181,8 @@ class _Batch:
         limit, orient = reading.max_pixels, reading.orient
         with file_errors("read", source):
             decoder, reduced = open_image(source), None
+            if mode == "stored" and decoder.holds_numbers:
+                decoder.take_as_numbers()
             if not reading.full_decode and reading.frame == 0 and mode != "index":
                 reduced = decode_reduced(decoder, steps, notify, max_pixels=limit, orient=orient)
             if reduced:

@@ -288,6 +288,10 @@ def test_classes_keep_their_numbers_and_colours():
     with pytest.raises(ValueError, match="nearest_exact"):
         through_arrays(Pipeline().resize(scale=0.5))
     assert megimg.read("in.tif").shape == (64, 90, 3)
+    assert_array_equal(Pipeline().load(["in.tif"], mode="stored")[0, 0], classes)
+    with pytest.raises(ValueError, match="nearest_exact"):
+        Pipeline().resize(scale=0.5).load(["in.tif"], mode="stored")
+    assert "indices became colours" in in_a_batch(Pipeline().gaussian_blur(1))
 
 
 def test_stripping_removes_the_place_but_not_the_meaning():
@@ -414,3 +418,10 @@ def test_absurd_tags_give_no_absurd_results(tags):
         assert isinstance(megimg.info("in.tif").nodata, float | None)
         assert np.isfinite(megimg.info("in.tif").pixel_size or 1).all()
         assert megimg.info("out.tif").pixel_size is None
+
+
+@pytest.mark.parametrize(("dtype", "border"), [("uint16", 0), ("uint8", 255)])
+def test_the_border_of_heights_without_no_data_is_not_a_peak(dtype, border):
+    save(np.full((64, 90), 100, dtype))
+    in_a_batch(Pipeline().rotate(30, border_value="auto"))
+    assert tifffile.imread("out.tif")[0, 0] == border

@@ -245,3 +245,37 @@ def test_stripping_removes_the_samples_name():
     in_a_batch(Pipeline(), strip=True)
     with tifffile.TiffFile("out.tif") as file:
         assert ("Patient" in file.ome_metadata, "DAPI" in file.ome_metadata) == (False, True)
+
+
+def test_a_specimens_border_is_dark():
+    save_ome()
+    in_a_batch(Pipeline().rotate(30, border_value="auto"))
+    assert not tifffile.imread("out.tif")[..., 0, 0].any()
+
+
+def test_a_kymographs_units_follow_its_axes():
+    facts = {"unit": "um", "yunit": "sec"}
+    tifffile.imwrite("in.tif", STACK[0, 0, 0], imagej=True, resolution=(4, 2), metadata=facts)
+    assert megimg.info("in.tif").pixel_size is None
+    assert not in_a_batch(Pipeline().rotate(90))
+    with tifffile.TiffFile("out.tif") as file:
+        units = [file.imagej_metadata[key] for key in ("unit", "yunit")]
+        assert (units, file.pages[0].resolution) == (["sec", "um"], (2, 4))
+    assert "units were left out" in in_a_batch(Pipeline().rotate(30))
+    with tifffile.TiffFile("out.tif") as file:
+        assert not file.imagej_metadata.keys() & {"unit", "yunit"}
+
+
+@both_ways
+def test_a_calibration_of_72_dpi_is_not_nominal(run):
+    stated = {"resolution": (72, 72), "resolutionunit": "inch", "metadata": {"unit": "inch"}}
+    tifffile.imwrite("in.tif", STACK[0, 0], imagej=True, **stated)
+    run(BIN)
+    assert_allclose(megimg.info("out.tif").pixel_size, 2 / 72)
+
+
+@both_ways
+def test_a_sum_keeps_its_polarity(run):
+    tifffile.imwrite("in.tif", STACK[0, 0, 0], photometric="miniswhite")
+    run(BIN)
+    assert megimg.info("out.tif").metadata.white_is_zero

@@ -27,8 +27,15 @@ def axes_of(stack: Stack) -> dict[str, int]:
 
 
 def unit_of(stack: Stack) -> str | None:
-    unit = _lines(stack).get("unit", "")
-    return None if unit in _NO_UNITS else _UNITS.get(unit, unit)
+    """None if the axes have different ones, as a kymograph's do."""
+    x, y = _units(_lines(stack))
+    return None if x in _NO_UNITS or x != y else x
+
+
+def _units(lines: dict[str, str]) -> tuple[str, str]:
+    x = lines.get("unit", "")
+    y = lines.get("yunit", x)
+    return _UNITS.get(x, x), _UNITS.get(y, y)
 
 
 def changed(
@@ -38,7 +45,15 @@ def changed(
     lines, extras = _lines(stack), dict(stack.extras)
     if "LUTs" in extras:
         extras["LUTs"] = list(np.frombuffer(extras["LUTs"], np.uint8).reshape(-1, 3, 256))
-    if unit_of(stack) and not has_resolution:  # ImageJ would take a pixel for one of the unit.
+    (x_unit, y_unit), matrix = _units(lines), affine(change.matrix)
+    if "unit" in lines and x_unit != y_unit and matrix is not None and matrix[[0, 1], [1, 0]].any():
+        if matrix.diagonal()[:2].any():
+            notify("its units were left out, as they differ between axes that are now mixed")
+            has_resolution = False
+        else:
+            lines.setdefault("zunit", lines["unit"])
+            lines["unit"], lines["yunit"] = lines["yunit"], lines["unit"]
+    if x_unit not in _NO_UNITS and not has_resolution:  # ImageJ would take a pixel for one of them.
         lines.setdefault("zunit", lines.pop("unit"))
         lines.pop("yunit", None)
     if not change.moves_nothing:

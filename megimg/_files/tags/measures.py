@@ -106,6 +106,10 @@ class Measures(NamedTuple):
     """Of the pixels that `read` gave, by which `write` can tell whether statistics still hold."""
 
     @property
+    def is_of_microscope(self) -> bool:
+        return self.stack is not None and self.stack.dialect != "tifffile"
+
+    @property
     def names(self) -> list[str]:
         """What a format other than TIFF has no place for."""
         names = ["georeferencing"] * bool(self.geo) + ["GDAL metadata"] * bool(self.gdal)
