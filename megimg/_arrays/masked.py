@@ -9,6 +9,11 @@ from .traces import trace_of
 
 
 class MaskedTraced(np.ma.MaskedArray[Any, np.dtype[Any]]):
+    def __array_finalize__(self, source: Any) -> None:
+        super().__array_finalize__(source)
+        if hasattr(source, "_is_moved"):  # See `Traced`.
+            self._is_moved = True
+
     def __reduce__(self) -> tuple[Any, ...]:
         """NumPy's own would leave the trace behind."""
         return masked, (self.data, np.ma.getmaskarray(self), self.fill_value)

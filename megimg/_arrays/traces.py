@@ -58,12 +58,35 @@ class Traced(np.ndarray[Any, np.dtype[Any]]):
 
     def __array_finalize__(self, source: Any) -> None:
         self._trace = trace = getattr(source, "_trace", None)
-        if trace is not None and (hasattr(source, "_is_moved") or _is_reordered(self, source)):
+        is_mirrored = min(self.strides, default=0) < 0
+        if trace is not None and (is_mirrored or hasattr(source, "_is_moved")):
             self._lose_place(trace)
 
     def _lose_place(self, trace: Trace) -> None:
         # A masked array overwrites its results' attributes with its own, but leaves any others.
         self._trace, self._is_moved = trace._replace(matrix=None), True
+
+    # NumPy exchanges a view's axes only after `__array_finalize__`.
+    def transpose(self, *axes: Any) -> Any:
+        return self._exchanged(np.ndarray.transpose, *axes)
+
+    def swapaxes(self, first: Any, second: Any, /) -> Any:
+        return self._exchanged(np.ndarray.swapaxes, first, second)
+
+    T = property(transpose)
+    mT = property(lambda self: self.swapaxes(-1, -2))  # noqa: N815
+
+    def _exchanged(self, method: Any, *axes: Any) -> Any:
+        """The channels may move, but rows must stay before columns."""
+        result = method(self, *axes)
+        if trace := self._trace:
+            before, after = (
+                [step for step, side in zip(a.strides, a.shape, strict=True) if side in trace.size]
+                for a in (self, result)
+            )
+            if before != after:
+                result._lose_place(trace)
+        return result
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         result, trace = super().__array_function__(function, types, args, kwargs), self._trace
@@ -92,16 +115,6 @@ class Traced(np.ndarray[Any, np.dtype[Any]]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return traced, (np.asarray(self), self._trace)
-
-
-def _is_reordered(view: Array, source: Array) -> bool:
-    """Whether it is a mirrored or a transposed view."""
-    if view.base is None:
-        return False
-    is_transposed = view.strides != source.strides and sorted(view.strides) == sorted(
-        source.strides
-    )
-    return is_transposed or min(view.strides, default=0) < 0
 
 
 def traced(array: Array, trace: Trace | None) -> Array:

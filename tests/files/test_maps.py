@@ -359,6 +359,8 @@ def save_with_gaps(marking):
     [
         lambda a: a[::-1].copy(),
         lambda a: a.T,
+        lambda a: np.swapaxes(a, 0, 1).copy(),
+        lambda a: np.moveaxis(a, 0, 1),
         lambda a: np.fliplr(a) * 2,
         lambda a: np.rot90(a).astype(float),
         lambda a: np.ma.masked_less(a, 1200)[::-1].copy(),
@@ -383,6 +385,7 @@ def test_a_pickled_map_keeps_its_place(marking):
     [
         lambda a: np.where(a == -9999, a, a * 0.3048),
         lambda a: np.dstack([a, a, a]),
+        lambda a: np.moveaxis(a[None], 0, 2),
         lambda a: a[..., None] * np.ones(3),
     ],
 )
