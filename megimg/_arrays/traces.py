@@ -37,7 +37,7 @@ class Trace(NamedTuple):
     ) -> "Trace":
         """For the result of a plan."""
         before = self.matrix_for(source.size)
-        is_replaced = (output.nodata,) != (source.nodata,)  # Tuples find `math.nan` equal.
+        is_replaced = (output.nodata,) != (self.nodata,)  # Tuples find `math.nan` equal.
         return self._replace(
             size=output.size,
             matrix=None if before is None or matrix is None else before @ matrix,
@@ -74,7 +74,7 @@ class Traced(np.ndarray[Any, np.dtype[Any]]):
         return self._exchanged(np.ndarray.swapaxes, first, second)
 
     T = property(transpose)
-    mT = property(lambda self: self.swapaxes(-1, -2))  # noqa: N815
+    mT = property(lambda self: self.swapaxes(-1, -2))
 
     def _exchanged(self, method: Any, *axes: Any) -> Any:
         """The channels may move, but rows must stay before columns."""

@@ -402,6 +402,8 @@ def test_a_no_data_value_that_is_given_replaces_the_files(run):
     run(Pipeline().rotate(20, nodata=-1))
     with rasterio.open("out.tif") as after:
         assert (after.nodata, after.read(1, masked=True).min() >= 1100) == (-1, True)
+    through_arrays(lambda a: megimg.rotate(a, 20, nodata=-1))
+    assert megimg.info("out.tif").nodata == -1
 
 
 @pytest.mark.parametrize(
