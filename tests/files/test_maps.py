@@ -1,5 +1,6 @@
 """GeoTIFFs keep their place and their values. GDAL, through rasterio, is the judge."""
 
+import pickle
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -143,7 +144,13 @@ def test_a_transform_that_no_longer_holds_is_dropped_with_a_note(run):
 
 
 @pytest.mark.parametrize(
-    "change", [lambda a: a[:32, :45], lambda a: a[::-1].copy(), lambda a: megimg.flip(a[::2, ::2])]
+    "change",
+    [
+        lambda a: a[:32, :45],
+        lambda a: a[::-1].copy(),
+        lambda a: megimg.flip(a[::2, ::2]),
+        lambda a: np.roll(a, 45, axis=1),
+    ],
 )
 def test_numpy_does_not_move_a_map_unnoticed(change):
     save(spot())
@@ -281,6 +288,10 @@ def test_classes_keep_their_numbers_and_colours():
     with pytest.raises(ValueError, match="nearest_exact"):
         through_arrays(Pipeline().resize(scale=0.5))
     assert megimg.read("in.tif").shape == (64, 90, 3)
+    assert_array_equal(Pipeline().load(["in.tif"], mode="stored")[0, 0], classes)
+    with pytest.raises(ValueError, match="nearest_exact"):
+        Pipeline().resize(scale=0.5).load(["in.tif"], mode="stored")
+    assert "indices became colours" in in_a_batch(Pipeline().gaussian_blur(1))
 
 
 def test_stripping_removes_the_place_but_not_the_meaning():
@@ -307,3 +318,115 @@ def test_a_resolution_that_the_caller_sets_is_kept():
             "out.tif", megimg.resize(image, scale=0.5), metadata=replace(metadata, dpi=dpi)
         )
         assert megimg.info("out.tif").metadata.dpi == expected
+
+
+@pytest.mark.parametrize("nodata", [-9999, np.nan, -3.4e38, -3.4028234663852886e38])
+@pytest.mark.parametrize("compress", ["none", "lerc"])
+def test_tiles_that_are_not_stored_are_missing(nodata, compress):
+    values = heights(nodata=nodata)
+    values[:32, :32] = nodata
+    tiles = {"tiled": True, "blockxsize": 16, "blockysize": 16, "sparse_ok": True}
+    save(values, nodata=nodata, compress=compress, **tiles)
+    assert_array_equal(megimg.read("in.tif"), values)
+
+
+@pytest.mark.parametrize("interleave", ["pixel", "band"])
+@pytest.mark.parametrize("are_alike", [True, False])
+def test_lerc_keeps_nan(interleave, are_alike):
+    bands = np.stack([heights(nodata=np.nan) + band for band in range(3)])
+    bands[0, 1, 1] = 5 if are_alike else np.nan
+    save(bands, nodata=np.nan, compress="lerc_deflate", interleave=interleave, blockysize=40)
+    assert_array_equal(megimg.read("in.tif"), np.moveaxis(bands, 0, 2))
+
+
+@pytest.mark.parametrize("photometric", ["minisblack", "miniswhite"])
+@pytest.mark.parametrize(("bits", "nodata"), [(1, 0), (2, 0), (4, 15), (4, 3)])
+def test_no_data_is_scaled_with_samples_of_few_bits(bits, nodata, photometric):
+    values = np.random.default_rng(0).integers(0, 2**bits, (64, 90), np.uint8)
+    save(values, nbits=bits, nodata=nodata, photometric=photometric)
+    in_a_batch(Pipeline().flip(vertical=True))
+    with rasterio.open("out.tif") as after:
+        assert_array_equal(after.read_masks(1) == 0, values[::-1] == nodata)
+
+
+def save_with_gaps(marking):
+    save(heights()[:, :64], **{marking: -9999 if marking == "nodata" else heights()[:, :64] > 0})
+
+
+@pytest.mark.parametrize("marking", ["nodata", "mask"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda a: a[::-1].copy(),
+        lambda a: a.T,
+        lambda a: np.swapaxes(a, 0, 1).copy(),
+        lambda a: np.moveaxis(a, 0, 1),
+        lambda a: np.fliplr(a) * 2,
+        lambda a: np.rot90(a).astype(float),
+        lambda a: np.ma.masked_less(a, 1200)[::-1].copy(),
+    ],
+)
+def test_numpy_does_not_move_a_masked_map_unnoticed(marking, change):
+    save_with_gaps(marking)
+    assert "map transform was left out" in through_arrays(change)
+
+
+@pytest.mark.parametrize("marking", ["nodata", "mask"])
+def test_a_pickled_map_keeps_its_place(marking):
+    save_with_gaps(marking)
+    assert not through_arrays(lambda a: pickle.loads(pickle.dumps(megimg.flip(a, vertical=True))))
+    with rasterio.open("out.tif") as after:
+        assert after.transform.e == 20
+        assert_array_equal(after.read_masks(1) > 0, heights()[::-1, :64] > 0)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda a: np.where(a == -9999, a, a * 0.3048),
+        lambda a: np.dstack([a, a, a]),
+        lambda a: np.moveaxis(a[None], 0, 2),
+        lambda a: a[..., None] * np.ones(3),
+    ],
+)
+def test_choosing_values_and_stacking_bands_keep_the_place(change):
+    save(heights(), nodata=-9999)
+    assert not through_arrays(lambda a: change(megimg.flip(a, vertical=True)))
+    with rasterio.open("out.tif") as after:
+        assert (after.transform.e, after.nodata) == (20, -9999)
+
+
+@both_ways
+def test_a_no_data_value_that_is_given_replaces_the_files(run):
+    save(heights(nodata=-1), nodata=-9999)
+    run(Pipeline().rotate(20, nodata=-1))
+    with rasterio.open("out.tif") as after:
+        assert (after.nodata, after.read(1, masked=True).min() >= 1100) == (-1, True)
+    through_arrays(lambda a: megimg.rotate(a, 20, nodata=-1))
+    assert megimg.info("out.tif").nodata == -1
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        [(42113, "s", 0, "9" * 400)],
+        [(42112, "s", 0, "<a>" * 5000 + "</a>" * 5000)],
+        [(33550, "d", 3, (np.nan, np.inf, 0)), (33922, "d", 6, [0] * 6)],
+        [(33550, "d", 3, (1e308, 1e308, 0)), (33922, "d", 6, [0] * 6)],
+    ],
+)
+def test_absurd_tags_give_no_absurd_results(tags):
+    tifffile.imwrite("in.tif", heights("int16"), extratags=tags)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        in_a_batch(Pipeline().pool(4))
+        assert isinstance(megimg.info("in.tif").nodata, float | None)
+        assert np.isfinite(megimg.info("in.tif").pixel_size or 1).all()
+        assert megimg.info("out.tif").pixel_size is None
+
+
+@pytest.mark.parametrize(("dtype", "border"), [("uint16", 0), ("uint8", 255)])
+def test_the_border_of_heights_without_no_data_is_not_a_peak(dtype, border):
+    save(np.full((64, 90), 100, dtype))
+    in_a_batch(Pipeline().rotate(30, border_value="auto"))
+    assert tifffile.imread("out.tif")[0, 0] == border

@@ -213,3 +213,69 @@ def test_the_resolution_follows_the_pixels(name):
         in_a_batch(Pipeline().rotate(90).resize(scale=0.5), f"b{name}", name)
         with Image.open(f"b{name}") as result:
             assert_allclose([*map(float, result.info["dpi"])], expected, atol=0.02)
+
+
+def test_only_counts_that_are_stored_must_fit_their_bits():
+    counts = np.ma.masked_equal(np.array([[65535, 7]], np.uint16), 65535)
+    megimg.write("out.tif", counts, metadata=megimg.Metadata(full_scale=4095))
+    assert (megimg.info("out.tif").bits, megimg.read("out.tif").tolist()) == (12, [[None, 7]])
+    with pytest.warns(ImageFileWarning, match="16-bit"):
+        megimg.write("out.tif", counts, metadata=megimg.Metadata(full_scale=4095, nodata=65535))
+    assert megimg.read("out.tif").tolist() == [[65535, 7]]
+
+
+def test_xml_that_is_nested_too_deeply_is_left_out():
+    xml = "<OME><Image><Pixels>" + "<a>" * 3000 + "</a>" * 3000 + "</Pixels></Image></OME>"
+    tifffile.imwrite("in.tif", STACK[0, 0, 0], description=xml, metadata=None)
+    assert megimg.info("in.tif").axes is None
+    assert "OME description was left out" in in_a_batch(BIN)
+
+
+def test_imagejs_ranges_in_several_lists():
+    extras = b"JIJIgnar\2\0\0\0" + np.arange(4.0, dtype="<f8").tobytes()
+    tags = [(50839, "B", len(extras), extras), (50838, "I", 3, (12, 16, 16))]
+    tifffile.imwrite("in.tif", STACK[0, 0], imagej=True, extratags=tags)
+    assert not in_a_batch(Pipeline())
+    with tifffile.TiffFile("out.tif") as file:
+        assert file.imagej_metadata["Ranges"] == (0, 1, 2, 3)
+
+
+def test_stripping_removes_the_samples_name():
+    save_ome(Name="Patient 7")
+    in_a_batch(Pipeline(), strip=True)
+    with tifffile.TiffFile("out.tif") as file:
+        assert ("Patient" in file.ome_metadata, "DAPI" in file.ome_metadata) == (False, True)
+
+
+def test_a_specimens_border_is_dark():
+    save_ome()
+    in_a_batch(Pipeline().rotate(30, border_value="auto"))
+    assert not tifffile.imread("out.tif")[..., 0, 0].any()
+
+
+def test_a_kymographs_units_follow_its_axes():
+    facts = {"unit": "um", "yunit": "sec"}
+    tifffile.imwrite("in.tif", STACK[0, 0, 0], imagej=True, resolution=(4, 2), metadata=facts)
+    assert megimg.info("in.tif").pixel_size is None
+    assert not in_a_batch(Pipeline().rotate(90))
+    with tifffile.TiffFile("out.tif") as file:
+        units = [file.imagej_metadata[key] for key in ("unit", "yunit")]
+        assert (units, file.pages[0].resolution) == (["sec", "um"], (2, 4))
+    assert "units were left out" in in_a_batch(Pipeline().rotate(30))
+    with tifffile.TiffFile("out.tif") as file:
+        assert not file.imagej_metadata.keys() & {"unit", "yunit"}
+
+
+@both_ways
+def test_a_calibration_of_72_dpi_is_not_nominal(run):
+    stated = {"resolution": (72, 72), "resolutionunit": "inch", "metadata": {"unit": "inch"}}
+    tifffile.imwrite("in.tif", STACK[0, 0], imagej=True, **stated)
+    run(BIN)
+    assert_allclose(megimg.info("out.tif").pixel_size, 2 / 72)
+
+
+@both_ways
+def test_a_sum_keeps_its_polarity(run):
+    tifffile.imwrite("in.tif", STACK[0, 0, 0], photometric="miniswhite")
+    run(BIN)
+    assert megimg.info("out.tif").metadata.white_is_zero

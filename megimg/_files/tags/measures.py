@@ -67,7 +67,8 @@ def pixel_size_after(size: Pair, matrix: Matrices | None) -> Pair | None:
     if (matrix := affine(matrix)) is None:
         return None
     (a, b), (c, d) = matrix[:2, :2].tolist()
-    return math.hypot(b * size[1], d * size[0]), math.hypot(a * size[1], c * size[0])
+    sides = math.hypot(b * size[1], d * size[0]), math.hypot(a * size[1], c * size[0])
+    return sides if all(0 < side < math.inf for side in sides) else None
 
 
 def resolution_after(resolution: Pair, matrix: Matrices | None) -> Pair | None:
@@ -103,6 +104,10 @@ class Measures(NamedTuple):
     is_stripped: bool = False
     checksum: int | None = None
     """Of the pixels that `read` gave, by which `write` can tell whether statistics still hold."""
+
+    @property
+    def is_of_microscope(self) -> bool:
+        return self.stack is not None and self.stack.dialect != "tifffile"
 
     @property
     def names(self) -> list[str]:
