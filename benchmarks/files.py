@@ -16,6 +16,7 @@ import numpy as np
 from startup import race
 
 import megimg
+from megimg._files import icc
 
 PHOTOS = Path(__file__).resolve().parents[2] / "shared" / "images" / "photos"
 
@@ -74,12 +75,14 @@ def script(code: str, jobs: int) -> list[str]:
     return [sys.executable, "-c", START + code, str(jobs)]
 
 
-def fill(folder: Path, photos: list[Path], count: int) -> None:
+def fill(folder: Path, photos: list[Path], count: int, profile: bytes = b"") -> None:
     for name in "in", "out":
         shutil.rmtree(folder / name, ignore_errors=True)
         (folder / name).mkdir()
     for index, photo in enumerate(islice(cycle(photos), count)):
-        shutil.copy(photo, folder / "in" / f"{index:05}.jpg")
+        data, body = photo.read_bytes(), b"ICC_PROFILE\0\1\1" + profile
+        segment = b"\xff\xe2" + (len(body) + 2).to_bytes(2) + body if profile else b""
+        (folder / "in" / f"{index:05}.jpg").write_bytes(data[:2] + segment + data[2:])
 
 
 def report(title: str, times: dict[str, list[float]]) -> None:
@@ -90,14 +93,14 @@ def report(title: str, times: dict[str, list[float]]) -> None:
         print(f"  {name:24}{median(runs) / 1e3:6.2f} s  {peer / median(runs):5.2f}x")
 
 
-def thumbnails(folder: Path, jobs: int, rounds: int) -> None:
+def thumbnails(title: str, folder: Path, jobs: int, rounds: int) -> None:
     command = [str(Path(sys.executable).with_name("megimg")), "resize", "in", "-o", "out/"]
     command += ["--fit", "400x400", "--quality", "85", "--jobs", str(jobs)]
     lines = {"pyvips": script(PYVIPS, jobs), "megimg": command}
     # Each run gets an empty folder: some file systems flush a file that replaces another.
     afresh = ["sh", "-c", 'mv out "$(mktemp -d old.XXXXXX)" && mkdir out && exec "$@"', "sh"]
     lines = {name: afresh + line for name, line in lines.items()}
-    report("Thumbnails", race(lines, folder, rounds))
+    report(title, race(lines, folder, rounds))
 
 
 def batches(folder: Path, jobs: int, rounds: int) -> None:
@@ -134,9 +137,10 @@ def main() -> None:
     print(f"{options.count} photographs on {options.jobs} threads")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        fill(folder, photos, options.count)
-        if options.only != "batch":
-            thumbnails(folder, options.jobs, options.rounds)
+        for title, profile in ("Thumbnails, with a profile", icc.adobe_rgb()), ("Thumbnails", b""):
+            fill(folder, photos, options.count, profile)
+            if options.only != "batch":
+                thumbnails(title, folder, options.jobs, options.rounds)
         if options.only != "thumbnails":
             batches(folder, options.jobs, options.rounds)
             fill(folder, photos, len(photos))

@@ -34,7 +34,7 @@ def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
     from megimg._files.formats import promised_format
     from megimg._files.streams import open_input, text_of
 
-    from .runner import EXIT_SOME_FAILED, usage_errors, without_library_warnings
+    from .failures import EXIT_SOME_FAILED, usage_errors, without_library_warnings
 
     startup.end()
     with usage_errors():

@@ -2,7 +2,6 @@
 
 import signal
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -15,33 +14,14 @@ from megimg._batch.job import FileOptions
 from megimg._batch.stages import Work
 from megimg._batch.workers import Workers
 from megimg._files.encoding import Encoding
-from megimg._files.errors import ImageFileError, printable
+from megimg._files.errors import ImageFileError
 from megimg._files.formats import output_format_named
 from megimg._pipeline.pipeline import Pipeline
 from megimg._recipes.recipe import Recipe
 
+from .failures import EXIT_SOME_FAILED, usage_errors, without_library_warnings
 from .file_options import Files
 from .messages import Messages
-
-EXIT_SOME_FAILED = 1
-
-
-@contextmanager
-def usage_errors() -> Iterator[None]:
-    """Report the library's refusal of an argument as bad usage."""
-    try:
-        yield
-    except ValueError as error:
-        raise click.UsageError(printable(str(error)), click.get_current_context()) from error
-
-
-@contextmanager
-def without_library_warnings() -> Iterator[None]:
-    """Pillow and NumPy remark on odd headers without naming the file; a loss comes as a notice."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=r"PIL\.")
-        warnings.filterwarnings("ignore", message=".*required additional header parsing")
-        yield
 
 
 def run_and_report(recipe: Recipe, files: Files) -> None:

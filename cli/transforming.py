@@ -36,7 +36,8 @@ def transforming_command(
     """A command that runs steps over files. `build` takes `options` and `background`."""
 
     def run(**arguments: Any) -> None:
-        from .runner import run_and_report, usage_errors
+        from .failures import usage_errors
+        from .runner import run_and_report
 
         files = Files(**{field.name: arguments.pop(field.name) for field in fields(Files)})
         with usage_errors():

@@ -29,6 +29,7 @@ def record(*, kw_only: bool = False) -> Callable[[Class], Class]:
                 setattr(cls, name, method)
         members = fields(dataclass(init=False, repr=False, eq=False, kw_only=kw_only)(cls))
         cls._names = dict.fromkeys(member.name for member in members).keys()
+        cls._compared = [member.name for member in members if member.compare]
         cls._defaults = {m.name: m.default for m in members if m.default is not MISSING}
         cls._positional = [member.name for member in members if not member.kw_only]
         return cls
@@ -48,7 +49,7 @@ def _init(self: Any, /, *args: object, **keywords: object) -> None:
 
 
 def _values(self: Any) -> tuple[object, ...]:
-    return tuple([getattr(self, name) for name in self._names])
+    return tuple([getattr(self, name) for name in self._compared])
 
 
 def _eq(self: object, other: object) -> Any:

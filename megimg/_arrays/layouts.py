@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from .._options import LAYOUT_NAMES
 from .checks import choice
 
 Shape = tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class Layout:
     """Channel c of a pixel is lane c % lanes of group c // lanes."""
 
-    name: str
-    rank: int
-    axes: tuple[int, ...]  # where batch, group, height, width and lanes are; -1 where absent
-    y_axis: int
-    x_axis: int
-    block: int | None  # the lanes of a blocked layout
+    __slots__ = ("axes", "block", "name", "rank", "x_axis", "y_axis")
+
+    def __init__(self, name: str, order: str, block: int | None = None) -> None:
+        """`order` has a letter for each axis: batch, group, y, x or lanes."""
+        self.name, self.rank = name, len(order)
+        self.axes = tuple(order.find(letter) for letter in "bgyxl")  # -1 where one is absent
+        self.y_axis, self.x_axis = order.index("y"), order.index("x")
+        self.block = block  # the lanes of a blocked layout
 
     def extents(self, shape: Shape) -> Shape:
         """(batch, groups, height, width, lanes) of an array of this shape."""
@@ -36,31 +35,26 @@ class Layout:
         return tuple(sides)
 
 
-def _layout(name: str, order: str, block: int | None = None) -> Layout:
-    axes = tuple(order.find(letter) for letter in "bgyxl")
-    return Layout(name, len(order), axes, order.index("y"), order.index("x"), block)
-
-
 LAYOUTS = {
     layout.name: layout
     for layout in (
-        _layout("HW", "yx"),
-        _layout("HWC", "yxl"),
-        _layout("CHW", "gyx"),
-        _layout("NHW", "byx"),
-        _layout("NHWC", "byxl"),
-        _layout("NCHW", "bgyx"),
-        _layout("NCHW4", "bgyxl", 4),
-        _layout("NCHW44", "bgyxl", 4),
-        _layout("NCHW88", "bgyxl", 8),
-        _layout("NCHW32", "bgyxl", 32),
-        _layout("NCHW64", "bgyxl", 64),
-        _layout("CHWN4", "gyxbl", 4),
-        _layout("NHWCD4", "bygxl", 4),
+        Layout("HW", "yx"),
+        Layout("HWC", "yxl"),
+        Layout("CHW", "gyx"),
+        Layout("NHW", "byx"),
+        Layout("NHWC", "byxl"),
+        Layout("NCHW", "bgyx"),
+        Layout("NCHW4", "bgyxl", 4),
+        Layout("NCHW44", "bgyxl", 4),
+        Layout("NCHW88", "bgyxl", 8),
+        Layout("NCHW32", "bgyxl", 32),
+        Layout("NCHW64", "bgyxl", 64),
+        Layout("CHWN4", "gyxbl", 4),
+        Layout("NHWCD4", "bygxl", 4),
     )
 }
 # What View.planes gives.
-PLANES = _layout("planes", "bgyxl")
+PLANES = Layout("planes", "bgyxl")
 
 
 def named_layout(shape: Shape, name: object) -> Layout:

@@ -123,6 +123,12 @@ def traced(array: Array, trace: Trace | None) -> Array:
     return result
 
 
+def set_trace(image: Any, trace: Trace | None) -> None:
+    """For an array that has been given other values. A plain one cannot hold a trace."""
+    if trace_of(image) is not None:
+        image._trace = trace
+
+
 def trace_of(image: object) -> Trace | None:
     if isinstance(image, np.ndarray) and hasattr(image, "mask"):
         image = image.data

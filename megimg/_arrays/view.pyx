@@ -21,7 +21,7 @@ from .limits import MAX_SIDE
 from .missing import held, mask_of, masked_like
 from .quantized import NIBBLE_KINDS, STORAGE, Quantized
 from .spec import ImageSpec
-from .traces import trace_of, traced
+from .traces import set_trace, trace_of, traced
 
 cdef object ndarray = np.ndarray, empty = np.empty, HW = LAYOUTS["HW"], HWC = LAYOUTS["HWC"]
 cdef object CHWN4 = LAYOUTS["CHWN4"], BYTES = np.dtype(np.uint8)
@@ -217,21 +217,32 @@ def finish(View src not None, View dst not None, plan):
     out, array, quantized = dst.origin, dst.array, (<tuple>spec)[3]
     if quantized is not None:
         clamp(dst, spec)
+    if out is None and quantized is not None:
+        return Quantized(array, *quantized)
+    if out is None and (src.origin is src.array or src.origin is None):
+        return array
+    trace = trace_of(src.origin)
+    if trace is not None:
+        trace = trace.after(plan.source, spec, plan.matrix, plan.units)
     if out is not None:
         target = out.data if isinstance(out, Quantized) else np.asarray(out)
         if target is not array:
             target[...] = array
-        if dst.mask is None:
-            return out
-        if isinstance(out, np.ma.MaskedArray):
-            out.mask = dst.mask.array.view(bool)
+        if target is not out:
+            _describe_out(out, dst, trace, plan.draws_over)
+        if dst.mask is None or isinstance(out, np.ma.MaskedArray):
             return out
         array = target
-    if quantized is not None:
-        return Quantized(array, *quantized)
-    if src.origin is src.array or src.origin is None:
-        return array
-    trace = trace_of(src.origin)
     if trace is not None:
-        array = traced(array, trace.after(plan.source, spec, plan.matrix, plan.units))
+        array = traced(array, trace)
     return array if dst.mask is None else masked_like(src.origin, array, dst.mask.array)
+
+
+cdef _describe_out(out, View dst, trace, bint was_drawn_over):
+    """What a subclass of ndarray says of its old values must now be true of the new ones."""
+    if hasattr(out, "mask") and dst.mask is not None:
+        out.mask = dst.mask.array.view(bool)
+    elif hasattr(out, "mask") and not was_drawn_over:
+        out.mask = False
+    if not was_drawn_over:
+        set_trace(out, trace)

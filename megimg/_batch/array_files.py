@@ -14,13 +14,13 @@ from .._files.encode import alike_or_first, note_measures_lost
 from .._files.errors import Notify
 from .._files.metadata import Metadata
 from .._files.picture import Picture
-from .._files.writing import as_frames
-from .._ops.layout import convert_layout
 from .._options import LayoutName, spelled
 
 
 def array_of(frames: Sequence[Picture], layout: LayoutName | None, notify: Notify) -> Array:
     """The values of pictures in `layout`: by default HW or HWC, as `read` gives them."""
+    from .._ops.layout import convert_layout  # Most batches have no array, and load neither.
+
     first, *rest = alike_or_first(frames, notify)
     if first.metadata.icc_profile is not None:
         notify("a .npy file holds no colour profile, so the values were stored without theirs")
@@ -36,6 +36,8 @@ def array_of(frames: Sequence[Picture], layout: LayoutName | None, notify: Notif
 
 def frames_of(array: Array, spec: ImageSpec, metadata: Metadata) -> list[Picture]:
     """The pictures that an array shows. Raises `OSError` if it shows none."""
+    from .._files.writing import as_frames
+
     try:
         return as_frames(array, cast(LayoutName, spec.layout.name), metadata)
     except (TypeError, ValueError) as error:

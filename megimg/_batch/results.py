@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from .._records import record
+
 Status = Literal["written", "skipped", "failed", "planned"]
 
 
@@ -36,7 +38,7 @@ class FileResult:
     error: str | None = None
 
 
-@dataclass(frozen=True, repr=False)
+@record()
 class BatchReport:
     """What `run_batch` returns.
 

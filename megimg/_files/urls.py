@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 # Two letters or more, so that a Windows drive is no scheme. fsspec chains schemes with "::".
-_SCHEME = re.compile(r"([a-z][a-z0-9+.-]+::)*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_SCHEME = r"(?i)([a-z][a-z0-9+.-]+::)*[a-z][a-z0-9+.-]+://"
 # One slash is what is left of an address that has been taken for a path.
 _WEB = r"(?i:https?|ftps?)://?+"
 # Each has what stays, and then what may be secret. A user's name may itself be a token on the web,
@@ -23,7 +23,7 @@ _SECRETS = (
 
 
 def is_url(text: object) -> bool:
-    return isinstance(text, str) and _SCHEME.match(text) is not None
+    return isinstance(text, str) and "://" in text and re.match(_SCHEME, text) is not None
 
 
 def without_secrets(url: str) -> str:

@@ -22,7 +22,6 @@ from .._ops.declaration import Step
 from .._ops.registry import declared
 from .._options import LayoutName, ReadMode
 from .._records import record
-from .loading import Reading, load
 from .methods import StepMethods
 
 
@@ -119,6 +118,8 @@ class Pipeline(StepMethods):
         ValueError
             For the first that the steps do not suit, or that ends unlike the first of all.
         """
+        from .loading import Reading, load  # which a command does not need
+
         reading = Reading.checked(
             mode, frame, orient, background, value_range, max_pixels, full_decode
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -11,14 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .definition import Kind
-from .typed_tables import Rows, Table, parse_table
 
 if TYPE_CHECKING:
     from .._arrays.images import Array
+    from .typed_tables import Rows
 
-_AFFINE = Table(3, (2, 3), "2 rows of 3 numbers, such as '1 0 20; 0 1 -10'")
-_PERSPECTIVE = Table(3, (3,), "3 rows of 3 numbers, such as '1 0 0; 0 1 0; 0.001 0 1'")
-_CORNERS = Table(2, (4,), "4 points, x first, such as '80,40 610,65 590,820 30,790'")
+# The fields of a `Table`, whose parser is loaded only by the commands that take one.
+_Table = tuple[int, tuple[int, ...], str]
+_AFFINE = 3, (2, 3), "2 rows of 3 numbers, such as '1 0 20; 0 1 -10'"
+_PERSPECTIVE = 3, (3,), "3 rows of 3 numbers, such as '1 0 0; 0 1 0; 0.001 0 1'"
+_CORNERS = 2, (4,), "4 points, x first, such as '80,40 610,65 590,820 30,790'"
 
 # No numbers at all, or a suffix.
 _FILE_NAME = re.compile(r"\D+|.*[\w-]\.[A-Za-z]{2,4}")
@@ -69,6 +70,8 @@ def _located(text: str, folder: str) -> str:
 @contextmanager
 def _blamed_on(text: str) -> Iterator[None]:
     """Report a failure as a bad option value, naming the file if `text` is one."""
+    import csv
+
     from .._files.errors import printable
 
     try:
@@ -81,7 +84,7 @@ def _blamed_on(text: str) -> Iterator[None]:
         raise ValueError(printable(f"{source}{error}")) from error
 
 
-def _matrix(text: str, table: Table) -> Rows:
+def _matrix(text: str, table: _Table) -> Rows:
     from ..matrices import invert
 
     rows = _rows(text, table)
@@ -89,7 +92,10 @@ def _matrix(text: str, table: Table) -> Rows:
     return rows
 
 
-def _rows(text: str, table: Table) -> Rows:
+def _rows(text: str, wanted: _Table) -> Rows:
+    from .typed_tables import Table, parse_table
+
+    table = Table(*wanted)
     if text.lower().endswith(".npy"):
         array = _load_array(text).squeeze()
         if array.ndim not in (1, 2) or array.size > table.columns * max(table.row_counts):

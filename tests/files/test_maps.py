@@ -430,3 +430,11 @@ def test_the_border_of_heights_without_no_data_is_not_a_peak(dtype, border):
     save(np.full((64, 90), 100, dtype))
     in_a_batch(Pipeline().rotate(30, border_value="auto"))
     assert tifffile.imread("out.tif")[0, 0] == border
+
+
+def test_out_gets_the_results_place_and_mask():
+    save(spot())
+    assert not through_arrays(lambda a: megimg.flip(a, vertical=True, out=a.copy()))
+    with rasterio.open("out.tif") as after:
+        assert after.transform.e == 20
+    assert megimg.flip(np.ones((1, 2)), out=np.ma.masked_all((1, 2))).tolist() == [[1, 1]]
