@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from .._records import record
 
 Status = Literal["written", "skipped", "failed", "planned"]
 
@@ -38,7 +37,7 @@ class FileResult:
     error: str | None = None
 
 
-@record()
+@dataclass(frozen=True)
 class BatchReport:
     """What `run_batch` returns.
 

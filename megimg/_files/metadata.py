@@ -1,12 +1,11 @@
 """What a file says about its pixels, and how that follows them as they change."""
 
-from dataclasses import field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
 from .._arrays.matrix import Matrices
 from .._arrays.spec import Units
-from .._records import record
 from .errors import Notify
 from .tags import coordinates, exif, iptc, xmp
 from .tags.measures import Measures, affine, resolution_after
@@ -19,7 +18,7 @@ Size = tuple[int, int]
 Text = tuple[tuple[str, str], ...]
 
 
-@record()
+@dataclass(frozen=True)
 class Metadata:
     """What accompanies an image in its file. `read` returns one and `write` takes one.
 

@@ -6,8 +6,7 @@ import os
 from .._machine import allowed_cores, loaded_libgomps, unpinned, was_forked
 
 # No hook of ours saw such a fork, so another library's team may have been lost in it.
-FORKED_BEFORE_LOADING = was_forked()
-_may_have_lost_team = FORKED_BEFORE_LOADING and bool(loaded_libgomps())
+_may_have_lost_team = was_forked() and bool(loaded_libgomps())
 
 # An idle libgomp worker spins for 300,000 rounds, and two processes on two cores then wait
 # milliseconds for each other. This count, some tens of microseconds, still bridges the gap

@@ -10,8 +10,8 @@ from contextvars import ContextVar
 
 from .._arrays.checks import integer, wrong
 from .._arrays.limits import MAX_THREADS
-from .._machine import unpinned, usable_cores
-from .openmp import FORKED_BEFORE_LOADING, OPENMP, tasks
+from .._machine import unpinned, usable_cores, was_forked
+from .openmp import OPENMP, tasks
 
 
 def _from_environment() -> int | None:
@@ -46,7 +46,7 @@ def _note_fork() -> None:
 
 _cores = min(usable_cores(), MAX_THREADS)
 tasks.share_out(_cores)
-_forked = FORKED_BEFORE_LOADING
+_forked = was_forked()
 _openmp_setting = _from_openmp_variable()
 _process_setting = _from_environment()
 _context_setting: ContextVar[int | None] = ContextVar("megimg_num_threads", default=None)
