@@ -20,6 +20,8 @@ _HOMES = {
     "_files.metadata": ["Metadata"],
     "_files.reading": ["read"],
     "_files.writing": ["write"],
+    "_ops.content": ["content_box", "trim"],
+    "_ops.histogram": ["histogram"],
     "_pipeline.pipeline": ["Pipeline"],
     "_runtime.info": ["RuntimeInfo", "runtime_info"],
     "_runtime.threads": ["get_num_threads", "num_threads", "set_num_threads"],

@@ -18,23 +18,44 @@ if TYPE_CHECKING:
     from ._files.metadata import Metadata as Metadata
     from ._files.reading import read as read
     from ._files.writing import write as write
+    from ._ops.content import content_box as content_box
+    from ._ops.content import trim as trim
     from ._ops.expand import repeat as repeat
     from ._ops.expand import tile as tile
     from ._ops.functions import adaptive_pool as adaptive_pool
+    from ._ops.functions import adjust as adjust
+    from ._ops.functions import autocontrast as autocontrast
+    from ._ops.functions import blend as blend
     from ._ops.functions import box_blur as box_blur
+    from ._ops.functions import closing as closing
+    from ._ops.functions import composite as composite
+    from ._ops.functions import convert_dtype as convert_dtype
+    from ._ops.functions import correlate as correlate
     from ._ops.functions import crop as crop
     from ._ops.functions import cvt_color as cvt_color
+    from ._ops.functions import dilate as dilate
+    from ._ops.functions import equalize as equalize
+    from ._ops.functions import erode as erode
     from ._ops.functions import flip as flip
     from ._ops.functions import gaussian_blur as gaussian_blur
+    from ._ops.functions import invert as invert
+    from ._ops.functions import lut as lut
+    from ._ops.functions import median_blur as median_blur
     from ._ops.functions import normalize as normalize
+    from ._ops.functions import opening as opening
     from ._ops.functions import pad as pad
     from ._ops.functions import pool as pool
+    from ._ops.functions import posterize as posterize
     from ._ops.functions import rectify as rectify
     from ._ops.functions import remap as remap
     from ._ops.functions import resize as resize
     from ._ops.functions import rotate as rotate
+    from ._ops.functions import sharpen as sharpen
+    from ._ops.functions import solarize as solarize
+    from ._ops.functions import threshold as threshold
     from ._ops.functions import warp_affine as warp_affine
     from ._ops.functions import warp_perspective as warp_perspective
+    from ._ops.histogram import histogram as histogram
     from ._ops.layout import convert_layout as convert_layout
     from ._pipeline.pipeline import Pipeline as Pipeline
     from ._runtime.info import RuntimeInfo as RuntimeInfo
@@ -54,20 +75,37 @@ __all__ = [
     "Quantized",
     "RuntimeInfo",
     "adaptive_pool",
+    "adjust",
+    "autocontrast",
+    "blend",
     "box_blur",
+    "closing",
+    "composite",
+    "content_box",
+    "convert_dtype",
     "convert_layout",
+    "correlate",
     "crop",
     "cvt_color",
+    "dilate",
+    "equalize",
+    "erode",
     "flip",
     "gaussian_blur",
     "get_num_threads",
     "grad",
+    "histogram",
     "info",
+    "invert",
+    "lut",
     "matrices",
+    "median_blur",
     "normalize",
     "num_threads",
+    "opening",
     "pad",
     "pool",
+    "posterize",
     "read",
     "rectify",
     "remap",
@@ -77,7 +115,11 @@ __all__ = [
     "run_batch",
     "runtime_info",
     "set_num_threads",
+    "sharpen",
+    "solarize",
+    "threshold",
     "tile",
+    "trim",
     "typing",
     "warp_affine",
     "warp_perspective",
@@ -86,20 +128,38 @@ __all__ = [
 
 HOMES = {
     "adaptive_pool": "_ops.functions",
+    "adjust": "_ops.functions",
+    "autocontrast": "_ops.functions",
+    "blend": "_ops.functions",
     "box_blur": "_ops.functions",
+    "closing": "_ops.functions",
+    "composite": "_ops.functions",
+    "convert_dtype": "_ops.functions",
     "convert_layout": "_ops.layout",
+    "correlate": "_ops.functions",
     "crop": "_ops.functions",
     "cvt_color": "_ops.functions",
+    "dilate": "_ops.functions",
+    "equalize": "_ops.functions",
+    "erode": "_ops.functions",
     "flip": "_ops.functions",
     "gaussian_blur": "_ops.functions",
+    "invert": "_ops.functions",
+    "lut": "_ops.functions",
+    "median_blur": "_ops.functions",
     "normalize": "_ops.functions",
+    "opening": "_ops.functions",
     "pad": "_ops.functions",
     "pool": "_ops.functions",
+    "posterize": "_ops.functions",
     "rectify": "_ops.functions",
     "remap": "_ops.functions",
     "repeat": "_ops.expand",
     "resize": "_ops.functions",
     "rotate": "_ops.functions",
+    "sharpen": "_ops.functions",
+    "solarize": "_ops.functions",
+    "threshold": "_ops.functions",
     "tile": "_ops.expand",
     "warp_affine": "_ops.functions",
     "warp_perspective": "_ops.functions",
@@ -114,6 +174,9 @@ HOMES = {
     "Metadata": "_files.metadata",
     "read": "_files.reading",
     "write": "_files.writing",
+    "content_box": "_ops.content",
+    "trim": "_ops.content",
+    "histogram": "_ops.histogram",
     "Pipeline": "_pipeline.pipeline",
     "RuntimeInfo": "_runtime.info",
     "runtime_info": "_runtime.info",

@@ -42,6 +42,11 @@ WINDOW_KINDS: tuple[WindowKind, ...] = get_args(WindowKind)
 ReadMode = Literal["stored", "L", "RGB", "RGBA", "index"]
 READ_MODES: tuple[ReadMode, ...] = get_args(ReadMode)
 
+ANCHORS = (
+    "top-left", "top", "top-right", "left", "center", "right",
+    "bottom-left", "bottom", "bottom-right",
+)  # fmt: skip
+
 IN_SHELL: ContextVar[bool] = ContextVar("megimg_in_shell", default=False)
 """Whether messages are for the user of a command, and not of a Python function."""
 

@@ -15,7 +15,7 @@ array([[2., 2.]])"""
 
 from collections.abc import Sequence
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from ._arrays.checks import FloatPair, IntPair
 from ._arrays.images import Array, Image
@@ -36,6 +36,7 @@ from ._options import (
 __all__ = [
     "adaptive_pool",
     "box_blur",
+    "correlate",
     "crop",
     "cvt_color",
     "flip",
@@ -47,6 +48,7 @@ __all__ = [
     "repeat",
     "resize",
     "rotate",
+    "sharpen",
     "tile",
     "warp_affine",
     "warp_perspective",
@@ -82,6 +84,35 @@ def box_blur(
     """The gradient of `megimg.box_blur`."""
     return gradient(
         "box_blur", grad_output, image, layout, wrt, ksize, nodata, border, border_value
+    )
+
+
+def correlate(
+    grad_output: ArrayLike,
+    image: Image,
+    kernel: ArrayLike,
+    *,
+    dtype: DTypeLike | None = None,
+    premultiply: bool = False,
+    nodata: float | None = None,
+    border: BlurBorder | None = None,
+    border_value: BorderValue | None = None,
+    layout: LayoutName | None = None,
+    wrt: Wrt = "image",
+) -> Gradients:
+    """The gradient of `megimg.correlate`."""
+    return gradient(
+        "correlate",
+        grad_output,
+        image,
+        layout,
+        wrt,
+        kernel,
+        dtype,
+        premultiply,
+        nodata,
+        border,
+        border_value,
     )
 
 
@@ -295,6 +326,24 @@ def rotate(
         nodata,
         border,
         border_value,
+    )
+
+
+def sharpen(
+    grad_output: ArrayLike,
+    image: Image,
+    sigma: Sigma = 1.0,
+    *,
+    amount: float = 1.0,
+    threshold: float = 0,
+    premultiply: bool = False,
+    nodata: float | None = None,
+    layout: LayoutName | None = None,
+    wrt: Wrt = "image",
+) -> Gradients:
+    """The gradient of `megimg.sharpen`."""
+    return gradient(
+        "sharpen", grad_output, image, layout, wrt, sigma, amount, threshold, premultiply, nodata
     )
 
 

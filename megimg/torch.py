@@ -11,6 +11,7 @@ from ._torch.operators import on_tensors as _on_tensors
 __all__ = [
     "adaptive_pool",
     "box_blur",
+    "correlate",
     "crop",
     "cvt_color",
     "flip",
@@ -22,6 +23,7 @@ __all__ = [
     "repeat",
     "resize",
     "rotate",
+    "sharpen",
     "tile",
     "warp_affine",
     "warp_perspective",
@@ -29,6 +31,7 @@ __all__ = [
 
 adaptive_pool = _on_tensors(_arrays.adaptive_pool)
 box_blur = _on_tensors(_arrays.box_blur)
+correlate = _on_tensors(_arrays.correlate)
 crop = _on_tensors(_arrays.crop)
 cvt_color = _on_tensors(_arrays.cvt_color)
 flip = _on_tensors(_arrays.flip)
@@ -40,6 +43,7 @@ remap = _on_tensors(_arrays.remap)
 repeat = _on_tensors(_arrays.repeat)
 resize = _on_tensors(_arrays.resize)
 rotate = _on_tensors(_arrays.rotate)
+sharpen = _on_tensors(_arrays.sharpen)
 tile = _on_tensors(_arrays.tile)
 warp_affine = _on_tensors(_arrays.warp_affine)
 warp_perspective = _on_tensors(_arrays.warp_perspective)

@@ -16,12 +16,14 @@ from pathlib import Path
 import megimg
 from megimg._ops.declaration import REQUIRED, Op
 from megimg._ops.registry import MODULES, declared
-from megimg._recipes import geometry_values, values
+from megimg._recipes import array_values, geometry_values, values
 
 PACKAGE = Path(megimg.__file__).parent
 STEPS = [declared(name) for name in MODULES]
 OPS = sorted((step for step in STEPS if issubclass(step, Op)), key=lambda op: op.name)
 DIFFERENTIABLE = [op for op in OPS if op.has_gradient]
+
+SHELL_KINDS = vars(values) | vars(geometry_values) | vars(array_values)
 
 # Where generated code finds a name. The first that has it is taken.
 HOMES = [
@@ -34,14 +36,15 @@ HOMES = [
     "._recipes.definition",
     "._recipes.values",
     "._recipes.geometry_values",
+    "._recipes.array_values",
 ]
 OUTSIDE = {
     "Sequence": "from collections.abc import Sequence",
     "Self": "from typing import Self",
     "ArrayLike": "from numpy.typing import ArrayLike",
+    "DTypeLike": "from numpy.typing import DTypeLike",
 }
 
-IMAGE_HELP = "image : array_like or Quantized\n    One image or a batch.\n"
 LAYOUT_AND_OUT_HELP = """layout : str, optional
     The meaning of the axes, such as "NCHW". It is needed unless they are HW or HWC.
 out : ndarray, optional
@@ -85,7 +88,10 @@ def docstring(step, in_step):
     text = "".join(
         f"{textwrap.fill(part, 88)}\n\n" for part in inspect.cleandoc(step.__doc__).split("\n\n")
     )
-    text += "Parameters\n----------\n" + IMAGE_HELP * (not in_step)
+    text += "Parameters\n----------\n" if step.arguments or not in_step else ""
+    if not in_step:
+        quantized = " or Quantized" * (step.keeps_quantization or step.has_gradient)
+        text += f"{step.image_name} : array_like{quantized}\n    One image or a batch.\n"
     for name, argument in step.arguments.items():
         words = f"{argument.help} {kind_of(argument, in_step).form}"
         text += f"{name}\n{textwrap.indent(textwrap.fill(words, 84), '    ')}\n"
@@ -103,12 +109,13 @@ def function(op):
     if not op.keeps_quantization:
         decorator, result, out = "", "Array", "Array"
     last = "layout: LayoutName | None = None", f"out: {out} | None = None"
-    call = f"call({op.name!r}, image, layout, out, {', '.join(op.arguments)})"
+    call = f"call({op.name!r}, {op.image_name}, layout, out, {', '.join(op.arguments)})"
     body = (
         f"return {call}" if op.keeps_quantization else f"result: Array = {call}\n    return result"
     )
     return (
-        f"{decorator}\ndef {op.name}(image: Image, {parameters(op, last=last)}) -> {result}:\n"
+        f"{decorator}\ndef {op.name}({op.image_name}: Image, {parameters(op, last=last)})"
+        f" -> {result}:\n"
         f"{docstring(op, in_step=False)}\n    {body}\n"
     )
 
@@ -143,7 +150,7 @@ def option(name, argument):
     help = argument.shell.help or argument.help
     if kind is None:
         return f"Option({'no-' * default + flag!r}, None, {help!r}, {name!r}, {default})"
-    help = f"{help} {eval(kind, vars(values) | vars(geometry_values)).form}".strip()
+    help = f"{help} {eval(kind, SHELL_KINDS).form}".strip()
     if default is REQUIRED:
         return f"Option({flag!r}, {kind}, {help!r}, {name!r}, required=True)"
     help += "" if default is None else f"  [default: {default}]"
@@ -160,7 +167,8 @@ def command(step):
     shown = [option(*item) for item in step.options.items() if not item[1].shell.is_hidden]
     fixed = {name: shell_default(a) for name, a in step.options.items() if a.shell.is_hidden}
     name = step.command_name or step.name.replace("_", "-")
-    return f"Command({name!r}, {step.name!r}, {help!r}, ({', '.join(shown)},), {fixed}),\n"
+    options = "".join(f"{option}," for option in shown)
+    return f"Command({name!r}, {step.name!r}, {help!r}, ({options}), {fixed}),\n"
 
 
 def imports(code, depth):

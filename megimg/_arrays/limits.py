@@ -7,6 +7,14 @@ MAX_SIDE = 2**26
 MAX_SIGMA = 10**6
 MAX_KSIZE = 8 * MAX_SIGMA + 1
 
+# Of a correlation's kernel or a footprint that is an array.
+MAX_TAPS = 2**20
+# The side of a median's window, for uint8 and for other dtypes.
+MAX_BYTE_MEDIAN, MAX_MEDIAN = 4095, 511
+# Along each side, in local equalization.
+MAX_TILES = 256
+MAX_BINS = 2**24
+
 MAX_THREADS = 1024
 
 # In all the frames that are read from a file or written to one, unless `max_pixels` says more.

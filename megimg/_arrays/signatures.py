@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, Literal, ParamSpec, Protocol, cast, overload
 
+from numpy.typing import ArrayLike
+
 from .checks import IntPair
 from .images import Array, Image, PlainImage
 from .quantized import Quantized
@@ -15,6 +17,10 @@ Premultiply = bool | Literal["auto"]
 Sigma = float | Sequence[float | None]
 KernelSize = int | Sequence[int | None]
 Margins = IntPair | Sequence[IntPair]
+Footprint = IntPair | ArrayLike
+Level = float | Literal["otsu", "mean"]
+Position = Sequence[int] | str
+Weight = float | PlainImage
 PerChannel = float | Sequence[float] | Array
 
 

@@ -17,6 +17,7 @@ from .._plans.chain import Chain
 from .._plans.plan import Effect
 
 _MOST_CLASSES = 64  # A picture that has more colours than this is taken for a photograph.
+_ON_COLOURS = "cvt_color", "composite", "blend"
 _NEAREST = {"interpolation": "nearest_exact", "antialias": False, "align_corners": False}
 
 
@@ -29,7 +30,7 @@ def steps_for_numbers(
     is_measured = decoder.holds_numbers
     if format not in (TIFF, PNG) and not (format == NPY and is_measured):
         return steps
-    if any(step.name == "cvt_color" or _has_coloured_border(step) for step in steps):
+    if any(step.name in _ON_COLOURS or _has_coloured_border(step) for step in steps):
         return steps
     decoder.take_as_numbers()
     plan = _planned(decoder, steps)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-
 Status = Literal["written", "skipped", "failed", "planned"]
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from .._arrays.images import Array
 from .._arrays.limits import MAX_PIXELS, MAX_VALUES_PER_PIXEL
 from .._arrays.spec import ImageSpec
-from .._arrays.view import as_view, blank
+from .._arrays.view import View, as_view, blank
 from .._engine.pictures import metadata_after, spec_of, view_of
-from .._engine.planning import execute, plan_steps
+from .._engine.planning import execute, plan_steps, settled
 from .._files.encode import encode, foresee
 from .._files.encoding import Encoding
 from .._files.errors import Notify, file_errors
@@ -42,6 +42,8 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
         specs = [spec_of(frame) for frame in source]
     else:
         specs = [array_spec(source.shape, source.dtype, options.layout)]
+    if any(step.needs_pixels for step in steps):
+        steps = settled(steps, _as_seen(source, specs), is_saved=True)
     plans = [plan_steps(steps, spec, notify, is_saved=True) for spec in specs]
     first = plans[0].output
     with file_errors("write", job.target):
@@ -74,6 +76,17 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
     return Made((data,), *first.size, tuple(dict.fromkeys(notices)), has_location)
 
 
+def _as_seen(source: list[Picture] | Array, specs: list[ImageSpec]) -> list[tuple[View, ImageSpec]]:
+    """With the colours of a palette in place of its indices."""
+    if not isinstance(source, list):
+        return [(as_view(source, specs[0].layout.name), specs[0])]
+    shown = (
+        frame if frame.palette is None else Picture(frame.palette[frame.pixels[..., 0]], Metadata())
+        for frame in source
+    )
+    return [(view_of(frame), spec_of(frame)) for frame in shown]
+
+
 def _transformed(frame: Picture, plan: Chain, unreduced: Plan, notify: Notify) -> list[Picture]:
     metadata = metadata_after(frame.metadata, plan, unreduced, notify)
     if not plan.plans:
@@ -99,6 +112,11 @@ def plan_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
     """What `transform_file` would report, as far as the source's headers tell. It has no parts."""
     notices: list[str] = []
     plan, format = _planned(pipeline, job, options, notices.append)
+    notices += [
+        f"this size is without {s.name}, which needs its pixels"
+        for s in pipeline._steps
+        if s.needs_pixels
+    ]
     with file_errors("write", job.target):
         _check_size([plan.output], format, options)
     return Made((), *plan.output.size, tuple(dict.fromkeys(notices)))

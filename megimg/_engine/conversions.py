@@ -31,6 +31,14 @@ def _in_four_channels(picture: Picture, notify: Notify) -> Picture:
     return Picture(cvt_color(picture.pixels, "RGB2RGBA"), with_meaning(picture.metadata, "RGBA"))
 
 
+def _in_grey(picture: Picture, notify: Notify) -> Picture:
+    """Without its profile, which is one for colour."""
+    colours = np.ascontiguousarray(picture.colours)
+    luma = cvt_color(colours if colours.dtype.kind != "i" else colours.astype(float), "RGB2GRAY")
+    pixels = np.dstack([luma.astype(colours.dtype), picture.pixels[..., 3:]])
+    return Picture(pixels, replace(picture.metadata, icc_profile=None))
+
+
 _CONVERSIONS: dict[str, _Convert] = {
     "upright": numbers.upright,
     "no bands": convert.without_bands,
@@ -39,6 +47,7 @@ _CONVERSIONS: dict[str, _Convert] = {
     ),
     "8 bits": _in_8_bits,
     "sRGB": convert.to_srgb,
+    "grey": _in_grey,
     "colour": convert.to_colour,
     "alpha": convert.with_alpha,
     "four channels": _in_four_channels,

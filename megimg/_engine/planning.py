@@ -1,6 +1,7 @@
 """From steps to a chain of plans. Arrays, `load` and batches all come through here."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -10,10 +11,10 @@ from .._arrays.colours import CLEAR, Colour, as_colour
 from .._arrays.dtypes import full_scale
 from .._arrays.images import Array, Result
 from .._arrays.spec import ImageSpec
-from .._arrays.view import View, finish, output
+from .._arrays.view import View, blank, finish, output
 from .._files.convert import NO_ALPHA
 from .._files.errors import Notify, ignore
-from .._files.profiles import stored_colour
+from .._files.profiles import from_srgb, stored_colour
 from .._ops.arguments import Bordered
 from .._ops.declaration import Op, Shorthand, Step
 from .._ops.missing import planned
@@ -35,6 +36,25 @@ def plan_steps(
         for op in operators_of(step, plans[-1].output if plans else spec):
             plans += _plans(op, plans[-1].output if plans else spec, notify, is_saved)
     return Chain(spec, plans)
+
+
+def settled(
+    steps: Sequence[Step], images: Sequence[tuple[View, ImageSpec]], *, is_saved: bool = False
+) -> Sequence[Step]:
+    """With those that need pixels replaced by what they come to, for the frames of one picture."""
+    done: list[Step] = []
+    for step in steps:
+        if not step.needs_pixels:
+            done.append(step)
+            continue
+        seen = []
+        for view, spec in images:
+            plan = plan_steps(done, spec, is_saved=is_saved)
+            if plan.plans:
+                plan.run(view, made := blank(plan.output))
+            seen.append((made if plan.plans else view, plan.output))
+        done += step.settled(seen)
+    return done
 
 
 def operators_of(step: Step, spec: ImageSpec) -> Sequence[Op]:
@@ -69,6 +89,8 @@ def _plans(op: Op, spec: ImageSpec, notify: Notify, is_saved: bool) -> Iterator[
         if converting := conversion(name, spec, notify):
             yield converting
             spec = converting.output
+    if is_picture and spec.profile:
+        op = op.in_profile(partial(from_srgb, profile=spec.profile))
 
     def plan_for(spec: ImageSpec) -> Plan:
         if not isinstance(op, Bordered):

@@ -62,7 +62,7 @@ def decode_reduced(
     decoder: Decoder, steps: Sequence[Step], notify: Notify, *, max_pixels: int, orient: bool = True
 ) -> tuple[Picture, tuple[Step, ...]] | None:
     """A smaller picture, with steps that give it the whole one's result; None if none will do."""
-    if not (decoder.reductions and steps):
+    if not (decoder.reductions and steps) or any(step.needs_pixels for step in steps):
         return None
     spec = foreseen_spec(decoder.header(0), orient)
     first, *rest = operators_of(steps[0], spec)

@@ -63,6 +63,13 @@ def from_srgb(rgb: tuple[int, ...], profile: bytes, mode: str) -> tuple[int, ...
     return tuple(swatch.tobytes())
 
 
+def picture_from_srgb(pixels: Pixels, profile: bytes) -> Pixels:
+    """The same for RGB or RGBA, by way of 8 bits."""
+    image = to_image(pixels if pixels.itemsize == 1 else np.rint(pixels / 257).astype(np.uint8))
+    converted = to_array(_transform(image, None, profile, image.mode))
+    return converted if pixels.itemsize == 1 else converted * np.uint16(257)
+
+
 def _transform(
     image: Image.Image, source: bytes | None, target: bytes | None, mode: str
 ) -> Image.Image:

@@ -55,6 +55,17 @@ def _transform(profile: bytes, levels: int) -> tuple[Pixels, list[list[float]]]:
     return lights.astype(np.float32), parts.to_srgb.tolist()
 
 
+def from_srgb(pixels: Pixels, profile: bytes) -> Pixels:
+    """RGB or RGBA of 8 or 16 bits, as it looks under an RGB profile. Others stay as they are."""
+    is_colour = pixels.ndim == 3 and pixels.shape[2] in (3, 4) and pixels.dtype.char in "BH"
+    if is_colour and describes(profile, "RGB") and not icc.is_srgb(profile):
+        from . import little_cms
+
+        with suppress(UnusableProfileError):  # Some profiles only convert one way.
+            return little_cms.picture_from_srgb(pixels, profile)
+    return pixels
+
+
 def stored_colour(
     colour: Colour, channels: int, full_scale: float, profile: bytes | None
 ) -> tuple[float, ...]:

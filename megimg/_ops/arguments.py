@@ -1,13 +1,17 @@
 """The kinds of argument, and the arguments themselves, that several operators share."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, ClassVar, cast
+
+import numpy as np
 
 from .._arrays import checks
 from .._arrays.borders import check_border_value
 from .._arrays.checks import Name
 from .._arrays.colours import as_colour
+from .._arrays.dtypes import COMPUTABLE
 from .._arrays.missing import check_nodata
 from .._arrays.signatures import Premultiply
 from .._arrays.spec import Size
@@ -52,6 +56,35 @@ def _border_value_in_step(name: str, value: object) -> BorderValue:
     return value
 
 
+def number(low: float = -math.inf, high: float = math.inf) -> Kind[float]:
+    def check(name: str, value: object) -> float:
+        if not low <= (given := checks.finite(name, value)) <= high:
+            wanted = f"from {low:g} to {high:g}" if high < math.inf else f"{low:g} or more"
+            raise ValueError(checks.wrong(name, wanted, value))
+        return given
+
+    return Kind("float", check, shell="REAL")
+
+
+def _check_dtype(name: str, value: Any) -> np.dtype[Any]:
+    try:
+        dtype: np.dtype[Any] = np.dtype(value)
+    except TypeError:
+        dtype = np.dtype(object)
+    if value is None or dtype.name not in COMPUTABLE.split(", "):
+        raise TypeError(checks.wrong(name, f"one of {COMPUTABLE}", value))
+    return dtype.newbyteorder("=")
+
+
+def _check_value_range(name: str, value: Any) -> tuple[float, float]:
+    low, high = (checks.finite(name, end) for end in checks.items(name, value, 2, "(low, high)"))
+    if not 0 < high - low < math.inf:
+        raise ValueError(checks.wrong(name, "(low, high), with low under high", value))
+    return low, high
+
+
+DTYPE = Kind("DTypeLike", _check_dtype, shell="DTYPE")
+VALUE_RANGE = Kind("Sequence[float]", _check_value_range, "(low, high).", "RANGE")
 FLAG = Kind("bool", checks.flag)
 LENGTH = Kind("int", checks.integer, shell="LENGTH")
 SHAPE = pixel_pair(shell="SIZE")._replace(form="(height, width), or one number for both.")
@@ -79,6 +112,12 @@ PREMULTIPLY = Argument(
     "Take the last channel for straight alpha, and weigh the colours by it.",
     False,
     shell=Shell(default="auto", is_hidden=True),
+)
+SPARES_ALPHA = Argument(
+    _WEIGHING,
+    "Take the last channel for alpha, and leave it alone. A file's alpha always is.",
+    False,
+    shell=Shell(is_hidden=True),
 )
 LINEAR_LIGHT = Argument(
     FLAG,

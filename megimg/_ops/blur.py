@@ -53,7 +53,7 @@ def _ksize(name: str, value: Any) -> int:
     return ksize
 
 
-def _derived(sigma: float | None, ksize: int) -> Gaussian:
+def derived(sigma: float | None, ksize: int) -> Gaussian:
     if sigma is None and not ksize:
         raise ValueError("each axis needs a sigma or a ksize; a sigma of 0 leaves an axis as it is")
     if not sigma and not ksize:
@@ -65,7 +65,7 @@ def _derived(sigma: float | None, ksize: int) -> Gaussian:
 
 
 _PAIR = "One number, or a (y, x) pair."
-_SIGMA = Kind("Sigma", partial(checks.pair, check=_sigma), _PAIR, "PAIR")
+SIGMA = Kind("Sigma", partial(checks.pair, check=_sigma), _PAIR, "PAIR")
 _KSIZE = Kind("KernelSize", partial(checks.pair, check=_ksize), _PAIR, "PIXEL_PAIR")
 
 
@@ -89,7 +89,7 @@ class GaussianBlur(Bordered):
         megimg blur photo.jpg -o streaked.jpg --sigma 20,0
     """
 
-    sigma = Argument(_SIGMA.or_none(), "The standard deviation, in pixels.", None, by_position=True)
+    sigma = Argument(SIGMA.or_none(), "The standard deviation, in pixels.", None, by_position=True)
     ksize = Argument(
         _KSIZE.or_none(), "The odd length of the window: by default about 8 sigma.", None
     )
@@ -100,7 +100,7 @@ class GaussianBlur(Bordered):
 
     def check(self) -> None:
         super().check()
-        self._windows = tuple(map(_derived, self.sigma or (None, None), self.ksize or (0, 0)))
+        self._windows = tuple(map(derived, self.sigma or (None, None), self.ksize or (0, 0)))
 
     def plan(self, spec: ImageSpec) -> Plan:
         light = light_for(spec, self.premultiply, self.linear_light, self.border == "constant")

@@ -14,7 +14,8 @@ from .registry import declared
 
 cdef enum:
     CACHED_PLANS = 64
-    LONGEST_KEPT = 16  # values in an argument
+    LONGEST_KEPT = 16  # values in a list
+    LARGEST_KEPT = 1024  # in an array, such as a table. The plan must have its own copy of one.
 
 cdef object ndarray = np.ndarray, TRUE = object(), FALSE = object()
 cdef dict classes = {}, plans = {}
@@ -70,7 +71,7 @@ cdef bint _add_all(list key, values) except -1:
             key += kind, len(value)
             if not _add_all(key, value):
                 return False
-        elif kind is ndarray and value.ndim <= 2 and value.size <= LONGEST_KEPT:
+        elif kind is ndarray and value.ndim <= 2 and value.size <= LARGEST_KEPT:
             if value.dtype.hasobject:
                 return False
             key += ndarray, value.dtype, value.shape, value.tobytes()

@@ -17,7 +17,7 @@ from .._plans.plan import Effect, Plan
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .arguments import SHAPE
-from .colour_codes import FRAMES, ORDERS, Code, channels, code_named
+from .colour_codes import FRAMES, ORDERS, Code, channels, code_for, code_named
 from .colour_coefficients import Coefficients, coefficients_for, matrix_coefficients, transposed
 from .declaration import Argument, Kind, Op, Shell, Step
 
@@ -29,9 +29,9 @@ _HWC = LAYOUTS["HWC"]
 class CvtColor(Op):
     """Convert between colour spaces, channel orders and 4:2:0 video frames.
 
-    It takes uint8, or floats from 0 to 1. Grey, YUV and XYZ also take uint16, and codes that only
-    move channels take any dtype. A 4:2:0 frame is uint8, one channel of 3H/2 rows. HWC gives HW for
-    one channel; for more, HW gives HWC and NHW gives NHWC.
+    It takes uint8, or floats from 0 to 1. Grey, YUV, YCrCb and XYZ also take uint16, and codes
+    that only move channels take any dtype. A 4:2:0 frame is uint8, one channel of 3H/2 rows. HWC
+    gives HW for one channel; for more, HW gives HWC and NHW gives NHWC.
     """
 
     examples = """
@@ -43,8 +43,8 @@ class CvtColor(Op):
     """
     command = """Convert colours, or decode raw camera frames.
 
-    Picture files hold RGB. Codes lead from RGB or BGR to GRAY, YUV, XYZ, HSV, HLS or Lab and back,
-    and add, drop or reorder channels. YUV2RGB_NV12, _NV21, _YU12 and _YV12 decode full-range
+    Picture files hold RGB. Codes lead from RGB or BGR to GRAY, YUV, YCrCb, XYZ, HSV, HLS or Lab and
+    back, and add, drop or reorder channels. YUV2RGB_NV12, _NV21, _YU12 and _YV12 decode full-range
     4:2:0 frames; for video range, put BT601_ or BT709_ in front.
 
         megimg cvt-color photo.jpg -o grey.jpg --code RGB2GRAY
@@ -68,7 +68,8 @@ class CvtColor(Op):
 
     def conversions(self, spec: ImageSpec) -> list[str]:
         """To at least the code's channels, with a profile only if it will still hold."""
-        code, is_grey = code_named(self.code), spec.channels - ("A" in (spec.meaning or "")) < 3
+        code = code_for(self.code, spec.channels)
+        is_grey = spec.channels - ("A" in (spec.meaning or "")) < 3
         if code.source in FRAMES and spec.channels > 1:
             raise ValueError(
                 f"code {code.name} needs a 4:2:0 frame: a grey picture of its rows"
@@ -92,7 +93,7 @@ class CvtColor(Op):
         )
 
     def plan(self, spec: ImageSpec) -> Plan:
-        code = code_named(self.code)
+        code = code_for(self.code, spec.channels)
         if spec.meaning == "P":
             raise ValueError(
                 "image holds palette indices, which are not colours: convert it to RGB"

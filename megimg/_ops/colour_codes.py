@@ -11,7 +11,7 @@ from .._arrays import checks
 from .._arrays.layouts import LAYOUTS, Layout, Shape
 
 ORDERS = ("RGB", "BGR", "RGBA", "BGRA")
-SPACES = ("YUV", "XYZ", "HSV", "HLS", "Lab")
+SPACES = ("YUV", "YCrCb", "XYZ", "HSV", "HLS", "Lab")
 FRAMES = {"NV12": "NV12", "NV21": "NV21", "YU12": "YU12", "I420": "YU12", "YV12": "YV12"}
 STANDARDS = {"": "JPEG", "BT601_": "BT601", "BT709_": "BT709"}
 
@@ -81,7 +81,7 @@ class Code:
 
 
 def channels(space: str) -> int:
-    return 1 if space == "GRAY" or space in FRAMES else len(space)
+    return 1 if space == "GRAY" or space in FRAMES else 3 if space in SPACES else len(space)
 
 
 def frame_rows(height: int, width: int) -> int:
@@ -98,16 +98,25 @@ def _codes() -> Iterator[Code]:
     pairs += [*product(ORDERS[:2], SPACES), *product(SPACES, ORDERS[:2])]
     for source, target in pairs:
         yield Code(f"{source}2{target}", source, target)
+        if {"HSV", "HLS"} & {source, target}:
+            yield Code(f"{source}2{target}_FULL", source, target)
     for (prefix, standard), (suffix, frame) in product(STANDARDS.items(), FRAMES.items()):
         for target in ("GRAY", *ORDERS):
             yield Code(f"{prefix}YUV2{target}_{suffix}", frame, target, standard)
         for source in ORDERS:
             yield Code(f"{prefix}{source}2YUV_{suffix}", source, frame, standard)
-    for target in ORDERS[:2]:
-        yield Code(f"YCrCb2{target}", "NV21", target, "JPEG")
 
 
 CODES = {code.name.upper(): code for code in _codes()}
+
+# MegEngine's names for a frame. With three channels they mean what they do in OpenCV.
+_OF_ONE_CHANNEL = {f"YCrCb2{to}": Code(f"YCrCb2{to}", "NV21", to, "JPEG") for to in ORDERS[:2]}
+
+
+def code_for(name: str, channels: int) -> Code:
+    """The code of this name, for an image of so many channels."""
+    code = code_named(name)
+    return _OF_ONE_CHANNEL.get(code.name, code) if channels == 1 else code
 
 
 def code_named(name: object) -> Code:

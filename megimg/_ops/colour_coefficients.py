@@ -28,6 +28,7 @@ _HD_LUMA = np.array([0.2126, 0.7152, 0.0722])
 _RED, _, _BLUE = np.eye(3)
 _RGB_TO_YUV = np.array([_LUMA, 0.492 * (_BLUE - _LUMA), 0.877 * (_RED - _LUMA)])
 _YUV_TO_RGB = np.array([[1, 0, 1.140], [1, -0.395, -0.581], [1, 2.032, 0]])
+_RGB_TO_YCRCB = np.array([_LUMA, 0.713 * (_RED - _LUMA), 0.564 * (_BLUE - _LUMA)])
 _RGB_TO_XYZ = np.array(
     [[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]]
 )
@@ -70,6 +71,8 @@ class Coefficients(NamedTuple):
     integers: Array
     reals: Array
     opaque: bytes
+    turn: int
+    """The hues that make one."""
     src_reversed: bool = False
     dst_reversed: bool = False
     chroma_reversed: bool = False
@@ -77,7 +80,7 @@ class Coefficients(NamedTuple):
 
 @lru_cache(maxsize=256)
 def coefficients_for(code: Code, dtype: np.dtype[Any]) -> Coefficients:
-    return _packed(*_numbers(code, full_scale(dtype)), dtype)._replace(
+    return _packed(*_numbers(code, full_scale(dtype)), dtype, code.name.endswith("_FULL"))._replace(
         src_reversed=code.source.startswith("BGR"),
         dst_reversed=code.target.startswith("BGR"),
         chroma_reversed=bool({"NV21", "YV12"} & {code.source, code.target}),
@@ -85,10 +88,14 @@ def coefficients_for(code: Code, dtype: np.dtype[Any]) -> Coefficients:
 
 
 def _packed(
-    method: Method, matrices: Array, levels: Integers, dtype: np.dtype[Any]
+    method: Method,
+    matrices: Array,
+    levels: Integers,
+    dtype: np.dtype[Any],
+    fills_byte: bool = False,
 ) -> Coefficients:
     full, (rows, gains) = full_scale(dtype), levels
-    turn = 180 if full == 255 else 360
+    turn = 360 if full != 255 else 256 if fills_byte else 180
     integers = [(k0 & 0xFFFF | k1 << 16, k2 & 0xFFFF, *rest) for k0, k1, k2, *rest in rows]
     # 16-bit floats are moved as they are, but converted in float32.
     widened = full == 1 and dtype.itemsize == 2 and method != Method.MOVE
@@ -97,6 +104,7 @@ def _packed(
         np.append(integers, gains).astype(np.int32),
         np.append(np.broadcast_to(matrices, (2, 3, 4)), [full, 1 / full, turn, turn / 6, 1 / turn]),
         np.array(full, np.float32 if widened else dtype).tobytes(),
+        turn,
     )
 
 
@@ -129,8 +137,11 @@ def _numbers(code: Code, full: int) -> tuple[Method, Array, Integers]:
     if space == "YUV":
         offsets = -middle * _YUV_TO_RGB[:, 1:].sum(axis=1)
         return Method.MATRIX, _affine(_YUV_TO_RGB, offsets), _FROM_YUV_LEVELS
-    if space == "XYZ":
-        matrix = _affine(_RGB_TO_XYZ) if forward else _inverse(_affine(_RGB_TO_XYZ))
+    if space in ("XYZ", "YCrCb"):
+        matrix = (
+            _affine(_RGB_TO_XYZ) if space == "XYZ" else _affine(_RGB_TO_YCRCB, [0, middle, middle])
+        )
+        matrix = matrix if forward else _inverse(matrix)
         return Method.MATRIX, matrix, ([_fixed(row) for row in matrix], (0, 0))
     method = Method[f"{'TO' if forward else 'FROM'}_{space.upper()}"]
     return method, _lab(full, forward) if space == "Lab" else no_matrix, no_levels

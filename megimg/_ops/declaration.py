@@ -94,6 +94,8 @@ class Step:
     command: ClassVar[str | None] = None
     """The command's help, if there is a command. An indented paragraph is shown as it stands."""
     command_name: ClassVar[str | None] = None
+    needs_pixels: ClassVar[bool] = False
+    """Its result's size depends on the image's values, so `settled` must come before planning."""
 
     def __init_subclass__(cls) -> None:
         cls.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__).lower()
@@ -140,6 +142,10 @@ class Step:
     def check(self) -> None:
         """Refuse arguments that do not go together, and settle those that depend on others."""
 
+    def settled(self, images: Sequence[tuple[View, ImageSpec]]) -> Sequence["Step"]:
+        """If it `needs_pixels`, the steps that it comes to for these frames of one picture."""
+        raise NotImplementedError
+
     def with_checked(self, **changes: object) -> Self:
         """A copy with other values, already in their normal form, for the arguments that it has."""
         other = copy(self)
@@ -149,10 +155,12 @@ class Step:
     def is_implied(self, name: str) -> bool:
         """Whether the argument would have this value if it were left out."""
         value = getattr(self, name)
-        return not isinstance(value, np.ndarray) and value == self._defaults[name]
+        return not isinstance(value, np.ndarray | np.dtype) and value == self._defaults[name]
 
     def _key(self, of_array: Callable[[Array], object]) -> tuple[object, ...]:
         values = (getattr(self, name) for name in self.arguments)
+        # A dtype is given by its name, since float64 finds itself equal to None.
+        values = (v.name if isinstance(v, np.dtype) else v for v in values)
         return self.name, *(of_array(v) if isinstance(v, np.ndarray) else v for v in values)
 
     def __eq__(self, other: object) -> bool:
@@ -172,6 +180,8 @@ class Op(Step):
 
     has_gradient: ClassVar[bool] = True
     keeps_quantization: ClassVar[bool] = True
+    image_name: ClassVar[str] = "image"
+    """What its function calls the image."""
     has_positions: ClassVar[bool] = False
     """Its first argument says where each pixel is read, and is often new with each call."""
     has_own_function: ClassVar[bool] = False
@@ -180,6 +190,14 @@ class Op(Step):
     def plan(self, spec: ImageSpec) -> Plan:
         """For an image with no missing samples. `_ops.missing` makes the others from these."""
         raise NotImplementedError
+
+    def passes(self) -> Sequence["Op"]:
+        """The operators that it is a row of, if each must leave missing samples out by itself."""
+        return ()
+
+    def plan_values(self, spec: ImageSpec) -> Plan:
+        """For floats that hold the plan's `neutral` value where a sample is missing."""
+        return self.plan(spec)
 
     def plan_weights(self, spec: ImageSpec) -> Plan:
         """For floats that are 1 where a sample is missing: the share of each result that is."""
@@ -192,6 +210,10 @@ class Op(Step):
     def conversions(self, spec: ImageSpec) -> Sequence[str]:
         """What must be done first to a picture from a file, as `_engine.conversions` names it."""
         return ()
+
+    def in_profile(self, from_srgb: Callable[[Array], Array]) -> Self:
+        """The same, with the pictures among its arguments in a file's own colour space."""
+        return self
 
     def other_gradients(self, plan: Plan, dy: View, src: View) -> dict[str, Callable[[], Array]]:
         """A way to each gradient but the image's, by the argument's name."""
@@ -211,7 +233,7 @@ def _contents(array: Array) -> object:
 
 def _shown(value: object) -> str:
     if not isinstance(value, np.ndarray):
-        return repr(value)
+        return repr(value.name if isinstance(value, np.dtype) else value)
     if value.size <= _MOST_SHOWN:
         return repr(value.tolist())
     return f"<{value.dtype} array of shape {value.shape}, CRC {crc32(value.data):08x}>"

@@ -16,7 +16,7 @@ from .._arrays.signatures import image_operator
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View, allocate
 from .._options import LAYOUT_NAMES, LayoutName
-from .._plans.plan import Plan
+from .._plans.plan import Plan, Stage
 from .arguments import choice
 from .declaration import Argument, Op
 from .transpose import copy_transposed
@@ -41,6 +41,9 @@ class LayoutPlan(Plan):
         if "A" in (source.meaning or "")[:-1] and layout is not source.layout:
             self.output = self.output._replace(meaning=None)  # Alpha is found only at the end.
         self.only_crops = layout is source.layout
+
+    def stages(self, size: int) -> list[Stage]:
+        return []
 
     def run(self, src: View, dst: View, region: Region | None = None) -> None:
         is_direct = dst.array.flags.c_contiguous

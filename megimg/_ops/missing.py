@@ -9,6 +9,7 @@ from .._arrays.borders import fill_pixel
 from .._arrays.missing import held, missing_in, under_mask
 from .._arrays.spec import ImageSpec
 from .._kernels.common.pixels import Sample
+from .._plans.chain import Chain
 from .._plans.missing import DrawnOver, MaskMoved, MissingMapped, without_missing
 from .._plans.plan import Effect, Plan
 from .declaration import Op
@@ -31,6 +32,11 @@ def _with_missing(op: Op, spec: ImageSpec) -> Plan:
             wanted = f"a value that an image of {spec.dtype} can hold"
             raise ValueError(checks.wrong("nodata", wanted, given))
         spec = spec._replace(nodata=nodata)
+    if passes := op.passes():
+        plans = [_with_missing(passes[0], spec)]
+        for following in passes[1:]:
+            plans.append(_with_missing(following, plans[-1].output))
+        return Chain(spec, plans)
     if getattr(op, "border", None) == "transparent":
         constant = op.with_checked(border="constant", border_value=None)
         return DrawnOver(_with_missing(constant, spec))
@@ -51,6 +57,7 @@ def _with_missing(op: Op, spec: ImageSpec) -> Plan:
         for_mask = op.with_checked(border_value=tuple((~lacks).tolist()), premultiply=False)
         return MaskMoved(spec, plain, for_mask.plan(bare._replace(dtype=_BYTES)))
     if plain.effect is Effect.MAPS:
+        plain.source = spec  # so that statistics can leave the missing samples out
         return MissingMapped(spec, plain)
 
     from .._plans.leaving_out import AsFloat64, LeavingOut  # which most programs never need
@@ -64,9 +71,9 @@ def _with_missing(op: Op, spec: ImageSpec) -> Plan:
     floats = ImageSpec(
         spec.shape, spec.layout, _FLOAT32 if plain.output.sample <= Sample.F32 else _FLOAT64
     )
-    values = op.with_checked(border_value=tuple(np.where(lacks, 0, border).tolist()))
+    values = op.with_checked(border_value=tuple(np.where(lacks, plain.neutral, border).tolist()))
     weights = op.with_checked(border_value=tuple(lacks.tolist()))
-    return LeavingOut(spec, plain, values.plan(floats), weights.plan_weights(floats), lacks)
+    return LeavingOut(spec, plain, values.plan_values(floats), weights.plan_weights(floats), lacks)
 
 
 def _as_float64(spec: ImageSpec) -> ImageSpec:

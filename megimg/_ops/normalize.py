@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import checks
-from .._arrays.dtypes import full_scale
+from .._arrays.dtypes import full_scale, sample_of
 from .._arrays.images import Array
 from .._arrays.layouts import PLANES, Layout
 from .._arrays.quantized import Quantized
@@ -14,7 +14,8 @@ from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View
 from .._kernels.common.pixels import Sample
 from .._plans.adjoints import blank_gradient, work_dtype
-from .._plans.plan import Effect, Plan
+from .._plans.plan import Effect, Plan, Stage
+from .._plans.tone import NORMALIZE
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .declaration import Argument, Kind, Op
@@ -97,6 +98,9 @@ class _NormalizePlan(Plan):
             return _NormalizePlan(self.source, following.output, *self._statistics)
         return None
 
+    def stages(self, size: int) -> list[Stage] | None:
+        return _stages(*self._statistics, self.source.dtype, self.source.channels, size)
+
     def run(self, src: View, dst: View, region: Region | None = None) -> None:
         if quantized := self.source.quantized:
             src = View(Quantized(src.array, *quantized).to_float(), src.layout, None)
@@ -158,6 +162,15 @@ def _tables(
     else:
         cycle = np.stack([centres, np.zeros_like(centres), gains], axis=1)
     return cycle.take(np.arange(lanes + kernels.normalize.SPARE_ENTRIES) % lanes, axis=2)
+
+
+@lru_cache(maxsize=64)
+def _stages(
+    mean: Statistic, std: Statistic, dtype: np.dtype[Any], channels: int, size: int
+) -> list[Stage] | None:
+    tables = _tables(mean, std, dtype, sample_of(dtype) <= Sample.F32, channels, 1)
+    numbers = enumerate(tables[:, :, 0].tolist())
+    return [(NORMALIZE, c, c + 1, *row) for c, row in numbers] if tables.itemsize == size else None
 
 
 def _seen_as(src: View, layout: Layout) -> View:

@@ -14,7 +14,7 @@ from .._arrays.limits import MAX_THREADS
 from .._arrays.spec import ImageSpec
 from .._arrays.view import allocate
 from .._engine.pictures import spec_of, view_of
-from .._engine.planning import execute, plan_steps
+from .._engine.planning import execute, plan_steps, settled
 from .._engine.reducing import decode_reduced
 from .._files import convert, depth, numbers
 from .._files.errors import Notify, file_errors, name_of
@@ -166,6 +166,7 @@ class _Batch:
     def _plan(self, picture: Picture, steps: Sequence[Step], notify: Notify) -> Plan:
         spec, mode = spec_of(picture), self._reading.mode
         has_labels = mode == "index" or numbers.has_classes(picture)
+        steps = settled(steps, [(view_of(picture), spec)])
         plan = plan_steps((*steps, self._closing), spec, notify)
         if has_labels and plan.effect is Effect.BLENDS:
             effects = (plan_steps(steps[: end + 1], spec).effect for end in range(len(steps)))

@@ -4,17 +4,21 @@
 from collections.abc import Sequence
 from typing import Self
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .._arrays.checks import FloatPair, IntPair
-from .._arrays.images import Array
+from .._arrays.images import Array, PlainImage
 from .._arrays.signatures import (
     BorderValueLike,
+    Footprint,
     KernelSize,
+    Level,
     Margins,
     PerChannel,
+    Position,
     Premultiply,
     Sigma,
+    Weight,
 )
 from .._options import (
     BlurBorder,
@@ -525,6 +529,19 @@ class StepMethods:
         """
         return self._then("center_crop", shape)
 
+    def trim(self, *, tolerance: float = 0, background: BorderValueLike | None = None) -> Self:
+        """Crop to `content_box`. A batch gets one box, and a blank image stays whole.
+
+        Parameters
+        ----------
+        tolerance
+            The most by which a channel of the margin may differ, in stored units.
+        background
+            The margin: by default the corners' colour. A number, one for each channel, or a
+            colour.
+        """
+        return self._then("trim", tolerance, background)
+
     def pad(
         self,
         padding: Margins,
@@ -550,9 +567,9 @@ class StepMethods:
     def cvt_color(self, code: str) -> Self:
         """Convert between colour spaces, channel orders and 4:2:0 video frames.
 
-        It takes uint8, or floats from 0 to 1. Grey, YUV and XYZ also take uint16, and codes
-        that only move channels take any dtype. A 4:2:0 frame is uint8, one channel of 3H/2
-        rows. HWC gives HW for one channel; for more, HW gives HWC and NHW gives NHWC.
+        It takes uint8, or floats from 0 to 1. Grey, YUV, YCrCb and XYZ also take uint16, and
+        codes that only move channels take any dtype. A 4:2:0 frame is uint8, one channel of
+        3H/2 rows. HWC gives HW for one channel; for more, HW gives HWC and NHW gives NHWC.
 
         Parameters
         ----------
@@ -631,6 +648,397 @@ class StepMethods:
             one for each channel, or a colour.
         """
         return self._then("box_blur", ksize, nodata, border, border_value)
+
+    def median_blur(
+        self,
+        ksize: IntPair,
+        *,
+        nodata: float | None = None,
+        border: BlurBorder | None = None,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Replace each pixel by the median of a window around it, which removes specks and keeps
+        edges.
+
+        Channels are independent. NaN counts as greater than any number.
+
+        Parameters
+        ----------
+        ksize
+            The odd window, in pixels. One number, or a (y, x) pair.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
+        border
+            What lies outside the picture: by default replicate, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then("median_blur", ksize, nodata, border, border_value)
+
+    def sharpen(
+        self,
+        sigma: Sigma = 1.0,
+        *,
+        amount: float = 1.0,
+        threshold: float = 0,
+        premultiply: Premultiply = False,
+        nodata: float | None = None,
+    ) -> Self:
+        """Strengthen fine detail, by an unsharp mask.
+
+        The detail is the image less its unrounded `gaussian_blur`. The result is the image plus
+        `amount` times the detail, wherever the detail's size is at least `threshold`.
+
+        Parameters
+        ----------
+        sigma
+            The size of the detail, in pixels. One number, or a (y, x) pair.
+        amount
+            How much of the detail to add.
+        threshold
+            Detail under this, in stored units, is left as it is. It spares noise.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
+        """
+        return self._then("sharpen", sigma, amount, threshold, premultiply, nodata)
+
+    def correlate(
+        self,
+        kernel: ArrayLike,
+        *,
+        dtype: DTypeLike | None = None,
+        premultiply: Premultiply = False,
+        nodata: float | None = None,
+        border: BlurBorder | None = None,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Replace each pixel by a weighted sum of the pixels around it.
+
+        As in OpenCV's `filter2D` and SciPy's `correlate`, the kernel is not flipped, and is
+        anchored at `size // 2`. A weight of 0 reads nothing.
+
+        Parameters
+        ----------
+        kernel
+            The weights. A 2-D array.
+        dtype
+            The result's type, for sums that the image's own would clip.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
+        border
+            What lies outside the picture: by default reflect_101, or constant if a value is
+            given. One of replicate, reflect, reflect_101, wrap, constant.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then("correlate", kernel, dtype, premultiply, nodata, border, border_value)
+
+    def erode(self, footprint: Footprint = 3, *, nodata: float | None = None) -> Self:
+        """Replace each pixel by the least under a footprint, which shrinks what is bright.
+
+        Parameters
+        ----------
+        footprint
+            The pixels around each that count. Those outside the picture never do. A side,
+            (height, width) or a 2-D bool array, which is anchored at `size // 2`.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
+        """
+        return self._then("erode", footprint, nodata)
+
+    def dilate(self, footprint: Footprint = 3, *, nodata: float | None = None) -> Self:
+        """Replace each pixel by the greatest under a footprint, which grows what is bright.
+
+        Parameters
+        ----------
+        footprint
+            The pixels around each that count. Those outside the picture never do. A side,
+            (height, width) or a 2-D bool array, which is anchored at `size // 2`.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
+        """
+        return self._then("dilate", footprint, nodata)
+
+    def opening(self, footprint: Footprint = 3, *, nodata: float | None = None) -> Self:
+        """Remove the bright things into which a footprint does not fit.
+
+        It erodes, and then dilates by the mirrored footprint, so nothing moves and nothing
+        brightens.
+
+        Parameters
+        ----------
+        footprint
+            The pixels around each that count. Those outside the picture never do. A side,
+            (height, width) or a 2-D bool array, which is anchored at `size // 2`.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
+        """
+        return self._then("opening", footprint, nodata)
+
+    def closing(self, footprint: Footprint = 3, *, nodata: float | None = None) -> Self:
+        """Fill the dark things into which a footprint does not fit.
+
+        It dilates, and then erodes by the mirrored footprint, so nothing moves and nothing
+        darkens.
+
+        Parameters
+        ----------
+        footprint
+            The pixels around each that count. Those outside the picture never do. A side,
+            (height, width) or a 2-D bool array, which is anchored at `size // 2`.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
+        """
+        return self._then("closing", footprint, nodata)
+
+    def adjust(
+        self,
+        *,
+        brightness: float = 1,
+        contrast: float = 1,
+        saturation: float = 1,
+        hue: float = 0,
+        gamma: float = 1,
+        premultiply: Premultiply = False,
+    ) -> Self:
+        """Change brightness, contrast, saturation, hue and gamma, in that order.
+
+        Each is torchvision's `adjust_*`. Values are clamped from 0 to full scale after each,
+        and rounded once. Three channels are RGB, and four are RGBA, whose alpha stays.
+
+        Parameters
+        ----------
+        brightness
+            A factor for the values.
+        contrast
+            A factor for their distance from the picture's mean luma.
+        saturation
+            A factor for their distance from the pixel's luma.
+        hue
+            A turn of the colour wheel, from -0.5 to 0.5.
+        gamma
+            A power for the values. Under 1 it lightens shadows.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("adjust", brightness, contrast, saturation, hue, gamma, premultiply)
+
+    def autocontrast(self, *, cutoff: float = 0, premultiply: Premultiply = False) -> Self:
+        """Stretch the values so that they run from 0 to full scale.
+
+        All colour channels share one range, so hues stay. A flat image stays as it is.
+
+        Parameters
+        ----------
+        cutoff
+            The percent of values to set aside at each end.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("autocontrast", cutoff, premultiply)
+
+    def equalize(
+        self,
+        *,
+        tiles: IntPair | None = None,
+        clip_limit: float | None = None,
+        premultiply: Premultiply = False,
+    ) -> Self:
+        """Spread the values of uint8 or uint16 evenly from 0 to full scale.
+
+        It is OpenCV's `equalizeHist`, or with `tiles` or `clip_limit` its CLAHE. Three channels
+        are RGB and four RGBA. Their luma is equalized, and each colour channel moves by as much
+        as that does.
+
+        Parameters
+        ----------
+        tiles
+            Equalize so many tiles, each by its own histogram. One number, or (down, across).
+        clip_limit
+            The most that a level may count, as a multiple of an even share. It limits the
+            contrast that is gained; 0 is no limit.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("equalize", tiles, clip_limit, premultiply)
+
+    def threshold(
+        self,
+        value: Level = "otsu",
+        *,
+        window: IntPair | None = None,
+        offset: float = 0,
+        invert: bool = False,
+        grey: bool = False,
+        premultiply: Premultiply = False,
+    ) -> Self:
+        """Make each value full scale where it is greater than a threshold, and 0 elsewhere.
+
+        Channels are independent, and each image of a batch has its own "otsu".
+
+        Parameters
+        ----------
+        value
+            A number in stored units; otsu, for the one that best splits the histogram; or mean,
+            for the mean of a window around each pixel.
+        window
+            For mean: its size, in pixels. One number, or a (y, x) pair.
+        offset
+            Taken from the threshold.
+        invert
+            Exchange black and white.
+        grey
+            Convert a picture from a file to grey first.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("threshold", value, window, offset, invert, grey, premultiply)
+
+    def invert(self, *, premultiply: Premultiply = False) -> Self:
+        """Subtract each value from the full scale. A bool image is negated.
+
+        Parameters
+        ----------
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("invert", premultiply)
+
+    def posterize(self, bits: int, *, premultiply: Premultiply = False) -> Self:
+        """Keep the highest bits of each value, as torchvision does.
+
+        Parameters
+        ----------
+        bits
+            How many to keep.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("posterize", bits, premultiply)
+
+    def solarize(self, level: float, *, premultiply: Premultiply = False) -> Self:
+        """Invert the values from a threshold up.
+
+        Parameters
+        ----------
+        level
+            The threshold, as a share of the full scale.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("solarize", level, premultiply)
+
+    def lut(self, table: ArrayLike, *, premultiply: Premultiply = False) -> Self:
+        """Look each value up in a table: `table[image]`, for uint8 and uint16.
+
+        The result has the table's dtype.
+
+        Parameters
+        ----------
+        table
+            A row for each level, with one column for all channels or one for each.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("lut", table, premultiply)
+
+    def convert_dtype(
+        self,
+        dtype: DTypeLike,
+        *,
+        value_range: Sequence[float] | None = None,
+        premultiply: Premultiply = False,
+    ) -> Self:
+        """Change the dtype, scaling from one full scale to the other.
+
+        Integers are rounded and clamped, and NaN becomes their least value. Floats are not
+        clamped.
+
+        Parameters
+        ----------
+        dtype
+            The result's type.
+        value_range
+            The values that become 0 and full scale. (low, high).
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("convert_dtype", dtype, value_range, premultiply)
+
+    def composite(
+        self,
+        overlay: PlainImage,
+        position: Position = (0, 0),
+        *,
+        margin: IntPair = 0,
+        opacity: float = 1,
+        mask: PlainImage | None = None,
+        overlay_width: float | None = None,
+    ) -> Self:
+        """Lay an overlay over an image: source-over, with straight alpha.
+
+        Both are grey or both RGB. In an image of two or four channels, the last is alpha.
+
+        Parameters
+        ----------
+        overlay
+            The picture to lay on top. It has the image's layout.
+        position
+            Where its top left corner goes, which may be outside, or where it is placed. (x, y),
+            or one of top-left, top, top-right, left, center, right, bottom-left, bottom,
+            bottom-right.
+        margin
+            From the edges that a named position touches. One number, or a (y, x) pair.
+        opacity
+            A factor for its alpha.
+        mask
+            A further alpha, of the overlay's size. One channel, from 0 to its dtype's full
+            scale.
+        overlay_width
+            Resize the overlay to this share of the picture's width.
+        """
+        return self._then("composite", overlay, position, margin, opacity, mask, overlay_width)
+
+    def blend(self, b: PlainImage, weight: Weight) -> Self:
+        """Mix two images: ``a * (1 - weight) + b * weight``.
+
+        They have one size, dtype and number of channels. Alpha is mixed like the other
+        channels.
+
+        Parameters
+        ----------
+        b
+            The second picture. It has the image's layout.
+        weight
+            The second picture's share. A number, or an image from 0 to its dtype's full scale,
+            with one channel or all.
+        """
+        return self._then("blend", b, weight)
 
     def pool(
         self,

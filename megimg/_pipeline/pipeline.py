@@ -14,7 +14,7 @@ from .._arrays.limits import MAX_PIXELS
 from .._arrays.quantized import Quantized
 from .._arrays.spec import ImageSpec
 from .._arrays.view import as_view, resolve_layout
-from .._engine.planning import execute, plan_steps
+from .._engine.planning import execute, plan_steps, settled
 from .._files.depth import ValueRangeLike
 from .._files.errors import warn_of
 from .._files.reading import Source
@@ -59,7 +59,9 @@ class Pipeline(StepMethods):
         src = as_view(image, layout)
         spec, plan = src.spec, vars(self).get("_latest_plan")
         if plan is None or plan.source != spec:
-            vars(self)["_latest_plan"] = plan = plan_steps(self._steps, spec)
+            plan = plan_steps(settled(self._steps, [(src, spec)]), spec)
+            if not any(step.needs_pixels for step in self._steps):
+                vars(self)["_latest_plan"] = plan
         return execute(plan, src)
 
     def __reduce__(self) -> tuple[type[Self], tuple[tuple[Step, ...]]]:
@@ -72,6 +74,8 @@ class Pipeline(StepMethods):
         """The shape of the result for an array of this shape, without running anything."""
         if not checks.is_sequence(shape):
             raise TypeError(checks.wrong("shape", "an array's shape", shape))
+        if names := [step.name for step in self._steps if step.needs_pixels]:
+            raise ValueError(f"the shape after {names[0]} depends on the image's values")
         extents = tuple(checks.integer("shape", extent) for extent in shape)
         spec = ImageSpec(extents, resolve_layout(extents, layout), np.dtype(np.float64))
         try:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .._arrays.dtypes import full_scale, range_of
 from .._arrays.layouts import PLANES
 from .._arrays.spec import ImageSpec, Region, Units
 from .._arrays.view import View, blank
@@ -47,4 +48,26 @@ class HiddenColoursKept(Wrapper):
         plain, route = blank(dst.spec), self._plan.run(src, dst, region)
         self._plain.run(src, plain, region)
         np.copyto(dst.planes(), plain.planes(), where=dst.planes()[:, -1:, :, :, -1:] == 0)
+        return route
+
+
+class AlphaKept(Wrapper):
+    """The last channel stays as it is, at the scale of the result's dtype."""
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.output = plan.output._replace(is_opaque=plan.source.is_opaque)
+
+    def run(self, src: View, dst: View, region: Region | None = None) -> object:
+        route = self._plan.run(src, dst, region)
+        if region:
+            given = self.needs(region)
+            src = src.part(*region.shifted(-given.top, -given.left).slices)
+        alpha, dtype = src.planes()[:, -1, :, :, -1], self.output.dtype
+        if (gain := full_scale(dtype) / full_scale(alpha.dtype)) != 1:
+            alpha = alpha.astype(np.float64) * gain
+            alpha = (
+                np.nan_to_num(alpha).round().clip(*range_of(dtype)) if dtype.kind in "iu" else alpha
+            )
+        dst.planes()[:, -1, :, :, -1] = alpha
         return route

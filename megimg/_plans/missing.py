@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._arrays.images import Array
 from .._arrays.missing import beside, held, missing_in, under_mask
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View, blank
@@ -46,8 +47,9 @@ class MissingMapped(Wrapper):
             raise ValueError("a 4:2:0 frame cannot have missing samples: fill them first")
         super().__init__(plan)
         self.source, self.output = source, with_missing_of(source, plan.output)
-        if not plan.mixes_channels and source.nodata is not None:  # Any value may now be valid.
-            self.output = self.output._replace(nodata=held(np.nan, plan.output.dtype))
+        nan = held(np.nan, plan.output.dtype)
+        if not (plan.mixes_channels or source.nodata is None or nan is None):
+            self.output = self.output._replace(nodata=nan)  # Any number may now be valid.
 
     def run(self, src: View, dst: View, region: Region | None = None) -> object:
         with np.errstate(all="ignore"):
@@ -55,7 +57,8 @@ class MissingMapped(Wrapper):
         if region:
             given = self.needs(region)
             src = src.part(*region.shifted(-given.top, -given.left).slices)
-        missing, values, nodata = self._missing(src), dst.planes(), self.output.nodata
+        missing = missing_planes(src, self.source, self._plan.mixes_channels)
+        values, nodata = dst.planes(), self.output.nodata
         if nodata is not None:
             values[values == nodata] = beside(nodata, values.dtype)
         np.copyto(values, under_mask(nodata, values.dtype), "unsafe", where=missing)
@@ -63,14 +66,16 @@ class MissingMapped(Wrapper):
             dst.mask.planes()[...] = missing
         return route
 
-    def _missing(self, src: View) -> np.typing.NDArray[np.bool_]:
-        mask = None if src.mask is None else src.mask.planes()
-        missing = missing_in(src.planes(), self.source.nodata, mask)
-        if not self._plan.mixes_channels:
-            return missing
-        # In a colour of unsigned samples, one channel at 0 or at full scale is ordinary.
-        is_colour = mask is None and self.source.dtype.kind == "u"
-        return np.asarray((missing.all if is_colour else missing.any)(axis=(1, 4), keepdims=True))
+
+def missing_planes(src: View, spec: ImageSpec, by_pixel: bool) -> Array:
+    """Which of the samples of `src.planes()` are missing, or else which of its pixels."""
+    mask = None if src.mask is None else src.mask.planes()
+    missing = missing_in(src.planes(), spec.nodata, mask)
+    if not by_pixel:
+        return missing
+    # In a colour of unsigned samples, one channel at 0 or at full scale is ordinary.
+    is_colour = mask is None and spec.dtype.kind == "u"
+    return np.asarray((missing.all if is_colour else missing.any)(axis=(1, 4), keepdims=True))
 
 
 class DrawnOver(Wrapper):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from .._arrays.spec import ImageSpec, Region, Units
 from .._arrays.view import View, blank
 
 IDENTITY = np.eye(3)
+
+Stage = tuple[Any, ...]
+"""One loop of a tone program; see `tone.py`."""
 
 
 class Effect(IntEnum):
@@ -91,6 +95,10 @@ class Plan(ABC):
 
     def scaled(self, factor: float) -> "Plan | None":
         """For a plan that takes weighted means, the same for values that many times as large."""
+        return None
+
+    def stages(self, size: int) -> list[Stage] | None:
+        """Its work as part of a tone program in floats of `size` bytes, if that has its bits."""
         return None
 
     def joined(self, following: "Plan") -> "Plan | None":

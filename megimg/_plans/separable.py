@@ -22,6 +22,7 @@ from .coarse_blur import CoarsePlan, plan_coarsely
 from .light import Light, as_light, pixel_amounts
 from .move import PadPlan, applied
 from .plan import Effect, Plan
+from .window import pixels_read
 
 # The coarse method's range. Pairs of taps are counted on both axes together.
 _FEW_PAIRS, _WORTH_PLANNING, _LONGEST_COARSE = 28, 2**23, 2048
@@ -63,8 +64,8 @@ class SeparablePlan(Plan):
             rows, step = coarse.blended_rows(*rows), coarse.vertical.step
             y_halo, x_halo = coarse.vertical.halo, coarse.horizontal.halo
         height, width = self.source.size
-        top, bottom = _pixels_read(rows, y_halo, height, self._border)
-        left, right = _pixels_read(region.columns, x_halo, width, self._border)
+        top, bottom = pixels_read(rows, y_halo, height, self._border)
+        left, right = pixels_read(region.columns, x_halo, width, self._border)
         # The kernel counts coarse rows from the first that it is given.
         return Region(left, top - top % step, right, bottom)
 
@@ -111,17 +112,6 @@ class SeparablePlan(Plan):
         sums = filtered(View(padded, dy.layout, None), "constant")
         dx = fold_margins(sums, self.source.whole.shifted(top, left), border)
         return narrowed(dx, dy.array.dtype)
-
-
-def _pixels_read(span: tuple[int, int], halo: int, n: int, border: str) -> tuple[int, int]:
-    """The least span of an axis of `n` that holds what `span` and its halo show."""
-    start, end = span[0] - halo, span[1] + halo
-    if border == "wrap" and (start < 0 or end > n):
-        return 0, n
-    if border in ("reflect", "reflect_101"):
-        skipped = border == "reflect_101"
-        start, end = min(start, 2 * n - skipped - end), max(end, skipped - start)
-    return max(start, 0), min(end, n)
 
 
 class _Weights(NamedTuple):

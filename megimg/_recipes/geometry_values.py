@@ -27,8 +27,8 @@ _FILE_NAME = re.compile(r"\D+|.*[\w-]\.[A-Za-z]{2,4}")
 
 def parse_affine(text: str, folder: str = "") -> Rows:
     """A 2x3 matrix, with or without the row 0 0 1 below."""
-    text = _located(text, folder)
-    with _blamed_on(text):
+    text = located(text, folder)
+    with blamed_on(text):
         rows = _matrix(text, _AFFINE)
         if rows[2:] not in ([], [[0, 0, 1]]):
             raise ValueError("a third row other than 0 0 1 is not affine; use warp-perspective")
@@ -37,23 +37,23 @@ def parse_affine(text: str, folder: str = "") -> Rows:
 
 def parse_perspective(text: str, folder: str = "") -> Rows:
     """A 3x3 matrix."""
-    text = _located(text, folder)
-    with _blamed_on(text):
+    text = located(text, folder)
+    with blamed_on(text):
         return _matrix(text, _PERSPECTIVE)
 
 
 def parse_corners(text: str, folder: str = "") -> Rows:
     """Four points."""
-    text = _located(text, folder)
-    with _blamed_on(text):
+    text = located(text, folder)
+    with blamed_on(text):
         return _rows(text, _CORNERS)
 
 
 def load_map(name: str, folder: str = "") -> Array:
     """The (height, width, 2) array in a .npy file."""
     path = os.path.join(folder, name)
-    with _blamed_on(path):
-        positions = _load_array(path)
+    with blamed_on(path):
+        positions = load_array(path)
         if positions.shape[-1:] != (2,) or positions.shape[:-3] not in ((), (1,)):
             raise ValueError(
                 f"expected an array of shape (height, width, 2), got {positions.shape}"
@@ -61,14 +61,14 @@ def load_map(name: str, folder: str = "") -> Array:
     return positions
 
 
-def _located(text: str, folder: str) -> str:
+def located(text: str, folder: str) -> str:
     """The path of the file that `text` names, or else `text`."""
     path = os.path.join(folder, text)
     return path if text and (os.path.exists(path) or _FILE_NAME.fullmatch(text)) else text
 
 
 @contextmanager
-def _blamed_on(text: str) -> Iterator[None]:
+def blamed_on(text: str) -> Iterator[None]:
     """Report a failure as a bad option value, naming the file if `text` is one."""
     import csv
 
@@ -97,24 +97,30 @@ def _rows(text: str, wanted: _Table) -> Rows:
 
     table = Table(*wanted)
     if text.lower().endswith(".npy"):
-        array = _load_array(text).squeeze()
+        array = load_array(text).squeeze()
         if array.ndim not in (1, 2) or array.size > table.columns * max(table.row_counts):
             raise ValueError(f"expected {table.description}, got an array of shape {array.shape}")
         text = str(array.astype(float).tolist())
-    elif os.path.exists(text) or _FILE_NAME.fullmatch(text):
-        try:
-            text = Path(text).read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            raise ValueError("it is not UTF-8 text; save it as that, or as .npy") from None
-    return parse_table(text, table)
+        return parse_table(text, table)
+    return parse_table(text_of(text), table)
 
 
-def _load_array(path: str) -> Array:
+def text_of(text: str) -> str:
+    """What the file of this name holds, or else `text` itself."""
+    if not (os.path.exists(text) or _FILE_NAME.fullmatch(text)):
+        return text
+    try:
+        return Path(text).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8 text; save it as that, or as .npy") from None
+
+
+def load_array(path: str, kinds: str = "iuf") -> Array:
     from .._files.npy import read_npy
 
     with open(path, "rb") as file:
         array = read_npy(file)
-    if array.dtype.kind not in "iuf":
+    if array.dtype.kind not in kinds:
         raise ValueError(f"expected real numbers, got dtype {array.dtype}")
     return array
 

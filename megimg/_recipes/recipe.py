@@ -47,8 +47,8 @@ class Recipe(NamedTuple):
 
 
 def _raw_frame(code: str, size: Size) -> RawFrame:
-    from .._ops.colour_codes import FRAMES, channels, code_named, frame_rows
+    from .._ops.colour_codes import FRAMES, channels, code_for, frame_rows
 
-    source = code_named(code).source
+    source = code_for(code, 1).source
     rows = frame_rows(*size) if source in FRAMES else size[0]
     return RawFrame((rows, size[1], channels(source)), f"a {size[1]}x{size[0]} {source} frame")

@@ -81,6 +81,40 @@ def parse_table(text: str, table: Table) -> Rows:
     return rows
 
 
+def parse_rows(text: str) -> Rows:
+    """The same for any number of rows and columns, which only the breaks can then tell.
+
+    >>> parse_rows("1 2 1; 2 4 2"), parse_rows("0,5;1\\n2;0,25")
+    ([[1.0, 2.0, 1.0], [2.0, 4.0, 2.0]], [[0.5, 1.0], [2.0, 0.25]])
+    """
+    text = "\n".join(_COMMENT.sub("", line) for line in text.translate(DASHES).splitlines())
+    lines = _WRAPPING.sub("", _NUMPY_SCALAR.sub(r"\1", text)).split("\n")
+    start = _first_row(lines)
+    for number, line in enumerate(lines[start:], start + 1):
+        numbers_in(line, f" on line {number}" if len(lines) > 1 else "")
+    body = "\n".join(lines[start:]).strip()
+    cells = [re.findall(r"[^\s;]+", line) for line in body.split("\n")]
+    if (
+        _INNER_COMMA.search(body)
+        and max(map(len, cells)) > 1
+        and all(NUMBER.fullmatch(cell.replace(",", ".")) for line in cells for cell in line)
+    ):
+        if len(cells) == 1 and not re.search(r"\d\s+[-\d]", body):
+            raise ValueError("its commas may be decimal points or lie between numbers: use spaces")
+        body = body.replace(",", ".")
+    rows = _groups(body)
+    if len(lengths := {len(row) for row in rows}) != 1:
+        got = f"rows of {' and '.join(map(str, sorted(lengths)))}" if rows else "none"
+        raise ValueError(f"expected rows of numbers that are all as long, got {got}")
+    if titles := [
+        line for line in lines[:start] if _may_be_a_row(line, Table(len(rows[0]), (), ""))
+    ]:
+        raise ValueError(
+            f"{titles[-1].strip()[:40]!r} is no row of numbers: correct it, or put # before a title"
+        )
+    return rows
+
+
 def _without_comments(lines: list[str]) -> list[str]:
     """Headings above all else stay, even in a comment."""
     kept = [_COMMENT.sub("", line) for line in lines]

@@ -29,6 +29,35 @@ def parse_angle(text: str) -> float:
     return numbers[0]
 
 
+def parse_real(text: str) -> float:
+    numbers = parse_numbers(text) or []
+    if len(numbers) != 1:
+        raise ValueError(f"{text[:60]!r} is not a finite number, such as 2 or 0.5.")
+    return numbers[0]
+
+
+def parse_gain(text: str) -> float:
+    """A number, or a percentage."""
+    return parse_real(text.strip()[:-1]) / 100 if text.strip().endswith("%") else parse_real(text)
+
+
+def parse_count(text: str) -> int:
+    if not re.fullmatch(r"\+?[0-9]{1,18}", text.strip()):
+        raise ValueError(f"{text[:60]!r} is not a whole number, such as 3.")
+    return int(text)
+
+
+def parse_level(text: str) -> float | str:
+    return parse_real(text) if parse_numbers(text) else named(text, ("otsu", "mean"), "a method")
+
+
+def parse_range(text: str) -> list[float]:
+    numbers = parse_numbers(text) or []
+    if len(numbers) != 2:
+        raise ValueError(f"{text[:60]!r} is not LOW,HIGH, such as 0,4095.")
+    return numbers
+
+
 def parse_number(text: str) -> float:
     """Any, with NaN and the infinities. A whole one stays exact."""
     try:
@@ -128,6 +157,14 @@ def check_background(text: str) -> str:
 LENGTH = Kind("N", parse_length, "a whole number, such as 640", (0,))
 ANGLE = Kind("ANGLE", parse_angle, "a number, such as -90", (0,))
 NUMBER = Kind("NUMBER", parse_number, "a number, such as -9999 or nan", (0,))
+REAL = Kind("NUMBER", parse_real, "a number, such as 2 or 0.5", (0,))
+GAIN = Kind("FACTOR", parse_gain, 'a number, such as 0.5 or "50%"', (0,))
+COUNT = Kind("N", parse_count, "a whole number, such as 3", (0,))
+LEVEL = Kind("VALUE", parse_level, 'a number, "otsu" or "mean"', (0,))
+RANGE = Kind("LOW,HIGH", parse_range, "[low, high]", (1,))
+DTYPE = choice(
+    ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float16", "float32", "float64")
+)
 SIZE = Kind("WxH", parse_size, 'a size, such as "640x480" or [640, 480]', (1,), separator="x")
 FACTOR = Kind(
     "FACTOR", parse_factor, 'a number, such as 0.5 or "50%"', (0,), form="Such as 0.5 or 50%."

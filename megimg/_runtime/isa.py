@@ -16,7 +16,7 @@ AVAILABLE_ISAS = tuple(
 )
 
 _FAMILIES = {
-    **dict.fromkeys(["blur", "png_rows"], "filter"),
+    **dict.fromkeys(["blur", "png_rows", "rank", "window"], "filter"),
     "missing": "common",
     **dict.fromkeys(["matrix_profile", "normalize"], "colour"),
     **dict.fromkeys(["expand", "interleave", "take", "transpose"], "move"),
@@ -41,10 +41,11 @@ class Kernels:
     if TYPE_CHECKING:
         from .._kernels.colour import colour, matrix_profile, normalize
         from .._kernels.common import missing
-        from .._kernels.filter import blur, png_rows
+        from .._kernels.filter import blur, png_rows, rank, window
         from .._kernels.move import expand, interleave, take, transpose
         from .._kernels.pool import pool
         from .._kernels.resample import resample
+        from .._kernels.tone import tone
         from .._kernels.warp import warp
     else:
 

@@ -83,6 +83,9 @@ class Case:
             return "NHWC"[: self.form.ndim]
         return self.layout
 
+    def as_batch(self, array):
+        return to_nhwc(array, self.layout)
+
     def replace_image(self, image):
         self.image, self.batch = image, to_nhwc(image, self.layout)
 

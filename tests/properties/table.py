@@ -1,8 +1,6 @@
 """Every operator, as a row: how to draw a call of it, and what that call should give."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from reference import blur, colour, pool, resize, warp
@@ -13,18 +11,8 @@ from megimg._ops.colour_codes import CODES, FRAMES, ORDERS, channels
 from megimg._options import BLUR_BORDERS, INTERPOLATIONS, LAYOUT_NAMES, POOL_MODES, SAMPLERS
 
 from .draws import BLENDED, MOVED
-
-
-class Row(NamedTuple):
-    arguments: Callable  # given Draws, draws the image and returns the other arguments by name
-    exact: Callable  # given a Case and those arguments, the unrounded NHWC result; None if unknown
-    float32_error: float = 2e-6
-    stored: bool = False  # it takes no `layout` or `out`, and `exact` is shaped as its result is
-
-
-def each_image(exact):
-    """For a reference that takes one HWC image. Complex ones are drawn with no imaginary part."""
-    return lambda case, **options: np.stack([exact(one.real, **options) for one in case.batch])
+from .filter_rows import ROWS
+from .rows import Row, each_image
 
 
 def draw_resize(d):
@@ -232,6 +220,8 @@ def draw_colour(d):
 
 def exact_colour(image, code):
     code = CODES[code.upper()]
+    if code.name.endswith("_FULL") and image.dtype == np.uint8:
+        return None  # tests/operators has its 256 hues
     source, target = code.source, code.target
     if image.dtype.name not in ("uint8", "uint16", *FLOATS):
         return None  # a move, whose opaque alpha is tests/operators' concern
@@ -321,6 +311,7 @@ TABLE = {
     "pad": Row(draw_pad, each_image(exact_pad)),
     "gaussian_blur": Row(draw_blur, each_image(blur.gaussian_blur)),
     "box_blur": Row(draw_box_blur, each_image(blur.box_blur)),
+    **ROWS,
     "pool": Row(draw_pool, exact_pool),
     "adaptive_pool": Row(draw_adaptive_pool, exact_adaptive_pool),
     "cvt_color": Row(draw_colour, each_image(exact_colour), 2e-4),  # Lab multiplies by 500

@@ -21,7 +21,8 @@ with_out = pytest.mark.parametrize("name", [name for name in TABLE if not TABLE[
 def test_the_table_has_every_operator():
     public = {name: getattr(megimg, name) for name in megimg.__all__}
     functions = {name: f for name, f in public.items() if inspect.isfunction(f)}
-    assert set(TABLE) == {name for name, f in functions.items() if "._ops." in f.__module__}
+    operators = {name for name, f in functions.items() if "._ops." in f.__module__}
+    assert {*TABLE, "content_box", "histogram", "trim"} == operators  # whose results vary in shape
 
 
 @every_operator
@@ -33,6 +34,8 @@ def test_the_result_is_the_references(name, data):
     if not case.row.stored:
         exact = from_nhwc(exact, case.result_layout())
     dtype = np.dtype("float32" if name == "normalize" else case.image.dtype)
+    dtype = case.options["table"].dtype if name == "lut" else case.options.get("dtype", dtype)
+    dtype = np.dtype(dtype)
     if case.options.get("mode") == "sum":
         np.testing.assert_allclose(result, exact, rtol=0, atol=1e-11)
     elif exact.dtype == dtype and dtype != np.float64:  # values that were only moved

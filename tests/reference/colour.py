@@ -30,6 +30,9 @@ def from_rgb(rgb, space):
     if space == "YUV":
         y = rgb @ LUMA
         return join(y, 0.492 * (b - y), 0.877 * (r - y))
+    if space == "YCrCb":
+        y = rgb @ LUMA
+        return join(y, 0.713 * (r - y), 0.564 * (b - y))
     if space == "XYZ":
         return rgb @ XYZ.T
     if space == "Lab":
@@ -50,6 +53,9 @@ def to_rgb(image, space):
     a, b, c = split(image)
     if space == "YUV":
         return join(a + 1.140 * c, a - 0.395 * b - 0.581 * c, a + 2.032 * b)
+    if space == "YCrCb":
+        red, blue = a + b / 0.713, a + c / 0.564
+        return join(red, (a - 0.299 * red - 0.114 * blue) / 0.587, blue)
     if space == "XYZ":
         return image @ np.linalg.inv(XYZ).T
     if space == "Lab":
@@ -69,7 +75,7 @@ def units(space, dtype):
     """The scale and offset from the values above to stored ones."""
     full = np.iinfo(dtype).max if np.dtype(dtype).kind == "u" else 1
     middle = 0.5 if full == 1 else (full + 1) / 2
-    if space == "YUV":
+    if space in ("YUV", "YCrCb"):
         return full, np.array([0, middle, middle])
     if full == 255 and space in ("HSV", "HLS"):
         return np.array([0.5, 255, 255]), 0

@@ -63,7 +63,7 @@ def convert(src, dst, chroma, plan, int threads):
     cdef Scratch scratch = scratch_of(0)
     cdef Py_ssize_t row
     cdef vec opaque
-    method_number, integers, reals, alpha, src_reversed, dst_reversed, chroma_reversed = plan[:]
+    method_number, integers, reals, alpha, turn, src_reversed, dst_reversed, chroma_reversed = plan
     cdef Method method = <Method><int>method_number
     if method != MOVE:
         _read_numbers(&job.conversion, integers, reals)
@@ -74,7 +74,7 @@ def convert(src, dst, chroma, plan, int threads):
     job.conversion.size, job.conversion.reversed = job.src.size, src_reversed
     if method == MOVE and not job.dst.stored.planar:
         job.conversion.shuffles = _swizzle_for(job.src.stored, job.dst.stored, job.src.size)
-    job.routine = choose_routine(method, job.src.working, job.src.stored.channels)
+    job.routine = choose_routine(method, job.src.working, job.src.stored.channels, turn)
 
     job.rows, job.width = job.src.pixels.height, job.src.pixels.width
     cdef double samples = <double>job.src.pixels.batch * job.rows * job.width * job.src.size

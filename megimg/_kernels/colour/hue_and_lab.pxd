@@ -1,8 +1,9 @@
 """HSV, HLS and Lab, in floats: a run of three channels in, a run of three out.
 
 Each conversion replaces three vectors by three, without branches. uint8 is widened to float32 and
-rounded back, except on its way to HSV, which fixed_point.pxd does exactly. A pixel that is not
-finite comes out as NaN. A run must hold as many samples of a channel as a vector has bytes.
+rounded back, except on its way to HSV of 180 hues, which fixed_point.pxd does exactly. A pixel
+that is not finite comes out as NaN. A run must hold as many samples of a channel as a vector has
+bytes.
 """
 
 from ..simd cimport (VEC_BYTES, at_least_f32, bit_and, div_f32, div_f64, i32_to_f32, less_f64,
@@ -116,7 +117,7 @@ cdef inline void _convert_batch(const Reals* plan, Method method, vec* v, int gr
                                 bint levels, bint wide) noexcept nogil:
     """Any of the conversions that are not linear. Lab needs all the GROUPS."""
     cdef int i
-    if method == TO_HSV and not levels:  # those have a way of their own
+    if method == TO_HSV:
         for i in range(groups):
             _to_hue(plan, False, v + 3 * i, levels, wide)
     elif method == TO_HLS:

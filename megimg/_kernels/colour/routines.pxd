@@ -29,12 +29,13 @@ ctypedef void (*Routine)(const Conversion* plan, const Run* src, const Run* dst,
                          Py_ssize_t length) noexcept nogil
 
 
-cdef inline Routine choose_routine(Method method, Sample sample, int src_channels) noexcept:
+cdef inline Routine choose_routine(Method method, Sample sample, int src_channels,
+                                   int turn) noexcept:
     if method == MOVE:
         return _swizzle_run
     if src_channels == 1:
         return _from_grey_f64 if sample == F64 else _from_grey_f32
-    if method == TO_HSV and sample == U8:
+    if method == TO_HSV and sample == U8 and turn == 180:
         return _hsv_u8
     if method >= TO_HSV and sample == U8:
         return _nonlinear_u8

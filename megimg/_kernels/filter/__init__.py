@@ -1,1 +1,1 @@
-"""Filters with the same weights at every pixel."""
+"""Filters whose window is the same at every pixel."""

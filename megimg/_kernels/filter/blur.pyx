@@ -13,11 +13,11 @@ on the size of either, so a part of an image gives the same bits as the whole.
 
 from libc.stdint cimport int32_t
 
-from ..common.pixels cimport Border, Pixels, data_of, describe
+from ..common.pixels cimport Border, Pixels, data_of
 from .coarse cimport CoarseAxis, filter_coarsely
 from .fused cimport MAX_FUSED_RADIUS, filter_fused
 from .ring cimport filter_by_ring
-from .tiles cimport Images, threads_for
+from .tiles cimport Images, images_of, threads_for
 from .weights cimport Kernel, converted, precise_size
 
 
@@ -42,7 +42,7 @@ def blur(src, dst, vertical, horizontal, Border border, fill, int threads, origi
     too; only the constant border needs one. `coarse` is a CoarsePlan that stands for the weights,
     and needs packed rows of uint8. Returns the route's name.
     """
-    cdef Images images = _images(src, dst, origin, border, fill)
+    cdef Images images = images_of(src, dst, origin, border, fill)
     cdef Kernel rows = _kernel(vertical), columns = _kernel(horizontal)
     cdef Route route = _choose_route(&images.src, rows, columns, coarse is not None)
     if route == COARSE:
@@ -73,20 +73,6 @@ cdef Route _choose_route(const Pixels* src, Kernel vertical, Kernel horizontal,
     if 1 <= vertical.radius == horizontal.radius <= MAX_FUSED_RADIUS:
         return FUSED_Q7 if size == 1 else FUSED_F32
     return RING_Q7 if size == 1 else RING_F32
-
-
-cdef Images _images(src, dst, origin, Border border, fill) except *:
-    cdef Images images
-    describe(src, &images.src)
-    describe(dst, &images.dst)
-    images.top, images.left = origin
-    if not (0 <= images.top <= images.src.height - images.dst.height
-            and 0 <= images.left <= images.src.width - images.dst.width):
-        raise ValueError("the destination must lie within the source")
-    images.border, images.fill = border, NULL
-    if fill is not None:
-        images.fill = <const double*>data_of(fill)
-    return images
 
 
 cdef Kernel _kernel(weights) except *:

@@ -4,19 +4,20 @@ A horizontal sum is loads at a few offsets, so it reads the source itself wherev
 serve near the image's sides, and for rows that must be converted. Only the pixels that a line
 needs are read. Sums run on to the end of a step, so each line has STEP_BYTES to spare after it.
 
-A line holds samples of `size` bytes, as in weights.pxd, or else the Q7 int16 of coarse.pxd. For
-those a "row" is the middle of a list of rows, which are merged as they are read.
+A line holds samples of `size` bytes, as in weights.pxd. Those of two bytes are uint16 as they are,
+or uint8 as Q7 int16. For coarse.pxd a "row" is the middle of a list of rows, which are merged as
+they are read.
 """
 
-from libc.stdint cimport int16_t, uint8_t
+from libc.stdint cimport int16_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
 from ..common.floats cimport read_floats
-from ..common.pixels cimport F64, REPLICATE, U8, WRAP, Border, border_index, read_samples
+from ..common.pixels cimport F64, REPLICATE, U8, U16, WRAP, Border, border_index, read_samples
 from ..common.tasks cimport Scratch, ceil_div, reserve, round_up
-from ..simd cimport VEC_BYTES
+from ..simd cimport VEC_BYTES, average_u8_as_q7, load, ready_to_zip, store, vec
 from .exact_sum cimport merge_rows
-from .tiles cimport Tile, needs_no_conversion
+from .tiles cimport Tile, needs_no_conversion, source_row
 from .weights cimport Kernel
 
 
@@ -29,7 +30,7 @@ cdef struct LineFormat:
     Py_ssize_t halo  # pixels on each side
     Py_ssize_t pitch
     int size
-    Kernel merge  # for int16 alone
+    Kernel merge  # for coarse.pxd alone
 
 
 # A tile's row is taken in `count` steps. Those from `low` to `high` have all their taps in the
@@ -96,6 +97,13 @@ cdef inline void fill_for_steps(const Tile* tile, const LineFormat* format, Step
     if steps.high < steps.count:
         fill_lines(tile, format, rows, count, left + steps.high * samples // lanes, tile.right,
                    lines)
+
+
+cdef inline void fill_line(const Tile* tile, const LineFormat* format, Py_ssize_t y,
+                           char* line) noexcept nogil:
+    """The whole line of the row that stands at `y`, inside the image or not."""
+    cdef const char* row = source_row(tile, y)
+    fill_lines(tile, format, &row, 1, tile.left, tile.right, line)
 
 
 cdef inline void fill_lines(const Tile* tile, const LineFormat* format, const char** rows,
@@ -170,14 +178,30 @@ cdef inline void _read(const Tile* tile, const LineFormat* format, const char** 
     cdef int size = format.size
     if not row:
         fill_constant(tile, pixels, size, values)
-    elif size == 2:
+    elif format.merge.weights:
         merge_rows(row, format.merge, first, count, <int16_t*>values)
+    elif size == 2 and tile.src.sample == U8:
+        _widen_to_q7(<const uint8_t*>row[0] + first, count, <int16_t*>values)
+    elif size == 2:
+        read_samples(tile.src, row[0], first, count, U16, values)
     elif needs_no_conversion(tile.src, size):
         memcpy(values, row[0] + first * size, count * size)
     elif size == 4:
         read_floats(tile.src, row[0], first, count, <float*>values)
     else:
         read_samples(tile.src, row[0], first, count, U8 if size == 1 else F64, values)
+
+
+cdef inline void _widen_to_q7(const uint8_t* src, Py_ssize_t count, int16_t* dst) noexcept nogil:
+    cdef Py_ssize_t i, x
+    cdef vec v
+    for x in range(count if count < VEC_BYTES else 0):
+        dst[x] = src[x] << 7
+    for i in range(0 if count < VEC_BYTES else ceil_div(count, VEC_BYTES)):
+        x = min(i * VEC_BYTES, count - VEC_BYTES)
+        v = ready_to_zip(load(src + x))
+        store(dst + x, average_u8_as_q7(v, v, False))
+        store(dst + x + VEC_BYTES // 2, average_u8_as_q7(v, v, True))
 
 
 cdef inline void fill_constant(const Tile* tile, Py_ssize_t pixels, int size,
@@ -191,7 +215,8 @@ cdef inline void fill_constant(const Tile* tile, Py_ssize_t pixels, int size,
             if size == 1:
                 (<uint8_t*>values)[x * lanes + lane] = <uint8_t>value
             elif size == 2:
-                (<int16_t*>values)[x * lanes + lane] = <int16_t>(128 * value)
+                (<uint16_t*>values)[x * lanes + lane] = <uint16_t>(
+                    128 * value if tile.src.sample == U8 else value)
             elif size == 4:
                 (<float*>values)[x * lanes + lane] = <float>value
             else:

@@ -8,8 +8,8 @@ destination must lie within the source. No sum depends on where a tile starts.
 from libc.string cimport memcpy
 
 from ..common.floats cimport write_floats
-from ..common.pixels cimport (F32, F64, U8, Border, Pixels, border_index, holds, plane_at,
-                              write_samples)
+from ..common.pixels cimport (F32, F64, U8, Border, Pixels, border_index, data_of, describe, holds,
+                              plane_at, write_samples)
 from ..common.tasks cimport ceil_div, round_up, threads_worth_waking
 
 
@@ -40,6 +40,21 @@ cdef struct Tile:
     Py_ssize_t samples  # in one of its rows
     Border border
     const double* fill  # for each of the plane's lanes
+
+
+cdef inline Images images_of(src, dst, origin, Border border, fill) except *:
+    """Of two Views. `origin` is the (y, x) in `src` of the first pixel of `dst`."""
+    cdef Images images
+    describe(src, &images.src)
+    describe(dst, &images.dst)
+    images.top, images.left = origin
+    if not (0 <= images.top <= images.src.height - images.dst.height
+            and 0 <= images.left <= images.src.width - images.dst.width):
+        raise ValueError("the destination must lie within the source")
+    images.border, images.fill = border, NULL
+    if fill is not None:
+        images.fill = <const double*>data_of(fill)
+    return images
 
 
 cdef inline int threads_for(const Pixels* dst, int threads, double effort) noexcept nogil:

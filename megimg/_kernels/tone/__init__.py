@@ -1,0 +1,1 @@
+"""Tone, statistics and compositing: kernels that treat each pixel by itself."""
