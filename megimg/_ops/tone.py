@@ -1,7 +1,7 @@
 """The tone operators that are a program of stages, or a table."""
 
 import math
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -72,7 +72,7 @@ class Adjust(ToneOp):
         first = [linear(0, self.brightness)] if self.brightness != 1 else []
         rest: list[Stage] = []
         if is_rgb and self.saturation != 1:
-            rest.append((tone.SATURATE, 0, 3, self.saturation, white))
+            rest.append((tone.SATURATE, 0, 3, self.saturation, white, *_greys(self.saturation)))
         if is_rgb and self.hue:
             rest.append((tone.HUE, 0, 3, self.hue))
         if self.gamma != 1:
@@ -86,6 +86,15 @@ class Adjust(ToneOp):
                 luma = 0.299 * means[0] + 0.587 * means[1] + 0.114 * means[2]
             return [*first, linear(luma * self.brightness, self.contrast)]
 
+        is_bytes = spec.sample is Sample.U8 and spec.channels == 3 and not spec.levels
+        if (
+            is_bytes
+            and self.contrast == 1
+            and self.saturation < 3
+            and not first
+            and ([stage[0] for stage in rest] == [tone.SATURATE])
+        ):
+            return _BytesSaturated(spec, self.saturation)
         if self.contrast == 1:
             return TonePlan(spec, spec, self._size(spec), first + rest)
         return TonePlan(spec, spec, self._size(spec), rest, measure)
@@ -101,6 +110,31 @@ class Adjust(ToneOp):
             if is_steep or gain > (1000 if spec.dtype.itemsize == 1 else 8)
             else size_for(spec.dtype)
         )
+
+
+def _greys(saturation: float) -> tuple[float, float, float]:
+    return 0.299 * (1 - saturation), 0.587 * (1 - saturation), 0.114 * (1 - saturation)
+
+
+class _BytesSaturated(TonePlan):
+    """The weights have 13 bits after the point. The program's floats are then exact, so by itself
+    it can be left to the colour kernel's integers, which are twice as quick."""
+
+    def __init__(self, spec: ImageSpec, saturation: float) -> None:
+        gain, red, _, blue = (round(k * 8192) / 8192 for k in (saturation, *_greys(saturation)))
+        greys = red, 1 - gain - red - blue, blue
+        super().__init__(spec, spec, 4, [(tone.SATURATE, 0, 3, gain, 255, *greys)])
+        self._matrix = gain * np.eye(3) + greys
+
+    @cached_property
+    def _coefficients(self) -> Any:
+        from .colour_coefficients import matrix_coefficients  # which few tone steps need
+
+        return matrix_coefficients(self._matrix, np.zeros(3), self.source.dtype)
+
+    def _apply(self, stages: list[Stage], src: View, dst: View) -> str:
+        kernels.colour.convert(src, dst, None, self._coefficients, get_num_threads())
+        return "matrix"
 
 
 class Autocontrast(ToneOp):
@@ -290,8 +324,8 @@ class ConvertDtype(ToneOp):
     """
 
     examples = """
-        >>> convert_dtype(np.array([[0, 51, 255]], np.uint8), np.float32)
-        array([[0. , 0.2, 1. ]], dtype=float32)
+        >>> convert_dtype(np.array([[0, 51, 255]], np.uint8), np.float64)
+        array([[0. , 0.2, 1. ]])
         >>> convert_dtype(np.array([[0, 1000, 4095]], np.uint16), "uint8", value_range=(0, 4095))
         array([[  0,  62, 255]], dtype=uint8)
     """

@@ -54,9 +54,10 @@ class Weights(NamedTuple):
     def flipped(self) -> "Weights":
         """Of odd size, so that the anchor stays in the middle."""
         height, width = self.size
-        grid = np.pad(self.grid, ((0, 1 - height % 2), (0, 1 - self.grid.shape[1] % 2)))
-        across = None if self.across is None else np.pad(self.across, (0, 1 - width % 2))[::-1]
-        return Weights(grid[::-1, ::-1], across, self.centre)
+        grid = np.zeros((height | 1, self.grid.shape[1] | 1))
+        grid[:height, : self.grid.shape[1]] = self.grid
+        across = None if self.across is None else np.append(self.across, [0] * (1 - width % 2))
+        return Weights(grid[::-1, ::-1], None if across is None else across[::-1], self.centre)
 
 
 class Taps(NamedTuple):
@@ -145,7 +146,8 @@ class CorrelationPlan(WindowPlan):
             values, sums := blank(values.spec)
         )
         inside = self.source.whole.shifted(top, left)
-        dx = sums.array if self.paints else fold_margins(sums, inside, self._border)
+        with np.errstate(over="ignore", invalid="ignore"):  # as in the kernel
+            dx = sums.array if self.paints else fold_margins(sums, inside, self._border)
         return narrowed(dx, dy.array.dtype)
 
 
@@ -199,4 +201,6 @@ def _in_int16(weights: Weights) -> Taps | None:
 def _as_q15(weights: Array) -> tuple[Array, float]:
     """With the most by which their sum of uint8 can be out, for rounded weights and products."""
     levels = np.rint(weights * 2**15).clip(1 - 2**15, 2**15 - 1)
+    if np.abs(levels[is_slight := np.abs(levels) < 6]).sum() < 12:  # as a Gaussian's tails are
+        levels[is_slight] = 0
     return levels, 255 * np.abs(levels / 2**15 - weights).sum() + np.count_nonzero(levels) / 256

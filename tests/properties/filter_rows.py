@@ -53,7 +53,9 @@ def picture(d, dtypes=BLENDED, channels=None):
     """A tame one lies between black and white."""
     d.image(dtypes, channels, quantizable=False)
     if not d.wild:
-        d.batch = np.where(d.batch < 0, -1 - d.batch if d.batch.dtype.kind == "i" else -d.batch, d.batch)
+        d.batch = np.where(
+            d.batch < 0, -1 - d.batch if d.batch.dtype.kind == "i" else -d.batch, d.batch
+        )
 
 
 def draw_adjust(d):
@@ -102,7 +104,9 @@ def exact_lut(case, table):
 def draw_convert_dtype(d):
     d.image(quantizable=False)
     full, options = tone.full_scale(d.batch.dtype), {"dtype": d.pick(DTYPES)}
-    return options | ({"value_range": (d.real(-0.2, 0.1) * full, 0.9 * full)} if d.one_in(2) else {})
+    return options | (
+        {"value_range": (d.real(-0.2, 0.1) * full, 0.9 * full)} if d.one_in(2) else {}
+    )
 
 
 def like_image(d, size, channels, dtype=None):

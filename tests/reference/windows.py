@@ -13,7 +13,9 @@ def taps(image, size, border, border_value=0):
         for n, k in zip(image.shape[:2], size, strict=True)
     )
     outside = (rows < 0)[:, None, None] | (columns < 0)[:, None]
-    padded = np.where(outside, np.asarray(border_value, float), image.astype(float)[rows][:, columns])
+    padded = np.where(
+        outside, np.asarray(border_value, float), image.astype(float)[rows][:, columns]
+    )
     for y, x in np.ndindex(*size):
         yield (y, x), padded[y : y + image.shape[0], x : x + image.shape[1]]
 

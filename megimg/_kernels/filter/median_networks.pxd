@@ -8,12 +8,15 @@ twenty values need.
 Samples have `size` bytes. Floats are compared as integers that have their order, with NaN last.
 """
 
+from libc.string cimport memcpy
+
 from ..common.tasks cimport Scratch, ceil_div, reserve, run_tasks, scratch_of
 from ..simd cimport (VEC_BYTES, bit_and, bit_xor, load, load_once, max_i32, max_u8, max_u16,
                      min_i32, min_u8, min_u16, prefetch_far, select_bytes, shift_right_i32,
-                     splat_i32, store, store_first, sub_i32, vec)
-from .halo cimport LineFormat, clear_line_ends, fill_line, line_format, reserve_lines
-from .tiles cimport Images, Tile, Tiling, output_at, plan_tiling, tile_of
+                     splat_i32, store, sub_i32, vec)
+from .halo cimport (LineFormat, Steps, clear_line_ends, fill_for_steps, fill_line, line_format,
+                    plan_steps, reserve_lines)
+from .tiles cimport Images, Tile, Tiling, output_at, plan_tiling, source_row, tile_of
 
 
 cdef enum:
@@ -24,13 +27,13 @@ cdef struct NetworkJob:
     const Images* images
     Tiling tiling
     LineFormat format
-    Py_ssize_t ring  # the offset in scratch
+    Py_ssize_t ring, short_rows  # offsets in scratch
 
 
 # The part of a block's results that one column of vectors makes.
 cdef struct Column:
     char* dst
-    Py_ssize_t stride, rows, length
+    Py_ssize_t stride, rows
     const char* upcoming  # in the source, for the next block
     Py_ssize_t src_stride
 
@@ -43,6 +46,7 @@ cdef inline int median_by_network(const Images* images, int side, int threads) e
     job.format = line_format(job.tiling.width, lanes, side // 2, size)
     cdef Scratch used = scratch_of(0)
     job.ring = reserve_lines(&used, &job.format, lanes, _MOST_LINES)
+    job.short_rows = reserve(&used, _MOST_LINES * VEC_BYTES)
     return run_tasks(_network_task, &job, job.tiling.tasks, used, threads)
 
 
@@ -51,39 +55,63 @@ cdef inline void _network_task(const void* context, Py_ssize_t task, char* scrat
     cdef Tile tile = tile_of(job.images, &job.tiling, task)
     clear_line_ends(&tile, &job.format, scratch + job.ring, _MOST_LINES)
     if job.format.size == 1:
-        _median_tile(job, &tile, scratch + job.ring, 1)
+        _median_tile(job, &tile, scratch, 1)
     elif job.format.size == 2:
-        _median_tile(job, &tile, scratch + job.ring, 2)
+        _median_tile(job, &tile, scratch, 2)
     else:
-        _median_tile(job, &tile, scratch + job.ring, 4)
+        _median_tile(job, &tile, scratch, 4)
 
 
-cdef inline void _median_tile(const NetworkJob* job, const Tile* tile, char* ring,
+cdef inline void _median_tile(const NetworkJob* job, const Tile* tile, char* scratch,
                               int size) noexcept nogil:
-    cdef Py_ssize_t halo = job.format.halo, block = 4 if halo == 1 else 16, slots = block + 2 * halo
+    cdef Py_ssize_t halo = job.format.halo, block = 2 if halo == 1 else 16, slots = block + 2 * halo
     cdef Py_ssize_t y = tile.top, loaded = 0, i, length = tile.samples * size
     cdef Py_ssize_t step = tile.src.lanes * size
     cdef const char* lines[_MOST_LINES]
     cdef char* line
     cdef Column column
-    column.stride, column.src_stride = tile.dst.row_stride, tile.src.row_stride
+    cdef bint is_short = length < VEC_BYTES
+    cdef char* dst
+    cdef const char* upcoming
+    cdef Py_ssize_t x
+    # Away from the image's sides, 3x3 windows of bytes are read where they lie.
+    cdef const char* rows[4]
+    rows[0] = rows[1] = rows[2] = rows[3] = NULL
+    cdef Steps steps = plan_steps(tile, &job.format, VEC_BYTES // size)
+    cdef bint is_direct = size == halo == 1 and source_row(tile, -1) and steps.low + 1 < steps.high
+    steps.low, steps.high = steps.low * is_direct, (steps.high - 1) * is_direct
+    column.stride = VEC_BYTES if is_short else tile.dst.row_stride
+    column.src_stride = tile.src.row_stride
     while y < tile.bottom:
         column.rows = min(block, tile.bottom - y)
         for i in range(column.rows + column.rows % 2 + 2 * halo):
-            line = ring + (y - tile.top + i) % slots * job.format.pitch
+            line = scratch + job.ring + (y - tile.top + i) % slots * job.format.pitch
             lines[i] = line - halo * step
-            if i >= loaded:
+            if is_direct:
+                rows[i] = source_row(tile, y - 1 + i)
+                if i >= loaded:
+                    fill_for_steps(tile, &job.format, steps, VEC_BYTES, rows + i, 1, line)
+                rows[i] += (tile.left - 1) * step
+            elif i >= loaded:
                 fill_line(tile, &job.format, y - halo + i, line)
                 if size == 4:
                     _make_keys(line - halo * step, length + 2 * halo * step)
-        for i in range(ceil_div(length, VEC_BYTES)):
-            column.dst, column.length = output_at(tile, y) + i * VEC_BYTES, length - i * VEC_BYTES
-            column.upcoming = (tile.src_plane + (y + block + halo) * column.src_stride
-                               + tile.left * step + i * VEC_BYTES)
-            if halo == 1:
-                _medians_of_9(lines, i * VEC_BYTES, step, &column, size)
-            else:
-                _medians_of_25(lines, i * VEC_BYTES, step, &column, size)
+        dst = scratch + job.short_rows if is_short else output_at(tile, y)
+        upcoming = tile.src_plane + (y + block + halo) * column.src_stride + tile.left * step
+        for i in range(steps.low, steps.high):
+            column.dst, column.upcoming = dst + i * VEC_BYTES, upcoming + i * VEC_BYTES
+            _medians_of_9(rows, i * VEC_BYTES, step, &column, size)
+        for i in range(steps.count - steps.high + steps.low if halo == 1 else 0):
+            x = i if i < steps.low else i + steps.high - steps.low
+            x = max(min(x * VEC_BYTES, length - VEC_BYTES), 0)
+            column.dst, column.upcoming = dst + x, upcoming + x
+            _medians_of_9(lines, x, step, &column, size)
+        for i in range(ceil_div(length, VEC_BYTES) if halo == 2 else 0):
+            x = max(min(i * VEC_BYTES, length - VEC_BYTES), 0)
+            column.dst, column.upcoming = dst + x, upcoming + x
+            _medians_of_25(lines, x, step, &column, size)
+        for i in range(column.rows if is_short else 0):
+            memcpy(output_at(tile, y + i), dst + i * VEC_BYTES, length)
         y, loaded = y + block, 2 * halo
 
 
@@ -102,12 +130,14 @@ cdef inline void _make_keys(char* line, Py_ssize_t length) noexcept nogil:
         store(line + i * VEC_BYTES, select_bytes(is_nan, unsigned_v, _in_order(v)))
 
 
-cdef inline void _put(const Column* column, Py_ssize_t y, vec v, int size) noexcept nogil:
+cdef inline void _put(const Column* column, Py_ssize_t y, vec upper, vec lower,
+                      int size) noexcept nogil:
+    """Two rows. If there is no second, the first overwrites it."""
     prefetch_far(column.upcoming + y * column.src_stride)
-    if y < column.rows and column.length >= VEC_BYTES:
-        store(column.dst + y * column.stride, _in_order(v) if size == 4 else v)
-    elif y < column.rows:
-        store_first(column.dst + y * column.stride, column.length, _in_order(v) if size == 4 else v)
+    prefetch_far(column.upcoming + (y + 1) * column.src_stride)
+    store(column.dst + min(y + 1, column.rows - 1) * column.stride,
+          _in_order(lower) if size == 4 else lower)
+    store(column.dst + y * column.stride, _in_order(upper) if size == 4 else upper)
 
 
 cdef inline vec _lesser(vec a, vec b, int size) noexcept nogil:
@@ -151,29 +181,21 @@ cdef inline void _copy(vec* dst, const vec* src, int count) noexcept nogil:
 cdef inline void _medians_of_9(const char** lines, Py_ssize_t at, Py_ssize_t step,
                                const Column* column, int size) noexcept nogil:
     """The median of the greatest low, the median middle and the least high."""
-    cdef vec[4][3] rows
+    cdef vec[3] above, first, second, below
     cdef vec[4] shared
-    cdef vec low, middle, high
-    cdef Py_ssize_t pair
-    cdef int k
-    for k in range(2):
-        _sort_taps(lines[k] + at, step, 3, size, rows[k])
-    for pair in range((column.rows + 1) // 2):
-        for k in range(2, 4):
-            _sort_taps(lines[2 * pair + k] + at, step, 3, size, rows[k])
-        shared[0] = _greater(rows[1][0], rows[2][0], size)
-        shared[1] = _lesser(rows[1][1], rows[2][1], size)
-        shared[2] = _greater(rows[1][1], rows[2][1], size)
-        shared[3] = _lesser(rows[1][2], rows[2][2], size)
-        for k in range(2):
-            low = _greater(shared[0], rows[3 * k][0], size)
-            middle = _lesser(_greater(shared[1], rows[3 * k][1], size), shared[2], size)
-            high = _lesser(shared[3], rows[3 * k][2], size)
-            _put(column, 2 * pair + k, _greater(
-                _lesser(low, high, size), _lesser(_greater(low, high, size), middle, size), size),
-                size)
-        _copy(rows[0], rows[2], 3)
-        _copy(rows[1], rows[3], 3)
+    _sort_taps(lines[1] + at, step, 3, size, first)
+    _sort_taps(lines[2] + at, step, 3, size, second)
+    shared[0], shared[3] = _greater(first[0], second[0], size), _lesser(first[2], second[2], size)
+    shared[1], shared[2] = _lesser(first[1], second[1], size), _greater(first[1], second[1], size)
+    _sort_taps(lines[0] + at, step, 3, size, above)
+    _sort_taps(lines[3] + at, step, 3, size, below)
+    _put(column, 0, _median_of_9(shared, above, size), _median_of_9(shared, below, size), size)
+
+
+cdef inline vec _median_of_9(const vec* shared, const vec* three, int size) noexcept nogil:
+    cdef vec low = _greater(shared[0], three[0], size), high = _lesser(shared[3], three[2], size)
+    cdef vec middle = _lesser(_greater(shared[1], three[1], size), shared[2], size)
+    return _greater(_lesser(low, high, size), _lesser(_greater(low, high, size), middle, size), size)
 
 
 cdef inline void _merge(vec* v, int count, int size) noexcept nogil:
@@ -227,9 +249,9 @@ cdef inline void _medians_of_25(const char** lines, Py_ssize_t at, Py_ssize_t st
         _merge(upper, 5, size)
         _copy(shared + 10, upper, 10)
         _merge(shared, 10, size)
-        _put(column, 2 * pair, _median_of_11(shared + 7, above, size), size)
+        above[0] = _median_of_11(shared + 7, above, size)
         _sort_taps(lines[2 * pair + 5] + at, step, 5, size, below)
-        _put(column, 2 * pair + 1, _median_of_11(shared + 7, below, size), size)
+        _put(column, 2 * pair, above[0], _median_of_11(shared + 7, below, size), size)
         _copy(above, second, 5)
         _copy(second, fourth, 5)
         _copy(third, below, 5)

@@ -16,6 +16,7 @@ from ..common.reals cimport splat
 from ..common.tasks cimport Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of
 from ..simd cimport (VEC_BYTES, bit_xor, load, load_first, max_f32, max_f64, max_u8, max_u16,
                      min_u8, min_u16, store, store_first, vec)
+from .addresses cimport opaque
 from .tiles cimport (CACHED_BYTES, Images, Tile, Tiling, output_at, plan_tiling, source_row,
                      tile_of)
 
@@ -235,26 +236,34 @@ cdef inline void _combine_by_size(char* dst, const char** lines, Py_ssize_t coun
         _combine(dst, lines, count, length, 8, is_max)
 
 
+cdef inline void _combine_vectors(char* dst, const char** lines, Py_ssize_t count, Py_ssize_t x,
+                                  int parts, int size, bint is_max) noexcept nogil:
+    cdef vec[8] v
+    cdef const char* line = opaque(lines[0] + x)
+    cdef Py_ssize_t i
+    cdef int part
+    for part in range(parts):
+        v[part] = load(line + part * VEC_BYTES)
+    for i in range(1, count):
+        line = opaque(lines[i] + x)
+        for part in range(parts):
+            v[part] = _extreme(v[part], load(line + part * VEC_BYTES), size, is_max)
+    for part in range(parts):
+        store(dst + x + part * VEC_BYTES, v[part])
+
+
 cdef inline void _combine(char* dst, const char** lines, Py_ssize_t count, Py_ssize_t length,
                           int size, bint is_max) noexcept nogil:
-    cdef vec[8] v
+    cdef vec[1] v
     cdef Py_ssize_t x = 0, i
-    cdef int part
     while x + 8 * VEC_BYTES <= length:
-        for part in range(8):
-            v[part] = load(lines[0] + x + part * VEC_BYTES)
-        for i in range(1, count):
-            for part in range(8):
-                v[part] = _extreme(v[part], load(lines[i] + x + part * VEC_BYTES), size, is_max)
-        for part in range(8):
-            store(dst + x + part * VEC_BYTES, v[part])
+        _combine_vectors(dst, lines, count, x, 8, size, is_max)
         x += 8 * VEC_BYTES
-    while x < length and length >= VEC_BYTES:  # the last may overlap the one before
-        x = min(x, length - VEC_BYTES)
-        v[0] = load(lines[0] + x)
-        for i in range(1, count):
-            v[0] = _extreme(v[0], load(lines[i] + x), size, is_max)
-        store(dst + x, v[0])
+    while x < length and length >= 4 * VEC_BYTES:  # the last may overlap the one before
+        _combine_vectors(dst, lines, count, min(x, length - 4 * VEC_BYTES), 4, size, is_max)
+        x += 4 * VEC_BYTES
+    while x < length and length >= VEC_BYTES:
+        _combine_vectors(dst, lines, count, min(x, length - VEC_BYTES), 1, size, is_max)
         x += VEC_BYTES
     if length < VEC_BYTES:
         v[0] = load_first(lines[0], length)

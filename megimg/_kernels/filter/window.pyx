@@ -47,6 +47,9 @@ cdef Pass _listed(rows, Py_ssize_t pixel_bytes, int size, Tap* taps) except *:
             else:
                 taps[i].weights[k].wide = row[3 + k]
         row += 5
+    for i in range(count - 1, -1, -1):
+        is_last = i == count - 1 or taps[i + 1].outputs != taps[i].outputs
+        taps[i].run_end = i + 1 if is_last else taps[i + 1].run_end
     return Pass(taps, count)
 
 

@@ -76,7 +76,7 @@ cdef inline Py_ssize_t _cell(Py_ssize_t pixel, Py_ssize_t tile, float* share) no
 cdef inline void _blend_task(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const ClaheJob* job = <const ClaheJob*>context
     cdef Py_ssize_t width = job.src.width, across = job.across, levels = job.levels
-    cdef Py_ssize_t y, x, cell, band, start, prepared = -1
+    cdef Py_ssize_t y, x, cell, band, start, end, prepared = -1
     cdef float* shares = <float*>(scratch + job.shares)
     cdef Py_ssize_t* ends = <Py_ssize_t*>(scratch + job.ends)
     cdef uint32_t* upper = <uint32_t*>(scratch + job.upper)
@@ -84,8 +84,9 @@ cdef inline void _blend_task(const void* context, Py_ssize_t task, char* scratch
     cdef uint32_t* entries
     cdef const uint16_t* t[4]
     cdef const char* row
-    cdef float share
+    cdef float share = 0
     cdef int k, level
+    t[0] = t[1] = t[2] = t[3] = job.tables
     memset(ends, 0, (across + 1) * sizeof(Py_ssize_t))
     memset(shares + width, 0, VEC_BYTES)
     for x in range(width):
@@ -96,14 +97,19 @@ cdef inline void _blend_task(const void* context, Py_ssize_t task, char* scratch
         band = min(_cell(y, job.padded.height // job.down, &share), job.down)
         for cell in range(across + 1):
             entries = <uint32_t*>(scratch + job.cells) + 256 * cell
-            for k in range(4):
+            for k in range(0 if levels == 256 and band == prepared else 4):
                 t[k] = job.tables + levels * (min(max(band - 1 + k // 2, 0), job.down - 1) * across
                                               + min(max(cell - 1 + k % 2, 0), across - 1))
             if levels == 256:
                 for level in range(0 if band == prepared else 256):
                     entries[level] = (t[0][level] | t[1][level] << 8 | t[2][level] << 16
                                       | <uint32_t>t[3][level] << 24)
-                for x in range(start, ends[cell]):
+                end = ends[cell]
+                while start + 4 <= end:
+                    for k in range(4):
+                        upper[start + k] = entries[<uint8_t>row[start + k]]
+                    start += 4
+                for x in range(start, end):
                     upper[x] = entries[<uint8_t>row[x]]
             else:
                 for x in range(start, ends[cell]):

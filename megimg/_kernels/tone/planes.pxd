@@ -11,7 +11,7 @@ from ..common.floats cimport read_floats, write_floats
 from ..common.pixels cimport (F32, F64, U8, Pixels, holds, plane_at, read_samples, write_samples)
 from ..common.tasks cimport ceil_div
 from ..simd cimport (VEC_BYTES, add_f32, add_i32, field32, i32_to_f32, load, load_blocks,
-                     narrow_i16_to_u8, narrow_i32_to_i16, shuffle_bytes, splat_block, splat_f32,
+                     narrow_i16_to_u8, narrow_i32_to_i16, prefetch, shuffle_bytes, splat_block, splat_f32,
                      splat_i32, store, store_block_starts, truncate_f32_to_i32, vec)
 
 
@@ -171,6 +171,7 @@ cdef inline void _read_bytes(const char* src, Py_ssize_t count, int lanes,
             for lane in range(2):
                 store(last + lane * VEC_BYTES, splat_i32(0))
             src = <const char*>memcpy(last, src, count * lanes - whole * step)
+        prefetch(src + PLANE_BYTES // 4 * lanes)  # the next place's, which the work will hide
         v = load_blocks(src, 12) if lanes == 3 else load(src)
         for lane in range(lanes):
             store(planes + lane * PLANE_PITCH + i * VEC_BYTES, i32_to_f32(
@@ -195,6 +196,7 @@ cdef inline void _write_bytes(char* dst, Py_ssize_t count, int lanes,
                 add_f32(load(planes + lane * PLANE_PITCH + i * VEC_BYTES), splat_f32(0.5)))
         v = shuffle_bytes(narrow_i16_to_u8(narrow_i32_to_i16(words[0], words[1]),
                                            narrow_i32_to_i16(words[2], words[lanes - 1])), order)
+        prefetch(dst + i * step + PLANE_BYTES // 4 * lanes)
         if lanes == 3:
             store_block_starts(dst + i * step if i < whole else &last[0], 12, v)
         else:

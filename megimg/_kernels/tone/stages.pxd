@@ -24,7 +24,7 @@ from .planes cimport (PLANE_PITCH, Piece, Pieces, Place, Transfer, channels_of, 
 cdef enum Kind:
     LINEAR  # (v - a) * b + c, clamped from d to e
     LEVELS  # the same for integers to come, so NaN gives d
-    SATURATE  # by a, clamped from 0 to b
+    SATURATE  # v * a + c * red + d * green + e * blue, clamped from 0 to b
     HUE  # by a turns
     POWER  # b * (v / b) ** a, for v from 0 to b
     STEP  # c where v > a, else b
@@ -170,13 +170,13 @@ cdef inline vec _power(vec v, vec exponent) noexcept nogil:
 
 cdef inline void _saturate(Stage stage, char* planes, Py_ssize_t vectors, int size,
                            bint keeps_nan) noexcept nogil:
-    cdef double[3] luma = [0.299, 0.587, 0.114]
+    cdef double[3] luma = [stage.c, stage.d, stage.e]
     cdef vec[3] v, weights
     cdef vec gain = splat(stage.a, size), zero = splat(0, size), full = splat(stage.b, size), grey
     cdef Py_ssize_t i
     cdef int k
     for k in range(3):
-        weights[k] = splat(luma[k] * (1 - stage.a), size)
+        weights[k] = splat(luma[k], size)
     for i in range(vectors):
         grey = zero
         for k in range(3):
