@@ -22,7 +22,10 @@ _HOMES = {
     "_files.writing": ["write"],
     "_ops.content": ["content_box", "trim"],
     "_ops.histogram": ["histogram"],
+    "_ops.polygons": ["fill_polygons"],
+    "_pipeline.mosaic": ["mosaic"],
     "_pipeline.pipeline": ["Pipeline"],
+    "_pipeline.samples": ["Sample"],
     "_runtime.info": ["RuntimeInfo", "runtime_info"],
     "_runtime.threads": ["get_num_threads", "num_threads", "set_num_threads"],
 }

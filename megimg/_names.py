@@ -57,7 +57,10 @@ if TYPE_CHECKING:
     from ._ops.functions import warp_perspective as warp_perspective
     from ._ops.histogram import histogram as histogram
     from ._ops.layout import convert_layout as convert_layout
+    from ._ops.polygons import fill_polygons as fill_polygons
+    from ._pipeline.mosaic import mosaic as mosaic
     from ._pipeline.pipeline import Pipeline as Pipeline
+    from ._pipeline.samples import Sample as Sample
     from ._runtime.info import RuntimeInfo as RuntimeInfo
     from ._runtime.info import runtime_info as runtime_info
     from ._runtime.threads import get_num_threads as get_num_threads
@@ -74,6 +77,7 @@ __all__ = [
     "Pipeline",
     "Quantized",
     "RuntimeInfo",
+    "Sample",
     "adaptive_pool",
     "adjust",
     "autocontrast",
@@ -90,6 +94,7 @@ __all__ = [
     "dilate",
     "equalize",
     "erode",
+    "fill_polygons",
     "flip",
     "gaussian_blur",
     "get_num_threads",
@@ -100,6 +105,7 @@ __all__ = [
     "lut",
     "matrices",
     "median_blur",
+    "mosaic",
     "normalize",
     "num_threads",
     "opening",
@@ -177,7 +183,10 @@ HOMES = {
     "content_box": "_ops.content",
     "trim": "_ops.content",
     "histogram": "_ops.histogram",
+    "fill_polygons": "_ops.polygons",
+    "mosaic": "_pipeline.mosaic",
     "Pipeline": "_pipeline.pipeline",
+    "Sample": "_pipeline.samples",
     "RuntimeInfo": "_runtime.info",
     "runtime_info": "_runtime.info",
     "get_num_threads": "_runtime.threads",

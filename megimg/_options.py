@@ -39,6 +39,9 @@ POOL_MODES: tuple[PoolMode, ...] = get_args(PoolMode)
 WindowKind = Literal["uniform", "proportional"]
 WINDOW_KINDS: tuple[WindowKind, ...] = get_args(WindowKind)
 
+BoxFormat = Literal["xyxy", "coco", "yolo"]
+BOX_FORMATS: tuple[BoxFormat, ...] = get_args(BoxFormat)
+
 ReadMode = Literal["stored", "L", "RGB", "RGBA", "index"]
 READ_MODES: tuple[ReadMode, ...] = get_args(ReadMode)
 

@@ -4,6 +4,6 @@ Builders return what a warp takes by default: the matrix from destination to sou
 inverse of what OpenCV's builders give. Points put x first, with pixel centres at whole numbers.
 """
 
-from ._ops.matrices import affine, from_points, invert, map_points
+from ._ops.matrices import affine, compose, from_points, invert, map_boxes, map_points
 
-__all__ = ["affine", "from_points", "invert", "map_points"]
+__all__ = ["affine", "compose", "from_points", "invert", "map_boxes", "map_points"]

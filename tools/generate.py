@@ -20,7 +20,8 @@ from megimg._recipes import array_values, geometry_values, values
 
 PACKAGE = Path(megimg.__file__).parent
 STEPS = [declared(name) for name in MODULES]
-OPS = sorted((step for step in STEPS if issubclass(step, Op)), key=lambda op: op.name)
+OPS = [step for step in STEPS if issubclass(step, Op) and not step.is_step_only]
+OPS.sort(key=lambda op: op.name)
 DIFFERENTIABLE = [op for op in OPS if op.has_gradient]
 
 SHELL_KINDS = vars(values) | vars(geometry_values) | vars(array_values)
@@ -153,7 +154,8 @@ def option(name, argument):
     help = f"{help} {eval(kind, SHELL_KINDS).form}".strip()
     if default is REQUIRED:
         return f"Option({flag!r}, {kind}, {help!r}, {name!r}, required=True)"
-    help += "" if default is None else f"  [default: {default}]"
+    shown = ",".join(f"{end:g}" for end in default) if isinstance(default, tuple) else default
+    help += "" if default is None else f"  [default: {shown}]"
     return f"Option({flag!r}, {kind}, {help!r}, {name!r}, {default!r})"
 
 

@@ -11,14 +11,14 @@ Matrices = NDArray[np.float64]
 
 _IDENTITY = np.eye(3)
 _SIZES = {
-    True: ("2x3", [(2, 3)]),
+    True: ("2x3", [(2, 3), (3, 3)]),
     False: ("3x3", [(3, 3)]),
     None: ("2x3 or 3x3", [(2, 3), (3, 3)]),
 }
 
 
 def as_matrices(value: ArrayLike, *, affine: bool | None) -> Matrices:
-    """One matrix or a stack, as a fresh (..., 3, 3). They are 2x3, 3x3, or for None either."""
+    """One matrix or a stack, as a fresh (..., 3, 3). If `affine` is False, it must be 3x3."""
     sizes, shapes = _SIZES[affine]
     try:
         given = np.asarray(value)
@@ -32,6 +32,11 @@ def as_matrices(value: ArrayLike, *, affine: bool | None) -> Matrices:
     if len(shape) > 3 or shape[-2:] not in shapes:
         raise ValueError(f"matrix must be {sizes}, or a stack of such, got shape {shape}")
     if shape[-2] == 3:
+        if affine and (given[..., 2, :] != (0, 0, 1)).any():
+            raise ValueError(
+                f"matrix must be 2x3, or 3x3 with the last row 0 0 1, got shape {shape} with "
+                "another: use warp_perspective"
+            )
         return given.astype(np.float64, order="C")
     matrices = _IDENTITY.copy() if len(shape) == 2 else np.tile(_IDENTITY, (shape[0], 1, 1))
     matrices[..., :2, :] = given

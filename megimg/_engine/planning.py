@@ -1,6 +1,7 @@
 """From steps to a chain of plans. Arrays, `load` and batches all come through here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
@@ -16,11 +17,15 @@ from .._files.convert import NO_ALPHA
 from .._files.errors import Notify, ignore
 from .._files.profiles import from_srgb, stored_colour
 from .._ops.arguments import Bordered
+from .._ops.branches import Each
 from .._ops.declaration import Op, Shorthand, Step
 from .._ops.missing import planned
 from .._plans.chain import Chain
+from .._plans.each import EachPlan
 from .._plans.plan import Effect, Plan
 from .conversions import SideBySide, conversion
+
+_USUAL_DTYPES = tuple(map(np.dtype, (np.float64, np.uint8, np.uint16)))
 
 
 def plan_steps(
@@ -31,11 +36,75 @@ def plan_steps(
     If the result `is_saved`, a picture gains the channels that a border's colour needs. Otherwise
     it keeps those that it has, as the pictures of one batch array must.
     """
-    plans: list[Plan] = []
+    return Chain(spec, [plan for _, _, plan in plan_each(steps, spec, notify, is_saved)])
+
+
+def plan_each(
+    steps: Sequence[Step], spec: ImageSpec, notify: Notify = ignore, is_saved: bool = False
+) -> list[tuple[Step, Op, Plan]]:
+    """The plans before any are joined, each with what it is for.
+
+    A step remembers its last ones. Most of a random pipeline's steps are the same in each draw.
+    """
+    found: list[tuple[Step, Op, Plan]] = []
     for step in steps:
-        for op in operators_of(step, plans[-1].output if plans else spec):
-            plans += _plans(op, plans[-1].output if plans else spec, notify, is_saved)
-    return Chain(spec, plans)
+        latest = step.latest_plans
+        if latest is None or latest[0] != spec or latest[1] != is_saved:
+            latest = step.latest_plans = spec, is_saved, *_plans_of(step, spec, is_saved)
+        for notice in latest[3]:
+            notify(notice)
+        for op, plan in latest[2]:
+            found.append((step, op or cast(Op, step), plan))
+            spec = plan.output
+    return found
+
+
+def _plans_of(
+    step: Step, spec: ImageSpec, is_saved: bool
+) -> tuple[list[tuple[Op | None, Plan]], list[str]]:
+    """With their notices. None stands for the step itself, which must not be part of a cycle."""
+    plans: list[tuple[Op | None, Plan]] = []
+    notices: list[str] = []
+    if isinstance(step, Each):
+        if len(step.branches) != spec.batch or spec.layout.axes[0] < 0:
+            raise ValueError(f"each needs a batch of {len(step.branches)}, got shape {spec.shape}")
+        one = spec.with_batch(1)
+        chains = [plan_steps(own, one, notices.append, is_saved=is_saved) for own in step.branches]
+        return [(None, EachPlan(spec, chains))], notices
+    for op in operators_of(step, spec):
+        if spec.meaning is None and not isinstance(getattr(op, "border_value", None), str):
+            made: Iterable[Plan] = (planned(op, spec),)
+        else:
+            made = _plans(op, spec, notices.append, is_saved)
+        for plan in made:
+            plans.append((None if op is step else op, plan))
+            spec = plan.output
+    return plans, notices
+
+
+def foreseen(steps: Sequence[Step], spec: ImageSpec) -> ImageSpec:
+    """Their output, where only its shape matters."""
+    plans = plan_loosely(steps, spec)
+    return plans[-1][2].output if plans else spec
+
+
+def plan_loosely(steps: Sequence[Step], spec: ImageSpec) -> list[tuple[Step, Op, Plan]]:
+    """As `plan_each`, for their geometry alone: each step is given a dtype that it takes."""
+    found = []
+    for step in steps:
+        try:
+            plans = plan_each([step], spec)
+        except (TypeError, ValueError):
+            arrays = [value for value in vars(step).values() if isinstance(value, np.ndarray)]
+            for dtype in *_USUAL_DTYPES, *(array.dtype for array in arrays):
+                with suppress(TypeError, ValueError):
+                    plans = plan_each([step], spec._replace(dtype=dtype, quantized=None))
+                    break
+            else:
+                raise
+        found += plans
+        spec = plans[-1][2].output if plans else spec
+    return found
 
 
 def settled(

@@ -10,7 +10,7 @@ An eighth is never used: it has one pixel for a block, so stripes turn into band
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -59,10 +59,20 @@ _RATES = {
 
 
 def decode_reduced(
-    decoder: Decoder, steps: Sequence[Step], notify: Notify, *, max_pixels: int, orient: bool = True
+    decoder: Decoder,
+    steps: Sequence[Step],
+    notify: Notify,
+    *,
+    max_pixels: int,
+    orient: bool = True,
+    is_drawn: bool = False,
 ) -> tuple[Picture, tuple[Step, ...]] | None:
     """A smaller picture, with steps that give it the whole one's result; None if none will do."""
     if not (decoder.reductions and steps) or any(step.needs_pixels for step in steps):
+        return None
+    if is_drawn and [step.name for step in steps[:2]] == ["crop", "resize"]:
+        return _after_crop(decoder, steps, notify, max_pixels, orient)
+    if "antialias" not in steps[0].arguments:
         return None
     spec = foreseen_spec(decoder.header(0), orient)
     first, *rest = operators_of(steps[0], spec)
@@ -105,6 +115,24 @@ def decode_reduced(
             box = tuple(edge / factor for edge in edges)
             return picture, (first.with_checked(shape=plan.output.size, box=box), *rest, *steps[1:])
     return None
+
+
+def _after_crop(
+    decoder: Decoder, steps: Sequence[Any], notify: Notify, max_pixels: int, orient: bool
+) -> tuple[Picture, tuple[Step, ...]] | None:
+    """A drawn crop becomes the resize's box, and then a crop of the smaller picture around that."""
+    crop, resize, *rest = steps
+    left, top, right, bottom = crop.box
+    rows, columns = resize.shape or (math.inf, math.inf)
+    if resize.box or min((bottom - top) / rows, (right - left) / columns) < 2 * _LEAST_SHRINK:
+        return None
+    steps = resize.with_checked(box=crop.box), *rest
+    if not (found := decode_reduced(decoder, steps, notify, max_pixels=max_pixels, orient=orient)):
+        return None
+    edges = cast(Any, found[1][0]).box
+    around = *map(math.floor, edges[:2]), *map(math.ceil, edges[2:])
+    inside = tuple(edge - around[i % 2] for i, edge in enumerate(edges))
+    return found[0], (crop.with_checked(box=around), resize.with_checked(box=inside), *rest)
 
 
 def _seen(first: ResamplePlan, steps: Sequence[Step], spec: ImageSpec) -> list[tuple[float, float]]:

@@ -7,7 +7,6 @@ An instance holds checked arguments, and is immutable, hashable and picklable.
 
 import re
 from collections.abc import Callable, Sequence
-from copy import copy
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 from zlib import crc32
 
@@ -94,8 +93,13 @@ class Step:
     command: ClassVar[str | None] = None
     """The command's help, if there is a command. An indented paragraph is shown as it stands."""
     command_name: ClassVar[str | None] = None
-    needs_pixels: ClassVar[bool] = False
+    is_random: ClassVar[bool] = False
+    """It must be drawn before planning."""
+    needs_pixels = False
     """Its result's size depends on the image's values, so `settled` must come before planning."""
+
+    latest_plans: Any = None
+    """Where the engine keeps the last that it made, which the next image may use again."""
 
     def __init_subclass__(cls) -> None:
         cls.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__).lower()
@@ -148,9 +152,17 @@ class Step:
 
     def with_checked(self, **changes: object) -> Self:
         """A copy with other values, already in their normal form, for the arguments that it has."""
-        other = copy(self)
-        vars(other).update((name, changes[name]) for name in changes.keys() & self.arguments.keys())
+        other, arguments = object.__new__(type(self)), self.arguments
+        other.__dict__ = values = self.__getstate__()
+        for name, value in changes.items():
+            if name in arguments:
+                values[name] = value
         return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = self.__dict__.copy()
+        state.pop("latest_plans", None)
+        return state
 
     def is_implied(self, name: str) -> bool:
         """Whether the argument would have this value if it were left out."""
@@ -184,6 +196,8 @@ class Op(Step):
     """What its function calls the image."""
     has_positions: ClassVar[bool] = False
     """Its first argument says where each pixel is read, and is often new with each call."""
+    is_step_only: ClassVar[bool] = False
+    """It is what a random step draws, and has no function."""
     has_own_function: ClassVar[bool] = False
     """Its module defines the function, and any gradient, since they take no `layout` and `out`."""
 

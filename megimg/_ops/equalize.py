@@ -23,7 +23,7 @@ from .._runtime.threads import get_num_threads
 from .arguments import number
 from .declaration import Argument, Kind
 from .functions import cvt_color
-from .tone import ToneOp
+from .tone import PER_CHANNEL, ToneOp
 
 _HW = LAYOUTS["HW"]
 _TILES = Kind(
@@ -57,6 +57,7 @@ class Equalize(ToneOp):
         "that is gained; 0 is no limit.",
         None,
     )
+    per_channel = PER_CHANNEL
 
     def conversions(self, spec: ImageSpec) -> list[str]:
         return ["upright"] if spec.levels and (self.tiles or self.clip_limit) else []
@@ -68,8 +69,12 @@ class Equalize(ToneOp):
                 f"equalize needs an image of uint8 or uint16, got {spec.dtype}: use convert_dtype"
             )
         tiles = self.tiles or ((1, 1) if self.clip_limit else None)
-        if tiles or tone.is_rgb(spec):
-            return _ByPlanes(spec, colours, tiles, self.clip_limit or 0)
+        colours = 3 if tone.is_rgb(spec) else colours
+        by_luma = tone.is_rgb(spec) and not self.per_channel
+        if tiles or by_luma:
+            plan = _ByPlanes(spec, colours, tiles, self.clip_limit or 0)
+            plan.mixes_channels = by_luma
+            return plan
 
         def measure(image: View) -> list[Stage]:
             rows = enumerate(tone.level_counts(image)[:colours])
@@ -96,7 +101,6 @@ class _ByPlanes(Plan):
 
     def __init__(self, source: ImageSpec, colours: int, tiles: Size | None, limit: float) -> None:
         self.source = self.output = source
-        self.mixes_channels = tone.is_rgb(source)
         self._colours, self._tiles, self._limit = colours, tiles, limit
 
     def needs(self, region: Region) -> Region:

@@ -129,6 +129,7 @@ def autocontrast(
     image: Image,
     *,
     cutoff: float = 0,
+    per_channel: bool = False,
     premultiply: bool = False,
     layout: LayoutName | None = None,
     out: Array | None = None,
@@ -143,6 +144,8 @@ def autocontrast(
         One image or a batch.
     cutoff
         The percent of values to set aside at each end.
+    per_channel
+        Treat each colour channel by itself, which can shift hues.
     premultiply
         Take the last channel for alpha, and leave it alone. A file's alpha always is.
     layout : str, optional
@@ -156,7 +159,7 @@ def autocontrast(
     >>> autocontrast(np.array([[100, 120, 150]], np.uint8))
     array([[  0, 102, 255]], dtype=uint8)
     """
-    result: Array = call("autocontrast", image, layout, out, cutoff, premultiply)
+    result: Array = call("autocontrast", image, layout, out, cutoff, per_channel, premultiply)
     return result
 
 
@@ -364,8 +367,8 @@ def convert_dtype(
     Examples
     --------
     >>> import numpy as np
-    >>> convert_dtype(np.array([[0, 51, 255]], np.uint8), np.float32)
-    array([[0. , 0.2, 1. ]], dtype=float32)
+    >>> convert_dtype(np.array([[0, 51, 255]], np.uint8), np.float64)
+    array([[0. , 0.2, 1. ]])
     >>> convert_dtype(np.array([[0, 1000, 4095]], np.uint16), "uint8", value_range=(0, 4095))
     array([[  0,  62, 255]], dtype=uint8)
     """
@@ -533,6 +536,7 @@ def equalize(
     *,
     tiles: IntPair | None = None,
     clip_limit: float | None = None,
+    per_channel: bool = False,
     premultiply: bool = False,
     layout: LayoutName | None = None,
     out: Array | None = None,
@@ -552,6 +556,8 @@ def equalize(
     clip_limit
         The most that a level may count, as a multiple of an even share. It limits the
         contrast that is gained; 0 is no limit.
+    per_channel
+        Treat each colour channel by itself, which can shift hues.
     premultiply
         Take the last channel for alpha, and leave it alone. A file's alpha always is.
     layout : str, optional
@@ -565,7 +571,9 @@ def equalize(
     >>> equalize(np.array([[100, 101, 102, 110]], np.uint8))
     array([[  0,  85, 170, 255]], dtype=uint8)
     """
-    result: Array = call("equalize", image, layout, out, tiles, clip_limit, premultiply)
+    result: Array = call(
+        "equalize", image, layout, out, tiles, clip_limit, per_channel, premultiply
+    )
     return result
 
 
@@ -1452,7 +1460,7 @@ def warp_affine(
     image : array_like or Quantized
         One image or a batch.
     matrix
-        The transform. 2x3, or a stack with one for each result.
+        The transform. 2x3 or an affine 3x3, or a stack with one for each result.
     shape
         The result's size: by default the input's. (height, width), or one number for both.
     direction

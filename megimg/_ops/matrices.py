@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import reduce, wraps
 from typing import ParamSpec
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import checks
+from .._arrays.boxes import as_boxes, bounds_of, corners_of
 from .._arrays.layouts import Shape
 from .._arrays.matrix import Matrices, as_matrices, inverted
 from .._arrays.points import Floats, as_points, as_reals, homogeneous
@@ -192,6 +193,50 @@ def map_points(
     with np.errstate(all="ignore"):
         mapped = homogeneous(points) @ matrices.swapaxes(-1, -2)
         return mapped[..., :2] / mapped[..., 2:]
+
+
+@_never_compiled
+def map_boxes(
+    matrix: ArrayLike, boxes: ArrayLike, *, direction: Direction = "dst_to_src"
+) -> Floats:
+    """The bounds, in the warped picture, of boxes of the source. They are not clipped.
+
+    Parameters
+    ----------
+    matrix, direction
+        As given to the warp: one 2x3 or 3x3.
+    boxes : array_like
+        (n, 4) of left, top, right and bottom, in pixel edges.
+
+    Examples
+    --------
+    >>> map_boxes([[-1, 0, 99], [0, 1, 0]], [(0, 5, 10, 20)])
+    array([[ 90.,   5., 100.,  20.]])
+    """
+    if as_matrices(matrix, affine=None).ndim > 2:
+        raise ValueError(f"matrix must be a single one, got shape {np.shape(matrix)}")
+    corners = corners_of(as_boxes(boxes, "xyxy", (1, 1)))
+    return bounds_of(map_points(matrix, corners, direction=direction))
+
+
+@_never_compiled
+def compose(*matrices: ArrayLike, direction: Direction = "dst_to_src") -> Matrices:
+    """The matrix of one warp that does what these warps do, from the first to the last.
+
+    Each is 2x3 or 3x3, or a stack of N. The result is 2x3 if all of them are.
+
+    Examples
+    --------
+    >>> compose(affine(scale=2), affine(translate_xy=(10, 0)))
+    array([[ 0.5,  0. , -5. ],
+           [ 0. ,  0.5,  0. ]])
+    """
+    square = [as_matrices(matrix, affine=None) for matrix in matrices]
+    _common_stack(**{f"matrix {i}": matrix.shape[:-2] for i, matrix in enumerate(square, 1)})
+    if checks.choice("direction", direction, DIRECTIONS) == "src_to_dst":
+        square.reverse()
+    rows = max((np.shape(matrix)[-2] for matrix in matrices), default=2)
+    return reduce(np.matmul, square, np.eye(3))[..., :rows, :] + 0.0
 
 
 @_never_compiled

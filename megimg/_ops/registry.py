@@ -37,6 +37,15 @@ MODULES = {
     "repeat": "expand",
     "normalize": "normalize",
     "convert_layout": "layout",
+    **dict.fromkeys(["random_resized_crop", "random_crop", "random_scale"], "random_geometry"),
+    **dict.fromkeys(["random_flip", "random_quarter_turn", "random_affine"], "random_geometry"),
+    **dict.fromkeys(["random_perspective", "random_elastic"], "random_geometry"),
+    **dict.fromkeys(["color_jitter", "random_grayscale", "random_blur"], "random_tone"),
+    **dict.fromkeys(["random_noise", "random_erase", "lighting"], "random_tone"),
+    **dict.fromkeys(["rand_augment", "trivial_augment", "equalize_channels"], "policies"),
+    "elastic": "elastic",
+    **dict.fromkeys(["noise", "tint"], "noise"),
+    **dict.fromkeys(["erase", "clip"], "painting"),
 }
 
 

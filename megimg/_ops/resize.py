@@ -203,11 +203,19 @@ class Letterbox(_Resampling, Shorthand):
         "The padding. By default it is 0, or missing if any sample can be.",
         None,
     )
+    enlarge = Argument(FLAG, "If False, an image that is small enough is only padded.", True)
+    multiple = Argument(
+        LENGTH.or_none(), "Pad each side only to the next multiple of this, such as 32.", None
+    )
     align_corners = _ALIGN_CORNERS
 
     def expand(self, spec: ImageSpec) -> list[Op]:
-        size = _size_inside(spec.size, self.shape)
-        margins = even_padding(size, self.shape)
+        size, padded = _size_inside(spec.size, self.shape), self.shape
+        if not self.enlarge and (size[0] > spec.size[0] or size[1] > spec.size[1]):
+            size = spec.size
+        if self.multiple:
+            padded = size[0] + -size[0] % self.multiple, size[1] + -size[1] % self.multiple
+        margins = even_padding(size, padded)
         return [self.resize_to(size), Pad.of(padding=margins, border_value=self.border_value)]
 
 

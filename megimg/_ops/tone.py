@@ -9,6 +9,7 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.dtypes import full_scale, sample_of
 from .._arrays.images import Array
+from .._arrays.layouts import PLANES
 from .._arrays.points import as_rectangular
 from .._arrays.spec import ImageSpec
 from .._arrays.view import View
@@ -18,10 +19,11 @@ from .._plans.plan import Plan, Stage
 from .._plans.tone import LookupPlan, TonePlan, bounds_of, size_for, white_of
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
-from .arguments import DTYPE, SPARES_ALPHA, VALUE_RANGE, number
+from .arguments import DTYPE, FLAG, SPARES_ALPHA, VALUE_RANGE, number
 from .declaration import Argument, Kind, Op, Shell
 
 FACTOR = number(0, 1e6)._replace(shell="GAIN")
+PER_CHANNEL = Argument(FLAG, "Treat each colour channel by itself, which can shift hues.", False)
 
 
 class ToneOp(Op):
@@ -153,15 +155,22 @@ class Autocontrast(ToneOp):
     """
 
     cutoff = Argument(number(0, 50), "The percent of values to set aside at each end.", 0)
+    per_channel = PER_CHANNEL
 
     def plan(self, spec: ImageSpec) -> Plan:
         colours, white = self.colours(spec), white_of(spec)
 
+        def stretch(first: int, end: int, low: float, high: float) -> list[Stage]:
+            gain = white / (high - low) if high > low else 0
+            return [(tone.LINEAR, first, end, low, gain, 0, 0, white)] if gain else []
+
         def measure(image: View) -> list[Stage]:
-            low, high = self._ends(image, colours)
-            if not high > low:
-                return []
-            return [(tone.LINEAR, 0, colours, low, white / (high - low), 0, 0, white)]
+            if not self.per_channel:
+                return stretch(0, colours, *self._ends(image, colours))
+            planes, lanes = image.planes(), image.lanes
+            each = (planes[:, c // lanes, None, :, :, c % lanes, None] for c in range(colours))
+            ends = (self._ends(View(plane, PLANES, None), 1) for plane in each)
+            return [stage for c, pair in enumerate(ends) for stage in stretch(c, c + 1, *pair)]
 
         # The gain of floats can be anything.
         size = size_for(spec.dtype) if spec.dtype.kind in "iu" else 8

@@ -58,7 +58,7 @@ def _matrix(affine: bool) -> Kind[Array]:
         return np.asarray(matrix, np.float64)
 
     # A function leaves it to `check`, and keeps the dtype for the gradient.
-    form = f"{2 if affine else 3}x3, or a stack with one for each result."
+    form = f"{'2x3 or an affine ' * affine}3x3, or a stack with one for each result."
     shell, step = "AFFINE" if affine else "PERSPECTIVE", Kind("ArrayLike", in_step, form)
     return Kind("ArrayLike", lambda _, matrix: matrix, form, shell, step)
 
@@ -138,7 +138,9 @@ class _Warp(Sampling):
             used, gradients = warp.coordinates, warp.coordinates_gradient(dy, src)
             if self.direction == "src_to_dst":  # `used` is the inverse of what was passed.
                 gradients = -used.swapaxes(1, 2) @ gradients @ used.swapaxes(1, 2)
-            return _like(self.matrix, gradients[:, : 2 if self.is_affine else 3], len(used))
+            if self.is_affine:  # whose last row is fixed
+                gradients[:, 2] = 0
+            return _like(self.matrix, gradients[:, : np.shape(self.matrix)[-2]], len(used))
 
         return {"matrix": of_matrix}
 

@@ -1,6 +1,6 @@
 """`Pipeline.load`: image files to one batch array, a file to each thread at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from os import PathLike
@@ -13,10 +13,12 @@ from .._arrays.layouts import LAYOUTS
 from .._arrays.limits import MAX_THREADS
 from .._arrays.spec import ImageSpec
 from .._arrays.view import allocate
+from .._engine.drawing import drawn
 from .._engine.pictures import spec_of, view_of
 from .._engine.planning import execute, plan_steps, settled
 from .._engine.reducing import decode_reduced
 from .._files import convert, depth, numbers
+from .._files.decode import Decoder
 from .._files.errors import Notify, file_errors, name_of
 from .._files.metadata import Metadata
 from .._files.picture import Picture
@@ -67,6 +69,15 @@ class Reading:
         )
 
 
+class Loaded:
+    """One file of a batch. Its steps become the fixed ones that it went through."""
+
+    def __init__(self, source: Source, steps: Sequence[Step], key: bytes | None) -> None:
+        self.source, self.steps, self.key = source, steps, key
+        self.shape: tuple[int, ...] = ()
+        self.notices: list[str] = []
+
+
 def load(
     steps: Sequence[Step],
     paths: object,
@@ -74,16 +85,18 @@ def load(
     reading: Reading,
     jobs: object,
     out: Array | None,
-) -> tuple[Array, list[tuple[Source, list[str]]]]:
-    """The batch, and each source with its notices."""
+    keys: Iterator[bytes],
+) -> tuple[Array, list[Loaded]]:
     sources = _check_paths(paths)
     threads = wanted_threads() if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
     if reading.value_range == "auto" and reading.mode in convert.EIGHT_BIT_MODES:
         sources = [source.read() if hasattr(source, "read") else source for source in sources]
         reading = replace(reading, value_range=_common_range(sources, reading, threads))
-    batch = _Batch(steps, sources, checks.choice("layout", layout, _BATCH_LAYOUTS), reading, out)
+    is_random = any(step.is_random for step in steps)
+    files = [Loaded(source, steps, next(keys) if is_random else None) for source in sources]
+    batch = _Batch(steps, files, checks.choice("layout", layout, _BATCH_LAYOUTS), reading, out)
     _for_each(batch.fill, len(sources), threads_that_fit(threads))
-    return batch.array.result(), list(zip(sources, batch.notices, strict=True))
+    return batch.array.result(), files
 
 
 def _common_range(sources: Sequence[Source], reading: Reading, threads: int) -> depth.ValueRange:
@@ -120,15 +133,14 @@ class _Batch:
     def __init__(
         self,
         steps: Sequence[Step],
-        sources: Sequence[Source],
+        files: Sequence[Loaded],
         layout: LayoutName,
         reading: Reading,
         out: Array | None,
     ) -> None:
         self._steps, self._closing = steps, ConvertLayout.of(target=layout)
-        self._sources, self._reading, self._out = sources, reading, out
+        self._files, self._reading, self._out = files, reading, out
         self.array: Future[Array] = Future()
-        self.notices: list[list[str]] = [[] for _ in sources]
 
     def fill(self, index: int) -> None:
         try:
@@ -139,16 +151,21 @@ class _Batch:
             raise
 
     def _fill(self, index: int) -> None:
-        notify = self.notices[index].append
+        file = self._files[index]
+        notify = file.notices.append
         try:
-            picture, steps = self._read(self._sources[index], notify)
-            plan = self._plan(picture, steps, notify)
+            picture, steps = self._read(file, notify)
+            spec = spec_of(picture)
+            if steps is None:
+                file.steps = steps = self._fixed(file, picture, spec)
+            file.shape = (*(file.shape or spec.size), spec.channels)
+            plan = self._plan(picture, spec, steps, notify)
         except (TypeError, ValueError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"cannot load {self._name(index)}: {error}") from error
         own = plan.output
         if index == 0:
-            shape, out = own.with_batch(len(self._sources)).shape, self._out
+            shape, out = own.with_batch(len(self._files)).shape, self._out
             self.array.set_result(
                 allocate(shape, own.dtype) if out is None else checked_out(out, shape, own.dtype)
             )
@@ -163,10 +180,17 @@ class _Batch:
             notify("a batch holds no mask, so its missing samples are NaN, or 0 among integers")
         execute(plan, view_of(picture), place)
 
-    def _plan(self, picture: Picture, steps: Sequence[Step], notify: Notify) -> Plan:
-        spec, mode = spec_of(picture), self._reading.mode
+    def _fixed(self, file: Loaded, picture: Picture, spec: ImageSpec) -> Sequence[Step]:
+        def settle(steps: Sequence[Step]) -> Sequence[Step]:
+            return settled(steps, [(view_of(picture), spec)])
+
+        return drawn(self._steps, spec, [file.key], settle) if file.key else settle(self._steps)
+
+    def _plan(
+        self, picture: Picture, spec: ImageSpec, steps: Sequence[Step], notify: Notify
+    ) -> Plan:
+        mode = self._reading.mode
         has_labels = mode == "index" or numbers.has_classes(picture)
-        steps = settled(steps, [(view_of(picture), spec)])
         plan = plan_steps((*steps, self._closing), spec, notify)
         if has_labels and plan.effect is Effect.BLENDS:
             effects = (plan_steps(steps[: end + 1], spec).effect for end in range(len(steps)))
@@ -179,15 +203,41 @@ class _Batch:
             raise ValueError(f"the steps make several pictures of it, in shape {plan.output.shape}")
         return plan
 
-    def _read(self, source: Source, notify: Notify) -> tuple[Picture, Sequence[Step]]:
-        reading, steps, mode = self._reading, self._steps, self._reading.mode
+    def _reduced(
+        self, file: Loaded, decoder: Decoder, notify: Notify
+    ) -> tuple[Picture, Sequence[Step]] | None:
+        reading, steps = self._reading, self._steps
+        if not decoder.reductions or any(step.needs_pixels for step in steps):
+            return None
+        header = decoder.header(0)
+        size = header.upright_shape[:2] if reading.orient else (header.height, header.width)
+        if file.key:
+            channels = (
+                len(reading.mode) if reading.mode in convert.EIGHT_BIT_MODES else header.channels
+            )
+            spec = ImageSpec((*size, channels), LAYOUTS["HWC"], header.dtype)
+            file.steps = steps = drawn(steps, spec, [file.key])
+        file.shape = size
+        return decode_reduced(
+            decoder,
+            steps,
+            notify,
+            max_pixels=reading.max_pixels,
+            orient=reading.orient,
+            is_drawn=bool(file.key),
+        )
+
+    def _read(self, file: Loaded, notify: Notify) -> tuple[Picture, Sequence[Step] | None]:
+        """With the steps for that picture, if they had to be settled before it was decoded."""
+        reading, mode = self._reading, self._reading.mode
         limit, orient = reading.max_pixels, reading.orient
-        with file_errors("read", source):
-            decoder, reduced, plain = open_image(source), None, None
+        with file_errors("read", file.source):
+            decoder, reduced, plain = open_image(file.source), None, None
             if mode == "stored" and decoder.holds_numbers:
                 decoder.take_as_numbers()
             if not reading.full_decode and reading.frame == 0 and mode != "index":
-                reduced = decode_reduced(decoder, steps, notify, max_pixels=limit, orient=orient)
+                reduced = self._reduced(file, decoder, notify)
+            steps = file.steps if file.shape else None
             if not reduced and reading.frame == 0 and mode != "stored":  # which keeps a profile
                 plain = decoder.decode_plainly(mode, orient, limit)
             if plain is not None:
@@ -206,7 +256,7 @@ class _Batch:
         return picture, steps
 
     def _name(self, index: int) -> str:
-        return f"{name_of(self._sources[index])} (paths[{index}])"
+        return f"{name_of(self._files[index].source)} (paths[{index}])"
 
     def _mismatch(self, index: int, own: ImageSpec, first: ImageSpec) -> str:
         if own.size != first.size:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .._arrays.checks import FloatPair, IntPair
 from .._arrays.images import Array, PlainImage
 from .._arrays.signatures import (
+    BorderValue,
     BorderValueLike,
     Footprint,
     KernelSize,
@@ -190,6 +191,8 @@ class StepMethods:
         self,
         shape: IntPair,
         *,
+        enlarge: bool = True,
+        multiple: int | None = None,
         align_corners: bool = False,
         interpolation: Interpolation = "linear",
         antialias: bool = False,
@@ -204,6 +207,10 @@ class StepMethods:
         ----------
         shape
             The result's size. (height, width), or one number for both.
+        enlarge
+            If False, an image that is small enough is only padded.
+        multiple
+            Pad each side only to the next multiple of this, such as 32.
         align_corners
             Map the centres of the corner pixels onto each other, as PyTorch can.
         interpolation
@@ -226,6 +233,8 @@ class StepMethods:
         return self._then(
             "letterbox",
             shape,
+            enlarge,
+            multiple,
             align_corners,
             interpolation,
             antialias,
@@ -257,7 +266,7 @@ class StepMethods:
         Parameters
         ----------
         matrix
-            The transform. 2x3, or a stack with one for each result.
+            The transform. 2x3 or an affine 3x3, or a stack with one for each result.
         shape
             The result's size: by default the input's. (height, width), or one number for both.
         direction
@@ -840,7 +849,9 @@ class StepMethods:
         """
         return self._then("adjust", brightness, contrast, saturation, hue, gamma, premultiply)
 
-    def autocontrast(self, *, cutoff: float = 0, premultiply: Premultiply = False) -> Self:
+    def autocontrast(
+        self, *, cutoff: float = 0, per_channel: bool = False, premultiply: Premultiply = False
+    ) -> Self:
         """Stretch the values so that they run from 0 to full scale.
 
         All colour channels share one range, so hues stay. A flat image stays as it is.
@@ -849,17 +860,20 @@ class StepMethods:
         ----------
         cutoff
             The percent of values to set aside at each end.
+        per_channel
+            Treat each colour channel by itself, which can shift hues.
         premultiply
             Take the last channel for alpha, and leave it alone. A file's alpha always is.
             "auto" does so for a file that has alpha.
         """
-        return self._then("autocontrast", cutoff, premultiply)
+        return self._then("autocontrast", cutoff, per_channel, premultiply)
 
     def equalize(
         self,
         *,
         tiles: IntPair | None = None,
         clip_limit: float | None = None,
+        per_channel: bool = False,
         premultiply: Premultiply = False,
     ) -> Self:
         """Spread the values of uint8 or uint16 evenly from 0 to full scale.
@@ -875,11 +889,13 @@ class StepMethods:
         clip_limit
             The most that a level may count, as a multiple of an even share. It limits the
             contrast that is gained; 0 is no limit.
+        per_channel
+            Treat each colour channel by itself, which can shift hues.
         premultiply
             Take the last channel for alpha, and leave it alone. A file's alpha always is.
             "auto" does so for a file that has alpha.
         """
-        return self._then("equalize", tiles, clip_limit, premultiply)
+        return self._then("equalize", tiles, clip_limit, per_channel, premultiply)
 
     def threshold(
         self,
@@ -1141,3 +1157,490 @@ class StepMethods:
             NCHW64, CHWN4, NHWCD4.
         """
         return self._then("convert_layout", target)
+
+    def random_resized_crop(
+        self,
+        shape: IntPair,
+        *,
+        scale: FloatPair = (0.08, 1),
+        ratio: FloatPair = (0.75, 1.3333333333333333),
+        interpolation: Interpolation = "linear",
+        antialias: bool = True,
+        premultiply: Premultiply = False,
+    ) -> Self:
+        """Resize a random part to `shape`.
+
+        If ten tries find no part that fits, it is the largest centred one whose ratio is in
+        range.
+
+        Parameters
+        ----------
+        shape
+            The result's size. (height, width), or one number for both.
+        scale
+            The part's share of the area. (low, high), or one value.
+        ratio
+            Its width over its height, whose logarithm is uniform. (low, high), or one value.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area,
+            lanczos3, lanczos4.
+        antialias
+            Widen the filter where the picture shrinks, so that every pixel counts.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        """
+        return self._then(
+            "random_resized_crop", shape, scale, ratio, interpolation, antialias, premultiply
+        )
+
+    def random_crop(self, shape: IntPair, *, border_value: BorderValueLike | None = None) -> Self:
+        """Keep a random part of exactly `shape`. A short side is padded, and lies anywhere in it.
+
+        Parameters
+        ----------
+        shape
+            The result's size. (height, width), or one number for both.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then("random_crop", shape, border_value)
+
+    def random_scale(
+        self,
+        factors: FloatPair,
+        *,
+        interpolation: Interpolation = "linear",
+        antialias: bool = True,
+        premultiply: Premultiply = False,
+    ) -> Self:
+        """Resize by a random factor, keeping the aspect ratio.
+
+        Parameters
+        ----------
+        factors
+            The factor for the sides. (low, high), or d for (1 - d, 1 + d).
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area,
+            lanczos3, lanczos4.
+        antialias
+            Widen the filter where the picture shrinks, so that every pixel counts.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        """
+        return self._then("random_scale", factors, interpolation, antialias, premultiply)
+
+    def random_flip(self, horizontal: float = 0.5, vertical: float = 0) -> Self:
+        """Mirror some images.
+
+        Parameters
+        ----------
+        horizontal
+            The probability of exchanging left and right.
+        vertical
+            That of exchanging top and bottom.
+        """
+        return self._then("random_flip", horizontal, vertical)
+
+    def random_quarter_turn(
+        self,
+    ) -> Self:
+        """Turn by none, one, two or three quarters, each as often."""
+        return self._then(
+            "random_quarter_turn",
+        )
+
+    def random_affine(
+        self,
+        *,
+        degrees: FloatPair = 0,
+        translate: FloatPair = 0,
+        scale: FloatPair = (1, 1),
+        shear: FloatPair = 0,
+        shape: IntPair | None = None,
+        interpolation: Sampler = "linear",
+        premultiply: Premultiply = False,
+        border: BlurBorder = "constant",
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Scale, shear and turn about the centre, and then move, each by a random amount.
+
+        Parameters
+        ----------
+        degrees
+            The turn, counter-clockwise. (low, high), or d for (-d, d).
+        translate
+            The move along each axis, as a share of the result's side. (low, high), or d for
+            (-d, d).
+        scale
+            The factor for the sides. (low, high), or d for (1 - d, 1 + d).
+        shear
+            The lean along x, in degrees. (low, high), or d for (-d, d).
+        shape
+            The result's size: by default the input's. (height, width), or one number for both.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border
+            What lies outside the picture. One of replicate, reflect, reflect_101, wrap,
+            constant.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then(
+            "random_affine",
+            degrees,
+            translate,
+            scale,
+            shear,
+            shape,
+            interpolation,
+            premultiply,
+            border,
+            border_value,
+        )
+
+    def random_perspective(
+        self,
+        distortion: float = 0.5,
+        *,
+        interpolation: Sampler = "linear",
+        premultiply: Premultiply = False,
+        border: BlurBorder = "constant",
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Pull each corner inwards by a random number of pixels.
+
+        Parameters
+        ----------
+        distortion
+            The most, as a share of the way to the centre.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border
+            What lies outside the picture. One of replicate, reflect, reflect_101, wrap,
+            constant.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then(
+            "random_perspective", distortion, interpolation, premultiply, border, border_value
+        )
+
+    def random_elastic(
+        self,
+        alpha: float = 50.0,
+        sigma: float = 5.0,
+        *,
+        interpolation: Sampler = "linear",
+        premultiply: Premultiply = False,
+        border: BlurBorder = "constant",
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Bend the picture by a smooth random field: `elastic`, with a seed for each image.
+
+        Parameters
+        ----------
+        alpha
+            The strength.
+        sigma
+            The smoothness.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border
+            What lies outside the picture. One of replicate, reflect, reflect_101, wrap,
+            constant.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then(
+            "random_elastic", alpha, sigma, interpolation, premultiply, border, border_value
+        )
+
+    def color_jitter(
+        self,
+        brightness: FloatPair = 0,
+        contrast: FloatPair = 0,
+        saturation: FloatPair = 0,
+        hue: FloatPair = 0,
+    ) -> Self:
+        """One `adjust` by random amounts, so its order is fixed and it rounds once.
+
+        Parameters
+        ----------
+        brightness
+            The factor for the values. (low, high), or d for (1 - d, 1 + d).
+        contrast
+            The factor for contrast. (low, high), or d for (1 - d, 1 + d).
+        saturation
+            The factor for saturation. (low, high), or d for (1 - d, 1 + d).
+        hue
+            The turn of the colour wheel. (low, high), or d for (-d, d).
+        """
+        return self._then("color_jitter", brightness, contrast, saturation, hue)
+
+    def random_grayscale(self, p: float = 0.1) -> Self:
+        """Replace the colours of some images by their luma. The channels stay.
+
+        Parameters
+        ----------
+        p
+            The probability.
+        """
+        return self._then("random_grayscale", p)
+
+    def random_blur(
+        self, sigma: FloatPair = (0.1, 2.0), *, premultiply: Premultiply = False
+    ) -> Self:
+        """A Gaussian blur of random width.
+
+        Parameters
+        ----------
+        sigma
+            The standard deviation, in pixels. (low, high), or one value.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        """
+        return self._then("random_blur", sigma, premultiply)
+
+    def random_noise(self, std: FloatPair = 0.1) -> Self:
+        """Add Gaussian noise: `noise`, with a seed for each image.
+
+        Parameters
+        ----------
+        std
+            Its standard deviation, as a share of the full scale. (low, high), or one value.
+        """
+        return self._then("random_noise", std)
+
+    def random_erase(
+        self,
+        p: float = 0.5,
+        *,
+        scale: FloatPair = (0.02, 0.33),
+        ratio: FloatPair = (0.3, 3.3),
+        value: BorderValue = 0,
+    ) -> Self:
+        """Paint a random rectangle in some images, unless ten tries find none that fits.
+
+        Parameters
+        ----------
+        p
+            The probability.
+        scale
+            Its share of the area. (low, high), or one value.
+        ratio
+            Its height over its width, whose logarithm is uniform. (low, high), or one value.
+        value
+            The paint. A number, or one for each channel, in stored units.
+        """
+        return self._then("random_erase", p, scale, ratio, value)
+
+    def lighting(self, std: float = 0.1) -> Self:
+        """Add a random colour along the principal components of ImageNet's, as AlexNet did.
+
+        Parameters
+        ----------
+        std
+            The standard deviation of each component's share.
+        """
+        return self._then("lighting", std)
+
+    def rand_augment(
+        self,
+        count: int = 2,
+        magnitude: int = 9,
+        *,
+        interpolation: Sampler = "linear",
+        premultiply: Premultiply = False,
+        border: BlurBorder = "constant",
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Some of fourteen operations, chosen at random and all at one magnitude, as in
+        torchvision.
+
+        Parameters
+        ----------
+        count
+            The operations for each image.
+        magnitude
+            Their strength, from 0 to 30.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border
+            What lies outside the picture. One of replicate, reflect, reflect_101, wrap,
+            constant.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then(
+            "rand_augment", count, magnitude, interpolation, premultiply, border, border_value
+        )
+
+    def trivial_augment(
+        self,
+        *,
+        interpolation: Sampler = "linear",
+        premultiply: Premultiply = False,
+        border: BlurBorder = "constant",
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """One of fourteen operations at a random magnitude: torchvision's `TrivialAugmentWide`.
+
+        Parameters
+        ----------
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        border
+            What lies outside the picture. One of replicate, reflect, reflect_101, wrap,
+            constant.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then("trivial_augment", interpolation, premultiply, border, border_value)
+
+    def equalize_channels(
+        self,
+    ) -> Self:
+        """Equalize each colour channel by itself, as torchvision does. Floats go by way of uint8."""
+        return self._then(
+            "equalize_channels",
+        )
+
+    def elastic(
+        self,
+        alpha: float,
+        sigma: float,
+        seed: int,
+        *,
+        interpolation: Sampler = "linear",
+        premultiply: Premultiply = False,
+        nodata: float | None = None,
+        border: Border | None = None,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Bend the picture, as torchvision's `ElasticTransform` does.
+
+        Each pixel is displaced by noise from -1 to 1, blurred by `sigma`, times half of
+        `alpha`.
+
+        Parameters
+        ----------
+        alpha
+            The strength.
+        sigma
+            The smoothness, in pixels.
+        seed
+            It chooses the field.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        premultiply
+            Take the last channel for straight alpha, and weigh the colours by it. "auto" does
+            so for a file that has alpha.
+        nodata
+            The value that marks missing samples, which are left out: by default a file's own.
+            It may be NaN.
+        border
+            What lies outside the picture: by default constant. One of replicate, reflect,
+            reflect_101, wrap, constant.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then(
+            "elastic", alpha, sigma, seed, interpolation, premultiply, nodata, border, border_value
+        )
+
+    def noise(self, std: float, seed: int, *, premultiply: Premultiply = False) -> Self:
+        """Add Gaussian noise to each sample, and clamp from 0 to full scale.
+
+        After `normalize` nothing is clamped.
+
+        Parameters
+        ----------
+        std
+            Its standard deviation, as a share of the full scale.
+        seed
+            It chooses the noise.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("noise", std, seed, premultiply)
+
+    def tint(self, offsets: Sequence[float], *, premultiply: Premultiply = False) -> Self:
+        """Add a colour to each pixel, and clamp as `noise` does. Grey gets its luma.
+
+        Parameters
+        ----------
+        offsets
+            For red, green and blue, as shares of the full scale.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("tint", offsets, premultiply)
+
+    def erase(self, box: Sequence[int], *, value: BorderValue = 0) -> Self:
+        """Paint a rectangle. It hides what is there, so `apply` leaves masks and boxes as they
+        are.
+
+        Parameters
+        ----------
+        box
+            The left, top, right and bottom edges, which must lie inside the picture.
+        value
+            The paint. A number, or one for each channel, in stored units.
+        """
+        return self._then("erase", box, value)
+
+    def clip(
+        self,
+        corners_xy: ArrayLike,
+        *,
+        border: Border | None = None,
+        border_value: BorderValueLike | None = None,
+    ) -> Self:
+        """Show the border outside a convex outline.
+
+        A draw uses it for what an earlier step cut off, when it resamples only once.
+
+        Parameters
+        ----------
+        corners_xy
+            The outline, as (x, y) points.
+        border
+            What lies outside the picture: by default constant. One of constant.
+        border_value
+            The constant border. By default it is 0, or missing if any sample can be. A number,
+            one for each channel, or a colour.
+        """
+        return self._then("clip", corners_xy, border, border_value)

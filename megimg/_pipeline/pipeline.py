@@ -2,27 +2,42 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Self, overload
+from functools import cache, cached_property, partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._arrays import checks
 from .._arrays.colours import ColourLike
 from .._arrays.images import Array, Image, PlainImage, Result
 from .._arrays.layouts import Shape
 from .._arrays.limits import MAX_PIXELS
+from .._arrays.matrix import Matrices
 from .._arrays.quantized import Quantized
 from .._arrays.spec import ImageSpec
-from .._arrays.view import as_view, resolve_layout
-from .._engine.planning import execute, plan_steps, settled
+from .._arrays.view import View, as_view, resolve_layout
+from .._engine.planning import execute, foreseen, plan_each, plan_loosely, plan_steps, settled
 from .._files.depth import ValueRangeLike
 from .._files.errors import warn_of
 from .._files.reading import Source
+from .._ops.arguments import number
+from .._ops.branches import Each, Maybe, OneOf
 from .._ops.declaration import Step
 from .._ops.registry import declared
-from .._options import LayoutName, ReadMode
+from .._options import BoxFormat, LayoutName, ReadMode
+from .._plans.chain import Chain
 from .._records import record
 from .methods import StepMethods
+from .seeds import Rng, keys_of
+
+if TYPE_CHECKING:
+    from .._engine.targets import Passage
+    from .samples import Sample
+
+_SHARE = number(0, 1)
+_TRIALS = 64  # draws that must agree on a shape
 
 
 @record()
@@ -51,18 +66,190 @@ class Pipeline(StepMethods):
         return cls(read_recipe(path).steps)
 
     @overload
-    def __call__(self, image: PlainImage, layout: LayoutName | None = None) -> Array: ...
+    def __call__(
+        self, image: PlainImage, layout: LayoutName | None = None, *, rng: Rng = None
+    ) -> Array: ...
     @overload
-    def __call__(self, image: Quantized, layout: LayoutName | None = None) -> Quantized: ...
-    def __call__(self, image: Image, layout: LayoutName | None = None) -> Result:
-        """Run the steps on one image or a batch. The result never shares its memory."""
+    def __call__(
+        self, image: Quantized, layout: LayoutName | None = None, *, rng: Rng = None
+    ) -> Quantized: ...
+    def __call__(
+        self, image: Image, layout: LayoutName | None = None, *, rng: Rng = None
+    ) -> Result:
+        """Run the steps on one image or a batch. The result never shares its memory.
+
+        `rng` is for random steps: a seed or a `numpy.random.Generator`. Each image of a batch has
+        its own draw. Without it, no two processes or epochs draw alike, and `torch.manual_seed` is
+        obeyed.
+        """
         src = as_view(image, layout)
         spec, plan = src.spec, vars(self).get("_latest_plan")
         if plan is None or plan.source != spec:
-            plan = plan_steps(settled(self._steps, [(src, spec)]), spec)
-            if not any(step.needs_pixels for step in self._steps):
+            plan = plan_steps(self._fixed(src, spec, rng), spec)
+            if not (self._is_random or self._needs_pixels):
                 vars(self)["_latest_plan"] = plan
         return execute(plan, src)
+
+    @cached_property
+    def _is_random(self) -> bool:
+        return any(step.is_random for step in self._steps)
+
+    @cached_property
+    def _needs_pixels(self) -> bool:
+        return any(step.needs_pixels for step in self._steps)
+
+    def _fixed(self, src: View, spec: ImageSpec, rng: Rng) -> Sequence[Step]:
+        settle = partial(settled, images=[(src, spec)]) if self._needs_pixels else None
+        if self._is_random:
+            return _drawing().drawn(self._steps, spec, keys_of(rng), settle)
+        return settle(self._steps) if settle else self._steps
+
+    def __add__(self, other: "Pipeline") -> Self:
+        """These steps, and then the other's."""
+        if not isinstance(other, Pipeline):
+            return NotImplemented
+        return type(self)(self._steps + other._steps)
+
+    def maybe(self, p: float, steps: "Pipeline") -> Self:
+        """Run another pipeline's steps with the probability `p`."""
+        return self._holding(Maybe([_steps_of("steps", steps)], (_SHARE.check("p", p),)))
+
+    def one_of(self, *pipelines: "Pipeline", weights: Sequence[float] | None = None) -> Self:
+        """Run one of these pipelines: each as often, or in the proportions of `weights`."""
+        count, form = len(pipelines), f"a number for each of {len(pipelines)} pipelines"
+        given = [1] * count if weights is None else checks.items("weights", weights, count, form)
+        shares = tuple(number(0, 1e100).check("weights", weight) for weight in given)
+        if not sum(shares):
+            raise ValueError("one_of needs a pipeline" + " whose weight is above 0" * bool(count))
+        return self._holding(OneOf([_steps_of("pipelines", one) for one in pipelines], shares))
+
+    def each(self, *pipelines: "Pipeline") -> Self:
+        """Run one of these on each image of a batch, in order. It is what a batch's draw gives."""
+        branches = [_steps_of("pipelines", one) for one in pipelines]
+        if any(one._is_random or one._needs_pixels for one in pipelines):
+            raise ValueError("pipelines must have no random step and no trim")
+        return self._holding(Each(branches))
+
+    def _holding(self, step: Step) -> Self:
+        return type(self)((*self._steps, step))
+
+    def draw(
+        self, shape: Sequence[int], layout: LayoutName | None = None, *, rng: Rng = None
+    ) -> Self:
+        """The pipeline with no random step that a call with this `rng` runs, for this shape.
+
+        Print it, store it, or run it on other frames of the same size.
+
+        Examples
+        --------
+        >>> Pipeline().random_crop(2).random_flip().draw((4, 6), rng=0)
+        Pipeline().crop(box=(0, 0, 2, 2))
+        """
+        spec, keys = _spec_of(shape, layout), keys_of(rng)
+        return (
+            type(self)(tuple(_drawing().drawn(self._steps, spec, keys)))
+            if self._is_random
+            else self
+        )
+
+    def apply(
+        self,
+        image: Image,
+        *,
+        mask: ArrayLike | None = None,
+        boxes: ArrayLike | None = None,
+        keypoints: ArrayLike | None = None,
+        rng: Rng = None,
+        mask_fill: int = 0,
+        box_format: BoxFormat = "xyxy",
+        min_visible: float = 0,
+        flip_pairs: ArrayLike | None = None,
+        layout: LayoutName | None = None,
+    ) -> "Sample":
+        """Run the steps on one image, and move what marks it along with it.
+
+        Parameters
+        ----------
+        image, rng, layout
+            As for a call.
+        mask : array_like, optional
+            HW or a stack of such, of any integer type or bool. It is sampled by nearest at the
+            image's own positions. Tone steps and filters pass it by.
+        boxes : array_like, optional
+            (n, 4). Each becomes the bounds of its moved corners, clipped to the picture.
+        keypoints : array_like, optional
+            (..., 2), x first, with pixel centres at whole numbers. A third column is visibility.
+        mask_fill : int
+            The label of what lies outside the image.
+        box_format : {"xyxy", "coco", "yolo"}
+            Left, top, right and bottom, in pixel edges; left, top, width and height; or centre,
+            width and height as shares of the size.
+        min_visible : float
+            Drop a box that keeps less than this share of its area. One with none is always dropped.
+        flip_pairs : pairs of indices, optional
+            The keypoints, along their last axis but one, to exchange if the picture is mirrored.
+
+        Raises
+        ------
+        ValueError
+            If a step cannot carry a target, as `tile` cannot carry boxes.
+        """
+        src = as_view(image, layout)
+        spec = src.spec
+        planned = plan_each(self._fixed(src, spec, rng), spec)
+        if spec.batch > 1 and not (mask is boxes is keypoints is None):
+            raise ValueError(f"targets are for one image, got a batch of {spec.batch}")
+        result = execute(Chain(spec, [plan for _, _, plan in planned]), src)
+        samples = _samples()
+        targets = samples.Targets(
+            mask, boxes, keypoints, mask_fill, box_format, min_visible, flip_pairs
+        )
+        moved: Sample = targets.moved(samples.passages(planned), spec.size, result)
+        return moved
+
+    def matrix(self, shape: Sequence[int], layout: LayoutName | None = None) -> Matrices:
+        """The 3x3 matrix from the result to an input of this shape, as `warp_perspective` takes it.
+
+        Examples
+        --------
+        >>> Pipeline().crop((10, 0, 50, 40)).resize(20).matrix((40, 60, 3))
+        array([[ 2. ,  0. , 10.5],
+               [ 0. ,  2. ,  0.5],
+               [ 0. ,  0. ,  1. ]])
+        """
+        matrix: Matrices = _samples().total_matrix(self._route(shape, layout), "points")
+        return matrix
+
+    def map_back(
+        self,
+        shape: Sequence[int],
+        *,
+        boxes: ArrayLike | None = None,
+        keypoints: ArrayLike | None = None,
+        mask: ArrayLike | None = None,
+        mask_fill: int = 0,
+        box_format: BoxFormat = "xyxy",
+        flip_pairs: ArrayLike | None = None,
+        layout: LayoutName | None = None,
+    ) -> "Sample":
+        """Take predictions for the result back to an input of this shape.
+
+        The other arguments are as for `apply`. The sample has no image.
+        """
+        samples, route = _samples(), self._route(shape, layout)
+        size = _spec_of(shape, layout).size
+        targets = samples.Targets(mask, boxes, keypoints, mask_fill, box_format, 0, flip_pairs)
+        moved: Sample = targets.moved(samples.way_back(route), route[-1].size if route else size)
+        return moved
+
+    def _route(self, shape: Sequence[int], layout: LayoutName | None) -> "list[Passage]":
+        if names := [step.name for step in self._steps if step.is_random or step.needs_pixels]:
+            advice = ": call draw first" * self._is_random
+            raise ValueError(f"{names[0]} differs from one image to the next{advice}")
+        route: list[Passage] = _samples().passages(
+            plan_loosely(self._steps, _spec_of(shape, layout))
+        )
+        return route
 
     def __reduce__(self) -> tuple[type[Self], tuple[tuple[Step, ...]]]:
         return type(self), (self._steps,)
@@ -72,16 +259,16 @@ class Pipeline(StepMethods):
 
     def output_shape(self, shape: Sequence[int], layout: LayoutName | None = None) -> Shape:
         """The shape of the result for an array of this shape, without running anything."""
-        if not checks.is_sequence(shape):
-            raise TypeError(checks.wrong("shape", "an array's shape", shape))
+        spec = _spec_of(shape, layout)
         if names := [step.name for step in self._steps if step.needs_pixels]:
             raise ValueError(f"the shape after {names[0]} depends on the image's values")
-        extents = tuple(checks.integer("shape", extent) for extent in shape)
-        spec = ImageSpec(extents, resolve_layout(extents, layout), np.dtype(np.float64))
-        try:
-            return plan_steps(self._steps, spec).output.shape
-        except (TypeError, ValueError):  # Only 4:2:0 frames take no floats.
-            return plan_steps(self._steps, spec._replace(dtype=np.dtype(np.uint8))).output.shape
+        if not self._is_random:
+            return foreseen(self._steps, spec).shape
+        one, keys = spec.with_batch(1), keys_of(0)
+        outputs = [foreseen(_drawing().drawn(self._steps, one, keys), one) for _ in range(_TRIALS)]
+        if len({output.shape for output in outputs}) > 1:
+            raise ValueError("the shape differs from one draw to the next: call draw first")
+        return outputs[0].with_batch(spec.batch).shape
 
     def load(
         self,
@@ -97,7 +284,9 @@ class Pipeline(StepMethods):
         value_range: ValueRangeLike = None,
         max_pixels: int = MAX_PIXELS,
         out: Array | None = None,
-    ) -> Array:
+        rng: Rng = None,
+        with_steps: bool = False,
+    ) -> Any:
         """Read files and run the steps on each, in parallel, into one batch array.
 
         Parameters
@@ -114,6 +303,15 @@ class Pipeline(StepMethods):
             Never decode a JPEG at a reduced size; see docs/pipelines.md.
         out : ndarray, optional
             Filled and returned. After an error it may be partly filled.
+        rng : int or numpy.random.Generator, optional
+            For random steps. Each file has its own draw, whatever `jobs` is.
+        with_steps : bool
+            Return more than the array.
+
+        Returns
+        -------
+        ndarray, or (ndarray, list of Pipeline, list of tuple)
+            The batch; and `with_steps`, each file's drawn steps and its own HWC shape.
 
         Raises
         ------
@@ -127,10 +325,32 @@ class Pipeline(StepMethods):
         reading = Reading.checked(
             mode, frame, orient, background, value_range, max_pixels, full_decode
         )
-        batch, notices = load(self._steps, paths, layout, reading, jobs, out)
-        for source, losses in notices:
-            warn_of(losses, source)
-        return batch if out is None else out
+        with_steps, keys = checks.flag("with_steps", with_steps), keys_of(rng)
+        batch, files = load(self._steps, paths, layout, reading, jobs, out, keys)
+        for file in files:
+            warn_of(file.notices, file.source)
+        batch = batch if out is None else out
+        if not with_steps:
+            return batch
+        return batch, [type(self)(tuple(file.steps)) for file in files], [f.shape for f in files]
 
     def _then(self, name: str, *values: object) -> Self:
-        return type(self)((*self._steps, declared(name)(values, is_step=True)))
+        return self._holding(declared(name)(values, is_step=True))
+
+
+def _steps_of(name: str, pipeline: object) -> tuple[Step, ...]:
+    if not isinstance(pipeline, Pipeline):
+        raise TypeError(checks.wrong(name, "a Pipeline", pipeline))
+    return pipeline._steps
+
+
+def _spec_of(shape: Sequence[int], layout: LayoutName | None) -> ImageSpec:
+    if not checks.is_sequence(shape):
+        raise TypeError(checks.wrong("shape", "an array's shape", shape))
+    extents = tuple(checks.integer("shape", extent) for extent in shape)
+    return ImageSpec(extents, resolve_layout(extents, layout), np.dtype(np.float64))
+
+
+# Most commands need neither, and an import statement in each call would cost a microsecond or two.
+_drawing = cache(partial(import_module, "megimg._engine.drawing"))
+_samples = cache(partial(import_module, "megimg._pipeline.samples"))

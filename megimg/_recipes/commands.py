@@ -25,6 +25,9 @@ from .._recipes.values import (
     RANGE,
     REAL,
     SIZE,
+    SPAN,
+    SPAN_ABOUT_0,
+    SPAN_ABOUT_1,
     choice,
 )
 
@@ -809,6 +812,13 @@ COMMANDS = (
                 "cutoff",
                 0,
             ),
+            Option(
+                "per-channel",
+                None,
+                "Treat each colour channel by itself, which can shift hues.",
+                "per_channel",
+                False,
+            ),
         ),
         {"premultiply": False},
     ),
@@ -830,6 +840,13 @@ COMMANDS = (
                 "The most that a level may count, as a multiple of an even share. It limits the contrast that is gained; 0 is no limit.",
                 "clip_limit",
                 None,
+            ),
+            Option(
+                "per-channel",
+                None,
+                "Treat each colour channel by itself, which can shift hues.",
+                "per_channel",
+                False,
             ),
         ),
         {"premultiply": False},
@@ -1093,5 +1110,481 @@ COMMANDS = (
             ),
         ),
         {},
+    ),
+    Command(
+        "random-resized-crop",
+        "random_resized_crop",
+        "Resize a random part of each picture to one size.\n\n\x08\n  megimg random-resized-crop photos/ -o 'crops/{stem}_{copy}.jpg' --size 224x224 --copies 4",
+        (
+            Option("size", SIZE, "The result's size.", "shape", required=True),
+            Option(
+                "scale",
+                SPAN,
+                "The part's share of the area. Or one value.  [default: 0.08,1]",
+                "scale",
+                (0.08, 1),
+            ),
+            Option(
+                "ratio",
+                SPAN,
+                "Its width over its height, whose logarithm is uniform. Or one value.  [default: 0.75,1.33333]",
+                "ratio",
+                (0.75, 1.3333333333333333),
+            ),
+            Option(
+                "interpolation",
+                choice(
+                    (
+                        "nearest",
+                        "nearest_exact",
+                        "linear",
+                        "cubic",
+                        "catmull_rom",
+                        "area",
+                        "lanczos3",
+                        "lanczos4",
+                    )
+                ),
+                "The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area, lanczos3, lanczos4.  [default: linear]",
+                "interpolation",
+                "linear",
+            ),
+            Option(
+                "no-antialias", None, "Do not widen the filter when shrinking.", "antialias", True
+            ),
+        ),
+        {"premultiply": "auto"},
+    ),
+    Command(
+        "random-crop",
+        "random_crop",
+        "Cut a random part of one size out of each picture.\n\n\x08\n  megimg random-crop photos/ -o parts/ --size 64x64",
+        (
+            Option("size", SIZE, "The result's size.", "shape", required=True),
+            Option(
+                "border-value",
+                FILL,
+                "A constant border. By default it is --background, or white, or clear. A colour, transparent, a number, or a number for each channel.",
+                "border_value",
+                None,
+            ),
+        ),
+        {},
+    ),
+    Command(
+        "random-scale",
+        "random_scale",
+        "Resize each picture by a random factor.\n\n\x08\n  megimg random-scale photos/ -o scaled/ --factors 0.5,2",
+        (
+            Option(
+                "factors",
+                SPAN_ABOUT_1,
+                "The factor for the sides. Or D, for 1-D,1+D.",
+                "factors",
+                required=True,
+            ),
+            Option(
+                "interpolation",
+                choice(
+                    (
+                        "nearest",
+                        "nearest_exact",
+                        "linear",
+                        "cubic",
+                        "catmull_rom",
+                        "area",
+                        "lanczos3",
+                        "lanczos4",
+                    )
+                ),
+                "The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area, lanczos3, lanczos4.  [default: linear]",
+                "interpolation",
+                "linear",
+            ),
+            Option(
+                "no-antialias", None, "Do not widen the filter when shrinking.", "antialias", True
+            ),
+        ),
+        {"premultiply": "auto"},
+    ),
+    Command(
+        "random-flip",
+        "random_flip",
+        "Mirror some pictures.\n\n\x08\n  megimg random-flip photos/ -o flipped/ --seed 1",
+        (
+            Option(
+                "horizontal",
+                GAIN,
+                "The probability of exchanging left and right.  [default: 0.5]",
+                "horizontal",
+                0.5,
+            ),
+            Option(
+                "vertical", GAIN, "That of exchanging top and bottom.  [default: 0]", "vertical", 0
+            ),
+        ),
+        {},
+    ),
+    Command(
+        "random-quarter-turn",
+        "random_quarter_turn",
+        "Turn each picture by a random number of quarters.\n\n\x08\n  megimg random-quarter-turn photos/ -o turned/",
+        (),
+        {},
+    ),
+    Command(
+        "random-affine",
+        "random_affine",
+        "Turn, move, scale and shear each picture by random amounts.\n\n\x08\n  megimg random-affine photos/ -o moved/ --degrees 10 --translate 0.1 --scale 0.8,1.2",
+        (
+            Option(
+                "degrees",
+                SPAN_ABOUT_0,
+                "The turn, counter-clockwise. Or D, for -D,D.  [default: 0]",
+                "degrees",
+                0,
+            ),
+            Option(
+                "translate",
+                SPAN_ABOUT_0,
+                "The move along each axis, as a share of the result's side. Or D, for -D,D.  [default: 0]",
+                "translate",
+                0,
+            ),
+            Option(
+                "scale",
+                SPAN_ABOUT_1,
+                "The factor for the sides. Or D, for 1-D,1+D.  [default: 1,1]",
+                "scale",
+                (1, 1),
+            ),
+            Option(
+                "shear",
+                SPAN_ABOUT_0,
+                "The lean along x, in degrees. Or D, for -D,D.  [default: 0]",
+                "shear",
+                0,
+            ),
+            Option("size", SIZE, "The result's size: by default the input's.", "shape", None),
+            Option(
+                "interpolation",
+                choice(
+                    (
+                        "nearest",
+                        "nearest_exact",
+                        "linear",
+                        "cubic",
+                        "catmull_rom",
+                        "lanczos3",
+                        "lanczos4",
+                    )
+                ),
+                "The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3, lanczos4.  [default: linear]",
+                "interpolation",
+                "linear",
+            ),
+            Option(
+                "border",
+                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
+                "What lies outside the picture. One of replicate, reflect, reflect_101, wrap, constant.  [default: constant]",
+                "border",
+                "constant",
+            ),
+            Option(
+                "border-value",
+                FILL,
+                "A constant border. By default it is --background, or white, or clear. A colour, transparent, a number, or a number for each channel.",
+                "border_value",
+                None,
+            ),
+        ),
+        {"premultiply": "auto"},
+    ),
+    Command(
+        "random-perspective",
+        "random_perspective",
+        "Show each picture from a random angle.\n\n\x08\n  megimg random-perspective photos/ -o slanted/ --distortion 0.3",
+        (
+            Option(
+                "distortion",
+                REAL,
+                "The most, as a share of the way to the centre.  [default: 0.5]",
+                "distortion",
+                0.5,
+            ),
+            Option(
+                "interpolation",
+                choice(
+                    (
+                        "nearest",
+                        "nearest_exact",
+                        "linear",
+                        "cubic",
+                        "catmull_rom",
+                        "lanczos3",
+                        "lanczos4",
+                    )
+                ),
+                "The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3, lanczos4.  [default: linear]",
+                "interpolation",
+                "linear",
+            ),
+            Option(
+                "border",
+                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
+                "What lies outside the picture. One of replicate, reflect, reflect_101, wrap, constant.  [default: constant]",
+                "border",
+                "constant",
+            ),
+            Option(
+                "border-value",
+                FILL,
+                "A constant border. By default it is --background, or white, or clear. A colour, transparent, a number, or a number for each channel.",
+                "border_value",
+                None,
+            ),
+        ),
+        {"premultiply": "auto"},
+    ),
+    Command(
+        "random-elastic",
+        "random_elastic",
+        "Bend each picture by a smooth random field.\n\n\x08\n  megimg random-elastic photos/ -o bent/ --alpha 120 --sigma 8",
+        (
+            Option("alpha", REAL, "The strength.  [default: 50.0]", "alpha", 50.0),
+            Option("sigma", REAL, "The smoothness.  [default: 5.0]", "sigma", 5.0),
+            Option(
+                "interpolation",
+                choice(
+                    (
+                        "nearest",
+                        "nearest_exact",
+                        "linear",
+                        "cubic",
+                        "catmull_rom",
+                        "lanczos3",
+                        "lanczos4",
+                    )
+                ),
+                "The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3, lanczos4.  [default: linear]",
+                "interpolation",
+                "linear",
+            ),
+            Option(
+                "border",
+                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
+                "What lies outside the picture. One of replicate, reflect, reflect_101, wrap, constant.  [default: constant]",
+                "border",
+                "constant",
+            ),
+            Option(
+                "border-value",
+                FILL,
+                "A constant border. By default it is --background, or white, or clear. A colour, transparent, a number, or a number for each channel.",
+                "border_value",
+                None,
+            ),
+        ),
+        {"premultiply": "auto"},
+    ),
+    Command(
+        "color-jitter",
+        "color_jitter",
+        "Change the colours of each picture by random amounts.\n\n\x08\n  megimg color-jitter photos/ -o varied/ --brightness 0.4 --contrast 0.4 --hue 0.1",
+        (
+            Option(
+                "brightness",
+                SPAN_ABOUT_1,
+                "The factor for the values. Or D, for 1-D,1+D.  [default: 0]",
+                "brightness",
+                0,
+            ),
+            Option(
+                "contrast",
+                SPAN_ABOUT_1,
+                "The factor for contrast. Or D, for 1-D,1+D.  [default: 0]",
+                "contrast",
+                0,
+            ),
+            Option(
+                "saturation",
+                SPAN_ABOUT_1,
+                "The factor for saturation. Or D, for 1-D,1+D.  [default: 0]",
+                "saturation",
+                0,
+            ),
+            Option(
+                "hue",
+                SPAN_ABOUT_0,
+                "The turn of the colour wheel. Or D, for -D,D.  [default: 0]",
+                "hue",
+                0,
+            ),
+        ),
+        {},
+    ),
+    Command(
+        "random-grayscale",
+        "random_grayscale",
+        "Make some pictures grey.\n\n\x08\n  megimg random-grayscale photos/ -o some-grey/ --p 0.2",
+        (Option("p", GAIN, "The probability.  [default: 0.1]", "p", 0.1),),
+        {},
+    ),
+    Command(
+        "random-blur",
+        "random_blur",
+        "Blur each picture by a random amount.\n\n\x08\n  megimg random-blur photos/ -o soft/ --sigma 0.1,2",
+        (
+            Option(
+                "sigma",
+                SPAN,
+                "The standard deviation, in pixels. Or one value.  [default: 0.1,2]",
+                "sigma",
+                (0.1, 2.0),
+            ),
+        ),
+        {"premultiply": "auto"},
+    ),
+    Command(
+        "random-noise",
+        "random_noise",
+        "Add noise to pictures.\n\n\x08\n  megimg random-noise photos/ -o noisy/ --std 0.05",
+        (
+            Option(
+                "std",
+                SPAN,
+                "Its standard deviation, as a share of the full scale. Or one value.  [default: 0.1]",
+                "std",
+                0.1,
+            ),
+        ),
+        {},
+    ),
+    Command(
+        "random-erase",
+        "random_erase",
+        "Paint a random rectangle in some pictures.\n\n\x08\n  megimg random-erase photos/ -o hidden/ --p 0.25",
+        (
+            Option("p", GAIN, "The probability.  [default: 0.5]", "p", 0.5),
+            Option(
+                "scale",
+                SPAN,
+                "Its share of the area. Or one value.  [default: 0.02,0.33]",
+                "scale",
+                (0.02, 0.33),
+            ),
+            Option(
+                "ratio",
+                SPAN,
+                "Its height over its width, whose logarithm is uniform. Or one value.  [default: 0.3,3.3]",
+                "ratio",
+                (0.3, 3.3),
+            ),
+            Option(
+                "value",
+                PER_CHANNEL,
+                "The paint. One number, or one for each channel.  [default: 0]",
+                "value",
+                0,
+            ),
+        ),
+        {},
+    ),
+    Command(
+        "lighting",
+        "lighting",
+        "Give each picture a slight random tint.\n\n\x08\n  megimg lighting photos/ -o tinted/ --std 0.1",
+        (
+            Option(
+                "std",
+                REAL,
+                "The standard deviation of each component's share.  [default: 0.1]",
+                "std",
+                0.1,
+            ),
+        ),
+        {},
+    ),
+    Command(
+        "rand-augment",
+        "rand_augment",
+        "Apply RandAugment to pictures.\n\n\x08\n  megimg rand-augment photos/ -o 'varied/{stem}_{copy}.jpg' --copies 4",
+        (
+            Option("count", COUNT, "The operations for each image.  [default: 2]", "count", 2),
+            Option(
+                "magnitude", COUNT, "Their strength, from 0 to 30.  [default: 9]", "magnitude", 9
+            ),
+            Option(
+                "interpolation",
+                choice(
+                    (
+                        "nearest",
+                        "nearest_exact",
+                        "linear",
+                        "cubic",
+                        "catmull_rom",
+                        "lanczos3",
+                        "lanczos4",
+                    )
+                ),
+                "The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3, lanczos4.  [default: linear]",
+                "interpolation",
+                "linear",
+            ),
+            Option(
+                "border",
+                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
+                "What lies outside the picture. One of replicate, reflect, reflect_101, wrap, constant.  [default: constant]",
+                "border",
+                "constant",
+            ),
+            Option(
+                "border-value",
+                FILL,
+                "A constant border. By default it is --background, or white, or clear. A colour, transparent, a number, or a number for each channel.",
+                "border_value",
+                None,
+            ),
+        ),
+        {"premultiply": "auto"},
+    ),
+    Command(
+        "trivial-augment",
+        "trivial_augment",
+        "Apply TrivialAugment to pictures.\n\n\x08\n  megimg trivial-augment photos/ -o 'varied/{stem}_{copy}.jpg' --copies 4",
+        (
+            Option(
+                "interpolation",
+                choice(
+                    (
+                        "nearest",
+                        "nearest_exact",
+                        "linear",
+                        "cubic",
+                        "catmull_rom",
+                        "lanczos3",
+                        "lanczos4",
+                    )
+                ),
+                "The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3, lanczos4.  [default: linear]",
+                "interpolation",
+                "linear",
+            ),
+            Option(
+                "border",
+                choice(("replicate", "reflect", "reflect_101", "wrap", "constant")),
+                "What lies outside the picture. One of replicate, reflect, reflect_101, wrap, constant.  [default: constant]",
+                "border",
+                "constant",
+            ),
+            Option(
+                "border-value",
+                FILL,
+                "A constant border. By default it is --background, or white, or clear. A colour, transparent, a number, or a number for each channel.",
+                "border_value",
+                None,
+            ),
+        ),
+        {"premultiply": "auto"},
     ),
 )

@@ -58,6 +58,13 @@ def parse_range(text: str) -> list[float]:
     return numbers
 
 
+def parse_span(text: str) -> float | list[float]:
+    numbers = parse_numbers(text) or []
+    if len(numbers) not in (1, 2):
+        raise ValueError(f"{text[:60]!r} is not one number or LOW,HIGH, such as 0.5,2.")
+    return numbers if len(numbers) == 2 else numbers[0]
+
+
 def parse_number(text: str) -> float:
     """Any, with NaN and the infinities. A whole one stays exact."""
     try:
@@ -162,6 +169,9 @@ GAIN = Kind("FACTOR", parse_gain, 'a number, such as 0.5 or "50%"', (0,))
 COUNT = Kind("N", parse_count, "a whole number, such as 3", (0,))
 LEVEL = Kind("VALUE", parse_level, 'a number, "otsu" or "mean"', (0,))
 RANGE = Kind("LOW,HIGH", parse_range, "[low, high]", (1,))
+SPAN = Kind("LOW,HIGH", parse_span, "a number or [low, high]", (0, 1), form="Or one value.")
+SPAN_ABOUT_0 = SPAN._replace(form="Or D, for -D,D.")
+SPAN_ABOUT_1 = SPAN._replace(form="Or D, for 1-D,1+D.")
 DTYPE = choice(
     ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float16", "float32", "float64")
 )

@@ -30,12 +30,15 @@ def _from_openmp_variable() -> int | None:
     return min(counts[0], MAX_THREADS) if min(counts) > 0 else None
 
 
+def is_worker() -> bool:
+    """Whether this process was forked, or started by `multiprocessing`."""
+    multiprocessing = sys.modules.get("multiprocessing")
+    return _forked or bool(multiprocessing and multiprocessing.parent_process())
+
+
 def _default() -> int:
     """OpenMP's count or all usable cores, but one in a worker, whose siblings use the others."""
-    multiprocessing = sys.modules.get("multiprocessing")
-    if _forked or (multiprocessing and multiprocessing.parent_process()):
-        return 1
-    return _openmp_setting or _cores
+    return 1 if is_worker() else _openmp_setting or _cores
 
 
 def _note_fork() -> None:
