@@ -35,7 +35,8 @@ class Dice:
         return self._words.pop()
 
     def uniform(self, low: float, high: float) -> float:
-        return low + (high - low) * (self.word() >> 11) * 2.0**-53
+        word = self._words.pop() if self._words else self.word()
+        return low + (high - low) * (word >> 11) * 2.0**-53
 
     def below(self, count: int) -> int:
         return self.word() * count >> 64

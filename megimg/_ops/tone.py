@@ -1,7 +1,7 @@
 """The tone operators that are a program of stages, or a table."""
 
 import math
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -64,8 +64,12 @@ class Adjust(ToneOp):
 
     def plan(self, spec: ImageSpec) -> Plan:
         colours, white, is_rgb = self.colours(spec), white_of(spec), tone.is_rgb(spec)
-        colours = 3 if is_rgb else colours
-        if (self.saturation != 1 or self.hue) and not is_rgb and colours > 1:
+        colours, mixes = 3 if is_rgb else colours, self.saturation != 1 or self.hue != 0
+        gain = max(self.brightness, 1) * self.contrast
+        is_mild = gain < 3.99 and self.brightness < 1000 and self.saturation < 2 and self.gamma == 1
+        if is_rgb and mixes and is_mild and spec.sample is Sample.U8 and not spec.levels:
+            return self._in_int16(spec)
+        if mixes and not is_rgb and colours > 1:
             raise ValueError(f"saturation and hue need grey or RGB, got {spec.channels} channels")
 
         def linear(centre: float, gain: float) -> Stage:
@@ -74,32 +78,40 @@ class Adjust(ToneOp):
         first = [linear(0, self.brightness)] if self.brightness != 1 else []
         rest: list[Stage] = []
         if is_rgb and self.saturation != 1:
-            rest.append((tone.SATURATE, 0, 3, self.saturation, white, *_greys(self.saturation)))
+            rest.append((tone.SATURATE, 0, 3, self.saturation, white))
         if is_rgb and self.hue:
             rest.append((tone.HUE, 0, 3, self.hue))
         if self.gamma != 1:
             rest += linear(0, 1), (tone.POWER, 0, colours, self.gamma, white)
 
         def measure(image: View) -> list[Stage]:
-            cap = white / self.brightness if first and self.brightness else math.inf
-            means = kernels.tone.capped_means(image, cap, get_num_threads())[:colours]
-            luma = sum(means) / colours
-            if is_rgb:
-                luma = 0.299 * means[0] + 0.587 * means[1] + 0.114 * means[2]
-            return [*first, linear(luma * self.brightness, self.contrast)]
+            return [*first, linear(self._mean_luma(image, colours, white, is_rgb), self.contrast)]
 
-        is_bytes = spec.sample is Sample.U8 and spec.channels == 3 and not spec.levels
-        if (
-            is_bytes
-            and self.contrast == 1
-            and self.saturation < 3
-            and not first
-            and ([stage[0] for stage in rest] == [tone.SATURATE])
-        ):
-            return _BytesSaturated(spec, self.saturation)
+        measured = None if self.contrast == 1 else measure
+        stages = rest if measured else first + rest
+        return TonePlan(spec, spec, self._size(spec), stages, measured, is_rgb and mixes)
+
+    def _mean_luma(self, image: View, colours: int, white: float, is_rgb: bool) -> float:
+        """After the change of brightness."""
+        cap = math.inf if self.brightness in (0, 1) else white / self.brightness
+        means = kernels.tone.capped_means(image, cap, get_num_threads())
+        if is_rgb:
+            return self.brightness * (0.299 * means[0] + 0.587 * means[1] + 0.114 * means[2])
+        return self.brightness * sum(means[:colours]) / colours
+
+    def _in_int16(self, spec: ImageSpec) -> Plan:
+        def stages(image: View | None) -> list[Stage]:
+            mean = self._mean_luma(image, 3, 255, True) if image else 0
+            return [
+                (tone.JITTER, 0, 3, self.brightness, self.contrast, mean, self.saturation, self.hue)
+            ]
+
         if self.contrast == 1:
-            return TonePlan(spec, spec, self._size(spec), first + rest)
-        return TonePlan(spec, spec, self._size(spec), rest, measure)
+            plan = TonePlan(spec, spec, 4, stages(None), None, True)
+        else:
+            plan = TonePlan(spec, spec, 4, [], stages, True)
+        plan.rounds = True
+        return plan
 
     def _size(self, spec: ImageSpec) -> int:
         """Large factors magnify float32's rounding, and so does a small power, near black."""
@@ -112,31 +124,6 @@ class Adjust(ToneOp):
             if is_steep or gain > (1000 if spec.dtype.itemsize == 1 else 8)
             else size_for(spec.dtype)
         )
-
-
-def _greys(saturation: float) -> tuple[float, float, float]:
-    return 0.299 * (1 - saturation), 0.587 * (1 - saturation), 0.114 * (1 - saturation)
-
-
-class _BytesSaturated(TonePlan):
-    """The weights have 13 bits after the point. The program's floats are then exact, so by itself
-    it can be left to the colour kernel's integers, which are twice as quick."""
-
-    def __init__(self, spec: ImageSpec, saturation: float) -> None:
-        gain, red, _, blue = (round(k * 8192) / 8192 for k in (saturation, *_greys(saturation)))
-        greys = red, 1 - gain - red - blue, blue
-        super().__init__(spec, spec, 4, [(tone.SATURATE, 0, 3, gain, 255, *greys)])
-        self._matrix = gain * np.eye(3) + greys
-
-    @cached_property
-    def _coefficients(self) -> Any:
-        from .colour_coefficients import matrix_coefficients  # which few tone steps need
-
-        return matrix_coefficients(self._matrix, np.zeros(3), self.source.dtype)
-
-    def _apply(self, stages: list[Stage], src: View, dst: View) -> str:
-        kernels.colour.convert(src, dst, None, self._coefficients, get_num_threads())
-        return "matrix"
 
 
 class Autocontrast(ToneOp):

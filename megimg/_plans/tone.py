@@ -24,7 +24,7 @@ from .missing import missing_planes
 from .plan import Effect, Plan, Stage
 from .window import packed
 
-LINEAR, LEVELS, SATURATE, HUE, POWER, STEP, FOLD, FLOOR, ROUND, NORMALIZE, TABLE = range(11)
+LINEAR, LEVELS, SATURATE, HUE, POWER, STEP, FOLD, FLOOR, ROUND, NORMALIZE, TABLE, JITTER = range(12)
 
 Measure = Callable[[View], list[Stage]]
 """From one image, which has no missing pixels, to the stages that depend on its values."""
@@ -36,6 +36,9 @@ class TonePlan(Plan):
     """`run` returns the route of a look-up, or "program"."""
 
     effect, is_linear = Effect.MAPS, False
+    rounds = False
+    """Whether its last stage leaves whole numbers."""
+    _tables: Array | None
 
     def __init__(
         self,
@@ -44,12 +47,12 @@ class TonePlan(Plan):
         size: int,
         stages: list[Stage],
         measure: Measure | None = None,
+        mixes_channels: bool = False,
     ) -> None:
         """It computes in floats of `size` bytes. What `measure` gives comes before the `stages`."""
         self.source, self.output, self._size = source, output, size
         self._stages, self._measure = stages, measure
-        self.mixes_channels = any(stage[0] in (SATURATE, HUE) for stage in stages)
-        self._tables: Array | None = None
+        self.mixes_channels, self._tables = mixes_channels, None
 
     def needs(self, region: Region) -> Region:
         return self.source.whole if self._measure else region
@@ -62,12 +65,15 @@ class TonePlan(Plan):
         if stages is None:
             return None
         if stages and dtype.kind in "iu":
-            stages = [(ROUND, 0, self.source.channels), *stages]
+            stages = stages if self.rounds else [(ROUND, 0, self.source.channels), *stages]
         elif stages and (dtype.kind, dtype.itemsize) != ("f", self._size):
             return None
-        return TonePlan(
-            self.source, following.output, self._size, self._stages + stages, self._measure
+        mixes = self.mixes_channels or following.mixes_channels
+        both = TonePlan(
+            self.source, following.output, self._size, self._stages + stages, self._measure, mixes
         )
+        both.rounds = stages[-1][0] == JITTER if stages else self.rounds
+        return both
 
     def run(self, src: View, dst: View, region: Region | None = None) -> str:
         for source, target in by_image(src, dst, bool(self._measure)):

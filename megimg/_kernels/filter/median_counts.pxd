@@ -6,7 +6,7 @@ cumulative. A pixel adds a ramp to one, and the median is the number of levels w
 above half, so nothing is searched and nothing branches.
 
 In a window of up to 15x15, counts are bytes and have two tiers. A word counts eight groups of
-levels, and only the median's group is summed over the window, which is twice as quick.
+levels, and only the median's group is summed over the window, which is quicker.
 
 Counts have `size` bytes, and start from a bias that sets their top bit once they are above half.
 None overflows, so they are added as 32-bit words whatever their size.

@@ -6,25 +6,29 @@ runs. Values are in stored units. NaN stays NaN, except where a stage compares.
 """
 
 from libc.math cimport pow
+from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
-from ..common.pixels cimport F16, BF16, F32, F64, Pixels
+from ..colour.channels cimport Orders, Run, plan_orders
+from ..common.floats cimport load_as_f32
+from ..common.pixels cimport F16, BF16, F32, F64, U8, Pixels, holds
 from ..common.reals cimport (add, at_least, at_most, less, magnitude, mul, mul_add, rounded_down,
                              splat, sub)
-from ..common.tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_waking
+from ..common.tasks cimport ceil_div, round_up, run_tasks, scratch_of, threads_worth_waking
 from ..simd cimport (VEC_BYTES, add_f32, add_i32, at_least_f32, bit_and, bit_or, div_f32,
                      i32_to_f32, less_f32, load, mul_add_f32, mul_f32, mul_i32, round_f32,
                      select_bytes, shift_right_i32, splat_f32, splat_i32, store, sub_f32, sub_i32,
                      truncate_f32_to_i32, vec)
+from .jitter cimport Jitter, hue_shift, jitter_run, plan_jitter
 from .planes cimport (PLANE_PITCH, Piece, Pieces, Place, Transfer, channels_of, next_place,
-                      piece_of, pieces_of, read_planes, write_planes)
+                      piece_of, pieces_of, read_planes, row_at, write_planes)
 
 
 # With their numbers a to e. `_plans/tone.py` has the same names.
 cdef enum Kind:
     LINEAR  # (v - a) * b + c, clamped from d to e
     LEVELS  # the same for integers to come, so NaN gives d
-    SATURATE  # v * a + c * red + d * green + e * blue, clamped from 0 to b
+    SATURATE  # by a, clamped from 0 to b
     HUE  # by a turns
     POWER  # b * (v / b) ** a, for v from 0 to b
     STEP  # c where v > a, else b
@@ -33,6 +37,14 @@ cdef enum Kind:
     ROUND
     NORMALIZE  # (v - a - b) * c
     TABLE
+    JITTER  # of 8-bit RGB, by brightness, contrast, mean luma, saturation and hue; it rounds
+
+
+cdef enum:
+    _MOST_JITTERS = 4
+
+
+ctypedef void (*JitterRun)(const Jitter*, const Run*, const Run*, Py_ssize_t) noexcept nogil
 
 
 cdef struct Stage:
@@ -49,14 +61,31 @@ cdef struct ProgramJob:
     int size
     Pieces pieces
     Transfer read, write
+    Orders reading, writing  # for three channels of bytes
+    Py_ssize_t jitters  # the first stages, if they can work on the source's own bytes
+    bint then_normalizes  # and does nothing else, into planes of float32
 
 
 cdef inline int run_program(ProgramJob* job, int threads) except -1:
     cdef Py_ssize_t channels = channels_of(&job.src)
     cdef double samples = <double>job.src.batch * job.src.height * job.src.width * channels
     job.pieces, job.read, job.write = pieces_of(&job.src), read_planes, write_planes
+    job.jitters = 0
+    while (job.jitters < min(job.count, _MOST_JITTERS) and job.stages[job.jitters].kind == JITTER
+           and _is_rgb8(&job.src)):
+        job.jitters += 1
+    if job.jitters:
+        plan_orders(&job.reading, 1, False, True)
+        plan_orders(&job.writing, 1, False, False)
+    job.then_normalizes = (job.count == job.jitters + 3 and job.dst.lanes == 1
+                           and holds(&job.dst, F32) and job.stages[job.jitters].kind == NORMALIZE
+                           and job.stages[job.count - 1].first == 2)
     return run_tasks(_program_task, job, job.pieces.tasks, scratch_of(2 * channels * PLANE_PITCH),
                      threads_worth_waking(threads, samples * job.size * (2 + job.count) / 100))
+
+
+cdef inline bint _is_rgb8(const Pixels* pixels) noexcept nogil:
+    return holds(pixels, U8) and channels_of(pixels) == 3
 
 
 cdef inline void _program_task(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
@@ -66,18 +95,96 @@ cdef inline void _program_task(const void* context, Py_ssize_t task, char* scrat
     cdef Piece piece = piece_of(&job.pieces, task)
     cdef Place place = Place(0, 0, 0, 0)
     cdef bint may_be_nan = job.src.sample in (F16, BF16, F32, F64)
+    cdef Py_ssize_t done
+    cdef bint is_last = False
+    cdef Jitter later
+    cdef Jitter[_MOST_JITTERS] jitters
+    cdef volatile JitterRun jitter = jitter_run  # so that it is compiled once
+    cdef Run source = _run_of(&job.src, &job.reading), target = _run_of(&job.dst, &job.writing)
+    cdef Run staged = source
+    staged.planar = True
+    for i in range(3):
+        staged.planes[i] = spare + i * PLANE_PITCH
+    for i in range(job.jitters):
+        _plan_jitter(jitters + i, job.stages + i)
+
     while next_place(piece, job.size, &place):
+        done = job.jitters if place.count >= VEC_BYTES else 0
+        if done:
+            _move_to(&source, &job.src, place)
+            _move_to(&target, &job.dst, place)
+            for i in range(done):
+                is_last = i + 1 == job.count and _is_rgb8(&job.dst)
+                jitter(jitters + i, &staged if i else &source, &target if is_last else &staged,
+                       round_up(place.count, VEC_BYTES) if i and not is_last else place.count)
+            if is_last:
+                continue
+            if job.then_normalizes:
+                for i in range(3):
+                    _normalize_bytes(job.stages + done + i, staged.planes[i], place.count,
+                                     <float*>target.planes[i])
+                continue
         for i in range(channels if place.count * job.size % VEC_BYTES else 0):
             memset(scratch + i * PLANE_PITCH + place.count * job.size, 0, VEC_BYTES)
-        job.read(&job.src, place, job.size, scratch, spare)
-        for i in range(job.count):
-            if job.size == 8:
+        if done:
+            _convert_planes(&staged, scratch, place.count, False)
+        else:
+            job.read(&job.src, place, job.size, scratch, spare)
+        for i in range(done, job.count):
+            if job.stages[i].kind == JITTER:
+                _plan_jitter(&later, job.stages + i)
+                _convert_planes(&staged, scratch, place.count, True)
+                jitter(&later, &staged, &staged, round_up(place.count, VEC_BYTES))
+                _convert_planes(&staged, scratch, place.count, False)
+            elif job.size == 8:
                 _run_stage(job.stages[i], scratch, channels, place.count, 8, True)
             elif may_be_nan:
                 _run_stage(job.stages[i], scratch, channels, place.count, 4, True)
             else:
                 _run_stage(job.stages[i], scratch, channels, place.count, 4, False)
         job.write(&job.dst, place, job.size, scratch, spare)
+
+
+cdef inline void _plan_jitter(Jitter* plan, const Stage* stage) noexcept nogil:
+    plan_jitter(plan, stage.a, stage.b, stage.c, stage.d, stage.e)
+
+
+cdef inline Run _run_of(const Pixels* pixels, const Orders* orders) noexcept nogil:
+    cdef Run run
+    memset(&run, 0, sizeof(run))
+    run.orders, run.channels, run.planar = orders[0], 3, pixels.lanes == 1
+    return run
+
+
+cdef inline void _move_to(Run* run, const Pixels* pixels, Place place) noexcept nogil:
+    cdef Py_ssize_t group
+    for group in range(pixels.groups):
+        run.planes[group] = row_at(pixels, place, group) + place.x * pixels.pixel_stride
+
+
+cdef inline void _convert_planes(const Run* staged, char* planes, Py_ssize_t count,
+                                 bint to_bytes) noexcept nogil:
+    """Between whole float32 and bytes."""
+    cdef Py_ssize_t i, k
+    cdef float* floats
+    cdef uint8_t* levels
+    for k in range(3):
+        floats, levels = <float*>(planes + k * PLANE_PITCH), <uint8_t*>staged.planes[k]
+        for i in range(count if to_bytes else 0):
+            levels[i] = <uint8_t><int>floats[i]
+        for i in range(0 if to_bytes else count):
+            floats[i] = levels[i]
+
+
+cdef inline void _normalize_bytes(const Stage* stage, const char* levels, Py_ssize_t count,
+                                  float* dst) noexcept nogil:
+    cdef vec a = splat(stage.a, 4), b = splat(stage.b, 4), c = splat(stage.c, 4)
+    cdef Py_ssize_t x = 0, step = VEC_BYTES // 4
+    while x + step < count:
+        store(dst + x, mul_f32(sub_f32(sub_f32(load_as_f32(levels + x, U8), a), b), c))
+        x += step
+    x = count - step
+    store(dst + x, mul_f32(sub_f32(sub_f32(load_as_f32(levels + x, U8), a), b), c))
 
 
 cdef inline vec _clamped(vec v, vec low, vec high, int size, bint keeps_nan) noexcept nogil:
@@ -170,13 +277,13 @@ cdef inline vec _power(vec v, vec exponent) noexcept nogil:
 
 cdef inline void _saturate(Stage stage, char* planes, Py_ssize_t vectors, int size,
                            bint keeps_nan) noexcept nogil:
-    cdef double[3] luma = [stage.c, stage.d, stage.e]
+    cdef double[3] luma = [0.299, 0.587, 0.114]
     cdef vec[3] v, weights
     cdef vec gain = splat(stage.a, size), zero = splat(0, size), full = splat(stage.b, size), grey
     cdef Py_ssize_t i
     cdef int k
     for k in range(3):
-        weights[k] = splat(luma[k], size)
+        weights[k] = splat(luma[k] * (1 - stage.a), size)
     for i in range(vectors):
         grey = zero
         for k in range(3):
@@ -194,11 +301,9 @@ cdef inline void _turn_hue(double turns, char* planes, Py_ssize_t vectors, int s
     cdef vec[3] v, shifts
     cdef vec top, bottom, chroma, hue, upper, half_turn, start, t, two = splat(2, size)
     cdef Py_ssize_t i
-    cdef double shift
     cdef int k
-    for k in range(3):  # from each channel's own hue, and so that no angle passes a whole turn
-        shift = 6 * turns - 2 * k
-        shifts[k] = splat(shift + (6 if shift < -5 else -6 if shift > 1 else 0), size)
+    for k in range(3):
+        shifts[k] = splat(hue_shift(turns, k), size)
     for i in range(vectors):
         for k in range(3):
             v[k] = load(planes + k * PLANE_PITCH + i * VEC_BYTES)

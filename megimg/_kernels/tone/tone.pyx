@@ -14,7 +14,7 @@ from .counting cimport (ContentJob, CountJob, SumJob, count_values, find_content
 from .lookup cimport LookupJob, look_up
 from .mixing cimport BLEND, MixJob, blends_bytes, mix_images
 from .planes cimport channels_of, forget_lanes, join_rows, rows_abut
-from .stages cimport HUE, SATURATE, TABLE, ProgramJob, Stage, run_program
+from .stages cimport HUE, JITTER, SATURATE, TABLE, ProgramJob, Stage, run_program
 
 import numpy as np
 
@@ -63,7 +63,7 @@ def run(src, dst, list stages, int size, int threads):
         stage.a, stage.b, stage.c = numbers[0], numbers[1], numbers[2]
         stage.d, stage.e = numbers[3], numbers[4]
         are_channels_alike &= (stage.end - stage.first == channels_of(&job.src)
-                               and stage.kind not in (SATURATE, HUE))
+                               and stage.kind not in (SATURATE, HUE, JITTER))
         stage += 1
     _simplify_two(&job.src, &job.dst, are_channels_alike)
     run_program(&job, threads)
