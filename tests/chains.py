@@ -1,8 +1,11 @@
 """Random chains of steps, for the properties that every chain must have."""
 
 import numpy as np
+from support import TUNED, from_nhwc, noise
 
 from megimg import Pipeline, matrices
+from megimg._arrays.view import as_view
+from megimg._engine.planning import plan_steps
 from megimg._options import BLUR_BORDERS, INTERPOLATIONS, POOL_MODES, SAMPLERS
 
 # A sum's wider integers are too wide for some steps that may follow.
@@ -14,7 +17,7 @@ def random_box(rng, height, width):
     return int(left), int(top), int(right), int(bottom)
 
 
-def _choices(rng, height, width, channels):
+def _choices(rng, height, width, channels, dtype=np.uint8, layout="HWC"):
     """Each step's name, with a way to draw its arguments for an image of this size."""
 
     def pick(options):
@@ -40,6 +43,26 @@ def _choices(rng, height, width, channels):
 
     def warp(matrix):
         return {"matrix": matrix, "shape": size(), "antialias": pick([False, True]), **sampling()}
+
+    def footprint():
+        mask = rng.random(size(1, 9)) < 0.6
+        mask[len(mask) // 2, mask.shape[1] // 2] = True
+        return {"footprint": pick([mask, size(1, 25)])}
+
+    def kernel():
+        weights = rng.uniform(-0.3, 1, size(1, 6))
+        return weights / pick([weights.sum(), 4])
+
+    def picture(shape):
+        return from_nhwc(noise(rng, (1, *shape, channels), dtype), layout)
+
+    def lut():
+        return {"table": noise(rng, 256 ** np.dtype(dtype).itemsize, dtype)}
+
+    def adjust():
+        names = ["brightness", "contrast", "saturation", "gamma"]
+        factors = {name: pick([1, rng.uniform(0.5, 1.5)]) for name in names}
+        return factors | {"hue": pick([0, 0.2])}
 
     window = tuple(int(rng.integers(1, min(side, 14) + 1)) for side in (height, width))
     codes = {3: ["RGB2BGR", "RGB2YUV", "RGB2GRAY", "RGB2RGBA"], 4: ["RGBA2BGRA", "RGBA2RGB"]}
@@ -68,6 +91,22 @@ def _choices(rng, height, width, channels):
         "cvt_color": lambda: {"code": pick(codes.get(channels, ["GRAY2RGB"]))},
         "gaussian_blur": lambda: {"sigma": 2 ** rng.uniform(-1, 3, 2), **border()},
         "box_blur": lambda: {"ksize": size(1, 25), **border()},
+        "median_blur": lambda: {"ksize": pick([3, 5, 7, (1, 17)]), **border()},
+        "correlate": lambda: {"kernel": kernel(), **border()},
+        "sharpen": lambda: {"sigma": rng.uniform(0.5, 3), "threshold": pick([0, 0.2, 9])},
+        **dict.fromkeys(["erode", "dilate", "opening", "closing"], footprint),
+        "adjust": adjust,
+        "autocontrast": lambda: {"cutoff": pick([0, 5])},
+        "equalize": lambda: pick([{}, {"tiles": size(1, 4), "clip_limit": 3}]),
+        "threshold": lambda: pick([{}, {"value": 0.5}, {"value": "mean", "window": size(1, 25)}]),
+        "invert": dict,
+        "posterize": lambda: {"bits": 3},
+        "solarize": lambda: {"level": 0.6},
+        "lut": lut,
+        "convert_dtype": lambda: {"dtype": pick(TUNED)},
+        "composite": lambda: {"overlay": picture(size()), "position": size(-9, 30), "opacity": 0.7},
+        "blend": lambda: {"b": picture((height, width)), "weight": rng.random()},
+        "trim": dict,
         "pool": lambda: {
             "window": window,
             "mode": pick(MODES),
@@ -89,11 +128,15 @@ def _choices(rng, height, width, channels):
 STEP_NAMES = list(_choices(np.random.default_rng(0), 1, 1, 1))
 
 
-def random_steps(rng, shape, count, names=STEP_NAMES):
-    """`count` steps for an HWC image of this shape."""
+def random_steps(rng, image, count, names=STEP_NAMES):
+    """`count` steps for this HWC image. Only the last may trim, as its result's size is unknown."""
     steps = Pipeline()
-    for _ in range(count):
-        channels, height, width = steps.convert_layout("CHW").output_shape(shape, "HWC")
-        name = names[rng.integers(len(names))]
-        steps = getattr(steps, name)(**_choices(rng, height, width, channels)[name]())
+    for left in reversed(range(count)):
+        spec = plan_steps(steps._steps, as_view(image, "HWC").spec).output
+        unfit = {"trim"} if left else set()
+        if spec.dtype.kind != "u":
+            unfit |= {"lut", "equalize"}
+        name = str(rng.choice([name for name in names if name not in unfit]))
+        draw = _choices(rng, *spec.size, spec.channels, spec.dtype, spec.layout.name)[name]
+        steps = getattr(steps, name)(**draw())
     return steps

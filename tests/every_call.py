@@ -31,6 +31,9 @@ def every_call(seed, least=4, most=40):
         ("pad", [(seed % 7, 3)], border),
         ("cvt_color", ["RGB2GRAY" if seed % 2 else "RGB2YUV"], {}),
         ("gaussian_blur", [rng.uniform(0.5, 3)], border),
+        ("box_blur", [(3, 1 + seed % 20)], border),
+        ("correlate", [rng.normal(size=(3, 4))], border),
+        ("sharpen", [rng.uniform(0.5, 2)], {}),
         ("pool", [3], {"mode": "max" if seed % 2 else "average", "padding": 1}),
         ("adaptive_pool", [shape], {"windows": "proportional"}),
         ("tile", [(2, 1 + seed % 3, 1)], {}),
@@ -47,6 +50,23 @@ def every_call(seed, least=4, most=40):
     yield partial(megimg.resize, image[..., :2], shape, premultiply=True, linear_light=True)
     yield partial(megimg.warp_affine, image, 5 * matrix[:2], shape, antialias=True)
     yield partial(megimg.Pipeline().cover(shape).normalize(0, 1 / (1 + seed)), image)
+    levels = image.astype("u1")
+    yield partial(megimg.median_blur, image, 3 + seed % 3 * 2, **border)
+    for operator in megimg.erode, megimg.dilate, megimg.opening, megimg.closing:
+        yield partial(operator, image, np.tri(5, dtype=bool) if seed % 2 else 1 + seed % 9)
+    yield partial(megimg.adjust, image, contrast=rng.random(), saturation=1.2, hue=0.1)
+    for operator in megimg.autocontrast, megimg.invert, megimg.threshold, megimg.histogram:
+        yield partial(operator, image)
+    yield partial(megimg.threshold, image, "mean", window=5)
+    yield partial(megimg.equalize, levels, tiles=seed % 3 or None)
+    yield partial(megimg.posterize, image, 3)
+    yield partial(megimg.solarize, image, rng.random())
+    yield partial(megimg.lut, levels, rng.random(256))
+    yield partial(megimg.convert_dtype, image, "u2")
+    yield partial(megimg.blend, image, image[::-1], rng.random())
+    yield partial(megimg.composite, image, image[1:, 2:], "center", opacity=0.5)
+    yield partial(megimg.trim, image)
+    yield partial(_refusal, megimg.median_blur, image, 2 + seed % 9 * 2)
     yield partial(_refusal, megimg.resize, image, shape, out=image[1:, 1:, 1:])
     yield partial(_refusal, megimg.gaussian_blur, image, 1 + seed % 9, border_value=(1, 2))
     yield partial(_refusal, megimg.cvt_color, image, f"RGB2{seed}")

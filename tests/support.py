@@ -8,6 +8,8 @@ import ml_dtypes
 import numpy as np
 
 import megimg
+from megimg._arrays.view import as_view, blank
+from megimg._engine.planning import plan_steps
 from megimg._runtime.isa import AVAILABLE_ISAS, kernels
 
 INTEGERS = ["uint8", "int8", "uint16", "int16", "uint32", "int32"]
@@ -63,6 +65,16 @@ def everywhere(call):
     finally:
         kernels.select(before)
     return results[0]
+
+
+def plans_of(steps, image):
+    return plan_steps(steps._steps, as_view(image, None).spec).plans
+
+
+def route_of(steps, image):
+    """What the one plan of a pipeline returns."""
+    [plan] = plans_of(steps, image)
+    return plan.run(as_view(image, None), blank(plan.output))
 
 
 def from_nchw(batch, layout):

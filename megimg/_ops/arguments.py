@@ -69,7 +69,7 @@ def number(low: float = -math.inf, high: float = math.inf) -> Kind[float]:
 def _check_dtype(name: str, value: Any) -> np.dtype[Any]:
     try:
         dtype: np.dtype[Any] = np.dtype(value)
-    except TypeError:
+    except (TypeError, ValueError, SyntaxError):
         dtype = np.dtype(object)
     if value is None or dtype.name not in COMPUTABLE.split(", "):
         raise TypeError(checks.wrong(name, f"one of {COMPUTABLE}", value))

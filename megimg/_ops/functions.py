@@ -364,8 +364,8 @@ def convert_dtype(
     Examples
     --------
     >>> import numpy as np
-    >>> convert_dtype(np.array([[0, 51, 255]], np.uint8), np.float32)
-    array([[0. , 0.2, 1. ]], dtype=float32)
+    >>> convert_dtype(np.array([[0, 51, 255]], np.uint8), np.float64)
+    array([[0. , 0.2, 1. ]])
     >>> convert_dtype(np.array([[0, 1000, 4095]], np.uint16), "uint8", value_range=(0, 4095))
     array([[  0,  62, 255]], dtype=uint8)
     """

@@ -44,7 +44,8 @@ def _check_image(name: str, value: Any) -> Array:
 
 
 def _check_weight(name: str, value: Any) -> float | Array:
-    return _check_image(name, value) if np.ndim(value) else number(-1e6, 1e6).check(name, value)
+    is_image = as_rectangular(name, value).ndim
+    return _check_image(name, value) if is_image else number(-1e6, 1e6).check(name, value)
 
 
 def _check_position(name: str, value: Any) -> tuple[int, int] | str:

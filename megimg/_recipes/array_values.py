@@ -44,11 +44,14 @@ def parse_footprint(text: str, folder: str = "") -> tuple[int, int] | Array:
 
 
 def parse_table(text: str, folder: str = "") -> Array:
-    """Typed whole numbers become the narrowest unsigned type, and others float32."""
+    """Typed whole numbers become the narrowest unsigned type, and others float32.
+
+    So does int64, which NumPy makes unless it is told otherwise, and no picture holds.
+    """
     table = parse_grid(text, folder)
-    if text.lower().endswith(".npy"):
+    if not table.size or (text.lower().endswith(".npy") and table.dtype.name != "int64"):
         return table
-    table = table.T if len(table) == 1 else table
+    table = table.T if table.shape[:1] == (1,) else table
     is_whole = (table % 1 == 0).all() and table.min() >= 0 and table.max() < 65536
     return table.astype("float32" if not is_whole else "uint8" if table.max() < 256 else "uint16")
 

@@ -103,6 +103,8 @@ def parse_rows(text: str) -> Rows:
             raise ValueError("its commas may be decimal points or lie between numbers: use spaces")
         body = body.replace(",", ".")
     rows = _groups(body)
+    if len(rows) == 1 and len(rows[0]) == len(list(filter(NUMBER.search, body.split(";")))):
+        rows = [[number] for number in rows[0]]  # a column, as in 1; 2; 1
     if len(lengths := {len(row) for row in rows}) != 1:
         got = f"rows of {' and '.join(map(str, sorted(lengths)))}" if rows else "none"
         raise ValueError(f"expected rows of numbers that are all as long, got {got}")

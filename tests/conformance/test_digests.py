@@ -39,7 +39,7 @@ def samplings():
         yield {"interpolation": interpolation, "border": BLUR_BORDERS[i % 5], "border_value": 9}
 
 
-def calls_of_filters(count):
+def calls_of_filters(count, dtype):
     """Each operator's arguments, for an image of so many channels."""
     alpha = [{"premultiply": True}] * (count == 4)
     light = [*alpha, {"linear_light": True}]
@@ -49,6 +49,11 @@ def calls_of_filters(count):
     shrunk = {"shape": (9, 21), "antialias": True}
     sigmas = 0.6, 1.2, 3, 5, 14
     map_xy = noise((23, 70, 2), "uint16") / 397 - 9
+    kernel = noise((5, 4), "uint8") / 2048 - 0.0125
+    footprints = [{"footprint": f} for f in (3, (2, 19), noise((6, 7), "uint8") > 99)]
+    other = noise((2, *SIZE, count), dtype)[1]
+    colour = [{"saturation": 1.3}, {"contrast": 0.8, "saturation": 0.7, "hue": 0.2}] * (count < 5)
+    overlays = [{"overlay": other, "position": (9, -3), "opacity": 0.7}] * (count < 5)
     return {
         "resize": [{"shape": s, **o} for s in [(29, 97), (50, 171), (5, 13)] for o in resizes],
         "warp_affine": [
@@ -73,6 +78,25 @@ def calls_of_filters(count):
             *({"sigma": 1.5, **options} for options in light),
         ],
         "box_blur": [{"ksize": ksize} for ksize in (3, (2, 9), 31)],
+        "correlate": [
+            *({"kernel": kernel, "border": border} for border in BLUR_BORDERS),
+            {"kernel": np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1]) / 256},
+            {"kernel": [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]], "dtype": "int16"},
+        ],
+        "sharpen": [{"amount": 0.5}, {"sigma": 2, "threshold": 20}, *alpha],
+        "median_blur": [{"ksize": ksize} for ksize in (3, 5, 7, (3, 17))],
+        **dict.fromkeys(["erode", "dilate", "opening", "closing"], footprints),
+        "adjust": [{"brightness": 1.2}, {"contrast": 1.3}, {"gamma": 0.7}, *colour],
+        "autocontrast": [{"cutoff": 7}],
+        "equalize": [{}, {"tiles": (2, 4), "clip_limit": 2}],
+        "threshold": [{}, {"value": 99}, {"value": "mean", "window": 9, "offset": 2}],
+        "invert": [{}, *alpha],
+        "posterize": [{"bits": 3}],
+        "solarize": [{"level": 0.6}],
+        "lut": [{"table": noise((256 if dtype == "uint8" else 65536,), dtype)}],
+        "convert_dtype": [{"dtype": target} for target in INTEGERS],
+        "composite": overlays,
+        "blend": [{"b": other, "weight": w} for w in (0.3, 1.5, noise(SIZE, "uint8"))],
         "pool": [
             {"window": window, "stride": stride, "padding": window // 3, "mode": mode}
             for window, stride in [(2, 2), (3, 2), (5, 1), (17, 3)]
@@ -100,7 +124,7 @@ def calls(name, dtype):
             yield partial(megimg.gaussian_blur, noise((400, 400), dtype), sigma)
     for count in (1, 3, 4, 5) if dtype in ("uint8", "uint16") else (3,):
         layout = {} if TABLE[name].stored else {"layout": "HWC"}
-        for options in calls_of_filters(count)[name]:
+        for options in calls_of_filters(count, dtype)[name]:
             yield partial(getattr(megimg, name), noise((*SIZE, count), dtype), **options, **layout)
 
 
@@ -113,11 +137,8 @@ def digest(key):
     return total.hexdigest()[:16]
 
 
-KEYS = [
-    f"{name}-{dtype}"
-    for name in TABLE
-    for dtype in {"cvt_color": ["uint8", "uint16"], "normalize": []}.get(name, INTEGERS)
-]
+FEWER = {"normalize": [], **{name: ["uint8", "uint16"] for name in ("cvt_color", "lut", "equalize")}}
+KEYS = [f"{name}-{dtype}" for name in TABLE for dtype in FEWER.get(name, INTEGERS)]
 
 
 @pytest.mark.parametrize("key", KEYS)

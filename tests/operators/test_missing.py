@@ -238,7 +238,7 @@ def test_any_region_of_any_chain_has_the_bits_of_the_whole(rng, tiling, dtype, i
         values, missing = holed(rng, dtype, (*rng.integers(1, 120, 2), rng.choice([1, 3])))
         values[missing] = 0
         src = as_view(np.ma.MaskedArray(values, missing) if is_masked else values, "HWC")
-        steps = random_steps(rng, values.shape, rng.integers(1, 4))
+        steps = random_steps(rng, values, rng.integers(1, 4))
         plan = plan_steps(steps._steps, src.spec._replace(nodata=None if is_masked else 0))
         plan.run(src, whole := blank(plan.output))
         region = Region(*random_box(rng, *plan.output.size))

@@ -21,7 +21,7 @@ def in_a_batch(steps, source, name="result.npy", **options):
 def test_any_chain_gives_the_same_three_ways(tmp_path, rng, dtype):
     for _ in range(120):
         image = noise(rng, (*rng.integers(1, 50, 2), rng.choice([1, 3])), dtype)
-        steps = random_steps(rng, image.shape, rng.integers(1, 5))
+        steps = random_steps(rng, image, rng.integers(1, 5))
         if "RGBA" in repr(steps):  # A file's alpha weighs its colours, and an array's does not.
             continue
         megimg.write(tmp_path / "in.png", image)
@@ -39,7 +39,7 @@ def test_any_chain_gives_the_same_three_ways(tmp_path, rng, dtype):
 def test_pictures_with_alpha_are_the_same_loaded_and_in_a_batch(tmp_path, rng):
     for _ in range(80):
         image = noise(rng, (*rng.integers(1, 50, 2), 4))
-        steps = random_steps(rng, image.shape, rng.integers(1, 4))
+        steps = random_steps(rng, image, rng.integers(1, 4))
         megimg.write(tmp_path / "in.png", image)
         saved = np.load(in_a_batch(steps, tmp_path / "in.png", layout="NCHW"))
         assert_array_equal(steps.load([tmp_path / "in.png"], mode=None), saved, str(steps))

@@ -35,7 +35,7 @@ def test_every_step_is_drawn():
 def test_any_region_of_any_chain_has_the_bits_of_the_whole(isa, rng, dtype):
     for _ in range(150):
         image = noise(rng, (*rng.integers(1, 150, 2), rng.choice([1, 3, 4])), dtype)
-        steps = random_steps(rng, image.shape, rng.integers(1, 4))
+        steps = random_steps(rng, image, rng.integers(1, 4))
         facts = {"meaning": "RGBA", "is_opaque": False} if image.shape[2] == 4 else {}
         plan, src = planned(steps, image, **facts)
         whole = View(execute(plan, src), plan.output.layout, None)

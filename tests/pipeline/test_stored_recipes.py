@@ -17,6 +17,8 @@ SAMPLES = Path(__file__).parents[2] / "samples" / "recipes"
 def test_version_1_gives_the_same_pipeline(tmp_path):
     lens = np.random.default_rng(0).random((30, 30, 2), np.float32) * 20
     np.save(tmp_path / "lens.npy", lens)
+    np.save(tmp_path / "curve.npy", curve := np.arange(256, dtype=np.uint16) ** 2)
+    np.save(tmp_path / "logo.npy", logo := np.eye(4, dtype=np.uint8))
     alpha = {"premultiply": "auto"}
     sharp = {"interpolation": "lanczos3", "antialias": True, **alpha}
     constant = {"border": "constant", **alpha}
@@ -70,6 +72,27 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
         .box_blur(3, nodata=0, border="reflect_101", border_value="auto")
         .pool(2, mode="sum", nodata=0)
         .adaptive_pool((3, 4), mode="min", nodata=0)
+        .trim(tolerance=8, background="white")
+        .median_blur((5, 3), border="constant", border_value=2, nodata=0)
+        .sharpen((1, 2), amount=0.5, threshold=3, nodata=0, **alpha)
+        .correlate([[-1, 0, 1], [-2, 0, 2]], dtype="int16", border_value=2, nodata=0, **constant)
+        .erode((3, 5), nodata=0)
+        .dilate([[0, 1, 0], [1, 1, 1], [0, 1, 0]], nodata=0)
+        .opening([[1, 0], [1, 1]], nodata=0)
+        .closing(4, nodata=0)
+        .adjust(brightness=1.1, contrast=1.2, saturation=0.5, hue=-0.25, gamma=2)
+        .autocontrast(cutoff=1)
+        .equalize(tiles=(4, 8), clip_limit=2)
+        .threshold("mean", window=(15, 25), offset=4, invert=True)
+        .threshold(grey=True)
+        .invert()
+        .posterize(3)
+        .solarize(0.5)
+        .lut(curve)
+        .convert_dtype("uint8", value_range=(0, 4095))
+        .composite(logo, "bottom-right", margin=(2, 4), opacity=0.5, mask=logo, overlay_width=0.25)
+        .composite(logo, (20, -10))
+        .blend(logo, 0.3)
     )
     assert Pipeline.from_recipe(shutil.copy(VERSION_1, tmp_path)) == expected
 
