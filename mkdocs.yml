@@ -39,6 +39,9 @@ nav:
       - matrices.md
       - colour.md
       - blur.md
+      - filters.md
+      - tone.md
+      - compositing.md
       - pooling.md
       - arrays.md
       - gradients.md

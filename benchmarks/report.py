@@ -25,6 +25,8 @@ GROUPS = {
     "blur": "Gaussian blur",
     "color": "Colour",
     "pool": "Pooling",
+    "filter": "Filters and morphology",
+    "tone": "Tone and compositing",
 }
 EVERYTHING = [*GROUPS, "extra", "backward"]
 ODD = ["--size", "1013x1531"]

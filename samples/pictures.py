@@ -49,8 +49,7 @@ def shrinks(image: Pixels) -> Panels:
     }
 
 
-def operators(image: Pixels) -> Panels:
-    small = megimg.resize(image, (120, 180), box=(200, 120, 1640, 1080), **SHARP)
+def operators(small: Pixels) -> Panels:
     y, x = np.mgrid[:120, :180].astype(np.float32)
     leaning = matrices.affine(scale=0.75, shear_degrees=25, center_xy=(89.5, 59.5))
     frame = [(0, 0), (179, 0), (179, 119), (0, 119)]
@@ -80,6 +79,47 @@ def operators(image: Pixels) -> Panels:
         "normalize, from -2 to 2": np.uint8(
             np.clip(megimg.normalize(small, (0.65, 0.45, 0.5), 0.15) * 64 + 128, 0, 255)
         ),
+    }
+
+
+def filters(small: Pixels) -> Panels:
+    sobel = megimg.correlate(small, [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]], dtype=np.int16)
+    return {
+        "the input": small,
+        "box_blur": megimg.box_blur(small, 9),
+        "median_blur": megimg.median_blur(small, 9),
+        "sharpen": megimg.sharpen(small, 2, amount=2),
+        "correlate: emboss": megimg.correlate(small, [[-2, -1, 0], [-1, 1, 1], [0, 1, 2]]),
+        "correlate: Sobel, in int16": megimg.convert_dtype(sobel, "u1", value_range=(-255, 255)),
+        "erode": megimg.erode(small, 3),
+        "dilate": megimg.dilate(small, 3),
+        "opening": megimg.opening(small, 7),
+        "closing": megimg.closing(small, 7),
+        "erode, by a row": megimg.erode(small, (1, 9)),
+        "dilate, by a disc": megimg.dilate(small, np.hypot(*np.mgrid[-4:5, -4:5]) < 4.4),
+    }
+
+
+def tones(small: Pixels) -> Panels:
+    grey, inset = megimg.cvt_color(small, "RGB2GRAY"), megimg.resize(small, scale=0.4, **SHARP)
+    framed = megimg.pad(inset, ((20, 52), (30, 78)), border_value=255)
+    return {
+        "the input": small,
+        "adjust": megimg.adjust(small, saturation=1.5, hue=0.3),
+        "autocontrast": megimg.autocontrast(small, cutoff=10),
+        "equalize": megimg.equalize(small),
+        "equalize, in tiles": megimg.equalize(small, tiles=4, clip_limit=4),
+        "threshold: otsu": megimg.threshold(grey),
+        "threshold: mean": megimg.threshold(grey, "mean", window=15, offset=5),
+        "invert": megimg.invert(small),
+        "posterize": megimg.posterize(small, 2),
+        "solarize": megimg.solarize(small, 0.6),
+        "lut": megimg.lut(small, (np.arange(256) ** 2 // 255).astype(np.uint8)),
+        "convert_dtype, of a range": megimg.convert_dtype(small, "u1", value_range=(0, 160)),
+        "composite": megimg.composite(small, inset, "bottom-right", margin=6, opacity=0.8),
+        "blend": megimg.blend(small, megimg.flip(small, horizontal=True), 0.5),
+        "with margins": framed,
+        "trim, of that": megimg.trim(framed),
     }
 
 
@@ -113,9 +153,12 @@ def main() -> None:
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
     image = scene()
+    small = megimg.resize(image, (120, 180), box=(200, 120, 1640, 1080), **SHARP)
     sheets = {
         "resize.webp": sheet(shrinks(image), 2),
-        "operators.webp": sheet(operators(image), 4),
+        "operators.webp": sheet(operators(small), 4),
+        "filters.webp": sheet(filters(small), 4),
+        "tone.webp": sheet(tones(small), 4),
         "interpolations.png": sheet(interpolations(), 6),
         "borders.webp": sheet(borders(image), 4),
         "antialias.png": sheet(horizons(), 2),

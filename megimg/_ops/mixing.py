@@ -31,6 +31,8 @@ _SMALL = 1024  # values. A plan is cached by those of such an array, so it must 
 def _check_image(name: str, value: Any) -> Array:
     if isinstance(value, Quantized):
         raise TypeError(f"{name} cannot be Quantized: use its to_float()")
+    if getattr(value, "mode", None) in ("P", "PA"):
+        raise ValueError(f"{name} holds palette indices, which cannot be blended: convert it first")
     array, trace = as_rectangular(name, value), trace_of(value)
     if array.dtype.kind not in "biufV" or array.ndim < 2 or not array.size:
         got = f"{array.dtype} of shape {array.shape}" if array.ndim else type(value).__name__

@@ -47,8 +47,10 @@ class LeavingOut(Wrapper):
         self._values, self._weights = values, weights
         self._border = _MISSING * bool(border.any()) | _VALID * (not border.all())
         self._nodata = math.nan if source.nodata is None else source.nodata
-        self._fill = under_mask(source.nodata, self.output.dtype)
-        self._beside = beside(self._nodata, self.output.dtype) if source.nodata is not None else 0
+        mark = self.output.nodata  # which may be another, if the dtype is
+        self._mark = math.nan if mark is None else mark
+        self._fill = under_mask(mark, self.output.dtype)
+        self._beside = 0 if mark is None else beside(mark, self.output.dtype)
         self._rescales = plain.effect is Effect.BLENDS and plain.units is Units.KEPT
         # The floats of `values` are then the plain run's own, which saves that.
         self._is_own_type = values.source.dtype == plain.source.dtype == plain.output.dtype
@@ -118,8 +120,8 @@ class LeavingOut(Wrapper):
         """Returns whether a float may have overflowed, as a no-data value often makes it."""
         self._plan.run(_part(src, held, self._plan.needs(region)) if region else src, dst, region)
         may_overflow = overflowed()
-        if not math.isnan(self._nodata):
-            kernels.missing.step_away(dst, self._nodata, self._beside, get_num_threads())
+        if not math.isnan(self._mark):
+            kernels.missing.step_away(dst, self._mark, self._beside, get_num_threads())
         return may_overflow
 
     def _leave_out(self, src: View, tile: _Tile, dst: View) -> None:
@@ -133,7 +135,7 @@ class LeavingOut(Wrapper):
         run_in_range(self._values, values, sums, region)
         self._weights.run(lacks, weights, region)
         how = self._fill, self._beside, self._rescales, not self._is_own_type
-        missing.merge(sums, weights, dst, dst.mask, self._nodata, *how, threads)
+        missing.merge(sums, weights, dst, dst.mask, self._mark, *how, threads)
 
 
 class AsFloat64(Wrapper):

@@ -101,6 +101,8 @@ def parse_rows(text: str) -> Rows:
     ):
         if len(cells) == 1 and not re.search(r"\d\s+[-\d]", body):
             raise ValueError("its commas may be decimal points or lie between numbers: use spaces")
+        if "." in body:
+            raise ValueError("its numbers have both points and commas: use decimal points only")
         body = body.replace(",", ".")
     rows = _groups(body)
     if len(rows) == 1 and len(rows[0]) == len(list(filter(NUMBER.search, body.split(";")))):

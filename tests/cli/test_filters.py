@@ -10,6 +10,7 @@ from PIL import Image, ImageCms
 
 import megimg
 from megimg import Pipeline, read
+from megimg._files import icc
 
 COMMANDS = [
     "correlate --kernel 0.25,0.5,0.25",
@@ -71,6 +72,7 @@ def test_every_kind_of_file(megimg_command, photo, command):
         ("1,2;3,4", None),
         ("0,1,0;1,4,1", [[0, 1, 0], [1, 4, 1]]),
         ("Blur\r\n0,25;0,5\r\n0,125;0,125\r\n", [[0.25, 0.5], [0.125, 0.125]]),
+        ("0,5;1.200\n1;2", None),
         ("1 2; 3", None),
         ("1 nan", None),
     ],
@@ -162,3 +164,15 @@ def test_a_dry_run_of_trim_says_that_the_size_is_not_known(megimg_command):
     result = megimg_command("trim in.png -o out.png --dry-run")
     assert (result.exit_code, Path("out.png").exists()) == (0, False)
     assert "this size is without trim" in result.stderr
+
+
+def test_an_overlay_is_converted_to_the_files_profile(megimg_command):
+    wide = icc.built(
+        "Display P3", icc.D65, (0.68, 0.32, 0.265, 0.69, 0.15, 0.06), icc.srgb_to_light
+    )
+    Image.new("RGB", (4, 4)).save("in.png", icc_profile=wide)
+    megimg.write("logo.png", logo := np.full((4, 4, 3), (200, 90, 60), np.uint8))
+    for command in "composite --overlay logo.png", "blend --with logo.png --weight 1":
+        assert megimg_command(f"{command} in.png -o out.png --overwrite").exit_code == 0
+        assert_allclose(read("out.png").astype(int), logo, atol=2)
+        assert np.abs(np.array(Image.open("out.png"), int) - logo).max() > 5

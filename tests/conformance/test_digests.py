@@ -137,7 +137,10 @@ def digest(key):
     return total.hexdigest()[:16]
 
 
-FEWER = {"normalize": [], **{name: ["uint8", "uint16"] for name in ("cvt_color", "lut", "equalize")}}
+FEWER = {
+    "normalize": [],
+    **{name: ["uint8", "uint16"] for name in ("cvt_color", "lut", "equalize")},
+}
 KEYS = [f"{name}-{dtype}" for name in TABLE for dtype in FEWER.get(name, INTEGERS)]
 
 

@@ -25,7 +25,7 @@ def draw_files(folder):
     large.save(folder / "photo.jpg", dpi=(72, 72), exif=exif, icc_profile=profile)
     for name in [
         *("in.png", "scan.png", "tile.png", "frame.png", "pattern.png", "sprite.png"),
-        *("selfie.jpg", "photo.avif", "frames/0.png", "frames/1.png"),
+        *("selfie.jpg", "book_page.jpg", "photo.avif", "frames/0.png", "frames/1.png"),
         *("photos/beach.jpg", "photos/city.jpg", "photos/chart.png", "photos/2025/snow.tif"),
         *("data/images/a.jpg", "data/images/b.jpg"),
     ]:
@@ -49,6 +49,7 @@ def draw_files(folder):
     stack = np.stack([(60 * y + 1000 * page)[::8, ::8] for page in range(5)])
     tifffile.imwrite(folder / "stack.tif", stack.astype(np.uint16))
     np.save(folder / "lens.npy", np.dstack([x, y])[:60, :80].astype(np.float32))
+    np.save(folder / "curve.npy", np.sqrt(np.arange(256) * 255).astype(np.uint8))
     np.save(folder / "mask.npy", np.asarray(mask))
     for name in ("layer.npy", "batch.npy"):
         np.save(folder / name, np.ones((2, 8, 30, 30), np.float32))

@@ -223,7 +223,7 @@ def test_other_names(rng):
         ((4, 4, 3), "uint8", 6, TypeError, "a name such as"),
         ((4, 4, 4), "uint8", "RGB2GRAY", ValueError, "needs 3 channels, got 4.*RGBA2GRAY would"),
         ((4, 4), "uint8", "RGB2HSV", ValueError, "needs 3 channels, got 1"),
-        ((6, 4, 3), "uint8", "YCrCb2RGB", ValueError, "a 4:2:0 frame of 1 channel, got 3"),
+        ((6, 4, 3), "uint8", "YUV2RGB_NV21", ValueError, "a 4:2:0 frame of 1 channel, got 3"),
         ((4, 4), "uint8", "YUV2RGB_NV12", ValueError, "multiple of 3; got 4 rows"),
         ((6, 5), "uint8", "YUV2GRAY_NV12", ValueError, "width is even"),
         ((6, 4), "float32", "YUV2GRAY_NV12", ValueError, "needs uint8"),

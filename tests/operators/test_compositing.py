@@ -79,6 +79,7 @@ def test_missing_samples_of_the_first_image_stay_missing():
         (lambda: blend(BLACK, BLACK, [[1], [1, 2]]), "weight"),
         (lambda: composite(BLACK, "logo.png"), "overlay must be an image"),
         (lambda: composite(BLACK, BLACK[..., 0]), "overlay and base"),
+        (lambda: composite(BLACK[..., 0], Image.new("P", (2, 2))), "overlay holds palette"),
         (lambda: composite(BLACK, BLACK, "middle"), "position"),
         (lambda: composite(BLACK, BLACK, (0.5, 1)), "position"),
         (lambda: composite(BLACK, BLACK, margin=3), "margin"),

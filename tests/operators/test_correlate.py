@@ -86,6 +86,27 @@ def test_a_mean_leaves_missing_samples_out_and_a_derivative_needs_them_all():
     assert slopes.tolist() == [[0, 0, None, 30, None, 0, 0]]
 
 
+@pytest.mark.parametrize("source", ["uint8", "int16", "int32", "float32", "float64"])
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint32", "float32", "float64"])
+def test_a_result_of_another_dtype_marks_what_is_missing(source, dtype):
+    row = np.ma.array([[1, 1, 1, 99, 4, 4, 4]], source)
+    result = correlate(row, [[-1, 0, 1]], dtype=dtype, nodata=99)
+    if np.dtype(dtype).kind == np.dtype(source).kind:
+        result = np.ma.masked_equal(result, 99)
+    assert np.ma.masked_invalid(result).tolist() == [[0, 0, None, 3, None, 0, 0]]
+
+
+def test_a_flat_slope_is_zero_though_zero_marked_the_missing_samples():
+    slopes = correlate(np.uint8([[7, 7, 7, 7, 0]]), [[-1, 0, 1]], dtype="float32", nodata=0)
+    assert_array_equal(slopes, [[0, 0, 0, np.nan, 0]])
+
+
+@pytest.mark.xfail(reason="view.finish drops the mask of a plain array's result", strict=True)
+def test_a_dtype_that_cannot_hold_the_no_data_value_gets_a_mask():
+    result = correlate(np.int16([[7, -9999]]), [[1]], dtype="uint8", nodata=-9999)
+    assert result.tolist() == [[7, None]]
+
+
 def test_a_mean_weighs_a_files_colours_by_alpha_and_a_derivative_keeps_it(tmp_path):
     picture = np.uint8([[[200, 0, 0, 255], [0, 200, 0, 0], [200, 0, 0, 255]]])
     megimg.write(path := tmp_path / "in.png", picture)
