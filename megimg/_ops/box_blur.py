@@ -74,9 +74,9 @@ class RunningSums(WindowPlan):
 
     def run(self, src: View, dst: View, region: Region | None = None) -> str:
         rest = self._size, *self.comparison, get_num_threads()
-        return kernels.window.box(
-            packed(src, self.source.dtype), dst, *self._placing(region), *rest
-        )
+        src = packed(src, self.source.dtype)
+        route: str = kernels.window.box(src, dst, *self._placing(region), *rest)
+        return route
 
     def adjoint(self, dy: View, src: View) -> Array:
         return pooled_means(dy.spec, self._size, self._border, 0).adjoint(dy, src)

@@ -56,5 +56,5 @@ class MixPlan(Plan):
                 view.part(*both.shifted(-made.top, -made.left).slices) for view in (src, dst)
             )
         for source, target in by_image(src, dst, False):
-            route = kernels.tone.mix(self._mixture, source, image, weights, target, *rest)
+            route: str = kernels.tone.mix(self._mixture, source, image, weights, target, *rest)
         return route

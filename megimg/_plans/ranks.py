@@ -71,7 +71,8 @@ class MedianPlan(_RankPlan):
 
     def _choose(self, src: View, dst: View, region: Region | None) -> str:
         rest = self._size, self._skips_nan, get_num_threads()
-        return kernels.rank.median(src, dst, *self._placing(region), *rest)
+        route: str = kernels.rank.median(src, dst, *self._placing(region), *rest)
+        return route
 
 
 Footprint = Size | Array

@@ -25,11 +25,12 @@ def draw_files(folder):
     large.save(folder / "photo.jpg", dpi=(72, 72), exif=exif, icc_profile=profile)
     for name in [
         *("in.png", "scan.png", "tile.png", "frame.png", "pattern.png", "sprite.png"),
-        *("selfie.jpg", "book_page.jpg", "photo.avif", "frames/0.png", "frames/1.png"),
+        *("selfie.jpg", "photo.avif", "frames/0.png", "frames/1.png"),
         *("photos/beach.jpg", "photos/city.jpg", "photos/chart.png", "photos/2025/snow.tif"),
         *("data/images/a.jpg", "data/images/b.jpg"),
     ]:
         small.save(folder / name)
+    small.resize((2448, 3264)).save(folder / "book_page.jpg")
     megimg.write(folder / "photo.heic", small)
     small.convert("RGBA").save(folder / "logo.png")
     small.save(folder / "spinner.gif", append_images=[small.rotate(180)], duration=50)
