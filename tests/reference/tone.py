@@ -24,7 +24,7 @@ def adjust(image, brightness=1, contrast=1, saturation=1, hue=0, gamma=1):
     if saturation != 1 and is_rgb:
         x = (saturation * x + (1 - saturation) * luma()[..., None]).clip(0, 1)
     if hue and is_rgb:
-        x = colour.to_rgb(colour.from_rgb(x, "HSV") + [360 * hue, 0, 0], "HSV")
+        x = colour.to_rgb(colour.from_rgb(x, "HSV") + np.array([360 * hue, 0, 0]), "HSV")
     if gamma != 1:
         x = x.clip(0, 1) ** gamma
     return np.dstack([x * full, image[..., x.shape[2] :].astype(float)])
