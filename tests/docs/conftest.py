@@ -30,6 +30,7 @@ def draw_files(folder):
         *("data/images/a.jpg", "data/images/b.jpg"),
     ]:
         small.save(folder / name)
+    small.resize((2448, 3264)).save(folder / "book_page.jpg")
     megimg.write(folder / "photo.heic", small)
     small.convert("RGBA").save(folder / "logo.png")
     small.save(folder / "spinner.gif", append_images=[small.rotate(180)], duration=50)
@@ -49,6 +50,7 @@ def draw_files(folder):
     stack = np.stack([(60 * y + 1000 * page)[::8, ::8] for page in range(5)])
     tifffile.imwrite(folder / "stack.tif", stack.astype(np.uint16))
     np.save(folder / "lens.npy", np.dstack([x, y])[:60, :80].astype(np.float32))
+    np.save(folder / "curve.npy", np.sqrt(np.arange(256) * 255).astype(np.uint8))
     np.save(folder / "mask.npy", np.asarray(mask))
     for name in ("layer.npy", "batch.npy"):
         np.save(folder / name, np.ones((2, 8, 30, 30), np.float32))
