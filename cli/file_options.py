@@ -4,7 +4,7 @@ from typing import Literal
 
 import click
 
-from megimg._arrays.limits import MAX_THREADS
+from megimg._arrays.limits import MAX_COPIES, MAX_THREADS
 from megimg._options import LAYOUT_NAMES, LayoutName
 from megimg._records import record
 
@@ -27,6 +27,8 @@ class Files:
     max_pixels: int | None
     full_decode: bool
     multiband: bool
+    seed: int | None
+    copies: int
     overwrite: bool
     skip_existing: bool
     recursive: bool
@@ -113,6 +115,19 @@ FILE_PARAMETERS = (
         "--multiband",
         is_flag=True,
         help="The channels are separate measurements: take none for alpha, whatever the file says.",
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**128),
+        metavar="N",
+        help="Have random steps give the same results each time.",
+    ),
+    click.option(
+        "--copies",
+        type=click.IntRange(1, MAX_COPIES),
+        default=1,
+        metavar="N",
+        help="Draw random steps so many times for each input. The output needs {copy}.",
     ),
     click.option("--overwrite", is_flag=True, help="Replace existing files."),
     click.option(

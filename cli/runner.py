@@ -52,7 +52,7 @@ def _batch(recipe: Recipe, files: Files) -> Batch:
         files.multiband,
     )
     batch = Batch(
-        Work(Pipeline(recipe.steps), options, files.skip_existing),
+        Work(Pipeline(recipe.steps), options, files.skip_existing, files.seed),
         files.inputs,
         files.output,
         format=None if files.format is None else output_format_named(files.format),
@@ -60,6 +60,7 @@ def _batch(recipe: Recipe, files: Files) -> Batch:
         report=files.report,
         dry_run=files.dry_run,
         raw=recipe.raw,
+        copies=files.copies,
     )
     if files.scheduler is not None:
         batch.check_shareable()

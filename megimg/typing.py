@@ -3,6 +3,7 @@
 from ._options import (
     BlurBorder,
     Border,
+    BoxFormat,
     Direction,
     Interpolation,
     LayoutName,
@@ -16,6 +17,7 @@ from ._options import (
 __all__ = [
     "BlurBorder",
     "Border",
+    "BoxFormat",
     "Direction",
     "Interpolation",
     "LayoutName",

@@ -49,7 +49,7 @@ def in_format(boxes: Floats, format: BoxFormat, size: Size) -> Floats:
 
 
 def clipped(boxes: Floats, whole: Floats, size: Size, min_visible: float) -> tuple[Floats, Floats]:
-    """Those that keep some area in the image, and that share of their `whole`; and their indices."""
+    """Those that keep some area, and that share of their `whole`; with their indices."""
     boxes = np.minimum(np.maximum(boxes, 0), size[::-1] * 2)
     sides, before = boxes[:, 2:] - boxes[:, :2], whole[:, 2:] - whole[:, :2]
     is_kept = sides.min(axis=1) > 1e-9
@@ -68,7 +68,8 @@ def frame_of(size: Size) -> Floats:
 
 
 def bounds_of(outlines: Floats) -> Floats:
-    return np.concatenate([outlines.min(axis=-2), outlines.max(axis=-2)], axis=-1) + 0.5
+    bounds: Floats = np.concatenate([outlines.min(axis=-2), outlines.max(axis=-2)], axis=-1)
+    return bounds + 0.5
 
 
 def projected(matrix: Matrices, points: Floats) -> Floats:
@@ -77,7 +78,8 @@ def projected(matrix: Matrices, points: Floats) -> Floats:
     if matrix[2].tolist() == [0, 0, 1]:
         return moved
     with np.errstate(all="ignore"):
-        return moved / (points @ matrix[2, :2] + matrix[2, 2])[..., None]
+        moved /= (points @ matrix[2, :2] + matrix[2, 2])[..., None]
+    return moved
 
 
 def part_inside(outlines: Floats, convex: Floats) -> Floats:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
+
 from .._options import LAYOUT_NAMES
 from .checks import choice
 
@@ -11,22 +13,24 @@ Shape = tuple[int, ...]
 class Layout:
     """Channel c of a pixel is lane c % lanes of group c // lanes."""
 
-    __slots__ = ("axes", "block", "name", "rank", "x_axis", "y_axis")
+    __slots__ = ("_extents", "axes", "block", "name", "rank", "x_axis", "y_axis")
 
     def __init__(self, name: str, order: str, block: int | None = None) -> None:
         """`order` has a letter for each axis: batch, group, y, x or lanes."""
         self.name, self.rank = name, len(order)
         self.axes = tuple(order.find(letter) for letter in "bgyxl")  # -1 where one is absent
+        self._extents = itemgetter(*self.axes)
         self.y_axis, self.x_axis = order.index("y"), order.index("x")
         self.block = block  # the lanes of a blocked layout
 
     def extents(self, shape: Shape) -> Shape:
         """(batch, groups, height, width, lanes) of an array of this shape."""
-        return tuple(shape[axis] if axis >= 0 else 1 for axis in self.axes)
+        extents: Shape = self._extents((*shape, 1))
+        return extents
 
     def channels(self, shape: Shape) -> int:
-        _, groups, _, _, lanes = self.extents(shape)
-        return groups * lanes
+        _, groups, _, _, lanes = self._extents((*shape, 1))
+        return groups * lanes  # type: ignore[no-any-return]
 
     def resized(self, shape: Shape, height: int, width: int) -> Shape:
         sides = list(shape)

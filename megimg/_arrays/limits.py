@@ -17,6 +17,9 @@ MAX_BINS = 2**24
 
 MAX_THREADS = 1024
 
+# Of each input of a batch, under random steps.
+MAX_COPIES = 100_000
+
 # In all the frames that are read from a file or written to one, unless `max_pixels` says more.
 MAX_PIXELS = 2**30
 # In an array that a command makes, for each pixel that it may have.
@@ -25,3 +28,4 @@ MAX_VALUES_PER_PIXEL = 4
 MAX_METADATA_BYTES = 2**26
 
 MAX_RECIPE_CHARACTERS = 10**6
+MAX_RECIPE_DEPTH = 16  # of steps that hold steps

@@ -219,7 +219,7 @@ def finish(View src not None, View dst not None, plan):
         clamp(dst, spec)
     if out is None and quantized is not None:
         return Quantized(array, *quantized)
-    if out is None and (src.origin is src.array or src.origin is None):
+    if out is None and dst.mask is None and (src.origin is src.array or src.origin is None):
         return array
     trace = trace_of(src.origin)
     if trace is not None:

@@ -1,5 +1,6 @@
 """A batch: which file becomes which, and the running of them all."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -43,6 +44,7 @@ class Batch:
         dry_run: bool,
         raw: RawFrame | None = None,
         is_list: bool = False,
+        copies: int = 1,
     ) -> None:
         """With `is_list`, even one input is a batch: an output without a suffix is a folder."""
         if work.skip_existing and work.options.overwrite:
@@ -83,6 +85,20 @@ class Batch:
         if template and "-" in inputs:
             raise ValueError("standard input has no name to take into a folder; name a file")
         self._output: outputs.Output = template or outputs.one_file(output, format)
+        if copies > 1:
+            if not work.pipeline._is_random:
+                raise ValueError(
+                    f"{spelled('copies', copies)} needs a random step, or all are alike"
+                )
+            if not (template and template.has_copies):
+                raise ValueError(
+                    f"{spelled('copies', copies)} needs {{copy}} in the output, "
+                    "as in 'out/{stem}_{copy}.jpg'"
+                )
+            self._files = [f._replace(copy=n + 1) for f in self._files for n in range(copies)]
+            self.is_several = True
+        # One for the whole run, so that a result has the size for which it was named.
+        self._seed = os.urandom(16).hex() if work.seed is None else str(work.seed)
         self._sizes: dict[int, Size] = {}
         self.unfinished: Path | None = None
         """The record that a run has left, if it changed files in place and not all were done."""
@@ -175,11 +191,13 @@ class Batch:
         file = self._files[number]
         try:
             target, format = self._output.target(
-                file.name, self._tree(file), self._sizes.get(number)
+                file.name, self._tree(file), self._sizes.get(number), file.copy
             )
         except ImageFileError as error:
             return FileResult(text_of(file.place), None, "failed", error=str(error))
-        job = Job(file.place, target, format, self._raw)
+        # By its name, so that a draw does not depend on which other files there are.
+        key = os.fsencode(f"{self._seed} {file.copy} {self._tree(file)}/{file.name}")
+        job = Job(file.place, target, format, self._raw, key=key)
         return replace(job, in_place=True) if self._overwrites and _is_own_output(job) else job
 
     def _measure(self, workers: Workers, settle: Tell) -> list[int]:
@@ -193,7 +211,7 @@ class Batch:
 
         for number, file in enumerate(self._files):
             with suppress(ImageFileError):  # which its job will meet too
-                self._files[number] = file if file.path else Input(held(file.root))
+                self._files[number] = file if file.path else file._replace(root=held(file.root))
         earlier = self._results_of_other_sizes(workers)
         self.passed_over += len(earlier)
         numbers = (number for number in range(len(self._files)) if number not in earlier)

@@ -1,7 +1,6 @@
 """Whether a TIFF with a colour table goes through the steps as numbers or as colours."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from .._files import numbers
 from .._files.decode import Decoder
 from .._files.errors import Notify
 from .._files.formats import NPY, PNG, TIFF, AnyFormat
-from .._files.picture import Picture
 from .._ops.declaration import Step
 from .._plans.chain import Chain
 from .._plans.plan import Effect
@@ -69,11 +67,3 @@ def _has_coloured_border(step: Step) -> bool:
 def _has_few_values(decoder: Decoder, max_pixels: int) -> bool:
     [picture] = decoder.decode(0, lambda _: None, max_pixels=max_pixels, orient=False)
     return len(np.unique(picture.pixels)) <= _MOST_CLASSES
-
-
-def with_colormap(picture: Picture) -> Picture:
-    """A PNG's opaque palette as a TIFF's."""
-    assert picture.palette is not None
-    table = np.zeros((3, 256), "<u2")
-    table[:, : len(picture.palette)] = picture.palette.T * np.uint16(257)
-    return Picture(picture.pixels, replace(picture.metadata, _colormap=table.tobytes()))

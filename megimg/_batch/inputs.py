@@ -36,6 +36,8 @@ class Input(NamedTuple):
     root: Place
     path: str | None = None
     """From `root`, with slashes, if the file was found there. Otherwise `root` is the file."""
+    copy: int = 1
+    """Which of its random results this is for."""
 
     @property
     def place(self) -> Place:

@@ -21,6 +21,8 @@ class Job:
     """What the source holds, if it is bare samples."""
     in_place: bool = False
     """The result replaces its own source."""
+    key: bytes = b""
+    """What random steps are drawn from."""
 
 
 @record()

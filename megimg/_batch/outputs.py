@@ -22,7 +22,7 @@ from .._files.streams import (
 from .._files.urls import Url, without_secrets
 from .clashes import identity
 
-_FIELDS = ("name", "stem", "suffix", "ext", "width", "height")
+_FIELDS = ("name", "stem", "suffix", "ext", "width", "height", "copy")
 _BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 _OTHER_SUFFIXES = r"(?i)\.(?:pdf|psd|ico|jxl|jp2|exr|mp4|mov|webm|avi|zip|tar|npz)$"
 _SEPARATORS = ("/", os.sep)
@@ -41,7 +41,9 @@ class File(NamedTuple):
             return Url(self.place.name.rpartition("/")[0])
         return self.place.parent if isinstance(self.place, Path) else Path()
 
-    def target(self, name: str, tree: str, size: Size | None) -> tuple[Place, AnyFormat | None]:
+    def target(
+        self, name: str, tree: str, size: Size | None, copy: int = 1
+    ) -> tuple[Place, AnyFormat | None]:
         return self.place, self.format
 
 
@@ -54,12 +56,20 @@ class Template(NamedTuple):
     format: AnyFormat | None
     needs_size: bool = False
 
-    def target(self, name: str, tree: str, size: Size | None) -> tuple[Place, AnyFormat | None]:
+    def target(
+        self, name: str, tree: str, size: Size | None, copy: int = 1
+    ) -> tuple[Place, AnyFormat | None]:
         """The result of the input `name`, which lay in the folders `tree`, and its format."""
         stem, suffix = _stem_and_suffix(name, self.format)
         height, width = size or (0, 0)
         path = self.pattern.format(
-            name=stem + suffix, stem=stem, suffix=suffix, ext=suffix[1:], width=width, height=height
+            name=stem + suffix,
+            stem=stem,
+            suffix=suffix,
+            ext=suffix[1:],
+            width=width,
+            height=height,
+            copy=copy,
         )
         path = f"{tree}/{path}" if tree else path
         # An object's key, unlike a file's name, can be anything.
@@ -68,6 +78,10 @@ class Template(NamedTuple):
                 f"cannot write {name_of(path)}: it would lie outside {name_of(self.folder)}"
             )
         return under(self.folder, path), promised_format(path) or self.format
+
+    @property
+    def has_copies(self) -> bool:
+        return any(field == "copy" for _, field, _, _ in Formatter().parse(self.pattern))
 
     def may_have_made(self, path: str) -> tuple[str, dict[str, int]] | None:
         """The stem of the input whose result `path` would be, and the sides that it says it has."""

@@ -8,7 +8,7 @@ from typing import get_args
 
 from .._arrays import checks
 from .._arrays.colours import ColourLike, as_background
-from .._arrays.limits import MAX_PIXELS, MAX_THREADS
+from .._arrays.limits import MAX_COPIES, MAX_PIXELS, MAX_THREADS
 from .._files import depth
 from .._files.encoding import Encoding
 from .._files.formats import output_format_named
@@ -46,6 +46,8 @@ def run_batch(
     full_decode: bool = False,
     multiband: bool = False,
     keep_location: bool = False,
+    seed: int | None = None,
+    copies: int = 1,
 ) -> BatchReport:
     """Run a pipeline from files to files, as the commands do. A file that fails stops no other.
 
@@ -84,6 +86,10 @@ def run_batch(
         Take no channel for alpha, whatever the file says.
     keep_location : bool
         Keep GPS positions. Without it, only a file that is changed in place keeps its own.
+    seed : int, optional
+        For random steps. A file's draw depends on this, on its name and on the copy's number.
+    copies : int
+        The results to draw for each input. The output then needs ``{copy}``, which counts from 1.
 
     Returns
     -------
@@ -115,8 +121,9 @@ def run_batch(
         checks.flag("multiband", multiband),
     )
     jobs = None if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
+    seed = None if seed is None else checks.integer("seed", seed, 0, 2**128)
     batch = Batch(
-        Work(steps, options, checks.flag("skip_existing", skip_existing)),
+        Work(steps, options, checks.flag("skip_existing", skip_existing), seed),
         names,
         _name("output", output),
         format=None if format is None else output_format_named(format),
@@ -124,6 +131,7 @@ def run_batch(
         report=None if report is None else _name("report", report),
         dry_run=checks.flag("dry_run", dry_run),
         is_list=is_list,
+        copies=checks.integer("copies", copies, 1, MAX_COPIES),
     )
 
     results: list[tuple[int, FileResult]] = []

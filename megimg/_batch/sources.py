@@ -1,10 +1,12 @@
 """Reading a job's source as its steps and its output need it, and noting what that changes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 from .._arrays.images import Array
+from .._arrays.spec import ImageSpec
 from .._engine.pictures import foreseen_spec
 from .._engine.planning import plan_steps
 from .._engine.reducing import decode_reduced
@@ -13,6 +15,7 @@ from .._files.encode import first_only
 from .._files.encoding import JpegTables
 from .._files.errors import Notify
 from .._files.formats import JPEG, NPY, PNG, TIFF, WEBP, AnyFormat, Format
+from .._files.labels import with_colormap
 from .._files.npy import holds_npy, read_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
@@ -22,7 +25,7 @@ from .._files.tags import exif
 from .._ops.declaration import Step
 from .._options import spelled
 from .._plans.plan import Effect, Plan
-from .indexed import steps_for_numbers, with_colormap
+from .indexed import steps_for_numbers
 from .job import FileOptions, Job
 from .turns import wait_for_core
 
@@ -40,6 +43,15 @@ class Source(NamedTuple):
     """For a picture that was decoded at a reduced size, the plan of the whole one."""
 
 
+def drawn_for(job: Job, steps: Sequence[Step], spec: Callable[[], ImageSpec]) -> Sequence[Step]:
+    """All the frames of a file share a draw, and each image of an array has its own."""
+    if not any(step.is_random for step in steps):
+        return steps
+    from .._engine.drawing import drawn  # which most commands do not need
+
+    return drawn(steps, spec(), (b"%s/%d" % (job.key, image) for image in count()))
+
+
 def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: Notify) -> Source:
     if job.raw is not None:
         wait_for_core()
@@ -53,6 +65,8 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
         decoder = open_image(file)
     wait_for_core()
     format, limit = job.format or decoder.format, options.max_pixels
+    given, steps = steps, drawn_for(job, steps, lambda: foreseen_spec(decoder.header(0)))
+    is_drawn = steps is not given
     steps = steps_for_numbers(decoder, steps, format, limit, notify)
     holds_all, plan = plan_from_header(decoder, steps, format, options, notify)
     if format == WEBP and decoder.is_lossless:
@@ -66,7 +80,7 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
         picture = decoder.decode_with_palette(notify, max_pixels=limit)
         return Source([with_colormap(picture) if format == TIFF else picture], steps, format)
     if not options.full_decode and (
-        reduced := decode_reduced(decoder, steps, notify, max_pixels=limit)
+        reduced := decode_reduced(decoder, steps, notify, max_pixels=limit, is_drawn=is_drawn)
     ):
         return Source([reduced[0]], reduced[1], format, unreduced=plan)
     frames = decoder.decode(None if holds_all else 0, notify, max_pixels=limit)

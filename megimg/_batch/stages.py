@@ -29,6 +29,7 @@ class Work(NamedTuple):
     pipeline: Pipeline
     options: FileOptions
     skip_existing: bool
+    seed: int | None = None
     record: "Record | None" = None
     """Where a batch that changes any file in place notes each of its results first."""
 
@@ -45,6 +46,7 @@ class Work(NamedTuple):
             "strip": options.strip,
             "full_decode": options.full_decode,
             "multiband": options.multiband,
+            "seed": None if self.seed is None else str(self.seed),
         }
         return " ".join([repr(self.pipeline), *(f"{k}={v}" for k, v in given.items() if v)])
 

@@ -11,7 +11,7 @@ from .._arrays.images import Array
 from .._arrays.limits import MAX_PIXELS, MAX_VALUES_PER_PIXEL
 from .._arrays.spec import ImageSpec
 from .._arrays.view import View, as_view, blank
-from .._engine.pictures import metadata_after, spec_of, view_of
+from .._engine.pictures import foreseen_spec, metadata_after, spec_of, view_of
 from .._engine.planning import execute, plan_steps, settled
 from .._files.encode import encode, foresee
 from .._files.encoding import Encoding
@@ -30,7 +30,7 @@ from .._plans.plan import Effect, Plan
 from .array_files import array_of, array_spec, frames_of
 from .indexed import steps_for_numbers
 from .job import FileOptions, Job, Made
-from .sources import plan_from_header, read_source
+from .sources import drawn_for, plan_from_header, read_source
 
 
 def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
@@ -42,6 +42,7 @@ def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
         specs = [spec_of(frame) for frame in source]
     else:
         specs = [array_spec(source.shape, source.dtype, options.layout)]
+    steps = drawn_for(job, steps, lambda: specs[0])  # unless that was done from the header
     if any(step.needs_pixels for step in steps):
         steps = settled(steps, _as_seen(source, specs), is_saved=True)
     plans = [plan_steps(steps, spec, notify, is_saved=True) for spec in specs]
@@ -128,14 +129,17 @@ def _planned(
     steps: Sequence[Step] = pipeline._steps
     if job.raw is not None:
         spec = spec_of(Picture(np.broadcast_to(np.uint8(255), job.raw.shape), Metadata()))
+        steps = drawn_for(job, steps, lambda: spec)
         return plan_steps(steps, spec, notify, is_saved=True), job.format or PNG
     with open_input(job.source) as file:
         if holds_npy(file):
             shape, _, dtype = read_header(file)
             spec = array_spec(shape, dtype, options.layout)
+            steps = drawn_for(job, steps, lambda: spec)
             return plan_steps(steps, spec, notify, is_saved=True), job.format or NPY
         decoder = open_image(file)
     format = job.format or decoder.format
+    steps = drawn_for(job, steps, lambda: foreseen_spec(decoder.header(0)))
     steps = steps_for_numbers(decoder, steps, format, options.max_pixels, notify)
     _, plan = plan_from_header(decoder, steps, format, options, notify)
     if isinstance(format, Format):

@@ -74,7 +74,10 @@ class _Draw:
         if step.needs_pixels and self._settle:
             self._done, self._spec, self._seen = [*self._settle(self._done)], self._first, 0
         elif step.needs_pixels:
-            raise ValueError(f"a draw after {step.name} needs the values of one image")
+            raise ValueError(
+                f"{step.name} needs the image's values, which a draw of random steps does not have "
+                "here: run it as a pass of its own"
+            )
         self._start, self._is_drawn = len(self._done), False
 
     def _end_run(self) -> None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._arrays.images import Array
 from .._arrays.layouts import LAYOUTS
 from .._arrays.matrix import Matrices
 from .._arrays.spec import ImageSpec, Size
@@ -79,7 +80,7 @@ def _edges(size: Size) -> Matrices:
     return np.array([[-0.5, right, right, -0.5], [-0.5, -0.5, bottom, bottom], [1, 1, 1, 1]])
 
 
-def _bounds(corners: Matrices) -> tuple[float, float, float, float] | None:
+def _bounds(corners: Array) -> tuple[float, float, float, float] | None:
     """In pixel edges. None if any is beyond the horizon."""
     xs, ys, ws = corners.tolist()
     if min(ws) <= 0:
@@ -88,7 +89,7 @@ def _bounds(corners: Matrices) -> tuple[float, float, float, float] | None:
     return min(xs), min(ys), max(xs), max(ys)
 
 
-def _lies_in(corners: Matrices, size: Size) -> bool:
+def _lies_in(corners: Array, size: Size) -> bool:
     box = _bounds(corners)
     return box is not None and min(box[0], box[1], size[1] - box[2], size[0] - box[3]) > -_NEAR
 

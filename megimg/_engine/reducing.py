@@ -68,11 +68,11 @@ def decode_reduced(
     is_drawn: bool = False,
 ) -> tuple[Picture, tuple[Step, ...]] | None:
     """A smaller picture, with steps that give it the whole one's result; None if none will do."""
-    if not (decoder.reductions and steps) or any(step.needs_pixels for step in steps):
+    if not steps or any(step.needs_pixels for step in steps):
         return None
     if is_drawn and [step.name for step in steps[:2]] == ["crop", "resize"]:
         return _after_crop(decoder, steps, notify, max_pixels, orient)
-    if "antialias" not in steps[0].arguments:
+    if "antialias" not in steps[0].arguments or not decoder.reductions:
         return None
     spec = foreseen_spec(decoder.header(0), orient)
     first, *rest = operators_of(steps[0], spec)

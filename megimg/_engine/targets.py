@@ -115,7 +115,7 @@ def _for_labels(passage: Passage, fill: float) -> Step:
 
 
 def moved_points(route: Sequence[Passage], points: Array, size: Size) -> tuple[Array, Array, bool]:
-    """(n, 2) points in an image of `size`; with which stay in every frame, and if it is mirrored."""
+    """(n, 2) points in an image of `size`; with which stay in view, and whether it is mirrored."""
     visible, is_mirrored = _in_frame(points, size), False
     for passage in route:
         if isinstance(passage.op, Elastic):

@@ -136,6 +136,15 @@ class Decoder:
             header, metadata=picture_of(blank, header.metadata, is_cmyk, notify).metadata
         )
 
+    def size(self, orient: bool) -> tuple[int, int]:
+        """The first frame's height and width, from as little of the header as will do."""
+        with self._errors:
+            plain = self._reader.plain()
+        if plain is not None and not (orient and plain[3]):
+            return plain[0], plain[1]
+        header = self.header(0)
+        return header.upright_shape[:2] if orient else (header.height, header.width)
+
     def decode_plainly(self, mode: str | None, orient: bool, max_pixels: int) -> Pixels | None:
         """What `read` gives for an everyday JPEG, PNG or WebP, at the cost of little but its codec.
 

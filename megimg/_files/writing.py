@@ -7,6 +7,7 @@ from io import TextIOBase
 from typing import IO, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._arrays import checks
 from .._arrays.colours import ColourLike, as_background
@@ -22,6 +23,7 @@ from .encode import encode
 from .encoding import Encoding
 from .errors import file_errors, name_of, warn_of
 from .formats import FORMAT_NAMES, USUAL_SUFFIXES, Format, format_named, format_of_path
+from .labels import with_palette
 from .metadata import LARGEST_DPI, Metadata, as_dpi, completed
 from .picture import Picture, Pixels
 from .reading import origin_of
@@ -41,6 +43,7 @@ def write(
     value_range: depth.ValueRangeLike = None,
     layout: LayoutName | None = None,
     keep_location: bool = False,
+    palette: ArrayLike | None = None,
 ) -> None:
     """Write an image file. An existing one is replaced, atomically.
 
@@ -65,6 +68,9 @@ def write(
         As for every operator; see docs/conventions.md.
     keep_location : bool
         Keep a GPS position. Without it, one is kept only in the file that it was read from.
+    palette : array_like, optional
+        Up to 256 rows of RGB, or in a PNG of RGBA. The image holds labels, which a PNG or a TIFF
+        keeps as its indices; `read` gives them back with ``mode="index"``.
 
     Raises
     ------
@@ -88,7 +94,14 @@ def write(
     notices: list[str] = []
     # Only Pillow knows whether its values are palette indices, or inks.
     pillow = sys.modules.get("PIL.Image")
-    if pillow and isinstance(image, pillow.Image) and image.mode not in ("I", "F"):
+    if palette is not None and np.asarray(image).dtype == bool:
+        image = np.asarray(image).astype(np.uint8)
+    if (
+        palette is None
+        and pillow
+        and isinstance(image, pillow.Image)
+        and image.mode not in ("I", "F")
+    ):
         from .codecs.pillow import Still
 
         image.load()
@@ -104,6 +117,8 @@ def write(
         metadata = carrying.for_writing(frames[0].metadata, image, size, notices.append)
         if metadata is not frames[0].metadata:
             frames = [replace(frame, metadata=metadata) for frame in frames]
+    if palette is not None:
+        frames = with_palette(frames, palette, chosen_format)
     origin = frames[0].metadata._origin
     keep_location = keep_location or (origin is not None and origin == origin_of(target))
     encoding = Encoding(quality, backdrop, levels, keep_location)

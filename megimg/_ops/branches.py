@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from .._arrays import checks
+from .arguments import number
 from .declaration import Step
 
 if TYPE_CHECKING:  # Every command loads this module, and few need to draw.
@@ -29,6 +31,16 @@ class _Holding(Step):
 class OneOf(_Holding):
     is_random = True
 
+    @classmethod
+    def checked(cls, branches: Sequence[Steps], weights: object) -> OneOf:
+        count = len(branches)
+        form = f"one number for each of the {count} choices"
+        given = [1] * count if weights is None else checks.items("weights", weights, count, form)
+        shares = tuple(number(0, 1e100).check("weights", weight) for weight in given)
+        if not sum(shares):
+            raise ValueError("one_of needs a choice" + " whose weight is above 0" * bool(count))
+        return cls(branches, shares)
+
     def chosen(self, dice: Dice) -> Steps:
         place = dice.uniform(0, sum(self.weights))
         ends = zip(accumulate(self.weights), self.branches, strict=False)
@@ -41,6 +53,10 @@ class OneOf(_Holding):
 
 class Maybe(OneOf):
     """The weight of its one branch is a probability."""
+
+    @classmethod
+    def with_probability(cls, p: object, steps: Steps) -> Maybe:
+        return cls([steps], (number(0, 1).check("p", p),))
 
     def chosen(self, dice: Dice) -> Steps:
         return self.branches[0] if dice.happens(self.weights[0]) else ()

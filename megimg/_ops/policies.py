@@ -26,7 +26,7 @@ _SMOOTH = (1 + 4 * _CENTRE) / 13
 
 
 class EqualizeChannels(Shorthand):
-    """Equalize each colour channel by itself, as torchvision does. Floats go by way of uint8."""
+    """Equalize each colour channel, as torchvision does. Floats go by way of uint8."""
 
     def expand(self, spec: ImageSpec) -> list[Op]:
         equalize = Equalize.of(per_channel=True)
@@ -86,7 +86,7 @@ class _Policy(Warping):
 
 
 class RandAugment(_Policy):
-    """Some of fourteen operations, chosen at random and all at one magnitude, as in torchvision."""
+    """Some of fourteen operations at one magnitude, chosen at random as in torchvision."""
 
     command = """Apply RandAugment to pictures.
 
@@ -116,7 +116,7 @@ class RandAugment(_Policy):
 
 
 class TrivialAugment(_Policy):
-    """One of fourteen operations at a random magnitude: torchvision's `TrivialAugmentWide`."""
+    """One of fourteen operations at any magnitude, as in `TrivialAugmentWide`."""
 
     command = """Apply TrivialAugment to pictures.
 

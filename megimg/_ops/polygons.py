@@ -55,7 +55,8 @@ def fill_polygons(shape: IntPair, polygons: Sequence[Any] | Array, values: Array
         raise TypeError(checks.wrong("values", "whole numbers or bools", values))
     if labels.shape not in ((), (len(polygons),)):
         raise ValueError(
-            f"values must be one number or one for each of {len(polygons)} polygons, got shape {labels.shape}"
+            f"values must be one number or one for each of {len(polygons)} polygons, "
+            f"got shape {labels.shape}"
         )
     dtype = labels.dtype
     if not hasattr(values, "dtype") and dtype.kind != "b":

@@ -94,7 +94,7 @@ class Adjust(ToneOp):
     def _mean_luma(self, image: View, colours: int, white: float, is_rgb: bool) -> float:
         """After the change of brightness."""
         cap = math.inf if self.brightness in (0, 1) else white / self.brightness
-        means = kernels.tone.capped_means(image, cap, get_num_threads())
+        means: list[float] = kernels.tone.capped_means(image, cap, get_num_threads())
         if is_rgb:
             return self.brightness * (0.299 * means[0] + 0.587 * means[1] + 0.114 * means[2])
         return self.brightness * sum(means[:colours]) / colours

@@ -6,6 +6,8 @@ from dataclasses import replace
 from os import PathLike
 from threading import Event, Lock
 
+import numpy as np
+
 from .._arrays import checks
 from .._arrays.colours import Colour, ColourLike, as_background
 from .._arrays.images import Array, checked_out
@@ -20,6 +22,7 @@ from .._engine.reducing import decode_reduced
 from .._files import convert, depth, numbers
 from .._files.decode import Decoder
 from .._files.errors import Notify, file_errors, name_of
+from .._files.formats import JPEG
 from .._files.metadata import Metadata
 from .._files.picture import Picture
 from .._files.reading import Source, open_image
@@ -207,17 +210,14 @@ class _Batch:
         self, file: Loaded, decoder: Decoder, notify: Notify
     ) -> tuple[Picture, Sequence[Step]] | None:
         reading, steps = self._reading, self._steps
-        if not decoder.reductions or any(step.needs_pixels for step in steps):
+        if any(step.needs_pixels for step in steps) or decoder.format is not JPEG:
             return None
-        header = decoder.header(0)
-        size = header.upright_shape[:2] if reading.orient else (header.height, header.width)
+        file.shape = size = decoder.size(reading.orient)
         if file.key:
-            channels = (
-                len(reading.mode) if reading.mode in convert.EIGHT_BIT_MODES else header.channels
-            )
-            spec = ImageSpec((*size, channels), LAYOUTS["HWC"], header.dtype)
+            mode = reading.mode or ""
+            channels = len(mode) if mode in convert.EIGHT_BIT_MODES else decoder.header(0).channels
+            spec = ImageSpec((*size, channels), LAYOUTS["HWC"], np.dtype(np.uint8))
             file.steps = steps = drawn(steps, spec, [file.key])
-        file.shape = size
         return decode_reduced(
             decoder,
             steps,

@@ -1473,8 +1473,7 @@ class StepMethods:
         border: BlurBorder = "constant",
         border_value: BorderValueLike | None = None,
     ) -> Self:
-        """Some of fourteen operations, chosen at random and all at one magnitude, as in
-        torchvision.
+        """Some of fourteen operations at one magnitude, chosen at random as in torchvision.
 
         Parameters
         ----------
@@ -1507,7 +1506,7 @@ class StepMethods:
         border: BlurBorder = "constant",
         border_value: BorderValueLike | None = None,
     ) -> Self:
-        """One of fourteen operations at a random magnitude: torchvision's `TrivialAugmentWide`.
+        """One of fourteen operations at any magnitude, as in `TrivialAugmentWide`.
 
         Parameters
         ----------
@@ -1529,7 +1528,7 @@ class StepMethods:
     def equalize_channels(
         self,
     ) -> Self:
-        """Equalize each colour channel by itself, as torchvision does. Floats go by way of uint8."""
+        """Equalize each colour channel, as torchvision does. Floats go by way of uint8."""
         return self._then(
             "equalize_channels",
         )

@@ -55,8 +55,8 @@ def mosaic(
     Returns
     -------
     Sample
-        Its boxes, keypoints and stacks of masks are the four samples' in turn. `kept` counts through
-        all of their boxes, so it indexes their labels once those are concatenated.
+        Its boxes, keypoints and stacks of masks are the four samples' in turn. `kept` counts
+        through all of their boxes, so it indexes their labels once those are concatenated.
 
     Examples
     --------

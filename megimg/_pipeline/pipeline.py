@@ -22,7 +22,6 @@ from .._engine.planning import execute, foreseen, plan_each, plan_loosely, plan_
 from .._files.depth import ValueRangeLike
 from .._files.errors import warn_of
 from .._files.reading import Source
-from .._ops.arguments import number
 from .._ops.branches import Each, Maybe, OneOf
 from .._ops.declaration import Step
 from .._ops.registry import declared
@@ -36,7 +35,6 @@ if TYPE_CHECKING:
     from .._engine.targets import Passage
     from .samples import Sample
 
-_SHARE = number(0, 1)
 _TRIALS = 64  # draws that must agree on a shape
 
 
@@ -101,7 +99,8 @@ class Pipeline(StepMethods):
     def _fixed(self, src: View, spec: ImageSpec, rng: Rng) -> Sequence[Step]:
         settle = partial(settled, images=[(src, spec)]) if self._needs_pixels else None
         if self._is_random:
-            return _drawing().drawn(self._steps, spec, keys_of(rng), settle)
+            steps: list[Step] = _drawing().drawn(self._steps, spec, keys_of(rng), settle)
+            return steps
         return settle(self._steps) if settle else self._steps
 
     def __add__(self, other: "Pipeline") -> Self:
@@ -112,16 +111,11 @@ class Pipeline(StepMethods):
 
     def maybe(self, p: float, steps: "Pipeline") -> Self:
         """Run another pipeline's steps with the probability `p`."""
-        return self._holding(Maybe([_steps_of("steps", steps)], (_SHARE.check("p", p),)))
+        return self._holding(Maybe.with_probability(p, _steps_of("steps", steps)))
 
     def one_of(self, *pipelines: "Pipeline", weights: Sequence[float] | None = None) -> Self:
         """Run one of these pipelines: each as often, or in the proportions of `weights`."""
-        count, form = len(pipelines), f"a number for each of {len(pipelines)} pipelines"
-        given = [1] * count if weights is None else checks.items("weights", weights, count, form)
-        shares = tuple(number(0, 1e100).check("weights", weight) for weight in given)
-        if not sum(shares):
-            raise ValueError("one_of needs a pipeline" + " whose weight is above 0" * bool(count))
-        return self._holding(OneOf([_steps_of("pipelines", one) for one in pipelines], shares))
+        return self._holding(OneOf.checked([_steps_of("pipelines", p) for p in pipelines], weights))
 
     def each(self, *pipelines: "Pipeline") -> Self:
         """Run one of these on each image of a batch, in order. It is what a batch's draw gives."""

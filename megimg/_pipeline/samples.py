@@ -124,7 +124,8 @@ def checked_keypoints(value: ArrayLike) -> Array:
         return points.reshape(0, 2)
     if not points.ndim or points.shape[-1] not in (2, 3):
         raise ValueError(
-            f"keypoints must have (x, y) or (x, y, visibility) on their last axis, got shape {points.shape}"
+            f"keypoints must have (x, y) or (x, y, visibility) on their last axis, "
+            f"got shape {points.shape}"
         )
     return points
 

@@ -12,21 +12,21 @@ from .._arrays.view import View, blank, clamp
 from .adjoints import narrowed, work_dtype
 from .move import copy
 from .overflow import run_in_range
-from .plan import IDENTITY, Effect, Plan
+from .plan import IDENTITY, Plan
 
 
 class Chain(Plan):
     def __init__(self, source: ImageSpec, plans: Sequence[Plan]) -> None:
         self.plans: list[Plan] = []
+        self.source, self.output = source, plans[-1].output if plans else source
         for plan in plans:
             if self.plans and (both := self.plans[-1].joined(plan)):
                 self.plans[-1] = both
             else:
                 self.plans.append(plan)
-        self.source, self.output = source, plans[-1].output if plans else source
-        self.effect = max((plan.effect for plan in plans), default=Effect.MOVES)
-        self.paints = any(plan.paints for plan in plans)
-        self.is_linear = all(plan.is_linear for plan in plans)
+            self.effect = plan.effect if plan.effect > self.effect else self.effect
+            self.paints |= plan.paints
+            self.is_linear &= plan.is_linear
 
     @property
     def matrix(self) -> Matrices | None:

@@ -76,7 +76,7 @@ class TonePlan(Plan):
         return both
 
     def run(self, src: View, dst: View, region: Region | None = None) -> str:
-        for source, target in by_image(src, dst, bool(self._measure)):
+        for source, target in by_image(src, dst, self._measure is not None):
             stages = self._stages
             if self._measure:
                 stages = (
@@ -150,7 +150,8 @@ class LookupPlan(Plan):
 
 def look_up(src: View, dst: View, tables: Array) -> str:
     indices = packed(src, src.array.dtype.newbyteorder("="))
-    return kernels.tone.lookup(indices, dst, tables, get_num_threads())
+    route: str = kernels.tone.lookup(indices, dst, tables, get_num_threads())
+    return route
 
 
 def by_image(src: View, dst: View, each: bool) -> Iterator[tuple[View, View]]:

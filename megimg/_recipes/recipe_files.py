@@ -9,18 +9,35 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .._arrays.limits import MAX_RECIPE_CHARACTERS
+from .._arrays.limits import MAX_RECIPE_CHARACTERS, MAX_RECIPE_DEPTH
 from .._files.errors import name_of, printable
+from .._ops.branches import Maybe, OneOf
+from .._ops.declaration import Step
 from .catalogue import COMMAND_NAMES, command_named
 from .definition import Command, Option, named, spelling
 from .geometry_values import CORNERS
 from .recipe import Recipe
-from .values import BACKGROUND, NUMBER
+from .values import BACKGROUND, GAIN, NUMBER, PER_CHANNEL
 
 VERSION = 1
 
+# Steps that hold others, which only a recipe can spell.
+_BRANCHING = {
+    "maybe": Command("maybe", None, "", (Option("p", GAIN, "", "p"),), {}),
+    "one-of": Command("one-of", None, "", (Option("weights", PER_CHANNEL, "", "weights"),), {}),
+}
 # The shared options that people most often expect a recipe to hold.
-_ABOUT_FILES = ("output", "format", "quality", "layout", "range", "strip", "overwrite")
+_ABOUT_FILES = (
+    "output",
+    "format",
+    "quality",
+    "layout",
+    "range",
+    "strip",
+    "overwrite",
+    "seed",
+    "copies",
+)
 _OPTION_DASHES = re.compile(r"(?<!\S)--(?=[a-z])")
 # A string or a comment, or else a space that TOML does not know, as web pages and editors insert.
 _TEXT_OR_ODD_SPACE = re.compile(
@@ -39,18 +56,59 @@ _TEXT_OR_ODD_SPACE = re.compile(
 
 def read_recipe(path: str | os.PathLike[str], background: str | None = None) -> Recipe:
     """The recipe in a file. Steps without a `background` of their own paint with this one."""
-    path, recipe = os.fspath(path), Recipe()
+    path = os.fspath(path)
     with _blamed_on(name_of(path)):
-        for number, table in enumerate(_step_tables(_document(path)), 1):
-            with _blamed_on(f"step {number}"):
-                command = _command(table)
-            with _blamed_on(f"step {number} ({command.name})"):
-                values = _values(command, table, os.path.dirname(path))
-                try:
-                    recipe = recipe.then(command, values, background)
-                except ValueError as error:  # Here the options are keys.
-                    raise ValueError(_OPTION_DASHES.sub("", str(error))) from None
+        return _recipe(_step_tables(_document(path)), os.path.dirname(path), background, 0)
+
+
+def _recipe(
+    tables: list[dict[str, Any]], folder: str, background: str | None, depth: int
+) -> Recipe:
+    recipe = Recipe()
+    for number, table in enumerate(tables, 1):
+        with _blamed_on(f"step {number}"):
+            command = _command(table)
+        with _blamed_on(f"step {number} ({command.name})"):
+            if command.name in _BRANCHING:
+                step = _branching(command, table, folder, background, depth + 1)
+                recipe = recipe._replace(
+                    steps=(*recipe.steps, step), commands=(*recipe.commands, command)
+                )
+                continue
+            values = _values(command, table, folder)
+            try:
+                recipe = recipe.then(command, values, background)
+            except ValueError as error:  # Here the options are keys.
+                raise ValueError(_OPTION_DASHES.sub("", str(error))) from None
     return recipe
+
+
+def _branching(
+    command: Command, table: dict[str, Any], folder: str, background: str | None, depth: int
+) -> Step:
+    """Each of one-of's `steps` is a table, or an array of tables that run in turn."""
+    if depth > MAX_RECIPE_DEPTH:
+        raise ValueError(f"steps may lie at most {MAX_RECIPE_DEPTH} deep in others")
+    [option] = command.options
+    given = _by_name(table, ("op", "steps", option.name), "a key of this step")
+    listed, is_maybe = given.get("steps"), command.name == "maybe"
+    branches = [listed] if is_maybe else listed
+    if not (isinstance(branches, list) and listed):
+        branches = [None]
+    held = []
+    for branch in branches:
+        tables = [branch] if isinstance(branch, dict) else branch
+        if not (isinstance(tables, list) and all(isinstance(one, dict) for one in tables)):
+            raise ValueError('give steps as an array of tables, such as [{op = "invert"}]')
+        inner = _recipe(tables, folder, background, depth)
+        if inner.raw:
+            raise ValueError("frame-size describes the input files, so only step 1 can have it")
+        held.append(inner.steps)
+    if is_maybe and "p" not in given:
+        raise ValueError("p is missing: give a probability, such as 0.5")
+    with _blamed_on(option.name):
+        value = _value(option, given[option.name], folder) if option.name in given else None
+    return Maybe.with_probability(value, held[0]) if is_maybe else OneOf.checked(held, value)
 
 
 @contextmanager
@@ -125,7 +183,8 @@ def _command(table: dict[str, Any]) -> Command:
     if not isinstance(op, str):
         fault = "it has no op" if op is None else f"op cannot be {_shown(op)}"
         raise ValueError(f'{fault}: write op = "NAME", with one of {", ".join(COMMAND_NAMES)}')
-    return command_named(op)
+    name = named(op, (*COMMAND_NAMES, *_BRANCHING), "a step")
+    return _BRANCHING.get(name) or command_named(name)
 
 
 def _values(command: Command, table: dict[str, Any], folder: str) -> dict[str, Any]:

@@ -104,13 +104,13 @@ def test_out_may_overlap_the_image(rng, call):
 
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("hard", [False, True])
-def test_a_masked_out_is_written_whole_and_keeps_its_mask(rng, call, order, hard):
+def test_a_masked_out_is_written_whole_and_unmasked_unless_its_mask_is_hard(rng, call, order, hard):
     image = noise(rng, (20, 30))
     expected = call(image)
     out = np.ma.masked_array(np.zeros_like(expected, order=order), True, hard_mask=hard)
     assert call(image, out=out) is out
     np.testing.assert_array_equal(out.data, expected)
-    assert out.mask.all()
+    assert out.mask.all() if hard else not out.mask.any()
 
 
 def test_bad_out(call):

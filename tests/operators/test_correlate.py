@@ -101,7 +101,6 @@ def test_a_flat_slope_is_zero_though_zero_marked_the_missing_samples():
     assert_array_equal(slopes, [[0, 0, 0, np.nan, 0]])
 
 
-@pytest.mark.xfail(reason="view.finish drops the mask of a plain array's result", strict=True)
 def test_a_dtype_that_cannot_hold_the_no_data_value_gets_a_mask():
     result = correlate(np.int16([[7, -9999]]), [[1]], dtype="uint8", nodata=-9999)
     assert result.tolist() == [[7, None]]

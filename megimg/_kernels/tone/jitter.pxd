@@ -13,7 +13,7 @@ from ..simd cimport (VEC_BYTES, add_i16, average_u8_as_q7, max_i16, min_i16, mul
 
 
 cdef struct Jitter:
-    bint saturates, turns
+    bint scales, saturates, turns
     vec gain, offset, low, high
     vec excess  # of saturation, over 1
     vec[3] greys, shifts
@@ -37,6 +37,7 @@ cdef inline void plan_jitter(Jitter* plan, double brightness, double contrast, d
     cdef int k
     plan.gain, plan.offset = _fixed(brightness * contrast, 8192), _fixed(offset, 32)
     plan.low, plan.high = splat_i32(0), _fixed(min(255 * contrast + offset, 255), 32)
+    plan.scales = brightness != 1 or contrast != 1
     plan.saturates, plan.turns = saturation != 1, turns != 0
     plan.excess = _fixed(saturation - 1, 32768)
     for k in range(3):
@@ -47,41 +48,57 @@ cdef inline void plan_jitter(Jitter* plan, double brightness, double contrast, d
 cdef inline void jitter_run(const Jitter* plan, const Run* src, const Run* dst,
                             Py_ssize_t length) noexcept nogil:
     """Three channels, of at least a vector. In place, the length must be whole vectors."""
-    cdef Jitter numbers = plan[0]
+    if src.planar or dst.planar or plan.scales or plan.turns:
+        _jitter(plan, src, dst, length, False)
+    else:
+        _saturate_triples(plan[0], known_as(src[0], 3, False), known_as(dst[0], 3, False), length)
+
+
+cdef inline void _saturate_triples(Jitter plan, Run src, Run dst, Py_ssize_t length) noexcept nogil:
+    """From copies, which can stay in registers."""
+    _jitter(&plan, &src, &dst, length, True)
+
+
+cdef inline void _jitter(const Jitter* plan, const Run* src, const Run* dst, Py_ssize_t length,
+                         bint only_saturates) noexcept nogil:
+    cdef bint saturates = only_saturates or plan.saturates, turns = plan.turns and not only_saturates
     cdef Run source = known_as(src[0], 3, src.planar), target = known_as(dst[0], 3, dst.planar)
     cdef vec[3] v, low, high
+    cdef vec unit = splat_i16(2048 if turns else 1024)
     cdef Py_ssize_t at = 0
     cdef int k
     while at >= 0:
         load_channels(&source, at, 3, v)
         for k in range(3):
-            low[k] = _on_line(&numbers, average_u8_as_q7(v[k], v[k], False))
-            high[k] = _on_line(&numbers, average_u8_as_q7(v[k], v[k], True))
-        if numbers.saturates:
-            _saturate(&numbers, low)
-            _saturate(&numbers, high)
-        if numbers.turns:
-            _turn_hue(&numbers, low)
-            _turn_hue(&numbers, high)
+            low[k] = _on_line(plan, average_u8_as_q7(v[k], v[k], False), only_saturates)
+            high[k] = _on_line(plan, average_u8_as_q7(v[k], v[k], True), only_saturates)
+        if saturates:
+            _saturate(plan, low, not only_saturates)
+            _saturate(plan, high, not only_saturates)
+        if turns:
+            _turn_hue(plan, low)
+            _turn_hue(plan, high)
         for k in range(3):
-            v[k] = splat_i16(2048 if numbers.turns else 1024)
-            v[k] = narrow_i16_to_u8(mul_q15(low[k], v[k]), mul_q15(high[k], v[k]))
+            v[k] = narrow_i16_to_u8(mul_q15(low[k], unit), mul_q15(high[k], unit))
         store_channels(&target, at, 3, False, v)
         at = next_step(at, VEC_BYTES, length)
 
 
-cdef inline vec _on_line(const Jitter* plan, vec v) noexcept nogil:
+cdef inline vec _on_line(const Jitter* plan, vec v, bint is_level) noexcept nogil:
+    if is_level:
+        return shift_right_i16(v, 2)
     return min_i16(max_i16(add_i16(mul_q15(v, plan.gain), plan.offset), plan.low), plan.high)
 
 
-cdef inline void _saturate(const Jitter* plan, vec* v) noexcept nogil:
+cdef inline void _saturate(const Jitter* plan, vec* v, bint clamps) noexcept nogil:
     cdef vec grey = mul_q15(v[0], plan.greys[0])
     cdef int k
     for k in range(1, 3):
         grey = add_i16(grey, mul_q15(v[k], plan.greys[k]))
     for k in range(3):
         v[k] = add_i16(add_i16(mul_q15(v[k], plan.excess), v[k]), grey)
-        v[k] = min_i16(max_i16(v[k], plan.low), splat_i16(255 * 32))
+        if clamps:
+            v[k] = min_i16(max_i16(v[k], plan.low), splat_i16(255 * 32))
 
 
 cdef inline void _turn_hue(const Jitter* plan, vec* v) noexcept nogil:
