@@ -145,10 +145,13 @@ class Decoder:
         header = self.header(0)
         return header.upright_shape[:2] if orient else (header.height, header.width)
 
-    def decode_plainly(self, mode: str | None, orient: bool, max_pixels: int) -> Pixels | None:
+    def decode_plainly(
+        self, mode: str | None, orient: bool, max_pixels: int, rows: int | None = None
+    ) -> Pixels | None:
         """What `read` gives for an everyday JPEG, PNG or WebP, at the cost of little but its codec.
 
-        None, with nothing decoded, for any other file and for one that would be refused.
+        None, with nothing decoded, for any other file and for one that would be refused. If only
+        so many `rows` from the top are wanted, the rest may be left out.
         """
         with self._errors:
             if (plain := self._reader.plain()) is None:
@@ -164,7 +167,10 @@ class Decoder:
                     return None
             if height * width * channels > LARGE_BYTES // 4:
                 self._check_room([self.header(0)], max_pixels, 1)
-            pixels = self._reader.pixels(0, ignore)
+            is_part = rows is not None and not (orient and orientation != 1)
+            pixels = (
+                self._reader.upper_pixels(rows or 0) if is_part else self._reader.pixels(0, ignore)
+            )
         if profile and mode != "stored" and not icc.is_srgb(profile):
             profiles.rgb_to_srgb(pixels, profile, out=pixels)
         return _turned(pixels, orientation) if orient and orientation != 1 else pixels

@@ -29,6 +29,7 @@ from .._files.reading import Source, open_image
 from .._machine import threads_that_fit
 from .._ops.declaration import Step
 from .._ops.layout import ConvertLayout
+from .._ops.move import Crop
 from .._options import LAYOUT_NAMES, READ_MODES, LayoutName, ReadMode
 from .._plans.plan import Effect, Plan
 from .._records import record
@@ -239,7 +240,9 @@ class _Batch:
                 reduced = self._reduced(file, decoder, notify)
             steps = file.steps if file.shape else None
             if not reduced and reading.frame == 0 and mode != "stored":  # which keeps a profile
-                plain = decoder.decode_plainly(mode, orient, limit)
+                crop = steps[0] if steps and file.key else None
+                rows = crop.box[3] if isinstance(crop, Crop) else None
+                plain = decoder.decode_plainly(mode, orient, limit, rows)
             if plain is not None:
                 return Picture(plain, _NO_METADATA), steps
             if reduced:

@@ -77,6 +77,10 @@ class Reader(ABC):
     def jpeg_tables(self) -> JpegTables | None:
         return None
 
+    def upper_pixels(self, rows: int) -> Pixels:
+        """Of a `plain` file: at least its first `rows`."""
+        return self.pixels(0, lambda _: None)
+
     def plain(self) -> Plain | None:
         """For a still of 8 bits whose `pixels` give no notice, what `read` needs of its header."""
         return None

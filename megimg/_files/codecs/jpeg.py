@@ -1,6 +1,7 @@
 """JPEG, by libjpeg-turbo: through imagecodecs, or Pillow for reduced sizes and given tables."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -99,6 +100,19 @@ class Reader(base.Reader):
         if bits != 8:
             pixels = depth.filled(pixels, 2**bits - 1)
         return depth.rescaled(~pixels) if pixels.shape[2] == 4 else pixels  # Adobe's inks
+
+    def upper_pixels(self, rows: int) -> Pixels:
+        """libjpeg stops early if the frame's header says that there are fewer rows."""
+        rows += 2  # for the chroma below the last
+        is_simple = self._frame.marker in _SEQUENTIAL and self._is_one_scan
+        if rows < self._frame.height and is_simple and self._data.endswith(END_OF_IMAGE):
+            body = next(body for marker, body in self._segments if marker == self._frame.marker)
+            at = self._data.rindex(body, 0, self._first_scan) + 1
+            data = b"".join([self._data[:at], rows.to_bytes(2), memoryview(self._data)[at + 2 :]])
+            with suppress(imagecodecs.JpegError, ValueError):  # A whole decode will say why.
+                if not self._ends_grey(pixels := self._decoded(data, 1)):
+                    return pixels
+        return self._whole(1)
 
     def dropped_energies(self) -> dict[int, float] | None:
         try:

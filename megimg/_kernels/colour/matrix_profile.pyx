@@ -1,7 +1,7 @@
 """RGB under a matrix profile to sRGB: a table for each channel, a 3x3 matrix, and sRGB's curve.
 
-The channels stay interleaved. A result is a sum over the five samples around its own, and a cycle of
-weights picks out those of its own pixel:
+The channels stay interleaved. A result is a sum over the five samples around its own, and a cycle
+of weights picks out those of its own pixel:
 
     samples    b0  r1  g1  b1  r2        weights for g1:   0  m10  m11  m12  0
 

@@ -1,4 +1,4 @@
-"""Arithmetic on vectors of float32 or float64. `size`, 4 or 8, says which, and must be a constant."""
+"""Arithmetic on vectors of float32 or float64, by a `size` of 4 or 8 that is best a constant."""
 
 from ..simd cimport (add_f32, add_f64, at_least_f32, at_least_f64, at_most_f32, at_most_f64,
                      bit_and, div_f32, div_f64, floor_f32, floor_f64, less_f32, less_f64,

@@ -100,7 +100,8 @@ cdef inline char* _slot(const CorrelationJob* job, char* scratch, Py_ssize_t fir
                         Py_ssize_t row) noexcept nogil:
     """Of a row of the window, whose first row is in the slot `first`."""
     row += first
-    return scratch + job.ring + (row if row <= job.height else row - job.height - 1) * job.slot_bytes
+    row -= job.height + 1 if row > job.height else 0
+    return scratch + job.ring + row * job.slot_bytes
 
 
 cdef inline void _correlate_tile(const CorrelationJob* job, const Tile* tile, char* scratch,

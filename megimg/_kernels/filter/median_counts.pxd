@@ -87,9 +87,11 @@ cdef inline void _count_in_tiers(const CountsJob* job, const Tile* tile,
             columns = scratch + job.columns + lane * span * 256
             groups = <uint64_t*>(scratch + job.groups) + lane * span
             for x in range(span if has_left else 0):
-                _tally(columns + x * _GROUP, span, groups + x, ramp, leaving[x * lanes + lane], False)
+                _tally(columns + x * _GROUP, span, groups + x, ramp, leaving[x * lanes + lane],
+                       False)
             for x in range(span):
-                _tally(columns + x * _GROUP, span, groups + x, ramp, entering[x * lanes + lane], True)
+                _tally(columns + x * _GROUP, span, groups + x, ramp, entering[x * lanes + lane],
+                       True)
             if y - first + 1 >= job.height:
                 _medians_from_tiers(columns, groups, span, width, job.height * width // 2, lanes,
                                     <uint8_t*>output_at(tile, y - job.height // 2) + lane)
@@ -106,7 +108,8 @@ cdef inline void _tally(char* column, Py_ssize_t span, uint64_t* groups, const c
     for part in range(<int>_PARTS):
         counts = load(column + part * VEC_BYTES)
         change = load(ramp - level % _GROUP + part * VEC_BYTES)
-        store(column + part * VEC_BYTES, add_i32(counts, change) if adds else sub_i32(counts, change))
+        store(column + part * VEC_BYTES,
+              add_i32(counts, change) if adds else sub_i32(counts, change))
 
 
 cdef inline void _medians_from_tiers(const char* columns, const uint64_t* groups, Py_ssize_t span,
@@ -137,7 +140,8 @@ cdef inline void _medians_from_tiers(const char* columns, const uint64_t* groups
             v = add_i32(v, splat_i32(_in_each_count(<unsigned>below, 1)))
             above = add_i32(above, bit_and(shift_right_i32(v, 7), splat_i32(0x01010101)))
             column += VEC_BYTES
-        dst[x * lanes], summed = <uint8_t>((group + 1) * _GROUP + _levels_not_among(above, 1)), group
+        dst[x * lanes], summed = <uint8_t>((group + 1) * _GROUP + _levels_not_among(above,
+                                                                                    1)), group
 
 
 cdef inline int32_t _in_each_count(unsigned value, int size) noexcept nogil:

@@ -195,7 +195,8 @@ cdef inline void _medians_of_9(const char** lines, Py_ssize_t at, Py_ssize_t ste
 cdef inline vec _median_of_9(const vec* shared, const vec* three, int size) noexcept nogil:
     cdef vec low = _greater(shared[0], three[0], size), high = _lesser(shared[3], three[2], size)
     cdef vec middle = _lesser(_greater(shared[1], three[1], size), shared[2], size)
-    return _greater(_lesser(low, high, size), _lesser(_greater(low, high, size), middle, size), size)
+    return _greater(_lesser(low, high, size), _lesser(_greater(low, high, size), middle, size),
+                    size)
 
 
 cdef inline void _merge(vec* v, int count, int size) noexcept nogil:

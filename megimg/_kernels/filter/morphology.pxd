@@ -94,7 +94,8 @@ cdef inline void _extremes_task(const void* context, Py_ssize_t task, char* scra
         _under_rectangle(job, &tile, stretch, scratch)
 
 
-cdef inline void _fill_neutral(const ExtremesJob* job, char* line, Py_ssize_t length) noexcept nogil:
+cdef inline void _fill_neutral(const ExtremesJob* job, char* line,
+                               Py_ssize_t length) noexcept nogil:
     cdef Py_ssize_t size = job.images.src.sample_bytes, i
     cdef double neutral = -INFINITY if job.is_max else INFINITY
     if size <= 2:

@@ -1,8 +1,7 @@
 """PNG's row filters, which stand between its pixels and its deflate stream.
 
-A filter predicts each byte from those of the pixels to its left (a), above it (b) and above the left
-one (c), and stores the difference. Each row starts with the number of its filter.
-"""
+A filter predicts each byte from those of the pixels to its left (a), above it (b) and above the
+left one (c), and stores the difference. Each row starts with the number of its filter. """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memmove, memset

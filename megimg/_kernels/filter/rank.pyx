@@ -45,4 +45,5 @@ def extremes(src, dst, origin, reach, runs, bint is_max, int threads):
     if runs is not None:
         footprint.runs, footprint.count = <const Run*>data_of(runs), len(runs)
     take_extremes(&images, footprint, is_max,
-                  threads_for(&images.dst, threads, (5 + footprint.count) * images.src.sample_bytes))
+                  threads_for(&images.dst, threads,
+                              (5 + footprint.count) * images.src.sample_bytes))

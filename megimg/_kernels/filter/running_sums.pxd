@@ -142,7 +142,8 @@ cdef inline void _move_down(char* columns, const char* entering, const char* lea
         prefetch_far(entering + stride + 4 * i * step * size)
         for part in range(4):
             x = (4 * i + part) * step
-            a, b = _widened(entering + x * size, size, wide), _widened(leaving + x * size, size, wide)
+            a, b = _widened(entering + x * size, size, wide), _widened(leaving + x * size, size,
+                                                                       wide)
             sums = load(columns + x * wide)
             store(columns + x * wide,
                   add_i16(sums, sub_i16(a, b)) if wide == 2 else add_i32(sums, sub_i32(a, b)))

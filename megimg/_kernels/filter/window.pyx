@@ -41,7 +41,7 @@ cdef Pass _listed(rows, Py_ssize_t pixel_bytes, int size, Tap* taps) except *:
         taps[i].is_summed, taps[i].outputs = row[2] != 0, (row[3] != 0) + 2 * (row[4] != 0)
         for k in range(2):
             if size == 2:
-                taps[i].weights[k].q15 = <int32_t>((<unsigned>(<int>row[3 + k]) & 0xffff) * 0x10001u)
+                taps[i].weights[k].q15 = <int32_t>((<unsigned><int>row[3 + k] & 0xffff) * 0x10001u)
             elif size == 4:
                 taps[i].weights[k].single = <float>row[3 + k]
             else:

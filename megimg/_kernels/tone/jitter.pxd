@@ -1,4 +1,4 @@
-"""Brightness, contrast, saturation and hue of 8-bit RGB in int16, three times as quick as in floats.
+"""Brightness, contrast, saturation and hue of 8-bit RGB in int16, which is far quicker than floats.
 
 Levels have five bits after the point, and four while the hue turns. With a gain under 4 and a
 saturation under 2, the roundings add up to less than half a level.
@@ -61,7 +61,8 @@ cdef inline void _saturate_triples(Jitter plan, Run src, Run dst, Py_ssize_t len
 
 cdef inline void _jitter(const Jitter* plan, const Run* src, const Run* dst, Py_ssize_t length,
                          bint only_saturates) noexcept nogil:
-    cdef bint saturates = only_saturates or plan.saturates, turns = plan.turns and not only_saturates
+    cdef bint saturates = only_saturates or plan.saturates
+    cdef bint turns = plan.turns and not only_saturates
     cdef Run source = known_as(src[0], 3, src.planar), target = known_as(dst[0], 3, dst.planar)
     cdef vec[3] v, low, high
     cdef vec unit = splat_i16(2048 if turns else 1024)

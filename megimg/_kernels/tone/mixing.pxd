@@ -96,15 +96,15 @@ cdef inline void _mix_task(const void* context, Py_ssize_t task, char* scratch) 
 
 cdef inline void _mix(const MixJob* job, char* a, const char* b, char* weights, Py_ssize_t count,
                       int size) noexcept nogil:
-    cdef Py_ssize_t vectors = ceil_div(count * size, VEC_BYTES), channel, i, x
+    cdef Py_ssize_t vectors = ceil_div(count * size, VEC_BYTES), i, x
     cdef bint is_over = job.mixture == OVER, varies = job.has_weights or is_over
     cdef vec w = splat(job.weight, size), v, one = splat(1, size)
     cdef vec unit = one if is_over else w, gain = splat(job.a_full / job.b_full, size)
     cdef Py_ssize_t b_pitch = PLANE_PITCH if channels_of(&job.b) >= job.colours else 0
-    cdef Py_ssize_t w_pitch = PLANE_PITCH if job.has_weights and channels_of(&job.weights) > 1 else 0
+    cdef Py_ssize_t w_pitch = PLANE_PITCH * (job.has_weights and channels_of(&job.weights) > 1)
     if is_over:
         _shares_of_overlay(job, a, b, weights, vectors, size)
-    for channel in range(job.colours):
+    for _ in range(job.colours):
         for i in range(vectors if job.mixture == SHIFT else 0):
             x = i * VEC_BYTES
             store(a + x, add(load(a + x), sub(load(b + x), load(weights + x), size), size))

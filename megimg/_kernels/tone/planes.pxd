@@ -87,7 +87,7 @@ cdef inline char* row_at(const Pixels* pixels, Place place, Py_ssize_t group) no
     return plane_at(pixels, plane) + place.y * pixels.row_stride
 
 
-# These take pointers to `read_planes` and `write_planes`, which are then compiled once.
+# Jobs hold pointers to `read_planes` and `write_planes`, which are then compiled once.
 ctypedef void (*Transfer)(const Pixels* pixels, Place place, int size, char* planes,
                           char* spare) noexcept nogil
 
@@ -140,7 +140,8 @@ cdef inline void _rearrange(char* pixels, char* planes, Py_ssize_t count, Py_ssi
     if lanes == 3 and size == 4:  # with a constant stride, compilers make shuffles of it
         for x in range(count):
             for lane in range(3):
-                _move(pixels + 4 * (3 * x + lane), planes + lane * PLANE_PITCH + 4 * x, 4, to_planes)
+                _move(pixels + 4 * (3 * x + lane), planes + lane * PLANE_PITCH + 4 * x, 4,
+                      to_planes)
         return
     for lane in range(lanes if lanes > 1 else 0):
         for x in range(count):
@@ -160,7 +161,8 @@ cdef inline void _move(char* sample, char* entry, int size, bint to_planes) noex
 cdef inline void _read_bytes(const char* src, Py_ssize_t count, int lanes,
                              char* planes) noexcept nogil:
     """A block holds four pixels. The last are read from a copy, so that no load passes them."""
-    cdef uint8_t[16] spread = [0, 255, 255, 255, 3, 255, 255, 255, 6, 255, 255, 255, 9, 255, 255, 255]
+    cdef uint8_t[16] spread = [0, 255, 255, 255, 3, 255, 255, 255, 6, 255, 255, 255, 9, 255, 255,
+                               255]
     cdef char[2 * VEC_BYTES + 16] last
     cdef Py_ssize_t i, step = VEC_BYTES // 4 * lanes
     cdef Py_ssize_t whole = max(count * lanes - (4 if lanes == 3 else 0), 0) // step

@@ -108,7 +108,8 @@ cdef inline void _program_task(const void* context, Py_ssize_t task, char* scrat
     for i in range(job.jitters):
         _plan_jitter(jitters + i, job.stages + i)
 
-    if job.jitters == job.count == 1 and _is_rgb8(&job.dst) and piece.right - piece.left >= VEC_BYTES:
+    if (job.jitters == job.count == 1 and _is_rgb8(&job.dst)
+            and piece.right - piece.left >= VEC_BYTES):
         for i in range(piece.top, piece.bottom):  # whole rows, since nothing is staged
             _move_to(&source, &job.src, Place(piece.image, i, piece.left, 0))
             _move_to(&target, &job.dst, Place(piece.image, i, piece.left, 0))
