@@ -11,8 +11,8 @@ from ..common.floats cimport read_floats, write_floats
 from ..common.pixels cimport (F32, F64, U8, Pixels, holds, plane_at, read_samples, write_samples)
 from ..common.tasks cimport ceil_div
 from ..simd cimport (VEC_BYTES, add_f32, add_i32, field32, i32_to_f32, load, load_blocks,
-                     narrow_i16_to_u8, narrow_i32_to_i16, prefetch, shuffle_bytes, splat_block, splat_f32,
-                     splat_i32, store, store_block_starts, truncate_f32_to_i32, vec)
+                     narrow_i16_to_u8, narrow_i32_to_i16, prefetch, shuffle_bytes, splat_block,
+                     splat_f32, splat_i32, store, store_block_starts, truncate_f32_to_i32, vec)
 
 
 cdef enum:
