@@ -140,15 +140,24 @@ def _as_one(moves: Sequence[_Move]) -> list[Step] | None:
     return steps and [*crops, *steps]
 
 
+def _showing_borders(moves: Sequence[_Move]) -> list[int]:
+    """The moves that show some of their border, where the result does too."""
+    showing, seen = [], _edges(moves[-1].size)
+    for i, (op, source, size, matrix, _) in reversed([*enumerate(moves)]):
+        assert matrix is not None
+        seen = matrix @ seen
+        if hasattr(op, "border") and not (
+            _lies_in(seen, source) or _lies_in(matrix @ _edges(size), source)
+        ):
+            showing.append(i)
+    return showing[::-1]
+
+
 def _sampled(
     moves: Sequence[_Move], totals: Sequence[Matrices], kept: Size, how: dict[str, Any]
 ) -> list[Step] | None:
     total, size = totals[-1], moves[-1].size
-    showing = [
-        i
-        for i, move in enumerate(moves)
-        if hasattr(move.op, "border") and not _lies_in(move.matrix @ _edges(move.size), move.source)  # type: ignore[operator]
-    ]
+    showing = _showing_borders(moves)
     (a, b, _), (c, d, _), (e, f, _) = total.tolist()
     if not (showing or b or c or e or f or how["interpolation"].startswith("nearest")):
         box = _bounds(total @ _edges(size))

@@ -137,7 +137,7 @@ class Pipeline(StepMethods):
         Examples
         --------
         >>> Pipeline().random_crop(2).random_flip().draw((4, 6), rng=0)
-        Pipeline().crop(box=(0, 0, 2, 2))
+        Pipeline().crop(box=(1, 0, 3, 2)).flip(horizontal=True)
         """
         spec, keys = _spec_of(shape, layout), keys_of(rng)
         return (

@@ -91,7 +91,7 @@ def test_adjust_on_an_image_that_threads_share(rng, dtype):
         (Pipeline().lut(SHUFFLED), "uint8", {"shuffles", "entries"}),
         (Pipeline().lut(SHUFFLED / 2), "uint8", {"entries"}),
         (Pipeline().threshold(), "uint8", {"comparing"}),
-        (Pipeline().adjust(saturation=1.3), "uint8", {"matrix"}),
+        (Pipeline().adjust(saturation=1.3), "uint8", {"program"}),
         (Pipeline().adjust(hue=0.3), "uint8", {"program"}),
         (Pipeline().adjust(gamma=2), "uint16", {"entries"}),
         (Pipeline().invert(), "uint16", {"program"}),

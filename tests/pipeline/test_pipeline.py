@@ -179,7 +179,8 @@ def test_what_depends_on_the_image_is_checked_when_run():
 
 
 def test_every_image_operator_is_a_step():
-    for name in set(megimg.__all__) - {"content_box", "histogram"}:  # which make no image
+    others = {"content_box", "histogram", "fill_polygons"}  # which make no image, or take none
+    for name in set(megimg.__all__) - others:
         function = getattr(megimg, name)
         if getattr(function, "__module__", "").startswith("megimg._ops"):
             _, *arguments = inspect.signature(function).parameters

@@ -10,7 +10,7 @@ from megimg import Pipeline
 from megimg._arrays.spec import Region
 from megimg._arrays.view import View, as_view, blank
 from megimg._engine.planning import execute, plan_steps
-from megimg._ops.registry import MODULES
+from megimg._ops.registry import MODULES, declared
 from megimg._plans.plan import Effect
 
 
@@ -28,7 +28,8 @@ def made_alone(plan, src, region):
 
 
 def test_every_step_is_drawn():
-    assert set(STEP_NAMES) == set(MODULES)
+    """A random step has no plan: it comes to these."""
+    assert set(STEP_NAMES) == {name for name in MODULES if not declared(name).is_random}
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])

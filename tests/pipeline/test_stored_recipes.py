@@ -25,6 +25,8 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
     clear = {"border_value": "auto", **alpha}
     edge = {"border": "replicate", **clear}
     forwards = {"direction": "src_to_dst", **constant}
+    plain = {"interpolation": "cubic", "antialias": False, **alpha}
+    seven = {"interpolation": "cubic", "border_value": 7, **constant}
     corners = [[5, 3], [52, 6], [57, 38], [2, 33]]
     affine, perspective = [[1, 0, 20], [0, 1, -0.5]], [[1, 0, 0], [0, 1, 0], [0.001, 0, 1]]
     expected = (
@@ -93,6 +95,28 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
         .composite(logo, "bottom-right", margin=(2, 4), opacity=0.5, mask=logo, overlay_width=0.25)
         .composite(logo, (20, -10))
         .blend(logo, 0.3)
+        .autocontrast(per_channel=True)
+        .equalize(per_channel=True)
+        .random_resized_crop((30, 40), scale=(0.5, 1), ratio=(0.5, 2), **plain)
+        .random_crop((10, 20), border_value=7)
+        .random_scale((0.5, 2), **plain)
+        .random_flip(0.25, 0.75)
+        .random_quarter_turn()
+        .random_affine(
+            degrees=10, translate=0.125, scale=(0.5, 2), shear=(0, 5), shape=(30, 40), **seven
+        )
+        .random_perspective(0.25, **seven)
+        .random_elastic(20, 4, **seven)
+        .color_jitter(0.25, (0.5, 1), 0.5, 0.125)
+        .random_grayscale(0.25)
+        .random_blur((0.5, 1), **alpha)
+        .random_noise(0.25)
+        .random_erase(0.25, scale=(0.125, 0.25), ratio=(0.5, 2), value=7)
+        .lighting(0.25)
+        .rand_augment(3, 5, **seven)
+        .trivial_augment(**seven)
+        .maybe(0.25, Pipeline().invert().posterize(3))
+        .one_of(Pipeline().invert(), Pipeline().invert().posterize(3), weights=(3, 1))
     )
     assert Pipeline.from_recipe(shutil.copy(VERSION_1, tmp_path)) == expected
 

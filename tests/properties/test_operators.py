@@ -22,6 +22,7 @@ def test_the_table_has_every_operator():
     public = {name: getattr(megimg, name) for name in megimg.__all__}
     functions = {name: f for name, f in public.items() if inspect.isfunction(f)}
     operators = {name for name, f in functions.items() if "._ops." in f.__module__}
+    operators.remove("fill_polygons")  # which takes no image
     assert {*TABLE, "content_box", "histogram", "trim"} == operators  # whose results vary in shape
 
 
