@@ -65,7 +65,8 @@ class Adjust(ToneOp):
     def plan(self, spec: ImageSpec) -> Plan:
         colours, white, is_rgb = self.colours(spec), white_of(spec), tone.is_rgb(spec)
         colours, mixes = 3 if is_rgb else colours, self.saturation != 1 or self.hue != 0
-        gain = max(self.brightness, 1) * self.contrast
+        # What white can come to before it is clamped. Low contrast adds a share of the mean.
+        gain = max(self.brightness, 1) * self.contrast + max(1 - self.contrast, 0)
         is_mild = gain < 3.99 and self.brightness < 1000 and self.saturation < 2 and self.gamma == 1
         if is_rgb and mixes and is_mild and spec.sample is Sample.U8 and not spec.levels:
             return self._in_int16(spec)
