@@ -140,7 +140,8 @@ class _Warp(Sampling):
                 gradients = -used.swapaxes(1, 2) @ gradients @ used.swapaxes(1, 2)
             if self.is_affine:  # whose last row is fixed
                 gradients[:, 2] = 0
-            return _like(self.matrix, gradients[:, : np.shape(self.matrix)[-2]], len(used))
+            rows = np.shape(self.matrix)[-2] if np.size(self.matrix) else None
+            return _like(self.matrix, gradients[:, :rows], len(used))
 
         return {"matrix": of_matrix}
 

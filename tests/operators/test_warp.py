@@ -232,7 +232,7 @@ def test_out_may_be_the_map(rng):
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
-        ({"matrix": np.eye(3)}, ValueError, "matrix must be 2x3"),
+        ({"matrix": 2 * np.eye(3)}, ValueError, "use warp_perspective"),
         ({"matrix": [[1, 0, 0], [0, 1]]}, ValueError, "matrix must be 2x3"),
         ({"matrix": "1 0 0"}, TypeError, "real numbers"),
         ({"matrix": np.zeros((3, 2, 3))}, ValueError, r"one for each image \(2\)"),
