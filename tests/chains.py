@@ -102,8 +102,11 @@ def _choices(rng, height, width, channels, dtype=np.uint8, layout="HWC"):
         "clip": lambda: {"corners_xy": [(-3, 2), (width, height / 3), (width / 2, height + 9)]},
         "elastic": lambda: {"alpha": 30, "sigma": 3, "seed": 5, **sampling()},
         "autocontrast": lambda: {"cutoff": pick([0, 5]), "per_channel": pick([False, True])},
-        "equalize": lambda: pick([{}, {"per_channel": True}, {"tiles": size(1, 4), "clip_limit": 3}]),
+        "equalize": lambda: pick(
+            [{}, {"per_channel": True}, {"tiles": size(1, 4), "clip_limit": 3}]
+        ),
         "threshold": lambda: pick([{}, {"value": 0.5}, {"value": "mean", "window": size(1, 25)}]),
+        "equalize_channels": dict,
         "invert": dict,
         "posterize": lambda: {"bits": 3},
         "solarize": lambda: {"level": 0.6},

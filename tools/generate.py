@@ -102,6 +102,7 @@ def docstring(step, in_step):
             text += (
                 f"\nExamples\n--------\n>>> import numpy as np\n{inspect.cleandoc(step.examples)}\n"
             )
+    text = text if "\n" in text.strip() else text.strip()  # as the formatter leaves one line
     return textwrap.indent(f'"""{text}"""', "    ")
 
 

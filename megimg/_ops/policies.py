@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.spec import ImageSpec, Size
 from .._kernels.common.pixels import Sample
+from .arguments import SPARES_ALPHA
 from .chance import Dice, Drawn
 from .correlate import Correlate
 from .declaration import Argument, Kind, Op, Shorthand, Step
@@ -28,8 +29,10 @@ _SMOOTH = (1 + 4 * _CENTRE) / 13
 class EqualizeChannels(Shorthand):
     """Equalize each colour channel, as torchvision does. Floats go by way of uint8."""
 
+    premultiply = SPARES_ALPHA
+
     def expand(self, spec: ImageSpec) -> list[Op]:
-        equalize = Equalize.of(per_channel=True)
+        equalize = Equalize.of(per_channel=True, premultiply=self.premultiply)
         if spec.sample in (Sample.U8, Sample.U16):
             return [equalize]
         return [ConvertDtype.of(dtype=np.uint8), equalize, ConvertDtype.of(dtype=spec.dtype)]
@@ -54,6 +57,7 @@ class _Policy(Warping):
         name, share = _OPERATIONS[dice.below(len(_OPERATIONS))], magnitude / _STRONGEST
         signed, limits = share if dice.happens(0.5) else -share, self.limits
         factor, lean = 1 + signed * limits.factor, signed * limits.shear
+        alpha = {"premultiply": self.premultiply}
         match name:
             case "shear_x":  # about the top left corner
                 return [self.warp(np.array([[1, lean, lean / 2], [0, 1, 0]]), size)]
@@ -70,18 +74,19 @@ class _Policy(Warping):
             case "rotate":
                 return [self.affine(size, size, signed * limits.degrees)]
             case "brightness" | "saturation" | "contrast":
-                return [ADJUST.with_checked(**{name: factor})]
+                return [ADJUST.with_checked(**{name: factor}, **alpha)]
             case "sharpness":
                 kernel = factor * _CENTRE + (1 - factor) * _SMOOTH
-                return [Correlate.of(kernel=kernel, premultiply=self.premultiply)]
+                return [Correlate.of(kernel=kernel, **alpha)]
             case "posterize":
-                return [Posterize.of(bits=8 - round(magnitude * limits.lost_bits / _STRONGEST))]
+                bits = 8 - round(magnitude * limits.lost_bits / _STRONGEST)
+                return [Posterize.of(bits=bits, **alpha)]
             case "solarize":
-                return [Solarize.of(level=1 - share)]
+                return [Solarize.of(level=1 - share, **alpha)]
             case "autocontrast":
-                return [Autocontrast.of(per_channel=True)]
+                return [Autocontrast.of(per_channel=True, **alpha)]
             case "equalize":
-                return [EqualizeChannels.of()]
+                return [EqualizeChannels.of(**alpha)]
         return []
 
 

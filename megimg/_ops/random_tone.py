@@ -93,9 +93,11 @@ class RandomNoise(Random):
         0.1,
         by_position=True,
     )
+    premultiply = arguments.SPARES_ALPHA
 
     def draw(self, size: Size, dice: Dice) -> Drawn:
-        return [Noise.of(std=dice.uniform(*self.std), seed=dice.word())], size
+        std, seed = dice.uniform(*self.std), dice.word()
+        return [Noise.of(std=std, seed=seed, premultiply=self.premultiply)], size
 
 
 class RandomErase(Random):

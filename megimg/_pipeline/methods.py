@@ -1420,15 +1420,18 @@ class StepMethods:
         """
         return self._then("random_blur", sigma, premultiply)
 
-    def random_noise(self, std: FloatPair = 0.1) -> Self:
+    def random_noise(self, std: FloatPair = 0.1, *, premultiply: Premultiply = False) -> Self:
         """Add Gaussian noise: `noise`, with a seed for each image.
 
         Parameters
         ----------
         std
             Its standard deviation, as a share of the full scale. (low, high), or one value.
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
         """
-        return self._then("random_noise", std)
+        return self._then("random_noise", std, premultiply)
 
     def random_erase(
         self,
@@ -1525,13 +1528,16 @@ class StepMethods:
         """
         return self._then("trivial_augment", interpolation, premultiply, border, border_value)
 
-    def equalize_channels(
-        self,
-    ) -> Self:
-        """Equalize each colour channel, as torchvision does. Floats go by way of uint8."""
-        return self._then(
-            "equalize_channels",
-        )
+    def equalize_channels(self, *, premultiply: Premultiply = False) -> Self:
+        """Equalize each colour channel, as torchvision does. Floats go by way of uint8.
+
+        Parameters
+        ----------
+        premultiply
+            Take the last channel for alpha, and leave it alone. A file's alpha always is.
+            "auto" does so for a file that has alpha.
+        """
+        return self._then("equalize_channels", premultiply)
 
     def elastic(
         self,

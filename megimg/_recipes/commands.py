@@ -1458,7 +1458,7 @@ COMMANDS = (
                 0.1,
             ),
         ),
-        {},
+        {"premultiply": False},
     ),
     Command(
         "random-erase",

@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from drawing import RANDOM, P, names_of
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from support import BATCH_LAYOUTS, BLOCKS, TUNED, awkward_copies, from_nhwc, noise, to_nhwc
 
 from megimg import Pipeline  # noqa: F401 (for eval)
@@ -99,6 +99,20 @@ def test_missing_samples(rng, name):
         a, b = RANDOM[name](image, rng=seed), RANDOM[name](other, rng=seed)
         assert_array_equal(a.mask, b.mask)
         assert_array_equal(a.filled(0), b.filled(0))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_alpha_can_be_spared(rng, dtype):
+    image, spared = abs(noise(rng, (9, 11, 4), dtype)), {"premultiply": True}
+    for steps in (
+        P.random_noise(**spared),
+        P.trivial_augment(**spared),
+        P.color_jitter(1).lighting(),
+    ):
+        for seed in range(60):
+            fixed = steps.draw(image.shape, rng=seed)
+            if not {"warp_affine", "correlate"} & {*names_of(fixed)}:
+                assert_allclose(fixed(image)[..., 3], image[..., 3], atol=1 / 510)
 
 
 def test_a_batch_must_end_in_one_size():

@@ -30,12 +30,15 @@ OTHERS = [
 
 @pytest.mark.parametrize(
     ("brightness", "contrast"),
-    [(1, 1), (3.99, 1), (1, 3.99), (1.99, 1.99), (1.4, 1.4), (0.01, 3.99), (3.99, 0.01), (0, 0)],
+    [
+        *[(1, 1), (3.98, 1), (1, 3.98), (1.99, 1.99), (1.4, 1.4), (0.01, 3.98), (3.98, 0.01)],
+        *[(0, 0), (6.9, 0.5), (7.9, 0.5), (700, 0.004), (900, 0.004)],
+    ],
 )
 def test_it_is_within_a_level_at_its_extremes(rng, brightness, contrast):
     image = np.vstack([noise(rng, (40, 131, 3)), harsh(rng, (4, 131, 3))])
     image[:20] //= 4
-    for saturation, hue in product([0, 0.5, 1, 1.4, 1.99, 2], [0, -0.5, 0.5, 0.003, -0.1, 1 / 3]):
+    for saturation, hue in product([0, 0.5, 1, 1.4, 1.999, 2], [0, -0.5, 0.5, 0.003, -0.1, 1 / 3]):
         options = {"brightness": brightness, "contrast": contrast}
         options |= {"saturation": saturation, "hue": hue}
         result = everywhere(lambda options=options: megimg.adjust(image, **options))
@@ -55,6 +58,14 @@ def test_joined_or_apart_it_gives_the_same_bits(isa, rng, other, channels, width
             assert_array_equal((first + second)(image, "HWC"), apart, strict=True)
             planes = (first + second).convert_layout("CHW")(image, "HWC")
             assert_array_equal(planes, apart.transpose(2, 0, 1), strict=True)
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+def test_a_pixel_does_not_depend_on_its_column(isa, rng, channels):
+    image = noise(rng, (200, 1, channels)).repeat(2, axis=1)
+    for steps in JITTER, P.adjust(saturation=0):
+        result = steps(image)
+        assert_array_equal(result[:, 0], result[:, 1])
 
 
 @pytest.mark.parametrize("channels", [3, 4])

@@ -59,6 +59,11 @@ def test_fixed_neighbours_join_a_draw():
     assert names_of(steps.draw((64, 64), rng=0)) == ["warp_affine"]
 
 
+def test_a_border_that_is_cut_off_again_does_not_darken_the_edge():
+    image = np.full((10, 12), 200, np.uint8)
+    assert (as_drawn(P.letterbox((40, 60)).cover(50), image.shape)(image) == 200).all()
+
+
 def test_what_was_cut_off_stays_out():
     image = np.full((64, 64), 255, np.uint8)
     image[16:48, 16:48] = 0

@@ -64,6 +64,8 @@ def test_manual_seed_repeats_a_data_loader(tmp_path, method):
     run(tmp_path, START + LOADER, method)
 
 
-@pytest.mark.skipif(not find_spec("torch") or "fork" not in METHODS, reason="needs PyTorch and fork")
+@pytest.mark.skipif(
+    not find_spec("torch") or "fork" not in METHODS, reason="needs PyTorch and fork"
+)
 def test_copies_of_its_generator_are_not_used(tmp_path):
     run(tmp_path, START + "import torch; torch.manual_seed(0)" + POOL, "fork")

@@ -37,7 +37,9 @@ def chain(seed, choices):
 
 def shown(image):
     """Where it is pure picture, away from the ends, at which filters are lopsided."""
-    return megimg.erode(np.pad(abs(image[..., 2] - 1) < 1e-4, 1).astype(np.uint8), 7)[1:-1, 1:-1] > 0
+    return (
+        megimg.erode(np.pad(abs(image[..., 2] - 1) < 1e-4, 1).astype(np.uint8), 7)[1:-1, 1:-1] > 0
+    )
 
 
 @pytest.mark.parametrize("seed", range(150))
@@ -79,7 +81,10 @@ def test_targets_mark_the_same_places(seed):
 def test_the_matrix_and_the_way_back(seed):
     fixed, rng = chain(seed, STRAIGHT)
     points = rng.uniform(0, 59, (20, 2))
-    sample, matrix = fixed.apply(PICTURE, mask=LABELS, keypoints=points), fixed.matrix(PICTURE.shape)
+    sample, matrix = (
+        fixed.apply(PICTURE, mask=LABELS, keypoints=points),
+        fixed.matrix(PICTURE.shape),
+    )
     assert_allclose(matrices.map_points(matrix, points), sample.keypoints, atol=1e-6)
     back = fixed.map_back(PICTURE.shape, keypoints=sample.keypoints, mask=sample.mask)
     assert back.image is None
