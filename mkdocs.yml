@@ -50,6 +50,7 @@ nav:
       - metadata.md
       - measurements.md
       - pipelines.md
+      - augmentation.md
       - recipes.md
       - command-line.md
       - batches.md
