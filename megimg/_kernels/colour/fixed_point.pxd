@@ -25,7 +25,7 @@ cdef inline vec widen_half(vec v, int size, int half) noexcept nogil:
 
 
 cdef inline vec splat_i16(int32_t value) noexcept nogil:
-    return splat_i32(<int32_t>(<uint32_t>value * 0x10001u))
+    return splat_i32(<int32_t>((<uint32_t>value & 0xFFFFu) * 0x10001u))
 
 
 cdef inline vec weighted_sum(const Weights* row, vec ab_low, vec ab_high, vec c,
