@@ -5,7 +5,7 @@ from typing import Literal
 import click
 
 from megimg._arrays.limits import MAX_COPIES, MAX_THREADS
-from megimg._options import LAYOUT_NAMES, LayoutName
+from megimg._options import COMPRESSIONS, LAYOUT_NAMES, LayoutName
 from megimg._records import record
 
 from .params import check_background, parse_range
@@ -27,6 +27,9 @@ class Files:
     max_pixels: int | None
     full_decode: bool
     multiband: bool
+    compression: str | None
+    tile: int | None
+    pyramid: bool
     seed: int | None
     copies: int
     overwrite: bool
@@ -94,6 +97,19 @@ FILE_PARAMETERS = (
         help="What becomes black and white if the output cannot hold the values; or auto, for "
         "the least and the greatest.",
     ),
+    click.option(
+        "--compression",
+        type=click.Choice(COMPRESSIONS, case_sensitive=False),
+        metavar="NAME",
+        help=f"For TIFF: {', '.join(COMPRESSIONS)}.  [default: a lossless input's, or deflate]",
+    ),
+    click.option(
+        "--tile",
+        type=int,
+        metavar="N",
+        help="For TIFF: the side of its tiles, or 0 for strips.  [default: as in the input]",
+    ),
+    click.option("--pyramid", is_flag=True, help="For TIFF: add smaller copies, for viewers."),
     click.option("--strip", is_flag=True, help="Remove EXIF, XMP, IPTC, text and DPI."),
     click.option(
         "--keep-location",
@@ -104,12 +120,12 @@ FILE_PARAMETERS = (
         "--max-pixels",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Refuse pictures with more pixels, in all their frames.  [default: 2^30]",
+        help="Refuse to hold more pixels at once.  [default: 2^30]",
     ),
     click.option(
         "--full-decode",
         is_flag=True,
-        help="Decode every pixel of a JPEG, even before a large shrink. Slower.",
+        help="Decode every pixel of a JPEG or a pyramid, even before a large shrink. Slower.",
     ),
     click.option(
         "--multiband",

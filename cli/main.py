@@ -21,7 +21,7 @@ _SIGINT = 2
 class _OnDemand(Mapping[str, click.Command]):
     """The commands by name, each made only when it is asked for."""
 
-    _NAMES = (*COMMAND_NAMES, "run", "info")
+    _NAMES = (*COMMAND_NAMES, "run", "split", "info")
 
     def __getitem__(self, name: str) -> click.Command:
         if name in COMMAND_NAMES:

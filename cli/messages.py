@@ -29,11 +29,14 @@ class Messages:
         """What the outputs' names promise."""
         self._quiet, self._dry_run = quiet, dry_run
         self._located = self._unlocated = 0
+        self._shows_parts, self._percent = False, -1
         self._advance: Callable[[int], None] | None = None
 
     @contextmanager
     def progress(self, total: int) -> Iterator[None]:
-        if total < 2 or self._quiet or self._dry_run or not (sys.stderr and sys.stderr.isatty()):
+        is_shown = not (self._quiet or self._dry_run) and bool(sys.stderr and sys.stderr.isatty())
+        self._shows_parts = is_shown and total == 1
+        if total < 2 or not is_shown:
             yield
             return
         try:
@@ -42,6 +45,13 @@ class Messages:
                 yield
         finally:
             self._advance = None
+
+    def show_part(self, done: int, total: int) -> None:
+        """For the one long file of a command, which may take several passes."""
+        if self._shows_parts and (percent := 100 * done // total) != self._percent:
+            self._percent = percent
+            bar = "#" * (percent * 36 // 100)
+            click.echo(f"{_ERASE_LINE}  [{bar:-<36}]  {percent}%", nl=False, err=True)
 
     def tell(self, _number: int, result: FileResult) -> None:
         self.counts[result.status] += 1
@@ -88,4 +98,5 @@ class Messages:
             self.say(f"megimg: note: {text}")
 
     def say(self, line: str) -> None:
-        say(line if self._advance is None else _ERASE_LINE + line)
+        has_bar, self._percent = self._advance is not None or self._percent >= 0, -1
+        say(_ERASE_LINE * has_bar + line)

@@ -43,7 +43,9 @@ def _batch(recipe: Recipe, files: Files) -> Batch:
     if background.alpha < 255:  # That suits padding, but hides nothing.
         background = as_colour("background", "white")
     options = FileOptions(
-        Encoding(files.quality, background, files.value_range, files.keep_location),
+        Encoding(files.quality, background, files.value_range, files.keep_location).for_tiff(
+            files.compression, files.tile, files.pyramid
+        ),
         files.overwrite,
         files.layout,
         files.strip,
@@ -61,6 +63,7 @@ def _batch(recipe: Recipe, files: Files) -> Batch:
         dry_run=files.dry_run,
         raw=recipe.raw,
         copies=files.copies,
+        tiling=recipe.tiling,
     )
     if files.scheduler is not None:
         batch.check_shareable()
@@ -71,7 +74,7 @@ def _note_idle_quality(files: Files, messages: Messages) -> None:
     formats = [output_format_named(files.format)] if files.format else messages.formats
     labels = {format.label for format in formats if format}
     is_used = any(not format or getattr(format, "is_lossy", False) for format in formats)
-    if files.quality is not None and labels and not is_used:
+    if files.quality is not None and labels and not (is_used or files.compression == "jpeg"):
         messages.note(f"--quality was not used, as it does nothing for {', '.join(sorted(labels))}")
 
 
@@ -88,7 +91,7 @@ def _run(batch: Batch, files: Files, messages: Messages) -> None:
             lambda: messages.close(batch.is_several, batch.passed_over, batch.unfinished)
         )
         with messages.progress(len(batch)):
-            batch.run(Workers(files.jobs, executor), messages.tell)
+            batch.run(Workers(files.jobs, executor, messages.show_part), messages.tell)
         _note_idle_quality(files, messages)
 
 

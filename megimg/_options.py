@@ -42,6 +42,9 @@ WINDOW_KINDS: tuple[WindowKind, ...] = get_args(WindowKind)
 BoxFormat = Literal["xyxy", "coco", "yolo"]
 BOX_FORMATS: tuple[BoxFormat, ...] = get_args(BoxFormat)
 
+Compression = Literal["none", "deflate", "zstd", "lzw", "jpeg", "group4"]
+COMPRESSIONS: tuple[Compression, ...] = get_args(Compression)
+
 ReadMode = Literal["stored", "L", "RGB", "RGBA", "index"]
 READ_MODES: tuple[ReadMode, ...] = get_args(ReadMode)
 

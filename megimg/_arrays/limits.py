@@ -27,5 +27,12 @@ MAX_VALUES_PER_PIXEL = 4
 # Of one compressed chunk of a PNG's metadata, once it is unpacked.
 MAX_METADATA_BYTES = 2**26
 
+# A streamed file may have more pixels than that, unless they are this many for each of its bytes.
+MAX_PIXELS_PER_BYTE = 2**13
+# A streamed result may have more too, up to this many times those of its input.
+MAX_GROWTH = 16
+MAX_TILE = 8192  # the side of a TIFF's
+MAX_SPLIT_TILES = 10**6
+
 MAX_RECIPE_CHARACTERS = 10**6
 MAX_RECIPE_DEPTH = 16  # of steps that hold steps

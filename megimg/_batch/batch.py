@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._arrays.spec import Size
+from .._arrays.tiling import Tile, Tiling
 from .._files.atomic import remove_leftovers
 from .._files.errors import ImageFileError, name_of
-from .._files.formats import PNG, AnyFormat, promised_format
+from .._files.formats import NPY, PNG, AnyFormat, promised_format
 from .._files.raw import RawFrame
 from .._files.streams import STANDARD_OUTPUT, Place, Stream, held, place_of, stored_at, text_of
 from .._options import spelled
@@ -22,6 +23,7 @@ from .inputs import Input, Listing, Name
 from .job import Job
 from .report import check_report, recording
 from .results import FileResult, Status
+from .sources import being_split
 from .stages import Work, already_done, failed
 from .workers import Numbered, Tell, Workers
 
@@ -45,6 +47,7 @@ class Batch:
         raw: RawFrame | None = None,
         is_list: bool = False,
         copies: int = 1,
+        tiling: Tiling | None = None,
     ) -> None:
         """With `is_list`, even one input is a batch: an output without a suffix is a folder."""
         if work.skip_existing and work.options.overwrite:
@@ -90,13 +93,21 @@ class Batch:
                 raise ValueError(
                     f"{spelled('copies', copies)} needs a random step, or all are alike"
                 )
-            if not (template and template.has_copies):
+            if not (template and "copy" in template.fields):
                 raise ValueError(
                     f"{spelled('copies', copies)} needs {{copy}} in the output, "
                     "as in 'out/{stem}_{copy}.jpg'"
                 )
             self._files = [f._replace(copy=n + 1) for f in self._files for n in range(copies)]
             self.is_several = True
+        places = {"row", "column"} & (template.fields if template else set())
+        if len(places) != 2 * bool(tiling):
+            raise ValueError(
+                "the output needs {row} and {column}, as in 'tiles/{row}_{column}.png'"
+                if tiling
+                else "{row} and {column} in the output are for megimg split"
+            )
+        self._tiling, self.is_several = tiling, self.is_several or bool(tiling)
         # One for the whole run, so that a result has the size for which it was named.
         self._seed = os.urandom(16).hex() if work.seed is None else str(work.seed)
         self._sizes: dict[int, Size] = {}
@@ -133,12 +144,15 @@ class Batch:
                 if progress is not None and not (counts["failed"] or self._dry_run):
                     progress.finish(job.target for job in self._in_place_jobs())
             finally:
+                being_split.clear()
                 if progress is not None and progress.record.path.exists():
                     self.unfinished = progress.record.path
 
     def _run_files(self, workers: Workers, progress: "Progress | None", settle: Tell) -> None:
+        if self._tiling:
+            self._split(self._tiling, workers, settle)
         numbers: Sequence[int] = range(len(self._files))
-        if self._output.needs_size:
+        if self._output.needs_size and not self._tiling:
             numbers = self._measure(workers, settle)
         clashes = Clashes(
             numbers,
@@ -191,14 +205,36 @@ class Batch:
         file = self._files[number]
         try:
             target, format = self._output.target(
-                file.name, self._tree(file), self._sizes.get(number), file.copy
+                file.name, self._tree(file), self._sizes.get(number), file.copy, file.tile
             )
         except ImageFileError as error:
             return FileResult(text_of(file.place), None, "failed", error=str(error))
         # By its name, so that a draw does not depend on which other files there are.
         key = os.fsencode(f"{self._seed} {file.copy} {self._tree(file)}/{file.name}")
-        job = Job(file.place, target, format, self._raw, key=key)
+        job = Job(file.place, target, format, self._raw, key=key, box=file.tile and file.tile.box)
         return replace(job, in_place=True) if self._overwrites and _is_own_output(job) else job
+
+    def _split(self, tiling: Tiling, workers: Workers, settle: Tell) -> None:
+        """Each file becomes one for each of its tiles."""
+        tiles: dict[int, list[Tile]] = {}
+
+        def note(number: int, result: FileResult) -> None:
+            error = result.error
+            try:
+                if result.height and result.width:
+                    tiles[number] = tiling.tiles(result.height, result.width)
+                    return
+            except ValueError as cause:
+                error = f"cannot split {name_of(result.input)}: {cause}"
+            settle(number, FileResult(result.input, None, "failed", error=error))
+
+        # The whole picture may be larger than the tiles' format holds.
+        jobs = (Job(file.place, file.place, NPY, self._raw) for file in self._files)
+        workers.run([self._work.plan], enumerate(jobs), len(self._files), note)
+        self._files = [
+            self._files[n]._replace(tile=tile) for n in sorted(tiles) for tile in tiles[n]
+        ]
+        self._sizes = {n: file.tile.box.size for n, file in enumerate(self._files) if file.tile}
 
     def _measure(self, workers: Workers, settle: Tell) -> list[int]:
         """Find the size of each result, for its name. Returns the files that have one."""

@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from .._arrays.tiling import Tile
 from .._files.errors import ImageFileError, file_errors
 from .._files.streams import (
     STANDARD_INPUT,
@@ -38,6 +39,7 @@ class Input(NamedTuple):
     """From `root`, with slashes, if the file was found there. Otherwise `root` is the file."""
     copy: int = 1
     """Which of its random results this is for."""
+    tile: Tile | None = None
 
     @property
     def place(self) -> Place:

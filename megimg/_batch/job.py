@@ -1,6 +1,10 @@
 """One file's passage through a pipeline: what is asked, and what came of it."""
 
+from collections.abc import Callable
+from typing import IO
+
 from .._arrays.limits import MAX_PIXELS
+from .._arrays.spec import Region
 from .._files.encoding import Encoding
 from .._files.formats import AnyFormat
 from .._files.raw import RawFrame
@@ -23,6 +27,8 @@ class Job:
     """The result replaces its own source."""
     key: bytes = b""
     """What random steps are drawn from."""
+    box: Region | None = None
+    """The part of the source that is wanted, if it is being split."""
 
 
 @record()
@@ -48,5 +54,8 @@ class Made:
     parts: tuple[bytes | memoryview, ...]
     height: int
     width: int
-    notices: tuple[str, ...]
+    notices: list[str]
+    """They may repeat, and `write` may add to them."""
     has_location: bool = False
+    write: Callable[[IO[bytes]], None] | None = None
+    """In place of the parts, what fills an empty file."""

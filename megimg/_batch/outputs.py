@@ -7,6 +7,7 @@ from string import Formatter
 from typing import NamedTuple
 
 from .._arrays.spec import Size
+from .._arrays.tiling import Tile
 from .._files.errors import ImageFileError, file_errors, name_of
 from .._files.formats import USUAL_SUFFIXES, AnyFormat, promised_format
 from .._files.streams import (
@@ -22,7 +23,7 @@ from .._files.streams import (
 from .._files.urls import Url, without_secrets
 from .clashes import identity
 
-_FIELDS = ("name", "stem", "suffix", "ext", "width", "height", "copy")
+_FIELDS = ("name", "stem", "suffix", "ext", "width", "height", "copy", "row", "column")
 _BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
 _OTHER_SUFFIXES = r"(?i)\.(?:pdf|psd|ico|jxl|jp2|exr|mp4|mov|webm|avi|zip|tar|npz)$"
 _SEPARATORS = ("/", os.sep)
@@ -42,7 +43,7 @@ class File(NamedTuple):
         return self.place.parent if isinstance(self.place, Path) else Path()
 
     def target(
-        self, name: str, tree: str, size: Size | None, copy: int = 1
+        self, name: str, tree: str, size: Size | None, copy: int = 1, tile: Tile | None = None
     ) -> tuple[Place, AnyFormat | None]:
         return self.place, self.format
 
@@ -57,7 +58,7 @@ class Template(NamedTuple):
     needs_size: bool = False
 
     def target(
-        self, name: str, tree: str, size: Size | None, copy: int = 1
+        self, name: str, tree: str, size: Size | None, copy: int = 1, tile: Tile | None = None
     ) -> tuple[Place, AnyFormat | None]:
         """The result of the input `name`, which lay in the folders `tree`, and its format."""
         stem, suffix = _stem_and_suffix(name, self.format)
@@ -70,6 +71,8 @@ class Template(NamedTuple):
             width=width,
             height=height,
             copy=copy,
+            row=tile and tile.row,
+            column=tile and tile.column,
         )
         path = f"{tree}/{path}" if tree else path
         # An object's key, unlike a file's name, can be anything.
@@ -80,8 +83,8 @@ class Template(NamedTuple):
         return under(self.folder, path), promised_format(path) or self.format
 
     @property
-    def has_copies(self) -> bool:
-        return any(field == "copy" for _, field, _, _ in Formatter().parse(self.pattern))
+    def fields(self) -> set[str | None]:
+        return {field for _, field, _, _ in Formatter().parse(self.pattern)}
 
     def may_have_made(self, path: str) -> tuple[str, dict[str, int]] | None:
         """The stem of the input whose result `path` would be, and the sides that it says it has."""

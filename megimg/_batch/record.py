@@ -46,11 +46,12 @@ class Record(NamedTuple):
             return text_of(place)
         return Path(os.path.relpath(os.path.realpath(place), self.path.parent)).as_posix()
 
-    def add(self, source: Place, target: Place, *parts: bytes | memoryview) -> None:
+    def add(self, source: Place, target: Place, parts: Iterable[bytes | memoryview]) -> None:
         """Say that `target` is about to become these bytes."""
-        checksum = sha256()
+        checksum, length = sha256(), 0
         for part in parts:
             checksum.update(part)
+            length += len(part)
         with file_errors("read", source):
             status = source.stat() if isinstance(source, Path) else None
         self._append(
@@ -61,7 +62,7 @@ class Record(NamedTuple):
                 "input_bytes": status and status.st_size,
                 "input_mtime_ns": status and status.st_mtime_ns,
                 "output": self.name_of(target),
-                "output_bytes": sum(map(len, parts)),
+                "output_bytes": length,
                 "output_sha256": checksum.hexdigest(),
             }
         )

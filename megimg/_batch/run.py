@@ -12,7 +12,7 @@ from .._arrays.limits import MAX_COPIES, MAX_PIXELS, MAX_THREADS
 from .._files import depth
 from .._files.encoding import Encoding
 from .._files.formats import output_format_named
-from .._options import LAYOUT_NAMES, LayoutName
+from .._options import LAYOUT_NAMES, Compression, LayoutName
 from .._pipeline.pipeline import Pipeline
 from .batch import Batch
 from .inputs import Name
@@ -46,6 +46,9 @@ def run_batch(
     full_decode: bool = False,
     multiband: bool = False,
     keep_location: bool = False,
+    compression: Compression | None = None,
+    tile: int | None = None,
+    pyramid: bool = False,
     seed: int | None = None,
     copies: int = 1,
 ) -> BatchReport:
@@ -86,6 +89,8 @@ def run_batch(
         Take no channel for alpha, whatever the file says.
     keep_location : bool
         Keep GPS positions. Without it, only a file that is changed in place keeps its own.
+    compression, tile, pyramid
+        As for `write`, but by default a TIFF keeps its tiles and any lossless compression.
     seed : int, optional
         For random steps. A file's draw depends on this, on its name and on the copy's number.
     copies : int
@@ -112,7 +117,7 @@ def run_batch(
             as_background(background),
             depth.check_range(value_range),
             checks.flag("keep_location", keep_location),
-        ),
+        ).for_tiff(compression, tile, pyramid),
         checks.flag("overwrite", overwrite),
         None if layout is None else checks.choice("layout", layout, LAYOUT_NAMES),
         checks.flag("strip", strip),

@@ -1,46 +1,69 @@
 """Reading a job's source as its steps and its output need it, and noting what that changes."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from io import BufferedReader
 from itertools import count
-from typing import NamedTuple
+from threading import Lock
+from typing import NamedTuple, cast
 
+from .._arrays.canvas import Canvas
 from .._arrays.images import Array
-from .._arrays.spec import ImageSpec
+from .._arrays.limits import MAX_PIXELS_PER_BYTE, MAX_TILE
+from .._arrays.spec import ImageSpec, Size
 from .._engine.pictures import foreseen_spec
 from .._engine.planning import plan_steps
-from .._engine.reducing import decode_reduced
+from .._engine.reducing import decode_reduced, from_level
+from .._engine.streaming import needs_all
+from .._files import ranges
 from .._files.decode import Decoder
 from .._files.encode import first_only
 from .._files.encoding import JpegTables
-from .._files.errors import Notify
+from .._files.errors import Notify, file_errors
 from .._files.formats import JPEG, NPY, PNG, TIFF, WEBP, AnyFormat, Format
 from .._files.labels import with_colormap
 from .._files.npy import holds_npy, read_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
 from .._files.reading import open_image
-from .._files.streams import length_of, open_input
+from .._files.streams import Place, length_of, open_input
 from .._files.tags import exif
 from .._ops.declaration import Step
-from .._options import spelled
+from .._options import Compression, spelled
 from .._plans.plan import Effect, Plan
+from .array_files import array_spec
 from .indexed import steps_for_numbers
 from .job import FileOptions, Job
 from .turns import wait_for_core
 
 _MOST_READ_AHEAD = 1 << 26  # bytes
+LARGE_PICTURE = 1 << 24
+"""The bytes from which an input or a result is streamed, if its format allows."""
+LEAST_HELD = 1 << 16  # pixels
+
+being_split: dict[Place, list[Picture]] = {}
+_splitting = Lock()
+
+
+class Streamed(NamedTuple):
+    """Pixels that are yet to be read: a TIFF's pages, or one array."""
+
+    canvases: Sequence[Canvas]
 
 
 class Source(NamedTuple):
     """As much of a job's source as its output needs, and what to do with that."""
 
-    content: list[Picture] | Array
+    content: list[Picture] | Array | Streamed
     steps: Sequence[Step]
     format: AnyFormat
     jpeg_tables: JpegTables | None = None
     unreduced: Plan | None = None
     """For a picture that was decoded at a reduced size, the plan of the whole one."""
+    compression: Compression | None = None
+    tile: Size | None = None
+    """These two are the source's own, as far as a TIFF result should keep them."""
 
 
 def drawn_for(job: Job, steps: Sequence[Step], spec: Callable[[], ImageSpec]) -> Sequence[Step]:
@@ -61,7 +84,7 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
         if is_npy or (length_of(file) or 0) > _MOST_READ_AHEAD:
             wait_for_core()
         if is_npy:
-            return Source(read_npy(file), steps, job.format or NPY)
+            return _array_source(file, steps, job, options)
         decoder = open_image(file)
     wait_for_core()
     format, limit = job.format or decoder.format, options.max_pixels
@@ -69,6 +92,15 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
     is_drawn = steps is not given
     steps = steps_for_numbers(decoder, steps, format, limit, notify)
     holds_all, plan = plan_from_header(decoder, steps, format, options, notify)
+    frames_wanted, storage = decoder.frames if holds_all else 1, _storage(decoder, plan)
+    with file_errors("read", job.source):
+        steps = steps if options.full_decode else from_level(decoder, steps, frames_wanted)
+        if streams(decoder, steps, frames_wanted, limit, job):
+            from .streaming import PageCanvas
+
+            pages = [PageCanvas(decoder, i, job.source, notify) for i in range(frames_wanted)]
+            _note_animation(len(pages), format, notify)
+            return Source(Streamed(pages), steps, format, None, None, *storage)
     if format == WEBP and decoder.is_lossless:
         format = replace(WEBP, quality=100)
     if _keeps_palette(decoder, plan, format, options):
@@ -77,18 +109,79 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
             step.with_checked(premultiply=False, linear_light=False, border_value=None)
             for step in steps
         ]
-        picture = decoder.decode_with_palette(notify, max_pixels=limit)
+        [picture] = _shared(job, lambda: [decoder.decode_with_palette(notify, max_pixels=limit)])
         return Source([with_colormap(picture) if format == TIFF else picture], steps, format)
     if not options.full_decode and (
         reduced := decode_reduced(decoder, steps, notify, max_pixels=limit, is_drawn=is_drawn)
     ):
         return Source([reduced[0]], reduced[1], format, unreduced=plan)
-    frames = decoder.decode(None if holds_all else 0, notify, max_pixels=limit)
-    is_paged = len(frames) > 1 and frames[0].metadata.delays is None and stackable(frames)
-    if is_paged and isinstance(format, Format) and format.frames == "animation":
-        notify(f"its {len(frames)} pages became the frames of an animation")
+    frames = _shared(
+        job, lambda: decoder.decode(None if holds_all else 0, notify, max_pixels=limit)
+    )
+    if frames[0].metadata.delays is None and stackable(frames):
+        _note_animation(len(frames), format, notify)
     keeps_tables = format == JPEG and options.encoding.quality is None and _only_moves(plan)
-    return Source(frames, steps, format, _moved_tables(decoder, plan) if keeps_tables else None)
+    tables = _moved_tables(decoder, plan) if keeps_tables else None
+    return Source(frames, steps, format, tables, None, *storage)
+
+
+def _note_animation(pages: int, format: AnyFormat, notify: Notify) -> None:
+    if pages > 1 and isinstance(format, Format) and format.frames == "animation":
+        notify(f"its {pages} pages became the frames of an animation")
+
+
+def _array_source(
+    file: BufferedReader, steps: Sequence[Step], job: Job, options: FileOptions
+) -> Source:
+    if found := ranges.ranges_of(file, 0 if job.box else ranges.LARGE_FILE):
+        from .._files.canvases import NpyCanvas, NpyFile
+
+        array = NpyFile(found)
+        spec = array_spec(array.shape, array.dtype, options.layout)
+        steps = drawn_for(job, steps, lambda: spec)
+        if math.prod(spec.shape) and not needs_all(plan_steps(steps, spec)):
+            return Source(Streamed([NpyCanvas(array, spec, job.source)]), steps, job.format or NPY)
+    return Source(read_npy(file), steps, job.format or NPY)
+
+
+def streams(decoder: Decoder, steps: Sequence[Step], frames: int, limit: int, job: Job) -> bool:
+    """Whether to read it a part at a time. If not, the limit is on all its pixels."""
+    if decoder.format != TIFF:
+        return False
+    headers = [decoder.header(index) for index in range(frames)]
+    pixels = sum(header.height * header.width for header in headers)
+    size = pixels * headers[0].channels * headers[0].dtype.itemsize
+    if not (
+        job.box or size > LARGE_PICTURE or pixels > limit or decoder.file_bytes >= ranges.LARGE_FILE
+    ):
+        return False
+    if pixels > max(limit, MAX_PIXELS_PER_BYTE * decoder.file_bytes):
+        return False
+    # A limit under a piece is one on the whole picture.
+    if pixels > limit and limit < min(pixels, LEAST_HELD):
+        return False
+    if any((least := decoder.smallest_part(i)) is None or least > limit for i in range(frames)):
+        return False
+    return not needs_all(plan_steps(steps, foreseen_spec(headers[0]), is_saved=True))
+
+
+def _storage(decoder: Decoder, plan: Plan) -> tuple[Compression | None, Size | None]:
+    name, tile = decoder.compression, decoder.tile
+    stays_bilevel = plan.effect <= Effect.SELECTS and not plan.paints and decoder.colormap is None
+    is_kept = name in ("none", "zstd", "lzw") or (name == "group4" and stays_bilevel)
+    is_usual = tile and not (tile[0] % 16 or tile[1] % 16) and max(tile) <= MAX_TILE
+    return cast(Compression, name) if is_kept else None, tile if is_usual else None
+
+
+def _shared(job: Job, decode: Callable[[], list[Picture]]) -> list[Picture]:
+    """The tiles of one picture are neighbouring jobs, and it is decoded once for them all."""
+    if job.box is None:
+        return decode()
+    with _splitting:
+        if job.source not in being_split:
+            being_split.clear()
+            being_split[job.source] = decode()
+        return being_split[job.source]
 
 
 def plan_from_header(
@@ -101,6 +194,9 @@ def plan_from_header(
             notify(f"{spelled('layout', ...)} is for .npy files, so it was not used")
     else:
         holds_all, reason = "N" in (options.layout or ""), f"all need {spelled('layout', 'NHWC')}"
+    if format != TIFF:
+        for name in options.encoding.tiff_options:
+            notify(f"{spelled(name, ...)} is for TIFF, so it was not used")
     if decoder.unkept and not options.strip:
         notify(f"its {decoder.unkept} was left out")
     if decoder.frames > 1 and not holds_all:

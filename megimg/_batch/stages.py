@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._files.errors import ImageFileError, file_errors, name_of, printable
-from .._files.streams import exists, text_of, write_output
+from .._files.streams import chunks_of, exists, output_file, text_of, write_output
 from .._options import IN_SHELL, spelled
 from .._pipeline.pipeline import Pipeline
 from .._runtime.threads import num_threads
@@ -46,6 +46,7 @@ class Work(NamedTuple):
             "strip": options.strip,
             "full_decode": options.full_decode,
             "multiband": options.multiband,
+            **{name: str(getattr(encoding, name)) for name in encoding.tiff_options},
             "seed": None if self.seed is None else str(self.seed),
         }
         return " ".join([repr(self.pipeline), *(f"{k}={v}" for k, v in given.items() if v)])
@@ -71,17 +72,28 @@ class Work(NamedTuple):
     def plan(self, job: Job) -> FileResult:
         """Work out the result's size from the input's headers."""
         made = plan_file(self.pipeline, job, self.options)
-        return FileResult(*_names(job), "planned", made.width, made.height, made.notices)
+        return FileResult(*_names(job), "planned", made.width, made.height, _once(made.notices))
 
     def write(self, job: Job) -> FileResult:
+        how = {"overwrite": self.options.overwrite, "flush": job.in_place}
         with turn():
             made = transform_file(self.pipeline, job, self.options)
-        if self.record is not None:
-            self.record.add(job.source, job.target, *made.parts)
-        write_output(job.target, *made.parts, overwrite=self.options.overwrite, flush=job.in_place)
+            if made.write:
+                with output_file(job.target, **how) as file:
+                    made.write(file)
+                    if self.record is not None:
+                        self.record.add(job.source, job.target, chunks_of(file))
+        if not made.write:
+            if self.record is not None:
+                self.record.add(job.source, job.target, made.parts)
+            write_output(job.target, *made.parts, **how)
         return FileResult(
-            *_names(job), "written", made.width, made.height, made.notices, made.has_location
+            *_names(job), "written", made.width, made.height, _once(made.notices), made.has_location
         )
+
+
+def _once(notices: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(notices))
 
 
 def already_done(job: Job) -> FileResult:

@@ -23,7 +23,7 @@ from .job import Job
 from .results import FileResult
 from .signals import stops_deferred
 from .stages import Stage, advance, broke
-from .turns import CORES
+from .turns import CORES, LONG_JOBS
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -44,6 +44,8 @@ class Workers(NamedTuple):
     jobs: int | None
     """Cores to use, or with an executor, chunks in flight."""
     executor: Executor | None
+    show: Callable[[int, int], None] | None = None
+    """It is told, in another thread, how many of a streamed file's pieces are done."""
 
     @property
     def may_repeat(self) -> bool:
@@ -76,10 +78,19 @@ class Workers(NamedTuple):
         # as this one must be free to hear a signal.
         from concurrent.futures import ThreadPoolExecutor
 
-        with ThreadPoolExecutor(workers, "megimg", CORES.set, (Semaphore(busy),)) as pool:
-            _Flight(pool, [stages], threads, tell, is_remote=False).run(
-                numbered, 1, workers + busy - 1
-            )
+        def start(shared: Semaphore) -> None:
+            CORES.set(shared)
+            LONG_JOBS.set(watch)
+
+        def watch(done: int, total: int) -> None:
+            if flight.is_stopping:
+                raise InterruptedError("it was stopped, and nothing was written")
+            if self.show:
+                self.show(done, total)
+
+        with ThreadPoolExecutor(workers, "megimg", start, (Semaphore(busy),)) as pool:
+            flight = _Flight(pool, [stages], threads, tell, is_remote=False)
+            flight.run(numbered, 1, workers + busy - 1)
 
 
 class _Flight:
@@ -100,7 +111,7 @@ class _Flight:
         self._tell, self._is_remote = tell, is_remote
         self._pending: dict[_Task, tuple[int, list[Numbered]]] = {}
         self._done: SimpleQueue[_Task | None] = SimpleQueue()
-        self._is_stopping = False
+        self.is_stopping = False
         # Dask blames every task that a dying worker held, so these get a last try, each alone.
         self._suspects: list[tuple[int, list[Numbered]]] = []
         self._is_trying_alone = False
@@ -133,11 +144,11 @@ class _Flight:
         return True
 
     def _stop(self) -> list[_Task]:
-        self._is_stopping = True
+        self.is_stopping = True
         return [future for future in self._pending if not future.cancel()]
 
     def _submit(self, task: int, chunk: list[Numbered]) -> None:
-        if self._is_stopping or not chunk:
+        if self.is_stopping or not chunk:
             return
         jobs = [_anchored(job) if self._is_remote else job for _, job in chunk]
         try:

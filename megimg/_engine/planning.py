@@ -8,11 +8,12 @@ from typing import cast
 import numpy as np
 
 from .._arrays.borders import stored_range
+from .._arrays.canvas import Canvas
 from .._arrays.colours import CLEAR, Colour, as_colour
 from .._arrays.dtypes import full_scale
 from .._arrays.images import Array, Result
 from .._arrays.spec import ImageSpec
-from .._arrays.view import View, blank, finish, output
+from .._arrays.view import View, finish, output
 from .._files.convert import NO_ALPHA
 from .._files.errors import Notify, ignore
 from .._files.profiles import from_srgb, stored_colour
@@ -24,6 +25,7 @@ from .._plans.chain import Chain
 from .._plans.each import EachPlan
 from .._plans.plan import Effect, Plan
 from .conversions import SideBySide, conversion
+from .streaming import streamed
 
 _USUAL_DTYPES = tuple(map(np.dtype, (np.float64, np.uint8, np.uint16)))
 
@@ -108,7 +110,7 @@ def plan_loosely(steps: Sequence[Step], spec: ImageSpec) -> list[tuple[Step, Op,
 
 
 def settled(
-    steps: Sequence[Step], images: Sequence[tuple[View, ImageSpec]], *, is_saved: bool = False
+    steps: Sequence[Step], images: Sequence[Canvas], *, is_saved: bool = False
 ) -> Sequence[Step]:
     """With those that need pixels replaced by what they come to, for the frames of one picture."""
     done: list[Step] = []
@@ -116,13 +118,8 @@ def settled(
         if not step.needs_pixels:
             done.append(step)
             continue
-        seen = []
-        for view, spec in images:
-            plan = plan_steps(done, spec, is_saved=is_saved)
-            if plan.plans:
-                plan.run(view, made := blank(plan.output))
-            seen.append((made if plan.plans else view, plan.output))
-        done += step.settled(seen)
+        plans = (plan_steps(done, image.spec, is_saved=is_saved) for image in images)
+        done += step.settled([*map(streamed, images, plans)])
     return done
 
 

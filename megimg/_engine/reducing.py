@@ -1,9 +1,9 @@
-"""Decoding a JPEG at a half or a quarter of its size, when a shrink is to follow.
+"""Decoding less when a shrink is to follow: a level of a pyramid, or a JPEG at a smaller size.
 
-The decoder is made to drop the frequencies of each 8x8 block that the smaller picture cannot hold.
-The result must stay within 40 dB of a full decode's, so its error is predicted in two parts: from a
-sample of what would be dropped, before decoding, and from the reduced picture's detail afterwards.
-A picture that fails either is decoded larger.
+JPEG's decoder is made to drop the frequencies of each 8x8 block that the smaller picture cannot
+hold. The result must stay within 40 dB of a full decode's, so its error is predicted in two parts:
+from a sample of what would be dropped, before decoding, and from the reduced picture's detail
+afterwards. A picture that fails either is decoded larger.
 
 An eighth is never used: it has one pixel for a block, so stripes turn into bands without a trace.
 """
@@ -20,11 +20,13 @@ from .._files.errors import Notify
 from .._files.picture import Picture, Pixels
 from .._files.tags import exif
 from .._ops.declaration import Step
+from .._plans.plan import Wrapper
 from .._plans.resample import ResamplePlan
 from .pictures import foreseen_spec
 from .planning import operators_of, plan_steps
 
 _LEAST_SHRINK = 2  # to leave to the resize
+_LEAST_SHRINK_OF_LEVEL = 1.5
 # The mean squared error of 40 dB, less what roundings to 8 bits take of it.
 _MOST_ERROR = 255**2 / 10**4 - 0.5
 # A photograph's finest frequencies have at most this share of the energy of the next ones. More is
@@ -115,6 +117,45 @@ def decode_reduced(
             box = tuple(edge / factor for edge in edges)
             return picture, (first.with_checked(shape=plan.output.size, box=box), *rest, *steps[1:])
     return None
+
+
+def from_level(
+    decoder: Decoder, steps: Sequence[Step], frames: int, orient: bool = True
+) -> Sequence[Step]:
+    """If a large shrink comes first, has the decoder give the smallest level of a pyramid that is
+    still larger than the result. Returns the steps that then give a result of the same size."""
+    is_known = not any(step.needs_pixels or step.is_random for step in steps)
+    if not (steps and decoder.tile and is_known and "antialias" in steps[0].arguments):
+        return steps
+    spec = foreseen_spec(decoder.header(0), orient)
+    first, *rest = operators_of(steps[0], spec)
+    plan = plan_steps([first], spec).plans[0]
+    plan = plan.wrapped if isinstance(plan, Wrapper) else plan
+    if not (isinstance(plan, ResamplePlan) and plan.is_smooth):
+        return steps
+    y, x, stored = plan.vertical, plan.horizontal, decoder.size(False)
+    if min(y.line[0], x.line[0]) < 2 * _LEAST_SHRINK_OF_LEVEL:
+        return steps
+    sizes = decoder.level_sizes(0)
+    if any(
+        (decoder.level_sizes(i), decoder.header(i).upright_shape)
+        != (sizes, decoder.header(0).upright_shape)
+        for i in range(1, frames)
+    ):
+        return steps
+    for level, size in reversed(list(enumerate(sizes, 1))):
+        height, width = size if stored == spec.size else size[::-1]
+        down, across = height / y.n, width / x.n
+        if min(y.line[0] * down, x.line[0] * across) >= _LEAST_SHRINK_OF_LEVEL:
+            decoder.take_level(level)
+            box = (
+                x.start * across,
+                y.start * down,
+                min(x.stop * across, width),
+                min(y.stop * down, height),
+            )
+            return first.with_checked(shape=plan.output.size, box=box), *rest, *steps[1:]
+    return steps
 
 
 def _after_crop(

@@ -3,9 +3,10 @@
 import errno
 import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 from zlib import crc32
 
 # With the dot and the tag, a name of four-byte characters stays under the usual 255 bytes.
@@ -18,7 +19,13 @@ _NO_HARD_LINKS = frozenset({errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.
 def write_atomically(
     path: Path, *parts: bytes | memoryview, overwrite: bool, flush: bool = False
 ) -> None:
-    """Write `parts` under a hidden name beside `path`, then give it that name.
+    with atomically(path, overwrite=overwrite, flush=flush) as file:
+        file.writelines(parts)
+
+
+@contextmanager
+def atomically(path: Path, *, overwrite: bool, flush: bool) -> Iterator[IO[bytes]]:
+    """A file under a hidden name beside `path`, which gets that name if the block ends well.
 
     Without `overwrite`, an existing file raises `FileExistsError`. With it, the new file takes
     the old one's owner, permissions and attributes, and a symbolic link goes on pointing where it
@@ -32,10 +39,10 @@ def write_atomically(
 
     temporary = path.with_name(f"{_stem_for(path)}{os.urandom(4).hex()}.megimg")
     try:
-        with temporary.open("xb") as file:
+        with temporary.open("x+b") as file:
             if replaces:
                 _inherit(path, temporary)
-            file.writelines(parts)
+            yield file
             if replaces and flush:
                 file.flush()
                 os.fsync(file.fileno())

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._arrays.checks import box_inside
 from .._arrays.matrix import Matrices
-from .._arrays.spec import Size, Units
+from .._arrays.spec import Region, Size, Units
 from .._machine import LARGE_BYTES
 from .._ops.functions import flip, rotate
 from .._options import spelled
@@ -16,8 +17,9 @@ from .codecs.base import Header, Reader
 from .encoding import JpegTables
 from .errors import Notify, RefusedError, UnusableProfileError, codec_errors, ignore
 from .formats import Format
-from .metadata import Metadata, as_dpi, changed, completed, in_srgb
+from .metadata import Metadata, as_dpi, centres, changed, completed, in_srgb
 from .picture import Picture, Pixels
+from .ranges import Ranges
 from .tags import exif, xmp
 
 _CHANNELS: dict[str | None, int] = {"L": 1, "RGB": 3, "RGBA": 4, "index": 0}
@@ -38,8 +40,9 @@ _TO_UPRIGHT = {
 class Decoder:
     """A file of any format, with its headers read."""
 
-    def __init__(self, data: bytes, format: Format) -> None:
-        self.format = format
+    def __init__(self, data: bytes | Ranges, format: Format) -> None:
+        """Only a TIFF can be read by ranges."""
+        self.format, self.file_bytes = format, len(data)
         self._errors = codec_errors(f"its {format.label} data is damaged or unsupported")
         with self._errors:
             self._reader: Reader = format.codec().Reader(data)
@@ -87,6 +90,24 @@ class Decoder:
     def dropped_energies(self) -> dict[int, float] | None:
         return self._reader.dropped_energies()
 
+    @property
+    def tile(self) -> Size | None:
+        return self._reader.tile
+
+    def smallest_part(self, index: int) -> int | None:
+        with self._errors:
+            return self._reader.smallest_part(index)
+
+    def level_sizes(self, index: int) -> list[Size]:
+        """As they are stored."""
+        with self._errors:
+            return self._reader.level_sizes(index)
+
+    def take_level(self, level: int) -> None:
+        """From now on each frame is that level of its pyramid, with metadata that is true of it."""
+        self._reader.level = level
+        self._headers.clear()
+
     def take_as_bands(self) -> None:
         """From now on no channel is alpha, whatever the file says."""
         self._reader.as_bands = True
@@ -117,6 +138,14 @@ class Decoder:
                 raise ValueError("it has no pixels")
         metadata = completed(header.metadata, header.channels >= 3 and header.model != "CMYK")
         metadata = replace(metadata, _size=(header.height, header.width))
+        if level := self._reader.level:
+            if level > len(sizes := self.level_sizes(index)):
+                levels = f"its last is {len(sizes)}" if sizes else "it is not a pyramid"
+                raise RefusedError(f"it has no level {level}: {levels}")
+            (height, width), size = sizes[level - 1], (header.height, header.width)
+            matrix = centres(size) @ np.linalg.inv(centres((height, width)))
+            metadata = changed(metadata, matrix, (height, width), Units.KEPT, ignore)
+            header = replace(header, height=height, width=width)
         if self._reader.as_bands:
             metadata = replace(metadata, multiband=True, _channels=None)
         if metadata.loop > _LONGEST_LOOP:
@@ -127,9 +156,9 @@ class Decoder:
             metadata = replace(metadata, dpi=as_dpi(*dpi))
         return replace(header, metadata=metadata)
 
-    def foresee(self, notify: Notify) -> Header:
-        """The first header as decoding leaves it, with the notices that need no pixels."""
-        header = self.header(0)
+    def foresee(self, notify: Notify, index: int = 0) -> Header:
+        """A header as decoding leaves it, with the notices that need no pixels."""
+        header = self.header(index)
         is_cmyk = header.model == "CMYK"
         blank = np.zeros((1, 1, header.channels + is_cmyk), np.uint8)
         return replace(
@@ -184,15 +213,19 @@ class Decoder:
         orient: bool = True,
         indices: bool = False,
         reduction: int = 1,
+        box: Region | None = None,
     ) -> list[Picture]:
         """One frame, or for None all. With `indices`, a palette is not expanded.
 
         With one of `reductions`, the picture is so many times smaller, with its sides rounded up.
+        With a `box`, it is just that part.
         """
         if frame is not None and not -self.frames <= frame < self.frames:
             raise RefusedError(f"it has no frame {frame}: its last is {self.frames - 1}")
         wanted = range(self.frames) if frame is None else [frame % self.frames]
         headers = [self.header(index) for index in wanted]
+        if box:
+            return self._boxes(wanted, box, max_pixels, orient, indices, notify)
         self._check_room(headers, max_pixels, reduction)
         pictures = []
         for index, header in zip(wanted, headers, strict=True):
@@ -202,6 +235,65 @@ class Decoder:
                 picture = self._picture(index, header, indices, reduction, notify)
             pictures.append(upright(picture, notify) if orient else picture)
         return pictures
+
+    def _boxes(
+        self,
+        wanted: Sequence[int],
+        box: Region,
+        max_pixels: int,
+        orient: bool,
+        indices: bool,
+        notify: Notify,
+    ) -> list[Picture]:
+        height, width = box.size
+        self._check_room(
+            [replace(self.header(i), height=height, width=width) for i in wanted], max_pixels, 1
+        )
+        pictures = []
+        for index in wanted:
+            header, least = self.header(index), self.smallest_part(index)
+            if least is None or least > max_pixels:
+                self._check_room([header], max_pixels, 1)
+            size, metadata = self.form(index, orient, notify)
+            box_inside(box, *size)
+            shift = np.array([[1.0, 0, box.left], [0, 1, box.top], [0, 0, 1]])
+            metadata = changed(metadata, shift, box.size, Units.KEPT, notify)
+            metadata = self._reader.for_indices(index, metadata) if indices else metadata
+            metadata = replace(metadata, delays=None, loop=0) if len(wanted) == 1 else metadata
+            part = self.part(index, box, notify, orient=orient, indices=indices)
+            pictures.append(replace(part, metadata=metadata))
+        return pictures
+
+    def form(self, index: int, orient: bool, notify: Notify) -> tuple[Size, Metadata]:
+        """The size and the metadata that decoding gives a frame."""
+        header = self.foresee(notify, index)
+        if not orient:
+            return (header.height, header.width), header.metadata
+        height, width, metadata = upright_form(header.height, header.width, header.metadata, notify)
+        return (height, width), metadata
+
+    def part(
+        self,
+        index: int,
+        region: Region,
+        notify: Notify,
+        *,
+        orient: bool = True,
+        indices: bool = False,
+    ) -> Picture:
+        """Its pixels and mask. Its metadata is not true of it. Several threads may call this."""
+        header = self.header(index)
+        orientation = exif.orientation_of(header.metadata.exif) if orient else 1
+        if orientation != 1:
+            corners = [[region.left, region.right - 1], [region.top, region.bottom - 1], [1, 1]]
+            x, y, _ = _upright_matrix(orientation, (header.height, header.width)) @ corners
+            region = Region(int(min(x)), int(min(y)), int(max(x)) + 1, int(max(y)) + 1)
+        with self._errors:
+            pixels, mask = self._reader.part(index, region, indices, notify)
+            if header.model == "CMYK":
+                pixels = picture_of(pixels, header.metadata, True, notify).pixels
+        mask = None if mask is None else _turned(mask, orientation)
+        return Picture(_turned(pixels, orientation), header.metadata, mask=mask)
 
     def _picture(
         self, index: int, header: Header, indices: bool, reduction: int, notify: Notify

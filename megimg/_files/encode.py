@@ -8,13 +8,14 @@ import numpy as np
 
 from .._arrays.colours import Colour
 from .._arrays.dtypes import full_scale
+from .._arrays.spec import Size
 from .._options import spelled
 from . import convert, credit, depth, icc, numbers, profiles
 from .codecs.base import Header
 from .decode import upright
 from .encoding import Encoding
 from .errors import Notify, codec_errors
-from .formats import Format
+from .formats import TIFF, Format
 from .metadata import Metadata, as_dpi, for_size, without_location
 from .picture import Picture, stackable
 from .tags import exif
@@ -47,9 +48,27 @@ def encode(
         frames = [numbers.with_mask_as_alpha(frame) for frame in frames]
     frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
     frames = [_storable_tags(frame, format, encoding.keep_location, notify) for frame in frames]
+    if format == TIFF:  # Its errors are for options that do not suit the picture.
+        return Encoded(
+            format.codec().encode(frames, encoding, notify), _has_location(frames, encoding)
+        )
     with codec_errors(f"the {format.label} encoder failed"):
         data: bytes = format.codec().encode(frames, encoding, notify)
-    return Encoded(data, encoding.keep_location and any(f.metadata.has_location for f in frames))
+    return Encoded(data, _has_location(frames, encoding))
+
+
+def _has_location(frames: Sequence[Picture], encoding: Encoding) -> bool:
+    return encoding.keep_location and any(frame.metadata.has_location for frame in frames)
+
+
+def storable(pixel: Picture, size: Size, encoding: Encoding, notify: Notify) -> Picture:
+    """What `encode` would hand to TIFF's codec for a picture of this size and such pixels."""
+    [pixel] = _storable_depth(
+        [numbers.storable(pixel, TIFF, notify)], TIFF, encoding.value_range, notify
+    )
+    pixel = _storable_colours(pixel, TIFF, encoding.background, notify)
+    whole = replace(pixel, pixels=np.broadcast_to(pixel.pixels, (*size, pixel.pixels.shape[2])))
+    return _storable_tags(whole, TIFF, encoding.keep_location, notify)
 
 
 def foresee(header: Header, format: Format, encoding: Encoding, notify: Notify) -> None:

@@ -126,6 +126,8 @@ TIFF = Format(
     tags=("EXIF", "XMP", "IPTC"),
     largest_dpi=LARGEST_DPI,
 )
+# A .npy file, when `read` is asked for a part of one.
+NPY_PICTURE = Format("NPY", (".npy",), b"", _ANY_SIDE, holds_any_samples=True)
 GIF = Format(
     "GIF",
     (".gif",),

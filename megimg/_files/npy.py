@@ -51,8 +51,14 @@ def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[np.gen
     return shape, fortran_order, dtype
 
 
+def npy_header(shape: tuple[int, ...], dtype: np.dtype[np.generic]) -> bytes:
+    header = BytesIO()
+    fields = {"shape": shape, "fortran_order": False, "descr": npy.dtype_to_descr(dtype)}
+    npy.write_array_header_1_0(header, fields)
+    return header.getvalue()
+
+
 def npy_parts(array: Array) -> tuple[bytes, memoryview]:
     """A file of this array of numbers, without a second copy of it in memory."""
-    array, header = np.ascontiguousarray(array), BytesIO()
-    npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(array))
-    return header.getvalue(), array.reshape(-1).view(np.uint8).data
+    array = np.ascontiguousarray(array)
+    return npy_header(array.shape, array.dtype), array.reshape(-1).view(np.uint8).data

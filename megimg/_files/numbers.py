@@ -54,7 +54,7 @@ def storable(picture: Picture, format: Format, notify: Notify) -> Picture:
     """As the format can hold it, but for its depth and any mask."""
     picture = consistent(picture, notify)
     if format.holds_any_samples:
-        picture = _with_one_marking(picture, notify)
+        picture = with_one_marking(picture, notify)
     pixels, metadata = picture.pixels, picture.metadata
     most = 1 if format.holds_counts else _MOST_OVERSHOOT
     shown = True if picture.mask is None else ~picture.mask
@@ -75,7 +75,7 @@ def storable(picture: Picture, format: Format, notify: Notify) -> Picture:
     )
 
 
-def _with_one_marking(picture: Picture, notify: Notify) -> Picture:
+def with_one_marking(picture: Picture, notify: Notify) -> Picture:
     """A TIFF has a no-data value, or one mask for all its bands."""
     pixels, mask, metadata = picture.pixels, picture.mask, picture.metadata
     if mask is None:

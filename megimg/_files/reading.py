@@ -1,7 +1,9 @@
 """`read`: from a path, a URL, bytes or a file object to an array."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from io import BufferedReader, FileIO, TextIOBase
 from typing import IO, Any, Literal, overload
 
@@ -11,12 +13,13 @@ from numpy.typing import NDArray
 from .._arrays import checks
 from .._arrays.colours import ColourLike, as_background
 from .._arrays.limits import MAX_PIXELS
+from .._arrays.spec import Region
 from .._options import READ_MODES, ReadMode
-from . import carrying, convert, depth
+from . import carrying, convert, depth, ranges
 from .decode import Decoder
 from .encode import alike_or_first
 from .errors import file_errors, warn_of
-from .formats import SIGNATURE_BYTES, TIFF, format_of_content
+from .formats import NPY_PICTURE, SIGNATURE_BYTES, TIFF, format_of_content
 from .metadata import Metadata
 from .streams import open_stored, stored_at
 from .urls import Url
@@ -34,6 +37,8 @@ def read(
     background: ColourLike = ...,
     value_range: depth.ValueRangeLike = ...,
     max_pixels: int = ...,
+    box: Sequence[int] | None = ...,
+    level: int = ...,
     with_metadata: Literal[False] = ...,
 ) -> NDArray[Any]: ...
 @overload
@@ -46,6 +51,8 @@ def read(
     background: ColourLike = ...,
     value_range: depth.ValueRangeLike = ...,
     max_pixels: int = ...,
+    box: Sequence[int] | None = ...,
+    level: int = ...,
     with_metadata: Literal[True],
 ) -> tuple[NDArray[Any], Metadata]: ...
 @overload
@@ -58,6 +65,8 @@ def read(
     background: ColourLike = ...,
     value_range: depth.ValueRangeLike = ...,
     max_pixels: int = ...,
+    box: Sequence[int] | None = ...,
+    level: int = ...,
     with_metadata: bool,
 ) -> NDArray[Any] | tuple[NDArray[Any], Metadata]: ...
 def read(
@@ -69,6 +78,8 @@ def read(
     background: ColourLike = "white",
     value_range: depth.ValueRangeLike = None,
     max_pixels: int = MAX_PIXELS,
+    box: Sequence[int] | None = None,
+    level: int = 0,
     with_metadata: bool = False,
 ) -> NDArray[Any] | tuple[NDArray[Any], Metadata]:
     """Read an image file. Its content decides the format, not its name.
@@ -95,6 +106,11 @@ def read(
         floats that lie from 0 to 1.
     max_pixels : int
         A file is refused, before it is decoded, if the frames asked for have more in all.
+    box : (left, top, right, bottom), optional
+        Just this part, in the pixels of `level` and after `orient`. Of a TIFF or a .npy file, only
+        what it touches is read, at a URL too.
+    level : int
+        Which copy in a TIFF's pyramid: 0 is the picture itself, and each further one is smaller.
     with_metadata : bool
         Also return the `Metadata` that describes the returned pixels, for `write`.
 
@@ -122,18 +138,31 @@ def read(
     frame = None if frame is None else checks.integer("frame", frame, -(2**63), 2**63)
     levels = depth.check_range(value_range)
 
+    level = checks.integer("level", level, 0)
+    region = (
+        None
+        if box is None
+        else Region(*checks.box(box, partial(checks.integer, low=0, high=2**62)))
+    )
+
     notices: list[str] = []
     with file_errors("read", source):
-        decoder = open_image(source)
+        decoder = open_image(source, in_parts=bool(region or level))
+        decoder.take_level(level)
         pixels = None
-        if frame == 0 and not with_metadata:
+        if frame == 0 and not (with_metadata or region or level):
             pixels = decoder.decode_plainly(mode, orient, max_pixels)
         if pixels is not None:
             return pixels[..., 0] if pixels.shape[2] == 1 else pixels
         if decoder.holds_numbers and (mode == "stored" or (mode is None and with_metadata)):
             decoder.take_as_numbers()
         frames = decoder.decode(
-            frame, notices.append, max_pixels=max_pixels, orient=orient, indices=mode == "index"
+            frame,
+            notices.append,
+            max_pixels=max_pixels,
+            orient=orient,
+            indices=mode == "index",
+            box=region,
         )
     if mode is None and not with_metadata:
         frames = [convert.shown_as_srgb(picture, notices.append) for picture in frames]
@@ -153,6 +182,11 @@ def read(
     return image, replace(metadata, _origin=origin_of(source))
 
 
+def _ranges(file: IO[bytes], consumed: int, least: int) -> ranges.Ranges | None:
+    found = ranges.ranges_of(file, least)
+    return found if found and file.tell() == consumed else None
+
+
 def origin_of(file: object) -> str | None:
     """Equal for two names of one file, and None for what has no name."""
     if not isinstance(file, str | os.PathLike) or not file:
@@ -161,15 +195,19 @@ def origin_of(file: object) -> str | None:
     return place.name if isinstance(place, Url) else os.path.realpath(place)
 
 
-def open_image(source: Source) -> Decoder:
-    """Take in an image file. Anything else, however long, is refused after a few bytes."""
+def open_image(source: Source, in_parts: bool = False) -> Decoder:
+    """Take in an image file. Anything else, however long, is refused after a few bytes.
+
+    A TIFF stays where it is if it is large, or is wanted `in_parts`. So does a .npy file's array,
+    which counts as a picture only then.
+    """
     if isinstance(source, bytes):
         return Decoder(source, format_of_content(source[:SIGNATURE_BYTES]))
     if isinstance(source, bytearray | memoryview):
         return open_image(bytes(source))
     if isinstance(source, str | os.PathLike):
-        with open_stored(stored_at(source)) as file:
-            return open_image(file)
+        with open_stored(stored_at(source), 0 if in_parts else None) as file:
+            return open_image(file, in_parts)
     if isinstance(source, np.ndarray):  # as `np.fromfile` and `cv2.imencode` give
         if source.dtype != np.uint8 or source.size != max(source.shape, default=0):
             raise TypeError(
@@ -184,7 +222,13 @@ def open_image(source: Source) -> Decoder:
     start = b""
     while len(start) < SIGNATURE_BYTES and (more := source.read(SIGNATURE_BYTES - len(start))):
         start += more
+    if in_parts and start.startswith(b"\x93NUMPY"):
+        return Decoder(_ranges(source, len(start), 0) or start + source.read(), NPY_PICTURE)
     format = format_of_content(start)
+    if format == TIFF and (
+        found := _ranges(source, len(start), 0 if in_parts else ranges.LARGE_FILE)
+    ):
+        return Decoder(found, format)
     if type(source) is BufferedReader and isinstance(source.raw, FileIO) and source.seekable():
         place = source.tell() - len(start)
         source.seek(0, os.SEEK_END)  # which empties its buffer, so that the file is copied once

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BufferedReader, BytesIO, FileIO, RawIOBase
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
-from .atomic import write_atomically
+from . import ranges
+from .atomic import atomically, write_atomically
 from .errors import file_errors
 from .urls import Url, is_url, redacted
 
@@ -23,6 +24,9 @@ class Stream(NamedTuple):
 
 
 STANDARD_INPUT, STANDARD_OUTPUT = Stream("standard input"), Stream("standard output")
+
+_IN_PARTS = r"(?i)\.(tiff?|btf|tf8|svs|npy)$"
+_CHUNK = 1 << 22
 
 Stored = Path | Url
 Place = Path | Url | Stream
@@ -119,8 +123,13 @@ def open_input(source: Place) -> Iterator[BufferedReader]:
             file.detach()
 
 
-def open_stored(source: Stored) -> BufferedReader:
+def open_stored(source: Stored, least: int | None = None) -> BufferedReader:
+    """A URL is read by ranges from `least` bytes up: by default, if it is a large TIFF or .npy."""
     if isinstance(source, Url):
+        if least is None and re.search(_IN_PARTS, source.name):
+            least = ranges.LARGE_FILE
+        if least is not None and (size := source.size()) and size >= least:
+            return _Named(ranges.AtUrl(source, size).cursor(), source.name)
         return _Named(BytesIO(source.read()), source.name)
     return source.open("rb")
 
@@ -174,8 +183,36 @@ def write_all(file: RawIOBase, *parts: bytes | memoryview) -> None:
 
 def write_output(target: Place, *parts: bytes | memoryview, overwrite: bool, flush: bool) -> None:
     """Put a whole file in place, making its folder if need be."""
+    _make_folder(target)
+    with file_errors("write", target):
+        store(target, *parts, overwrite=overwrite, flush=flush)
+
+
+@contextmanager
+def output_file(target: Place, *, overwrite: bool, flush: bool) -> Iterator[IO[bytes]]:
+    """The same, for a file that is filled in any order. Only a block that ends well leaves it."""
+    from tempfile import TemporaryFile
+
+    _make_folder(target)
+    with file_errors("write", target):
+        if isinstance(target, Path):
+            with atomically(target, overwrite=overwrite, flush=flush) as file:
+                yield file
+            return
+        with TemporaryFile() as spool:
+            yield spool
+            if isinstance(target, Url):
+                target.write(chunks_of(spool), overwrite=overwrite)
+            for chunk in chunks_of(spool) if isinstance(target, Stream) else ():
+                send(cast(Stream, target), chunk)
+
+
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(lambda: file.read(_CHUNK), b"")
+
+
+def _make_folder(target: Place) -> None:
     if isinstance(target, Path):
         with file_errors("make the folder", target.parent):
             target.parent.mkdir(parents=True, exist_ok=True)
-    with file_errors("write", target):
-        store(target, *parts, overwrite=overwrite, flush=flush)

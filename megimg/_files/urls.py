@@ -88,26 +88,35 @@ class Url(NamedTuple):
             found = store.glob(_joined(path, pattern), detail=True)
             return _relative([name for name in found if found[name]["type"] == "file"], path)
 
-    def read(self) -> bytes:
+    def size(self) -> int | None:
+        """In bytes, if the store says."""
         with self._store() as (store, path):
-            return bytes(store.cat_file(path))
+            store.invalidate_cache()
+            size: int | None = store.size(path)
+            return size
 
-    def write(self, data: bytes, *, overwrite: bool) -> None:
+    def read(self, start: int | None = None, end: int | None = None) -> bytes:
+        with self._store() as (store, path):
+            return bytes(store.cat_file(path, start=start, end=end))
+
+    def write(self, data: bytes | Iterator[bytes], *, overwrite: bool) -> None:
         """Put the file in place whole. Without `overwrite`, raises `FileExistsError`."""
         if self.is_web:
             raise OSError("a web address can only be read")
         with self._store() as (store, path):
             is_cache = "cache" in store.protocol  # which puts a file in place as it is closed
-            if (
-                store.async_impl and not is_cache
-            ):  # An object store, which has no folders and no partial objects.
+            # An object store has no folders and no partial objects.
+            is_object_store = store.async_impl and not is_cache
+            if is_object_store and isinstance(data, bytes):
                 store.pipe_file(path, data, mode="overwrite" if overwrite else "create")
                 return
             if not overwrite and store.exists(path):
                 raise FileExistsError
-            store.makedirs(path.rpartition("/")[0], exist_ok=True)
+            if not is_object_store:
+                store.makedirs(path.rpartition("/")[0], exist_ok=True)
             with store.open(path, "wb", autocommit=is_cache) as file:
-                file.write(data)
+                for part in [data] if isinstance(data, bytes) else data:
+                    file.write(part)
             if not is_cache:
                 file.commit()
 

@@ -16,13 +16,13 @@ from .._arrays.missing import check_nodata
 from .._arrays.quantized import Quantized
 from .._arrays.view import as_view
 from .._ops.layout import convert_layout
-from .._options import LayoutName
+from .._options import Compression, LayoutName
 from . import carrying, depth
 from .decode import picture_of
 from .encode import encode
 from .encoding import Encoding
 from .errors import file_errors, name_of, warn_of
-from .formats import FORMAT_NAMES, USUAL_SUFFIXES, Format, format_named, format_of_path
+from .formats import FORMAT_NAMES, TIFF, USUAL_SUFFIXES, Format, format_named, format_of_path
 from .labels import with_palette
 from .metadata import LARGEST_DPI, Metadata, as_dpi, completed
 from .picture import Picture, Pixels
@@ -44,6 +44,9 @@ def write(
     layout: LayoutName | None = None,
     keep_location: bool = False,
     palette: ArrayLike | None = None,
+    compression: Compression | None = None,
+    tile: int | None = None,
+    pyramid: bool = False,
 ) -> None:
     """Write an image file. An existing one is replaced, atomically.
 
@@ -71,6 +74,12 @@ def write(
     palette : array_like, optional
         Up to 256 rows of RGB, or in a PNG of RGBA. The image holds labels, which a PNG or a TIFF
         keeps as its indices; `read` gives them back with ``mode="index"``.
+    compression : {"none", "deflate", "zstd", "lzw", "jpeg", "group4"}, optional
+        For TIFF: by default deflate. jpeg takes `quality`, and group4 black and white alone.
+    tile : int, optional
+        For TIFF: the side of its tiles, a multiple of 16. By default, and for 0, it has strips.
+    pyramid : bool
+        For TIFF: add copies of half the size, down to one tile. Tiles are then 256 by default.
 
     Raises
     ------
@@ -121,7 +130,11 @@ def write(
         frames = with_palette(frames, palette, chosen_format)
     origin = frames[0].metadata._origin
     keep_location = keep_location or (origin is not None and origin == origin_of(target))
-    encoding = Encoding(quality, backdrop, levels, keep_location)
+    encoding = Encoding(quality, backdrop, levels, keep_location).for_tiff(
+        compression, tile, pyramid
+    )
+    if chosen_format != TIFF and (names := encoding.tiff_options):
+        raise ValueError(f"{names[0]} is for TIFF, got {chosen_format.label}")
     with file_errors("write", target):
         data = encode(frames, chosen_format, encoding, notices.append).data
         if isinstance(target, str | os.PathLike):

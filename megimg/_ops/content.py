@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from .._arrays.borders import fill_pixel
+from .._arrays.canvas import Canvas, Held, as_planes, images_of
 from .._arrays.colours import as_colour
 from .._arrays.images import Array, Image, Result
+from .._arrays.layouts import PLANES
 from .._arrays.signatures import BorderValueLike, image_operator
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View, as_view, copied
 from .._kernels.common.pixels import Sample
 from .._options import LayoutName
 from .._plans.missing import missing_planes
-from .._plans.tone import as_planes, white_of
+from .._plans.tone import white_of
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .arguments import BORDER_VALUE, number
@@ -56,34 +58,33 @@ class Trim(Shorthand):
         """Until the pixels are known, it is taken to keep them all."""
         return []
 
-    def settled(self, images: Sequence[tuple[View, ImageSpec]]) -> list[Step]:
-        boxes = [box for view, spec in images if (box := self.box_of(view, spec))]
-        if not boxes or len({spec.size for _, spec in images}) > 1:
+    def settled(self, images: Sequence[Canvas]) -> list[Step]:
+        boxes = [box for image in images if (box := self.box_of(image))]
+        if not boxes or len({image.spec.size for image in images}) > 1:
             return []
         return [Crop.of(box=reduce(Region.union, boxes))]
 
-    def box_of(self, src: View, spec: ImageSpec) -> Region | None:
+    def box_of(self, batch: Canvas) -> Region | None:
+        spec, (height, width), boxes = batch.spec, batch.spec.size, []
         if spec.dtype.kind == "c":
             raise TypeError(f"image must hold real numbers, got dtype {spec.dtype}")
-        view = as_planes(src)
-        if spec.has_missing or spec.sample is Sample.OPAQUE:
-            view = View(copied(view.array, np.float64), view.layout, None)
-            view.array[missing_planes(src, spec, False)] = np.nan
-        boxes = []
-        for image in range(spec.batch):
-            one = as_planes(view, np.s_[image : image + 1])
-            bounds, size = self._bounds(one.array[0], spec), 8
-            if one.sample <= Sample.I16:  # whole bounds, which float32 holds as far as they matter
+        for image in images_of(batch):
+            places = [Region(x, y, x + 1, y + 1) for y in (0, height - 1) for x in (0, width - 1)]
+            corners = [_comparable(image.read(place), spec).array.ravel() for place in places]
+            bounds, size = self._bounds(np.array(corners, np.float64), spec), 8
+            if spec.sample <= Sample.I16 and not spec.has_missing:  # whole, as float32 needs them
                 bounds, size = np.stack([np.ceil(bounds[:, 0]), np.floor(bounds[:, 1])], axis=1), 4
-            [spans] = kernels.tone.content_spans(one, bounds, size, get_num_threads())
-            if len(rows := np.flatnonzero(spans[:, 1])):
-                edges = spans[:, 0].min(), rows[0], spans[:, 1].max(), rows[-1] + 1
-                boxes.append(Region(*map(int, edges)))
+            for band, view in image.bands():
+                values = _comparable(view, spec)
+                [spans] = kernels.tone.content_spans(values, bounds, size, get_num_threads())
+                if len(rows := np.flatnonzero(spans[:, 1]) + band.top):
+                    edges = spans[:, 0].min(), rows[0], spans[:, 1].max(), rows[-1] + 1
+                    boxes.append(Region(*map(int, edges)))
         return reduce(Region.union, boxes) if boxes else None
 
-    def _bounds(self, planes: Array, spec: ImageSpec) -> Array:
+    def _bounds(self, corners: Array, spec: ImageSpec) -> Array:
         """The least and the greatest value of the margin, for each channel."""
-        colour = self._colour(planes, spec)
+        colour = self._colour(corners, spec)
         bounds = np.stack([colour - self.tolerance, colour + self.tolerance], axis=1)
         bounds[np.isnan(colour)] = math.inf, -math.inf  # Every number differs from NaN.
         has_alpha = spec.has_alpha if spec.meaning else spec.channels in (2, 4)
@@ -91,7 +92,7 @@ class Trim(Shorthand):
             bounds[:-1] = -math.inf, math.inf
         return bounds
 
-    def _colour(self, planes: Array, spec: ImageSpec) -> Array:
+    def _colour(self, corners: Array, spec: ImageSpec) -> Array:
         value = self.background
         if isinstance(value, str) and value != "auto":
             if spec.channels > 4:
@@ -108,12 +109,19 @@ class Trim(Shorthand):
                 return fill_pixel(value, spec).astype(np.float64).ravel()
             except ValueError as error:
                 raise ValueError(str(error).replace("border_value", "background")) from None
-        corners = planes[:, [0, 0, -1, -1], [0, -1, 0, -1]].swapaxes(0, 1).reshape(4, -1)
-        corners = corners.astype(np.float64)
         # The one that is most like the others, since the content may reach a corner.
         shown = np.nan_to_num(corners, nan=-1e150).clip(-1e150, 1e150)
         colour: Array = corners[np.abs(shown[:, None] - shown).sum(axis=(1, 2)).argmin()]
         return colour
+
+
+def _comparable(src: View, spec: ImageSpec) -> View:
+    """In a type that the kernel takes, with NaN for what is missing."""
+    if not (spec.has_missing or spec.sample is Sample.OPAQUE):
+        return as_planes(src)
+    view = View(copied(src.planes(), np.float64), PLANES, None)
+    view.array[missing_planes(src, spec, False)] = np.nan
+    return view
 
 
 def content_box(
@@ -150,7 +158,7 @@ def content_box(
     (4, 4, 7, 6)
     """
     src = as_view(image, layout)
-    box = Trim.of(tolerance=tolerance, background=background).box_of(src, src.spec)
+    box = Trim.of(tolerance=tolerance, background=background).box_of(Held(src, src.spec))
     return None if box is None else (box.left, box.top, box.right, box.bottom)
 
 

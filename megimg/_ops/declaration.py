@@ -12,6 +12,7 @@ from zlib import crc32
 
 import numpy as np
 
+from .._arrays.canvas import Canvas
 from .._arrays.images import Array
 from .._arrays.spec import ImageSpec
 from .._arrays.view import View, copied
@@ -146,7 +147,7 @@ class Step:
     def check(self) -> None:
         """Refuse arguments that do not go together, and settle those that depend on others."""
 
-    def settled(self, images: Sequence[tuple[View, ImageSpec]]) -> Sequence["Step"]:
+    def settled(self, images: Sequence[Canvas]) -> Sequence["Step"]:
         """If it `needs_pixels`, the steps that it comes to for these frames of one picture."""
         raise NotImplementedError
 

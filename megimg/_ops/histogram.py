@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._arrays import checks
+from .._arrays.canvas import as_planes
 from .._arrays.dtypes import range_of
 from .._arrays.images import Array, PlainImage
 from .._arrays.limits import MAX_BINS
@@ -13,7 +14,7 @@ from .._kernels.common.pixels import Sample
 from .._machine import require_memory
 from .._options import LayoutName
 from .._plans.missing import missing_planes
-from .._plans.tone import as_planes, colours_of
+from .._plans.tone import colours_of
 from .._plans.window import packed
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._arrays import checks
+from .._arrays.canvas import as_planes
 from .._arrays.dtypes import full_scale
 from .._arrays.images import Array
 from .._arrays.layouts import LAYOUTS, PLANES
@@ -20,7 +21,7 @@ from .._kernels.common.pixels import Sample
 from .._options import ANCHORS
 from .._plans.mixing import BLEND, OVER, Layer, MixPlan
 from .._plans.plan import Plan
-from .._plans.tone import as_planes, colours_of
+from .._plans.tone import colours_of
 from .arguments import number, pixel_pair
 from .declaration import Argument, Kind, Op, Shell
 from .functions import resize

@@ -9,12 +9,11 @@ from .._arrays import checks
 from .._arrays.images import Array
 from .._arrays.layouts import PLANES
 from .._arrays.spec import ImageSpec, Region
-from .._arrays.view import View, copied
-from .._kernels.common.pixels import Sample
+from .._arrays.view import View, blank, copied
 from .._plans import tone
 from .._plans.missing import missing_planes
-from .._plans.move import applied
 from .._plans.plan import Effect, Plan, Stage
+from .._plans.statistics import Statistics
 from .._plans.tone import TonePlan, size_for, white_of
 from .arguments import FLAG, number, pixel_pair
 from .box_blur import RunningSums, pooled_means
@@ -84,7 +83,7 @@ class Threshold(ToneOp):
         def step(first: int, end: int, level: float) -> Stage:
             return tone.STEP, first, end, _at_most(level - self.offset, size), *ends
 
-        def measure(image: View) -> list[Stage]:
+        def measure(image: Statistics) -> list[Stage]:
             return [step(c, c + 1, level) for c, level in enumerate(_otsu_levels(image, colours))]
 
         if isinstance(self.value, str):
@@ -103,24 +102,24 @@ def _at_most(level: float, size: int) -> float:
     )
 
 
-def _otsu_levels(image: View, colours: int) -> list[float]:
-    if image.sample in (Sample.U8, Sample.U16):
-        return [_otsu_bin(counts) for counts in tone.level_counts(image)[:colours]]
-    levels = []
-    planes = image.planes()[0]
-    for channel in range(colours):
-        values = planes[channel // image.lanes, :, :, channel % image.lanes].astype(np.float64)
-        values = values[np.isfinite(values)]
-        low, high = (values.min(), values.max()) if values.size else (0.0, 0.0)
-        if low == high:
-            levels.append(0.0)  # as for a flat image of uint8
-            continue
-        places = np.minimum(
-            ((values / 2 - low / 2) / (high / 2 - low / 2) * _BINS).astype(np.intp), _BINS - 1
-        )
-        last = _otsu_bin(np.bincount(places, minlength=_BINS))
-        levels.append(float(values[places <= last].max()))
-    return levels
+def _otsu_levels(image: Statistics, colours: int) -> list[float]:
+    if image.has_levels:
+        return [_otsu_bin(counts) for counts in image.counts()[:colours]]
+    return [_otsu_level(image, channel) for channel in range(colours)]
+
+
+def _otsu_level(image: Statistics, channel: int) -> float:
+    """The greatest value of the darker class."""
+    low, high, _ = image.extremes(channel, channel + 1)
+    if low / 2 == high / 2:
+        return 0.0  # as for a flat image of uint8
+    counts, greatest = np.zeros(_BINS, np.int64), np.full(_BINS, low)
+    for values in image.values(channel, channel + 1):
+        shares = (values / 2 - low / 2) / (high / 2 - low / 2)
+        places = np.minimum((shares * _BINS).astype(np.intp), _BINS - 1)
+        counts += np.bincount(places, minlength=_BINS)
+        np.maximum.at(greatest, places, values)
+    return float(greatest[: _otsu_bin(counts) + 1].max())
 
 
 def _otsu_bin(counts: Array) -> int:
@@ -144,23 +143,28 @@ class _AboveMeans(Plan):
         if colours == source.channels and RunningSums.suit(source, op.window):
             self._running = RunningSums(source, op.window, "replicate")
             self._running.comparison = op.offset, op.invert, white_of(source)
+        floats = ImageSpec(source.extents, PLANES, np.dtype(np.float64))
+        self._pooled = pooled_means(floats, op.window, "replicate", None)
 
     def needs(self, region: Region) -> Region:
         running = None if self.source.has_missing else self._running
-        return running.needs(region) if running else self.source.whole
+        return (running or self._pooled).needs(region).union(region)
 
     def run(self, src: View, dst: View, region: Region | None = None) -> object:
         if self._running and not self.source.has_missing:
             return self._running.run(src, dst, region)
-        if region:
-            return self.run_and_crop(src, dst, region)
         values = copied(src.planes(), np.float64)
         if self.source.has_missing:
             valid = ~missing_planes(src, self.source, False)
             with np.errstate(invalid="ignore"):
-                means = self._means(np.where(valid, values, 0)) / self._means(1.0 * valid)
+                means = self._means(np.where(valid, values, 0), region) / self._means(
+                    1.0 * valid, region
+                )
         else:
-            means = self._means(values)
+            means = self._means(values, region)
+        if region:
+            given = self.needs(region)
+            values = values[:, :, *region.shifted(-given.top, -given.left).slices]
         is_white = (values > means - self._op.offset) != self._op.invert
         is_colour = (
             np.arange(self.source.channels).reshape(-1, 1, 1, values.shape[4]) < self._colours
@@ -168,7 +172,7 @@ class _AboveMeans(Plan):
         dst.planes()[...] = np.where(is_colour, is_white * float(white_of(self.source)), values)
         return "pooled"
 
-    def _means(self, values: Array) -> Array:
-        view = View(values, PLANES, None)
-        assert self._op.window
-        return applied(pooled_means(view.spec, self._op.window, "replicate", None), view)
+    def _means(self, values: Array, region: Region | None) -> Array:
+        means = blank(self._pooled.output.resized(*(region or self.source.whole).size))
+        self._pooled.run(View(values, PLANES, None), means, region)
+        return means.array

@@ -1,6 +1,7 @@
 """The tone operators that are a program of stages, or a table."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,16 +10,13 @@ import numpy as np
 from .._arrays import checks
 from .._arrays.dtypes import full_scale, sample_of
 from .._arrays.images import Array
-from .._arrays.layouts import PLANES
 from .._arrays.points import as_rectangular
 from .._arrays.spec import ImageSpec
-from .._arrays.view import View
 from .._kernels.common.pixels import Sample
 from .._plans import tone
 from .._plans.plan import Plan, Stage
+from .._plans.statistics import Statistics
 from .._plans.tone import LookupPlan, TonePlan, bounds_of, size_for, white_of
-from .._runtime.isa import kernels
-from .._runtime.threads import get_num_threads
 from .arguments import DTYPE, FLAG, SPARES_ALPHA, VALUE_RANGE, number
 from .declaration import Argument, Kind, Op, Shell
 
@@ -85,23 +83,23 @@ class Adjust(ToneOp):
         if self.gamma != 1:
             rest += linear(0, 1), (tone.POWER, 0, colours, self.gamma, white)
 
-        def measure(image: View) -> list[Stage]:
+        def measure(image: Statistics) -> list[Stage]:
             return [*first, linear(self._mean_luma(image, colours, white, is_rgb), self.contrast)]
 
         measured = None if self.contrast == 1 else measure
         stages = rest if measured else first + rest
         return TonePlan(spec, spec, self._size(spec), stages, measured, is_rgb and mixes)
 
-    def _mean_luma(self, image: View, colours: int, white: float, is_rgb: bool) -> float:
+    def _mean_luma(self, image: Statistics, colours: int, white: float, is_rgb: bool) -> float:
         """After the change of brightness."""
         cap = math.inf if self.brightness in (0, 1) else white / self.brightness
-        means: list[float] = kernels.tone.capped_means(image, cap, get_num_threads())
+        means = image.means(cap)
         if is_rgb:
             return self.brightness * (0.299 * means[0] + 0.587 * means[1] + 0.114 * means[2])
         return self.brightness * sum(means[:colours]) / colours
 
     def _in_int16(self, spec: ImageSpec) -> Plan:
-        def stages(image: View | None) -> list[Stage]:
+        def stages(image: Statistics | None) -> list[Stage]:
             mean = self._mean_luma(image, 3, 255, True) if image else 0
             return [
                 (tone.JITTER, 0, 3, self.brightness, self.contrast, mean, self.saturation, self.hue)
@@ -152,35 +150,27 @@ class Autocontrast(ToneOp):
             gain = white / (high - low) if high > low else 0
             return [(tone.LINEAR, first, end, low, gain, 0, 0, white)] if gain else []
 
-        def measure(image: View) -> list[Stage]:
-            if not self.per_channel:
-                return stretch(0, colours, *self._ends(image, colours))
-            planes, lanes = image.planes(), image.lanes
-            each = (planes[:, c // lanes, None, :, :, c % lanes, None] for c in range(colours))
-            ends = (self._ends(View(plane, PLANES, None), 1) for plane in each)
-            return [stage for c, pair in enumerate(ends) for stage in stretch(c, c + 1, *pair)]
+        def measure(image: Statistics) -> list[Stage]:
+            counts = image.counts() if image.has_levels else None
+            groups = [(c, c + 1) for c in range(colours)] if self.per_channel else [(0, colours)]
+            return [
+                s for group in groups for s in stretch(*group, *self._ends(image, counts, *group))
+            ]
 
         # The gain of floats can be anything.
         size = size_for(spec.dtype) if spec.dtype.kind in "iu" else 8
         return TonePlan(spec, spec, size, [], measure)
 
-    def _ends(self, image: View, colours: int) -> tuple[float, float]:
-        if image.sample in (Sample.U8, Sample.U16):
-            totals = tone.level_counts(image)[:colours].sum(axis=0).cumsum()
+    def _ends(
+        self, image: Statistics, counts: Array | None, first: int, end: int
+    ) -> Sequence[float]:
+        if counts is not None:
+            totals = counts[first:end].sum(axis=0).cumsum()
             aside = int(totals[-1] * self.cutoff // 100)
-            low, high = totals.searchsorted([aside, totals[-1] - aside - 1], "right")
-            return int(low), int(high)
-        planes = np.moveaxis(image.planes()[0], 3, 1)
-        values = planes.reshape(-1, image.height, image.width)[:colours].astype(
-            f"f{size_for(planes.dtype)}"
-        )
-        values = values[np.isfinite(values)]
-        if not values.size:
-            return 0, 0
-        if aside := min(int(values.size * self.cutoff // 100), (values.size - 1) // 2):
-            values.partition([aside, -1 - aside])
-            return float(values[aside]), float(values[-1 - aside])
-        return float(values.min()), float(values.max())
+            return [*map(int, totals.searchsorted([aside, totals[-1] - aside - 1], "right"))]
+        low, high, count = image.extremes(first, end)
+        aside = min(int(count * self.cutoff // 100), (count - 1) // 2)
+        return image.at_ranks(first, end, [aside, count - 1 - aside]) if aside > 0 else (low, high)
 
 
 class Invert(ToneOp):

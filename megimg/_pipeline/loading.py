@@ -9,6 +9,7 @@ from threading import Event, Lock
 import numpy as np
 
 from .._arrays import checks
+from .._arrays.canvas import Held
 from .._arrays.colours import Colour, ColourLike, as_background
 from .._arrays.images import Array, checked_out
 from .._arrays.layouts import LAYOUTS
@@ -18,7 +19,7 @@ from .._arrays.view import allocate
 from .._engine.drawing import drawn
 from .._engine.pictures import spec_of, view_of
 from .._engine.planning import execute, plan_steps, settled
-from .._engine.reducing import decode_reduced
+from .._engine.reducing import decode_reduced, from_level
 from .._files import convert, depth, numbers
 from .._files.decode import Decoder
 from .._files.errors import Notify, file_errors, name_of
@@ -186,7 +187,7 @@ class _Batch:
 
     def _fixed(self, file: Loaded, picture: Picture, spec: ImageSpec) -> Sequence[Step]:
         def settle(steps: Sequence[Step]) -> Sequence[Step]:
-            return settled(steps, [(view_of(picture), spec)])
+            return settled(steps, [Held(view_of(picture), spec)])
 
         return drawn(self._steps, spec, [file.key], settle) if file.key else settle(self._steps)
 
@@ -239,6 +240,12 @@ class _Batch:
             if not reading.full_decode and reading.frame == 0 and mode != "index":
                 reduced = self._reduced(file, decoder, notify)
             steps = file.steps if file.shape else None
+            if decoder.tile and not (
+                reading.full_decode or reading.frame or file.key or mode == "index"
+            ):
+                size = decoder.size(orient)
+                if (own := from_level(decoder, self._steps, 1, orient)) is not self._steps:
+                    file.shape, steps = size, own
             if not reduced and reading.frame == 0 and mode != "stored":  # which keeps a profile
                 crop = steps[0] if steps and file.key else None
                 rows = crop.box[3] if isinstance(crop, Crop) else None

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import checks
+from .._arrays.canvas import Held
+from .._arrays.checks import IntPair
 from .._arrays.colours import ColourLike
 from .._arrays.images import Array, Image, PlainImage, Result
 from .._arrays.layouts import Shape
@@ -97,7 +99,7 @@ class Pipeline(StepMethods):
         return any(step.needs_pixels for step in self._steps)
 
     def _fixed(self, src: View, spec: ImageSpec, rng: Rng) -> Sequence[Step]:
-        settle = partial(settled, images=[(src, spec)]) if self._needs_pixels else None
+        settle = partial(settled, images=[Held(src, spec)]) if self._needs_pixels else None
         if self._is_random:
             steps: list[Step] = _drawing().drawn(self._steps, spec, keys_of(rng), settle)
             return steps
@@ -200,6 +202,51 @@ class Pipeline(StepMethods):
         )
         moved: Sample = targets.moved(samples.passages(planned), spec.size, result)
         return moved
+
+    def lazy(
+        self,
+        array: Any,
+        *,
+        layout: LayoutName | None = None,
+        chunks: IntPair | None = None,
+        rng: Rng = None,
+    ) -> Any:
+        """The result as a Dask array, each of whose chunks reads only what it needs.
+
+        It has the bits of a call. A step that needs statistics of the whole image, such as
+        `equalize` or `trim`, reads through it once now.
+
+        Parameters
+        ----------
+        array : Dask or zarr array, or anything else with `shape` and `dtype` that can be sliced
+            One image or a batch.
+        layout, rng
+            As for a call.
+        chunks : int or (height, width), optional
+            Those of the result: by default the array's own, or else 1024.
+        """
+        from .._engine.lazy import Sliced, lazy
+
+        if not all(hasattr(array, name) for name in ("shape", "dtype", "__getitem__")):
+            raise TypeError(checks.wrong("array", "an array that can be sliced", array))
+        spec = _spec_of(tuple(array.shape), layout)._replace(dtype=np.dtype(array.dtype))
+        if isinstance(like := getattr(array, "_meta", array), np.ma.MaskedArray):
+            spec = spec._replace(is_masked=True)
+        if isinstance(like, np.ndarray) and like.size:
+            spec = as_view(like, layout).spec  # which knows a file's no-data value
+        source = Sliced(array, spec)
+        settle = partial(settled, images=[source])
+        steps = (
+            _drawing().drawn(self._steps, spec, keys_of(rng), settle)
+            if self._is_random
+            else settle(self._steps)
+        )
+        return lazy(
+            steps,
+            source,
+            array,
+            None if chunks is None else checks.pair("chunks", chunks, checks.integer),
+        )
 
     def matrix(self, shape: Sequence[int], layout: LayoutName | None = None) -> Matrices:
         """The 3x3 matrix from the result to an input of this shape, as `warp_perspective` takes it.

@@ -78,6 +78,11 @@ def missing_planes(src: View, spec: ImageSpec, by_pixel: bool) -> Array:
     return np.asarray((missing.all if is_colour else missing.any)(axis=(1, 4), keepdims=True))
 
 
+def valid_places(image: View, spec: ImageSpec, by_pixel: bool) -> Array:
+    """(height, width), for one image: where nothing is missing."""
+    return np.asarray(~missing_planes(image, spec, by_pixel).any(axis=(0, 1, 4)))
+
+
 class DrawnOver(Wrapper):
     """The transparent border: wherever the result is missing, `dst` stays as it is."""
 

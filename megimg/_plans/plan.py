@@ -1,11 +1,13 @@
 """The plan: one operator's work on images of one spec, settled before any pixel is read."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
+from .._arrays.canvas import Canvas
 from .._arrays.images import Array
 from .._arrays.matrix import Matrices
 from .._arrays.spec import ImageSpec, Region, Units
@@ -54,6 +56,9 @@ class Plan(ABC):
     """The value that adds nothing to a result, for a plan that selects or blends."""
     is_linear = True
     """Whether `adjoint` is the same whatever values the image holds."""
+    surveys = False
+    """Whether it depends on statistics of the whole input, which it therefore `needs`."""
+    findings: Any = None
     notices: tuple[str, ...] = ()
     """What someone who saves the result as a picture should be told."""
 
@@ -68,7 +73,7 @@ class Plan(ABC):
 
     def needs(self, region: Region) -> Region:
         """The part of the input that this part of the output reads. It is never empty."""
-        return region
+        return self.source.whole if self.surveys else region
 
     @abstractmethod
     def run(self, src: View, dst: View, region: Region | None = None) -> object:
@@ -97,6 +102,16 @@ class Plan(ABC):
         """For a plan that takes weighted means, the same for values that many times as large."""
         return None
 
+    def survey(self, source: Canvas) -> object:
+        """If it `surveys`, what it must know of the whole input, as something that pickles."""
+        raise NotImplementedError
+
+    def given(self, findings: object) -> "Plan":
+        """The same plan with its survey made, which then needs only a region's own pixels."""
+        other = copy(self)
+        other.surveys, other.findings = False, findings
+        return other
+
     def stages(self, size: int) -> list[Stage] | None:
         """Its work as part of a tone program in floats of `size` bytes, if that has its bits."""
         return None
@@ -112,6 +127,7 @@ class Wrapper(Plan):
     def __init__(self, plan: Plan) -> None:
         self.source, self.output, self._plan = plan.source, plan.output, plan
         self.effect, self.paints, self.notices = plan.effect, plan.paints, plan.notices
+        self.surveys = plan.surveys
 
     @property
     def matrix(self) -> Matrices | None:
@@ -123,6 +139,18 @@ class Wrapper(Plan):
 
     def needs(self, region: Region) -> Region:
         return self._plan.needs(region)
+
+    @property
+    def wrapped(self) -> Plan:
+        return self._plan
+
+    def survey(self, source: Canvas) -> object:
+        return self._plan.survey(source)
+
+    def given(self, findings: object) -> Plan:
+        other = copy(self)
+        other.surveys, other._plan = False, self._plan.given(findings)
+        return other
 
 
 def scaling(y_step: float, y_start: float, x_step: float, x_start: float) -> Matrices:

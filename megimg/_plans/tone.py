@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays.canvas import Canvas, Held, as_planes, images_of
 from .._arrays.dtypes import full_scale, range_of, sample_of
 from .._arrays.images import Array
 from .._arrays.layouts import PLANES
@@ -20,14 +21,14 @@ from .._kernels.common.pixels import Sample
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
 from .light import light_for
-from .missing import missing_planes
 from .plan import Effect, Plan, Stage
+from .statistics import Statistics
 from .window import packed
 
 LINEAR, LEVELS, SATURATE, HUE, POWER, STEP, FOLD, FLOOR, ROUND, NORMALIZE, TABLE, JITTER = range(12)
 
-Measure = Callable[[View], list[Stage]]
-"""From one image, which has no missing pixels, to the stages that depend on its values."""
+Measure = Callable[[Statistics], list[Stage]]
+"""The stages that depend on one image's values."""
 
 _INDEXED = Sample.U8, Sample.U16
 
@@ -53,9 +54,11 @@ class TonePlan(Plan):
         self.source, self.output, self._size = source, output, size
         self._stages, self._measure = stages, measure
         self.mixes_channels, self._tables = mixes_channels, None
+        self.surveys = measure is not None
 
-    def needs(self, region: Region) -> Region:
-        return self.source.whole if self._measure else region
+    def survey(self, source: Canvas) -> list[list[Stage]]:
+        assert self._measure
+        return [self._measure(Statistics(one, self.mixes_channels)) for one in images_of(source)]
 
     def stages(self, size: int) -> list[Stage] | None:
         return self._stages if size == self._size and not self._measure else None
@@ -76,14 +79,12 @@ class TonePlan(Plan):
         return both
 
     def run(self, src: View, dst: View, region: Region | None = None) -> str:
-        for source, target in by_image(src, dst, self._measure is not None):
-            stages = self._stages
-            if self._measure:
-                stages = (
-                    self._measure(valid_pixels(source, self.source, self.mixes_channels)) + stages
-                )
-                source = source.part(*region.slices) if region else source
-            route = self._apply(stages, source, target)
+        found = self.survey(Held(src, self.source)) if self.surveys else self.findings
+        src = src.part(*region.slices) if region and self.surveys else src
+        for number, (source, target) in enumerate(by_image(src, dst, found is not None)):
+            route = self._apply(
+                found[number] + self._stages if found else self._stages, source, target
+            )
         return route
 
     def _apply(self, stages: list[Stage], src: View, dst: View) -> str:
@@ -168,29 +169,6 @@ def by_image(src: View, dst: View, each: bool) -> Iterator[tuple[View, View]]:
         yield as_planes(src, image), View(made[image], PLANES, None)
     if dst.folded:
         planes[...] = made
-
-
-def as_planes(view: View, images: slice = np.s_[:]) -> View:
-    other = View(view.planes()[images], PLANES, None)
-    other.mask = view.mask and as_planes(view.mask, images)
-    return other
-
-
-def valid_pixels(image: View, spec: ImageSpec, is_colour: bool) -> View:
-    """One image, or if it has missing pixels and others too, a row of the others."""
-    if not spec.has_missing:
-        return image
-    valid = ~missing_planes(image, spec, is_colour).any(axis=(0, 1, 4))
-    if valid.all() or not valid.any():
-        return image
-    return View(np.ascontiguousarray(image.planes()[:, :, valid][:, :, None]), PLANES, None)
-
-
-def level_counts(image: View) -> Array:
-    """(channels, levels), for one image of uint8 or uint16."""
-    source = packed(image, image.array.dtype.newbyteorder("="))
-    counts: Array = kernels.tone.histograms(source, None, get_num_threads())[0]
-    return counts
 
 
 def size_for(*dtypes: np.dtype[Any]) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .._arrays.spec import Size
+from .._arrays.tiling import Tiling
 from .._files.raw import RawFrame
 from .._ops.declaration import Step
 from .._ops.registry import declared
@@ -21,6 +22,8 @@ class Recipe(NamedTuple):
     """The last that a step gave."""
     raw: RawFrame | None = None
     """The inputs are raw frames."""
+    tiling: Tiling | None = None
+    """Each input is split."""
 
     def then(self, command: Command, values: Mapping[str, Any], background: str | None) -> "Recipe":
         """With one more step, which paints with `background` unless `values` has its own."""
@@ -41,9 +44,8 @@ class Recipe(NamedTuple):
     @property
     def lacks_frame_size(self) -> bool:
         """Whether it could read raw frames, if it were told their size."""
-        return not self.raw and any(
-            option.key == _FRAME_SIZE for option in self.commands[0].options
-        )
+        first = (option for command in self.commands[:1] for option in command.options)
+        return not self.raw and any(option.key == _FRAME_SIZE for option in first)
 
 
 def _raw_frame(code: str, size: Size) -> RawFrame:

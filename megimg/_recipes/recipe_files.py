@@ -37,6 +37,8 @@ _ABOUT_FILES = (
     "overwrite",
     "seed",
     "copies",
+    "compression",
+    "pyramid",
 )
 _OPTION_DASHES = re.compile(r"(?<!\S)--(?=[a-z])")
 # A string or a comment, or else a space that TOML does not know, as web pages and editors insert.

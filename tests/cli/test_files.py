@@ -31,11 +31,12 @@ def test_an_existing_file_is_kept_unless_overwrite(photo, megimg_command):
 
 
 def test_a_file_that_appears_meanwhile_is_kept_too(photo, megimg_command, monkeypatch):
-    def transform(picture, *_):
+    def encode(*arguments):
         Path("out.png").write_bytes(b"precious")
-        return [picture]
+        return real(*arguments)
 
-    monkeypatch.setattr(transforming, "_transformed", transform)
+    real = transforming.encode
+    monkeypatch.setattr(transforming, "encode", encode)
     assert "out.png: File exists" in only_line(megimg_command("resize in.png -o out.png --scale 1"))
     assert Path("out.png").read_bytes() == b"precious"
 

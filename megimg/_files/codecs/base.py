@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..._arrays.spec import Region, Size
 from ..._records import record
 from ..encoding import JpegTables
 from ..errors import Notify, RefusedError
@@ -16,6 +17,8 @@ from ..tags import exif
 Model = Literal["palette", "CMYK", "Lab"] | None
 Plain = tuple[int, int, int, Metadata | None]
 """Height, width and channels, and any tags that may state a colour space or an orientation."""
+Part = tuple[Pixels, Pixels | None]
+"""Pixels, and which of them are missing."""
 
 
 @record()
@@ -50,6 +53,9 @@ class Reader(ABC):
     """A file whose structure has been read, but none of its pixels."""
 
     frames = 1
+    level = 0
+    """Whose pixels it gives: the frame's own, or else one of `level_sizes`, counted from 1."""
+    tile: Size | None = None
     first: Header
     reductions: tuple[int, ...] = ()
     """How many times smaller it can be decoded, for less work; the most first."""
@@ -103,6 +109,21 @@ class Reader(ABC):
     def reduced(self, factor: int) -> Pixels:
         """The first frame, with a pixel for each square of `factor`, or part of one at the end."""
         raise NotImplementedError
+
+    def part(self, index: int, region: Region, indices: bool, notify: Notify) -> Part:
+        """Of `pixels` or of `indices`."""
+        if indices:
+            return self.indices(index)[region.slices].copy(), None
+        mask = self.mask(index)[region.slices] if self.header(index).has_mask else None
+        return self.pixels(index, notify)[region.slices].copy(), mask
+
+    def smallest_part(self, index: int) -> int | None:
+        """The pixels that `part` must decode at once, or None if it decodes them all."""
+        return None
+
+    def level_sizes(self, index: int) -> list[Size]:
+        """Of the smaller copies of a frame that the file has, from the largest."""
+        return []
 
     def for_indices(self, index: int, metadata: Metadata) -> Metadata:
         """A frame's metadata, as it is true of its `indices`."""

@@ -19,17 +19,21 @@ from .counting cimport count_bytes
 
 cdef struct ClaheJob:
     Pixels src, dst
-    Pixels padded  # the source, in whole tiles
-    Py_ssize_t down, across, levels, bands
+    Py_ssize_t top, left  # where those lie in the whole plane
+    Py_ssize_t tile_height, tile_width, down, across, levels, bands
     int64_t limit  # of a count, or 0
     uint16_t* tables
     Py_ssize_t shares, ends, cells, upper, lower  # offsets in scratch
 
 
-cdef inline int equalize_tiles(ClaheJob* job, int threads) except -1:
+cdef inline int make_tables(const ClaheJob* job, int threads) except -1:
+    """From a source of whole tiles."""
+    return run_tasks(_table_task, job, job.down * job.across,
+                     scratch_of(8 * job.levels + 4 * 65536), threads)
+
+
+cdef inline int blend_tables(ClaheJob* job, int threads) except -1:
     cdef Py_ssize_t line = 4 * job.src.width + VEC_BYTES
-    run_tasks(_table_task, job, job.down * job.across, scratch_of(8 * job.levels + 4 * 65536),
-              threads)
     cdef Scratch used = scratch_of(0)
     job.shares, job.upper = reserve(&used, line), reserve(&used, line)
     job.lower, job.cells = reserve(&used, line), reserve(&used, (job.across + 1) * 1024)
@@ -40,30 +44,36 @@ cdef inline int equalize_tiles(ClaheJob* job, int threads) except -1:
 
 cdef inline void _table_task(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:
     cdef const ClaheJob* job = <const ClaheJob*>context
-    cdef Py_ssize_t height = job.padded.height // job.down, width = job.padded.width // job.across
-    cdef Py_ssize_t stride = job.padded.row_stride, levels = job.levels, y, i, step
-    cdef const char* first = (job.padded.data + task // job.across * height * stride
-                              + task % job.across * width * job.padded.sample_bytes)
+    cdef Py_ssize_t height = job.tile_height, width = job.tile_width
+    cdef Py_ssize_t stride = job.src.row_stride, levels = job.levels, y, i
+    cdef const char* first = (job.src.data + task // job.across * height * stride
+                              + task % job.across * width * job.src.sample_bytes)
     cdef int64_t* counts = <int64_t*>scratch
-    cdef int64_t excess = 0, total = 0, each, rest
-    cdef float scale = <float>(levels - 1) / <float>(height * width)
     memset(counts, 0, 8 * levels)
     if levels == 256:
         count_bytes(first, stride, height, width, counts, <uint32_t*>(counts + levels))
     for y in range(0 if levels == 256 else height):
         for i in range(width):
             counts[(<const uint16_t*>(first + y * stride))[i]] += 1
+    table_of(counts, levels, height * width, job.limit, job.tables + task * levels)
 
-    for i in range(levels if job.limit else 0):
-        excess += max(counts[i] - job.limit, 0)
-        counts[i] = min(counts[i], job.limit)
+
+cdef inline void table_of(int64_t* counts, Py_ssize_t levels, int64_t area, int64_t limit,
+                          uint16_t* table) noexcept nogil:
+    """The counts are spoilt."""
+    cdef int64_t excess = 0, total = 0, each, rest
+    cdef float scale = <float>(levels - 1) / <float>area
+    cdef Py_ssize_t i, step
+    for i in range(levels if limit else 0):
+        excess += max(counts[i] - limit, 0)
+        counts[i] = min(counts[i], limit)
     each, rest = excess // levels, excess % levels
     step = levels // rest if rest else 0
     for i in range(rest):
         counts[i * step] += 1
     for i in range(levels):
         total += counts[i] + each
-        job.tables[task * levels + i] = <uint16_t>min(rintf(<float>total * scale), levels - 1)
+        table[i] = <uint16_t>min(rintf(<float>total * scale), levels - 1)
 
 
 cdef inline Py_ssize_t _cell(Py_ssize_t pixel, Py_ssize_t tile, float* share) noexcept nogil:
@@ -90,11 +100,11 @@ cdef inline void _blend_task(const void* context, Py_ssize_t task, char* scratch
     memset(ends, 0, (across + 1) * sizeof(Py_ssize_t))
     memset(shares + width, 0, VEC_BYTES)
     for x in range(width):
-        ends[min(_cell(x, job.padded.width // across, shares + x), across)] = x + 1
+        ends[min(_cell(job.left + x, job.tile_width, shares + x), across)] = x + 1
 
     for y in range(task * job.src.height // job.bands, (task + 1) * job.src.height // job.bands):
         row, start = job.src.data + y * job.src.row_stride, 0
-        band = min(_cell(y, job.padded.height // job.down, &share), job.down)
+        band = min(_cell(job.top + y, job.tile_height, &share), job.down)
         for cell in range(across + 1):
             entries = <uint32_t*>(scratch + job.cells) + 256 * cell
             for k in range(0 if levels == 256 and band == prepared else 4):

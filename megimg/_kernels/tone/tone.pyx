@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t, uint16_t
 
 from ..common.pixels cimport Pixels, data_of, describe
 from ..common.tasks cimport threads_worth_waking
-from .clahe cimport ClaheJob, equalize_tiles
+from .clahe cimport ClaheJob, blend_tables, make_tables, table_of
 from .counting cimport (ContentJob, CountJob, SumJob, count_values, find_content, sum_capped,
                         sums_bytes)
 from .lookup cimport LookupJob, look_up
@@ -108,30 +108,20 @@ def histograms(src, edges, int threads):
     return (counts.sum(axis=2) if job.bands > 1 else counts).reshape(job.src.batch, -1, job.bins)
 
 
-def capped_means(src, double cap, int threads):
-    """For each channel of one image, the mean of min(value, cap). NaN is left out."""
+def capped_sums(src, double cap, int threads):
+    """For one image, the pairs that `sum_capped` gives, as (groups, bands, lanes, 2).
+
+    Bytes are summed exactly. Otherwise each row is a band, which has the same sums in any part.
+    """
     cdef SumJob job
-    cdef Py_ssize_t channel, band, lanes
-    cdef double total, others
-    cdef const double* sums
     describe(src, &job.src)
     cdef bint is_exact = sums_bytes(&job.src)
-    cdef double count = <double>job.src.height * job.src.width
     threads = _threads_for(&job.src, threads, 0.03 if is_exact else 1)
-    job.bands = min(threads if is_exact else 16, job.src.height)
-    job.cap, lanes = min(cap, 255) if is_exact else cap, job.src.lanes
-    cdef bytearray memory = bytearray(16 * job.src.batch * channels_of(&job.src) * job.bands)
-    job.sums = <double*><char*>memory
+    job.bands, job.cap = min(threads, job.src.height) if is_exact else job.src.height, cap
+    sums = np.zeros((job.src.groups, job.bands, job.src.lanes, 2))
+    job.sums = <double*>data_of(sums)
     sum_capped(&job, threads)
-    means = []
-    for channel in range(channels_of(&job.src)):
-        total = others = 0
-        for band in range(job.bands):
-            sums = job.sums + 2 * ((channel // lanes * job.bands + band) * lanes + channel % lanes)
-            total, others = total + sums[0], others + sums[1]
-        means.append((total + others * (job.cap - <int>job.cap)) / count if is_exact else
-                     total / max(count - others, 1))
-    return means
+    return sums
 
 
 def content_spans(src, bounds, int size, int threads):
@@ -148,15 +138,33 @@ def content_spans(src, bounds, int size, int threads):
     return spans
 
 
-def clahe(src, padded, dst, tables, int64_t limit, int threads):
-    """Each View is one packed plane. `tables` is room for uint16 as (down, across, levels)."""
+cdef ClaheJob _clahe_job(src, tables, tile) except *:
     cdef ClaheJob job
     describe(src, &job.src)
-    describe(padded, &job.padded)
-    describe(dst, &job.dst)
     job.down, job.across, job.levels = tables.shape
-    job.tables, job.limit = <uint16_t*>data_of(tables), limit
-    equalize_tiles(&job, _threads_for(&job.src, threads, 0.5))
+    job.tile_height, job.tile_width = tile
+    job.tables = <uint16_t*>data_of(tables)
+    return job
+
+
+def clahe_tables(src, tables, tile, int64_t limit, int threads):
+    """Fill uint16 `tables` of (down, across, levels), for a packed plane of tiles of this size."""
+    cdef ClaheJob job = _clahe_job(src, tables, tile)
+    job.limit = limit
+    make_tables(&job, _threads_for(&job.src, threads, 0.5))
+
+
+def clahe_table(counts, table, int64_t area, int64_t limit):
+    """Fill one of them from a tile's int64 `counts`, which are spoilt."""
+    table_of(<int64_t*>data_of(counts), len(counts), area, limit, <uint16_t*>data_of(table))
+
+
+def clahe(src, dst, tables, tile, origin, int threads):
+    """The Views are packed, and hold the part of a plane that starts at the (y, x) of `origin`."""
+    cdef ClaheJob job = _clahe_job(src, tables, tile)
+    describe(dst, &job.dst)
+    job.top, job.left = origin
+    blend_tables(&job, _threads_for(&job.src, threads, 0.5))
 
 
 def mix(int mixture, a, b, weights, dst, double weight, Py_ssize_t colours, full_scales, int size,

@@ -8,6 +8,7 @@ import math
 import struct
 from copy import copy
 from itertools import pairwise
+from operator import add
 from typing import Any, NamedTuple
 
 import tifffile
@@ -59,6 +60,32 @@ def pages_of(file: tifffile.TiffFile) -> list[Page]:
         for directory in filter(None, page):
             _check_whole(directory, length)
     return pages
+
+
+def levels_of(page: Page) -> list[Page]:
+    """The smaller copies of a pyramid, from the largest. They lie under their page, or after it."""
+    first = page.directory
+    file, (height, width), found = first.parent, _size(first), list(first.pages or ())
+    for index in range(first.index + 1, len(file.pages)) if isinstance(first.index, int) else ():
+        if _size(following := file.pages[index]) == (height, width) and not following.is_mask:
+            break
+        found.append(following)
+    masks = {_size(directory): directory for directory in found if directory.is_mask}
+    kind = first.dtype, first.samplesperpixel, first.bitspersample
+    levels = {
+        size: Page(level, masks.get(size) if page.mask else None)
+        for level in found
+        if level.is_tiled
+        and not level.is_mask
+        and (level.dtype, level.samplesperpixel, level.bitspersample) == kind
+        and (size := _size(level))[0] * size[1] * 1.5 < height * width
+        and abs(size[0] * width - size[1] * height) <= 2 * max(height, width)
+        and (size in masks or not page.mask)
+    }
+    for level in levels.values():
+        for directory in filter(None, level):
+            _check_whole(directory, file.filehandle.size)
+    return [levels[size] for size in sorted(levels, reverse=True)]
 
 
 def _is_raw(directory: Directory) -> bool:
@@ -130,7 +157,7 @@ def _check_whole(directory: Directory, length: int) -> None:
     offsets, counts = directory.dataoffsets, directory.databytecounts
     if not offsets or len(offsets) != len(counts):
         raise ValueError("a page does not say where its pixels are")
-    if max(map(sum, zip(offsets, counts, strict=True))) <= length:
+    if max(map(add, offsets, counts)) <= length:
         return
     # A last strip may be given the size of the others, although it has fewer rows.
     if directory.compression == COMPRESSION.NONE and not directory.is_tiled:

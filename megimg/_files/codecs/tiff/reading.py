@@ -10,14 +10,17 @@ import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from ...._arrays.missing import held
+from ...._arrays.spec import Region, Size
 from ... import depth
 from ...errors import Notify, RefusedError, captured_log
 from ...metadata import Metadata
 from ...picture import Pixels
+from ...ranges import InMemory, Ranges
 from .. import base
 from . import colours, pages, stacks, tags
 from .pages import Directory
-from .samples import samples_of
+from .regions import Segments, smallest_part
+from .samples import has_regions, samples_of
 
 _COLOUR_SAMPLES = {
     PHOTOMETRIC.MINISWHITE: 1,
@@ -44,11 +47,13 @@ _COMPRESSION_NAMES = {
 
 
 class Reader(base.Reader):
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | Ranges) -> None:
         self._data = data
+        self._segments = Segments(InMemory(data) if isinstance(data, bytes) else data)
+        stream = BytesIO(data) if isinstance(data, bytes) else data.as_file()
         with captured_log("tifffile"):
             # Without the microscopy dialects, whose pages borrow tags or lie in other files.
-            file = tifffile.TiffFile(BytesIO(data), is_ome=False, is_scanimage=False, is_lsm=False)
+            file = tifffile.TiffFile(stream, is_ome=False, is_scanimage=False, is_lsm=False)
             self._pages = pages.pages_of(file)
             self._stack = stacks.stack_of(data, self._pages)
         self._header = cache(self._read_header)
@@ -59,8 +64,31 @@ class Reader(base.Reader):
         self.may_be_stack = is_planar and not self.first.metadata.multiband
         name = getattr(first.compression, "name", str(first.compression)).lower()
         self.compression = _COMPRESSION_NAMES.get(name, name)
+        self.tile = (first.tilelength, first.tilewidth) if first.is_tiled else None
+        self._levels = cache(self._find_levels)
         if all(_is_indexed(page.directory) for page in self._pages):
             self.colormap = _colormap_of(first)
+
+    def _find_levels(self, index: int) -> list[pages.Page]:
+        with captured_log("tifffile"):
+            levels = pages.levels_of(self._pages[index])
+        for level in levels:
+            level.directory.nodata = (
+                held(self._header(index).metadata.nodata, level.directory.dtype) or 0
+            )
+        return levels
+
+    def level_sizes(self, index: int) -> list[Size]:
+        return [(page.imagelength, page.imagewidth) for page, _ in self._levels(index)]
+
+    def _page(self, index: int) -> pages.Page:
+        return self._levels(index)[self.level - 1] if self.level else self._pages[index]
+
+    def smallest_part(self, index: int) -> int | None:
+        page, mask = self._page(index)
+        if not has_regions(page, _kind_of(page)):
+            return None
+        return max(map(smallest_part, filter(None, (page, mask))))
 
     def header(self, index: int) -> base.Header:
         header = self._header(index)
@@ -74,6 +102,12 @@ class Reader(base.Reader):
         sample = "uint16" if header.bits > 8 else "uint8"
         metadata = self.for_indices(index, header.metadata)
         return replace(header, channels=1, metadata=metadata, sample=sample)
+
+    def part(self, index: int, region: Region, indices: bool, notify: Notify) -> base.Part:
+        if indices:
+            return self.indices(index, region), None
+        mask = self.mask(index, region) if self.header(index).has_mask else None
+        return self.pixels(index, notify, region), mask
 
     def for_indices(self, index: int, metadata: Metadata) -> Metadata:
         page, nodata = self._pages[index].directory, self._header(index).metadata.nodata
@@ -121,39 +155,43 @@ class Reader(base.Reader):
             has_mask=mask is not None and "A" not in channels,
         )
 
-    def indices(self, index: int) -> Pixels:
-        page = self._pages[index].directory
+    def indices(self, index: int, region: Region | None = None) -> Pixels:
+        page = self._page(index).directory
         kind = _kind_of(page)
         if kind != PHOTOMETRIC.PALETTE and not (kind in _GREYS and page.samplesperpixel == 1):
             return super().indices(index)
-        return samples_of(page, kind)[..., :1]
+        return samples_of(page, kind, self._segments, region)[..., :1]
 
-    def pixels(self, index: int, notify: Notify) -> Pixels:
-        (page, mask), header = self._pages[index], self.header(index)
+    def pixels(self, index: int, notify: Notify, region: Region | None = None) -> Pixels:
+        (page, mask), header = self._page(index), self.header(index)
         if header.metadata._colormap:
-            return self.indices(index)
+            return self.indices(index, region)
         if page.compression == COMPRESSION.OJPEG:  # whose tables libtiff knows how to gather
-            pixels = np.atleast_3d(imagecodecs.tiff_decode(self._data, index=page.index))
-            pixels = pixels[..., : page.samplesperpixel]
+            pixels = np.atleast_3d(imagecodecs.tiff_decode(self._data[:], index=page.index))
+            pixels = (pixels[region.slices] if region else pixels)[..., : page.samplesperpixel]
         else:
-            pixels = self._in_colours(page, header, notify)
+            pixels = self._in_colours(page, header, notify, region)
         if mask is not None and "A" in (extras := _extras_of(page, _kind_of(page))):
-            shown = samples_of(mask, PHOTOMETRIC.MASK)[..., 0] > 0
+            shown = samples_of(mask, PHOTOMETRIC.MASK, self._segments, region)[..., 0] > 0
             pixels[..., extras.index("A") - len(extras)] *= shown
         return pixels
 
-    def mask(self, index: int) -> Pixels:
-        (page, mask), nodata = self._pages[index], self._header(index).metadata.nodata
-        missing = np.zeros((page.imagelength, page.imagewidth, 1), bool)
+    def mask(self, index: int, region: Region | None = None) -> Pixels:
+        (page, mask), nodata = self._page(index), self._header(index).metadata.nodata
+        missing = np.zeros(
+            (*(region.size if region else (page.imagelength, page.imagewidth)), 1), bool
+        )
         if mask is not None:
-            missing |= samples_of(mask, PHOTOMETRIC.MASK)[..., :1] == 0
+            missing |= samples_of(mask, PHOTOMETRIC.MASK, self._segments, region)[..., :1] == 0
         if nodata is not None and _kind_of(page) == PHOTOMETRIC.PALETTE:
-            missing |= self.indices(index) == nodata
+            missing |= self.indices(index, region) == nodata
         return missing
 
-    def _in_colours(self, page: Directory, header: base.Header, notify: Notify) -> Pixels:
+    def _in_colours(
+        self, page: Directory, header: base.Header, notify: Notify, region: Region | None
+    ) -> Pixels:
         kind = _kind_of(page)
-        pixels = stored = samples_of(page, kind)
+        pixels = stored = samples_of(page, kind, self._segments, region)
         is_short = isinstance(page.bitspersample, int) and header.bits < 16
         if stored.dtype.kind == "u" and is_short and not header.metadata.full_scale:
             pixels = depth.filled(stored, 2**header.bits - 1)

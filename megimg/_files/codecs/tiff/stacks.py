@@ -23,7 +23,7 @@ class Description(NamedTuple):
     tags: Sequence[ExtraTag]
 
 
-def stack_of(data: bytes, pages: Sequence[Page]) -> Stack | None:
+def stack_of(data: ifd.Data, pages: Sequence[Page]) -> Stack | None:
     first = pages[0].directory
     if not (first.is_ome or first.is_imagej or first.is_shaped):
         return None
