@@ -22,7 +22,7 @@ MSVC = sys.platform == "win32"
 JOBS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
 # Compiled once, with baseline flags. Every other .pyx is vector code.
-BASELINE = {"cpu", "calls", "disk", "jpeg_markers", "pixels", "taps", "tasks", "view"}
+BASELINE = {"cpu", "calls", "disk", "jpeg_markers", "palette", "pixels", "taps", "tasks", "view"}
 
 AVX512_PARTS = "f", "bw", "dq", "vl", "vbmi", "vnni"  # Ice Lake, Zen 4 and later
 ISA_FLAGS = {

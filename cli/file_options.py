@@ -1,166 +1,181 @@
 """The inputs, output and options that every transforming command shares."""
 
-from typing import Literal
+from typing import Any
 
 import click
 
 from megimg._arrays.limits import MAX_COPIES, MAX_THREADS
-from megimg._options import COMPRESSIONS, LAYOUT_NAMES, LayoutName
-from megimg._records import record
+from megimg._options import COMPRESSIONS, LAYOUT_NAMES
 
-from .params import check_background, parse_range
-
-
-@record()
-class Files:
-    """What the user said about files, as typed."""
-
-    inputs: tuple[str, ...]
-    output: str
-    format: str | None
-    layout: LayoutName | None
-    quality: int | None
-    background: str | None
-    value_range: tuple[float, float] | Literal["auto"] | None
-    strip: bool
-    keep_location: bool
-    max_pixels: int | None
-    full_decode: bool
-    multiband: bool
-    compression: str | None
-    tile: int | None
-    pyramid: bool
-    seed: int | None
-    copies: int
-    overwrite: bool
-    skip_existing: bool
-    recursive: bool
-    jobs: int | None
-    scheduler: str | None
-    report: str | None
-    dry_run: bool
-    quiet: bool
-
+from .help import GroupedOption
+from .params import check_background, check_bytes, parse_range
 
 # A file that cannot be read is that file's failure, not bad usage: this type is for completion.
 PATH = click.Path(readable=False, allow_dash=True)
-_FORMATS = ("jpeg", "png", "webp", "tiff", "gif", "bmp", "pnm", "avif", "heic", "npy")
+_FORMATS = ("jpeg", "png", "webp", "tiff", "gif", "bmp", "pnm", "avif", "heic", "jxl", "pdf", "npy")
 
 INPUTS = click.argument("inputs", nargs=-1, type=PATH, required=True, metavar="INPUT...")
-RECURSIVE = click.option(
-    "-r", "--recursive", is_flag=True, help="Look in the folders under an input folder too."
-)
+_RECURSIVE_HELP = "Look in the folders under an input folder too."
+RECURSIVE = click.option("-r", "--recursive", is_flag=True, help=_RECURSIVE_HELP)
 
-FILE_PARAMETERS = (
-    INPUTS,
-    click.option(
-        "-o",
-        "--output",
-        required=True,
-        type=PATH,
-        metavar="PATH",
-        help="A file, a folder, or a template such as 'out/{stem}_{width}.webp'. End a new "
-        "folder's name with /. - is standard output.",
-    ),
-    click.option(
-        "--format",
-        metavar="NAME",
-        shell_complete=click.Choice(_FORMATS).shell_complete,
-        help=f"One of {', '.join(_FORMATS)}.  [default: what the output's name says]",
-    ),
-    click.option(
-        "--layout",
-        type=click.Choice(LAYOUT_NAMES, case_sensitive=False),
-        metavar="NAME",
-        help=f"The axes of .npy files: {', '.join(LAYOUT_NAMES)}.  "
-        "[default: HW, or HWC with up to 4 channels]",
-    ),
-    click.option(
-        "--quality",
-        type=click.IntRange(1, 100),
-        metavar="N",
-        help="1 to 100; at 100 WebP is lossless.  "
-        "[default: 85 for JPEG and WebP, 75 for AVIF and HEIC]",
-    ),
-    click.option(
-        "--background",
-        type=check_background,
-        metavar="COLOUR",
-        help="For padding and borders, and behind transparency in a format without it: a name, "
-        "'#rrggbb' or transparent.  [default: white]",
-    ),
-    click.option(
-        "--range",
-        "value_range",
-        type=parse_range,
-        metavar="LOW,HIGH",
-        help="What becomes black and white if the output cannot hold the values; or auto, for "
-        "the least and the greatest.",
-    ),
-    click.option(
-        "--compression",
-        type=click.Choice(COMPRESSIONS, case_sensitive=False),
-        metavar="NAME",
-        help=f"For TIFF: {', '.join(COMPRESSIONS)}.  [default: a lossless input's, or deflate]",
-    ),
-    click.option(
-        "--tile",
-        type=int,
-        metavar="N",
-        help="For TIFF: the side of its tiles, or 0 for strips.  [default: as in the input]",
-    ),
-    click.option("--pyramid", is_flag=True, help="For TIFF: add smaller copies, for viewers."),
-    click.option("--strip", is_flag=True, help="Remove EXIF, XMP, IPTC, text and DPI."),
-    click.option(
-        "--keep-location",
-        is_flag=True,
-        help="Keep GPS positions, which are otherwise left out of copies.",
-    ),
-    click.option(
-        "--max-pixels",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Refuse to hold more pixels at once.  [default: 2^30]",
-    ),
-    click.option(
-        "--full-decode",
-        is_flag=True,
-        help="Decode every pixel of a JPEG or a pyramid, even before a large shrink. Slower.",
-    ),
-    click.option(
-        "--multiband",
-        is_flag=True,
-        help="The channels are separate measurements: take none for alpha, whatever the file says.",
-    ),
-    click.option(
-        "--seed",
-        type=click.IntRange(0, 2**128),
-        metavar="N",
-        help="Have random steps give the same results each time.",
-    ),
-    click.option(
-        "--copies",
-        type=click.IntRange(1, MAX_COPIES),
-        default=1,
-        metavar="N",
-        help="Draw random steps so many times for each input. The output needs {copy}.",
-    ),
-    click.option("--overwrite", is_flag=True, help="Replace existing files."),
-    click.option(
-        "--skip-existing", is_flag=True, help="Leave existing files be: finishes a stopped batch."
-    ),
-    RECURSIVE,
-    click.option(
-        "-j",
-        "--jobs",
-        type=click.IntRange(1, MAX_THREADS),
-        metavar="N",
-        help="Files to work on at once.  [default: one for each core]",
-    ),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
-    click.option(
-        "--report", type=PATH, metavar="FILE", help="Write a line of JSON for each input."
-    ),
-    click.option("-n", "--dry-run", is_flag=True, help="Say what would be written, and stop."),
-    click.option("-q", "--quiet", is_flag=True, help="Print only failures."),
-)
+
+def _option(*names: str, **settings: Any) -> GroupedOption:
+    return GroupedOption(names, **settings)
+
+
+def _flag(*names: str, help: str) -> GroupedOption:
+    return GroupedOption(names, is_flag=True, help=help)
+
+
+def _count(name: str, low: int, high: int | None, help: str, **more: Any) -> GroupedOption:
+    return _option(*name.split(), type=click.IntRange(low, high), metavar="N", help=help, **more)
+
+
+_GROUPS = {
+    "Inputs": [
+        _flag("-r", "--recursive", help=_RECURSIVE_HELP),
+        _option(
+            "--exclude",
+            multiple=True,
+            metavar="GLOB",
+            help="Pass over the files and folders that match. It may be repeated.",
+        ),
+        _option(
+            "--files-from",
+            type=PATH,
+            metavar="FILE",
+            help="Take inputs from a list with a name on each line. - is standard input.",
+        ),
+        _flag("-0", "--null", help="That list's names end in NUL, as from find -print0."),
+        _option(
+            "--pages", metavar="LIST", help="The pages or frames to take, from 1: 2-3 or 1,4,7-."
+        ),
+        _option(
+            "--layout",
+            type=click.Choice(LAYOUT_NAMES, case_sensitive=False),
+            metavar="NAME",
+            help=f"The axes of .npy files: {', '.join(LAYOUT_NAMES)}.  "
+            "[default: HW, or HWC with up to 4 channels]",
+        ),
+        _flag(
+            "--multiband",
+            help="The channels are separate measurements: take none for alpha, whatever the file "
+            "says.",
+        ),
+        _flag(
+            "--full-decode",
+            help="Decode every pixel of a JPEG or a pyramid, even before a large shrink. Slower.",
+        ),
+        _count("--max-pixels", 1, None, "Refuse to hold more pixels at once.  [default: 2^30]"),
+    ],
+    "Results": [
+        _option(
+            "-o",
+            "--output",
+            required=True,
+            type=PATH,
+            metavar="PATH",
+            help="A file, a folder, or a template such as 'out/{stem}_{width}.webp' or "
+            "'{stem}-{page}.png'. End a new folder's name with /. - is standard output.",
+        ),
+        _option(
+            "--format",
+            metavar="NAMES",
+            shell_complete=click.Choice(_FORMATS).shell_complete,
+            help=f"One or more of {', '.join(_FORMATS)}.  [default: what the output's name says]",
+        ),
+        _option(
+            "--widths",
+            metavar="N,N",
+            help="First resize to each, such as 400,800,1600. A narrower picture keeps its size.",
+        ),
+        _flag("--enlarge", help="Let --widths enlarge pictures."),
+        _flag("--join", help="Make one PDF, TIFF or animation of all the inputs."),
+        _option(
+            "--delay",
+            type=int,
+            metavar="MS",
+            help="For each frame that is joined.  [default: its own, or 100]",
+        ),
+        _count(
+            "--copies",
+            *(1, MAX_COPIES),
+            "Draw random steps so many times for each input. The output needs {copy}.",
+            default=1,
+        ),
+        _count("--seed", 0, 2**128, "Have random steps give the same results each time."),
+    ],
+    "Encoding": [
+        _count("--quality", 1, 100, "At 100 WebP and JXL are lossless.  [default: like JPEG's 85]"),
+        _option(
+            "--max-bytes",
+            type=check_bytes,
+            metavar="SIZE",
+            help="Such as 150k. The quality is lowered to the highest that fits.",
+        ),
+        _flag("--lossless", help="Keep every value, or else fail."),
+        _flag("--progressive", help="For JPEG: appear whole, and sharpen while loading."),
+        _count("--colors", 2, 256, "For PNG, GIF, WebP, TIFF and PDF: dither to so many."),
+        _count("--effort", 1, 9, "For PNG, WebP, AVIF, HEIC and JXL: more is slower and smaller."),
+        _option(
+            "--compression",
+            type=click.Choice(COMPRESSIONS, case_sensitive=False),
+            metavar="NAME",
+            help=f"For TIFF: {', '.join(COMPRESSIONS)}.  [default: a lossless input's, or deflate]",
+        ),
+        _option(
+            "--tile",
+            type=int,
+            metavar="N",
+            help="For TIFF: the side of its tiles, or 0 for strips.  [default: as in the input]",
+        ),
+        _flag("--pyramid", help="For TIFF: add smaller copies, for viewers."),
+    ],
+    "Colour and metadata": [
+        _flag("--srgb", help="Convert through the colour profile, and leave that out."),
+        _option(
+            "--flatten", type=check_background, metavar="COLOUR", help="Lay transparency over it."
+        ),
+        _option(
+            "--background",
+            type=check_background,
+            metavar="COLOUR",
+            help="For padding and borders, and behind transparency in a format without it: a name, "
+            "'#rrggbb' or transparent.  [default: that of --flatten, or white]",
+        ),
+        _option(
+            "--range",
+            "value_range",
+            type=parse_range,
+            metavar="LOW,HIGH",
+            help="What becomes black and white if the output cannot hold the values; or auto, for "
+            "the least and the greatest.",
+        ),
+        _flag("--strip", help="Remove EXIF, XMP, IPTC, text and DPI."),
+        _flag(
+            "--keep-location", help="Keep GPS positions, which are otherwise left out of copies."
+        ),
+    ],
+    "Running": [
+        _flag("--overwrite", help="Replace existing files."),
+        _flag("--skip-existing", help="Leave existing files be: finishes a stopped batch."),
+        _flag("--update", help="Make only what is missing, or whose input or steps have changed."),
+        _flag("-n", "--dry-run", help="Say what would be written, and stop."),
+        _option(
+            "--report", type=PATH, metavar="FILE", help="Write a line of JSON for each result."
+        ),
+        _flag("-q", "--quiet", help="Print only failures."),
+        _count(
+            "-j --jobs", 1, MAX_THREADS, "Files to work on at once.  [default: one for each core]"
+        ),
+        _option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    ],
+}
+for _heading, _options in _GROUPS.items():
+    for _one in _options:
+        _one.heading = _heading
+
+SHARED_PARAMETERS: list[click.Parameter] = [
+    click.Argument(["inputs"], nargs=-1, type=PATH, metavar="INPUT..."),
+    *(option for options in _GROUPS.values() for option in options),
+]

@@ -31,14 +31,14 @@ def info(inputs: tuple[str, ...], as_json: bool, recursive: bool) -> None:
     """
     from megimg._batch.inputs import Listing
     from megimg._files.errors import name_of, printable
-    from megimg._files.formats import promised_format
+    from megimg._files.formats import is_readable
     from megimg._files.streams import open_input, text_of
 
     from .failures import EXIT_SOME_FAILED, usage_errors, without_library_warnings
 
     startup.end()
     with usage_errors():
-        listing = Listing(inputs, recursive=recursive, is_wanted=promised_format)
+        listing = Listing(inputs, recursive=recursive, is_wanted=is_readable)
     failed = bool(listing.failures)
     for failure in listing.failures:
         say(f"megimg: {failure.error}")

@@ -1,6 +1,7 @@
 """The entry point: the list of commands, and what all of them do when interrupted."""
 
 import errno
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
@@ -13,6 +14,7 @@ from megimg._recipes.catalogue import COMMAND_NAMES, command_named
 
 from . import startup
 from .console import say, silence
+from .help import format_commands, habit
 
 EXIT_BAD_USAGE = 2
 _SIGINT = 2
@@ -54,6 +56,18 @@ class _Commands(click.Group):
         finally:
             startup.end()
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        format_commands(self, ctx, formatter)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _OnDemand._NAMES and not ctx.resilient_parsing:
+            first = "a command comes before the files" if os.path.exists(args[0]) else None
+            if cure := habit(args[0]) or first:
+                ctx.fail(f"No such command {args[0]!r}; {cure}")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         token = IN_SHELL.set(True)
         ctx.call_on_close(lambda: IN_SHELL.reset(token))
@@ -86,8 +100,10 @@ def main() -> None:
     """Fast, exact image processing.
 
     \b
-    Example:
+    Examples:
       megimg resize photo.jpg -o small.jpg --width 640
+      megimg run photos/ -o site/ --widths 400,800 --format jpg,webp --update
+      megimg run scans/ -o scans.pdf --step deskew --step threshold --join
 
     Exit status: 0 all done, 1 some file failed, 2 bad usage, 130 Ctrl-C, 143 SIGTERM.
     """

@@ -1,16 +1,17 @@
 """The library's options and kinds of value, in click's terms."""
 
 import math
-import os
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from megimg._options import as_bytes
 from megimg._recipes.definition import Kind, Option
 from megimg._recipes.typed_numbers import parse_numbers
 from megimg._recipes.values import COLOUR
 from megimg._recipes.values import Shape as Shape
+
+from .help import check_habits, format_options
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -37,17 +38,16 @@ class Strict(click.Command):
     """A command that ignores nothing. Click would keep only the last of a repeated option."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        typed = list(args)
         if not ctx.resilient_parsing:
+            check_habits(self, ctx, args)
             order = self.make_parser(ctx).parse_args(list(args))[2]
             for option in {p for p in order if order.count(p) > 1 and isinstance(p, click.Option)}:
                 if not (option.multiple or option.is_flag):
                     raise click.UsageError(f"{option.opts[-1]} is given twice: keep one", ctx)
-        rest = super().parse_args(ctx, args)
-        for flag, word in pairwise(typed):
-            if flag == "-q" and word.isdecimal() and not os.path.exists(word):
-                raise click.UsageError(f"-q is --quiet; did you mean --quality {word}?", ctx)
-        return rest
+        return super().parse_args(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        format_options(self, ctx, formatter)
 
 
 def as_click_option(option: Option) -> click.Option:
@@ -65,6 +65,7 @@ def as_click_option(option: Option) -> click.Option:
 
 
 check_background = _Typed(COLOUR)
+check_bytes = _Typed(Kind("SIZE", as_bytes, ""))
 
 
 def parse_range(text: str) -> tuple[float, float] | Literal["auto"]:

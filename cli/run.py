@@ -13,9 +13,9 @@ from megimg._recipes.catalogue import command_named
 from megimg._recipes.definition import Command
 from megimg._recipes.values import BACKGROUND
 
-from .file_options import PATH
+from .file_options import PATH, SHARED_PARAMETERS
 from .params import Strict, as_click_option
-from .transforming import SHARED_PARAMETERS, transforming_command
+from .transforming import has_widths, transforming_command
 
 if TYPE_CHECKING:
     from megimg._recipes.recipe import Recipe
@@ -31,8 +31,9 @@ def _build(recipes: Sequence[str], steps: Sequence[str], background: str | None)
     Examples:
       megimg run photos/ -o out/ --step 'resize --width 640' --step 'blur --sigma 2'
       megimg run photos/ -o thumbs/ --recipe thumbnails.toml --format webp
+      megimg run photos/ -o site/ --widths 400,800 --format jpg,avif --step sharpen --update
     """
-    if bool(recipes) == bool(steps):
+    if (recipes and steps) or not (recipes or steps or has_widths()):
         raise ValueError("give --recipe FILE or --step STEP" + (", not both" if steps else ""))
     if len(recipes) > 1:
         raise ValueError("give one --recipe")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,7 +10,7 @@ import click
 from megimg._recipes.definition import Command
 
 from . import startup
-from .file_options import FILE_PARAMETERS, Files
+from .file_options import SHARED_PARAMETERS
 from .params import Strict, as_click_option
 
 if TYPE_CHECKING:
@@ -20,35 +19,37 @@ if TYPE_CHECKING:
 _RAW_SUFFIXES = (".nv12", ".nv21", ".yu12", ".i420", ".yv12", ".yuv")
 
 
-def _shared_parameters() -> list[click.Parameter]:
-    holder = click.Command(None)
-    for add_to in FILE_PARAMETERS:
-        add_to(holder)
-    return holder.params
-
-
-SHARED_PARAMETERS = _shared_parameters()
-
-
 def transforming_command(
     name: str, options: Sequence[click.Option], build: Callable[..., Recipe], help: str | None
 ) -> click.Command:
     """A command that runs steps over files. `build` takes `options` and `background`."""
+    own = {option.name for option in options}
+    shared = [parameter for parameter in SHARED_PARAMETERS if parameter.name not in own]
 
     def run(**arguments: Any) -> None:
         from .failures import usage_errors
         from .runner import run_and_report
 
-        files = Files(**{field.name: arguments.pop(field.name) for field in fields(Files)})
+        given = {str(p.name): arguments[str(p.name)] for p in SHARED_PARAMETERS}
+        if not given["inputs"] and given["files_from"] is None:
+            raise click.MissingParameter(param=SHARED_PARAMETERS[0])
+        if given["enlarge"] and not given["widths"] and "enlarge" not in own:
+            raise click.UsageError("--enlarge is for --widths here; a resize step has its own")
+        background = given["background"] or given["flatten"]
         with usage_errors():
-            recipe = build(background=files.background, **arguments)
-        if recipe.lacks_frame_size and any(n.lower().endswith(_RAW_SUFFIXES) for n in files.inputs):
+            recipe = build(background=background, **{str(key): arguments[str(key)] for key in own})
+        if recipe.lacks_frame_size and any(
+            n.lower().endswith(_RAW_SUFFIXES) for n in given["inputs"]
+        ):
             raise click.UsageError("a raw frame does not say its size: give --frame-size WxH")
-        files = replace(files, background=files.background or recipe.background)
         startup.end()
-        run_and_report(recipe, files)
+        run_and_report(recipe, given | {"background": background or recipe.background})
 
-    return Strict(name, params=[*options, *SHARED_PARAMETERS], callback=run, help=help)
+    return Strict(name, params=[*options, *shared], callback=run, help=help)
+
+
+def has_widths() -> bool:
+    return click.get_current_context().params["widths"] is not None
 
 
 def as_click_command(command: Command) -> click.Command:
@@ -57,7 +58,11 @@ def as_click_command(command: Command) -> click.Command:
     def build(background: str | None, **values: Any) -> Recipe:
         from megimg._recipes.recipe import Recipe
 
-        return Recipe().then(command, values, background)
+        if not (command.name == "resize" and has_widths()):
+            return Recipe().then(command, values, background)
+        if any(values[key] for key in ("width", "height", "size", "scale", "fit", "cover", "pad")):
+            raise ValueError("--widths is a size: give no other, or use megimg run")
+        return Recipe(sizing=Recipe().then(command, values | {"fit": 1}, background).steps[0])
 
     options = [as_click_option(option) for option in command.options]
     return transforming_command(command.name, options, build, command.help)

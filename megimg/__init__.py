@@ -7,7 +7,7 @@ on first use, so that the command line can show its help without loading NumPy.
 import typing as _typing
 from importlib import import_module as _import_module
 
-__version__ = "0.1.0"
+from ._version import VERSION as __version__  # noqa: F401
 
 _MODULES = ["grad", "matrices", "typing"]
 # The operators come from their registry. After a change here, run `make generate`.
@@ -21,6 +21,7 @@ _HOMES = {
     "_files.reading": ["read"],
     "_files.writing": ["write"],
     "_ops.content": ["content_box", "trim"],
+    "_ops.deskew": ["skew_angle"],
     "_ops.histogram": ["histogram"],
     "_ops.polygons": ["fill_polygons"],
     "_pipeline.mosaic": ["mosaic"],

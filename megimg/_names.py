@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ._files.writing import write as write
     from ._ops.content import content_box as content_box
     from ._ops.content import trim as trim
+    from ._ops.deskew import skew_angle as skew_angle
     from ._ops.expand import repeat as repeat
     from ._ops.expand import tile as tile
     from ._ops.functions import adaptive_pool as adaptive_pool
@@ -122,6 +123,7 @@ __all__ = [
     "runtime_info",
     "set_num_threads",
     "sharpen",
+    "skew_angle",
     "solarize",
     "threshold",
     "tile",
@@ -182,6 +184,7 @@ HOMES = {
     "write": "_files.writing",
     "content_box": "_ops.content",
     "trim": "_ops.content",
+    "skew_angle": "_ops.deskew",
     "histogram": "_ops.histogram",
     "fill_polygons": "_ops.polygons",
     "mosaic": "_pipeline.mosaic",

@@ -1,5 +1,6 @@
 """The names that options take. The command line reads them too, so nothing here needs NumPy."""
 
+import re
 from contextvars import ContextVar
 from typing import Literal, get_args
 
@@ -55,6 +56,23 @@ ANCHORS = (
 
 IN_SHELL: ContextVar[bool] = ContextVar("megimg_in_shell", default=False)
 """Whether messages are for the user of a command, and not of a Python function."""
+
+
+def as_bytes(size: object) -> object:
+    """The number that a text such as "150k" means. Anything else is left as it is.
+
+    >>> as_bytes("150k"), as_bytes("1.5 MB"), as_bytes("2KiB")
+    (150000, 1500000, 2048)
+    """
+    if not isinstance(size, str):
+        return size
+    match = re.fullmatch(
+        r"([0-9]{1,15}(?:\.[0-9]{1,9})?) *(?:([kmg])(i)?)?b?", size.strip().lower()
+    )
+    unit = match and (1024 if match[3] else 1000) ** " kmg".index(match[2] or " ")
+    if not (match and unit and (count := round(float(match[1]) * unit))):
+        raise ValueError(f"{size[:60]!r} is not a number of bytes, such as 150k or 1.5M.")
+    return count
 
 
 def spelled(name: str, value: object = True) -> str:

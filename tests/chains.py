@@ -115,6 +115,7 @@ def _choices(rng, height, width, channels, dtype=np.uint8, layout="HWC"):
         "composite": lambda: {"overlay": picture(size()), "position": size(-9, 30), "opacity": 0.7},
         "blend": lambda: {"b": picture((height, width)), "weight": rng.random()},
         "trim": dict,
+        "deskew": dict,
         "pool": lambda: {
             "window": window,
             "mode": pick(MODES),

@@ -19,6 +19,7 @@ MAX_THREADS = 1024
 
 # Of each input of a batch, under random steps.
 MAX_COPIES = 100_000
+MAX_VARIANTS = 256  # widths
 
 # In all the frames that are read from a file or written to one, unless `max_pixels` says more.
 MAX_PIXELS = 2**30

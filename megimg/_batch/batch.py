@@ -1,177 +1,233 @@
-"""A batch: which file becomes which, and the running of them all."""
+"""A batch: the checking of a request, and the running of all its jobs."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._arrays.spec import Size
-from .._arrays.tiling import Tile, Tiling
 from .._files.atomic import remove_leftovers
 from .._files.errors import ImageFileError, name_of
-from .._files.formats import NPY, PNG, AnyFormat, promised_format
-from .._files.raw import RawFrame
-from .._files.streams import STANDARD_OUTPUT, Place, Stream, held, place_of, stored_at, text_of
+from .._files.formats import is_readable
+from .._files.streams import STANDARD_OUTPUT, Place, Stream, place_of, stored_at, text_of
 from .._options import spelled
-from .._pipeline.pipeline import Pipeline
 from . import outputs
 from .clashes import Clashes, identity
-from .inputs import Input, Listing, Name
+from .inputs import Listing, Name
 from .job import Job
 from .report import check_report, recording
+from .request import Request
 from .results import FileResult, Status
 from .sources import being_split
 from .stages import Work, already_done, failed
+from .wanted import Wanted, is_own_output, numbered
 from .workers import Numbered, Tell, Workers
 
 if TYPE_CHECKING:
+    from .ledger import Ledger
     from .record import Progress
 
 
 class Batch:
     """Making one lists the inputs, and raises `ValueError` for a request that cannot be met."""
 
-    def __init__(
-        self,
-        work: Work,
-        inputs: Sequence[Name],
-        output: str,
-        *,
-        format: AnyFormat | None,
-        recursive: bool,
-        report: Name | None,
-        dry_run: bool,
-        raw: RawFrame | None = None,
-        is_list: bool = False,
-        copies: int = 1,
-        tiling: Tiling | None = None,
-    ) -> None:
-        """With `is_list`, even one input is a batch: an output without a suffix is a folder."""
-        if work.skip_existing and work.options.overwrite:
-            raise ValueError("existing files cannot be both skipped and overwritten; choose one")
-        if work.options.strip and work.options.encoding.keep_location:
-            names = spelled("strip"), spelled("keep_location")
-            raise ValueError("{} removes the position that {} keeps; choose one".format(*names))
-        is_stream = outputs.is_stream(output)
+    def __init__(self, work: Work, request: Request) -> None:
+        _check_choices(work, request)
+        self._work, self._request = work, request
+        inputs, output, report = request.inputs, request.output, request.report
+        count, is_stream = len(inputs) + len(request.listed or ()), outputs.is_stream(output)
         if is_stream and report is not None and _same_output(report, output):
             raise ValueError("the picture and the report cannot both go to standard output")
         self._uses_stream = is_stream or "-" in inputs
-        if self._uses_stream and len(inputs) != 1:
+        if count != 1 and ("-" in inputs or (is_stream and not request.join)):
             raise ValueError("- (standard input or output) needs exactly one input")
-        self._format = format
-        self._work, self._raw, self._recursive, self._dry_run = work, raw, recursive, dry_run
-        self._report = None if report is None else check_report(report, dry_run)
+        if self._uses_stream and request.update:
+            raise ValueError(f"{spelled('update')} needs files, not standard input or output")
+        self._report = None if report is None else check_report(report, request.dry_run)
 
-        names_format = format or (PNG if raw else None)
-        template = outputs.template_of(output, names_format)
-        is_named_file = is_stream or outputs.names_a_file(output)
+        template = request.template()
         listing = Listing(
             inputs,
-            recursive=recursive,
-            is_wanted=promised_format if raw is None else bool,
-            output_folder=(template or outputs.in_folder(output, None)).folder,
+            recursive=request.recursive,
+            is_wanted=is_readable if request.raw is None else bool,
+            output_folder=(template or request.in_folder()).folder,
+            exclude=request.exclude,
+            listed=request.listed or (),
         )
-        self._files, self._unlisted = listing.files, listing.failures
-        self.passed_over = listing.passed_over
-        self.is_several = len(inputs) != 1 or is_list or listing.has_folders or listing.has_globs
-
-        if not template and self.is_several and not is_named_file:
-            template = outputs.in_folder(output, names_format)
-        if not template and (count := max(len(self._files), len(inputs))) > 1:
+        self._unlisted, self._passed_over = listing.failures, listing.passed_over
+        is_batch = count != 1 or request.is_list or listing.has_folders or listing.has_globs
+        is_batch |= len(request.widths) > 1 or len(request.formats) > 1
+        if not template and is_batch and not (is_stream or outputs.names_a_file(output)):
+            template = None if request.join else request.in_folder()
+        if not (template or request.join) and (count := max(len(listing.files), count)) > 1:
             raise ValueError(
-                f"{count} pictures cannot all be written to {name_of(output)!r}: "
-                "end a folder's name with /, or give a template such as 'out/{stem}.png'"
+                f"{count} pictures cannot all be written to {name_of(output)!r}: end a folder's "
+                f"name with /, give a template such as 'out/{{stem}}.png', or {spelled('join')}"
             )
         if template and "-" in inputs:
             raise ValueError("standard input has no name to take into a folder; name a file")
-        self._output: outputs.Output = template or outputs.one_file(output, format)
-        if copies > 1:
-            if not work.pipeline._is_random:
-                raise ValueError(
-                    f"{spelled('copies', copies)} needs a random step, or all are alike"
-                )
-            if not (template and "copy" in template.fields):
-                raise ValueError(
-                    f"{spelled('copies', copies)} needs {{copy}} in the output, "
-                    "as in 'out/{stem}_{copy}.jpg'"
-                )
-            self._files = [f._replace(copy=n + 1) for f in self._files for n in range(copies)]
-            self.is_several = True
-        places = {"row", "column"} & (template.fields if template else set())
-        if len(places) != 2 * bool(tiling):
-            raise ValueError(
-                "the output needs {row} and {column}, as in 'tiles/{row}_{column}.png'"
-                if tiling
-                else "{row} and {column} in the output are for megimg split"
-            )
-        self._tiling, self.is_several = tiling, self.is_several or bool(tiling)
-        # One for the whole run, so that a result has the size for which it was named.
-        self._seed = os.urandom(16).hex() if work.seed is None else str(work.seed)
-        self._sizes: dict[int, Size] = {}
+        self._output: outputs.Output = template or outputs.one_file(output, *request.formats[:1])
+        request.check_names(self._output)
+        # A joined file must not silently lack the pages of an input that was not found.
+        files = [] if request.join and listing.failures else listing.files
+        self._wanted = Wanted(work, request, self._output, files)
+        self.is_several = (is_batch and not request.join) or self._wanted.each != 1
+        self.total = len(self._unlisted) + len(self._wanted.files) * (self._wanted.each or 1)
+        """The most results that `run` will tell of, as far as that is known yet."""
         self.unfinished: Path | None = None
         """The record that a run has left, if it changed files in place and not all were done."""
 
-    def __len__(self) -> int:
-        """The most results that `run` will tell of."""
-        return len(self._unlisted) + len(self._files)
+    @property
+    def passed_over(self) -> int:
+        return self._passed_over + self._wanted.passed_over
 
     def check_shareable(self) -> None:
         """Raise `ValueError` unless other processes can reach the files."""
         if self._uses_stream:
             raise ValueError("- (standard input or output) cannot be used on a cluster")
 
-    def run(self, workers: Workers, tell: Tell) -> None:
-        """Do every file, telling of each, with its place among the inputs, once it is done."""
+    def run(self, workers: Workers, tell: Callable[[tuple[int, int], FileResult], None]) -> None:
+        """Make every result, and tell of each once it is done, with a key that sorts them."""
         if workers.executor is not None:
             self.check_shareable()
-        progress = self._progress()
-        counts: Counter[Status] = Counter()
-        resumes = (progress or self._work.skip_existing) and not self._dry_run
+        request, wanted, counts = self._request, self._wanted, Counter[Status]()
+        ledger = self._ledger() if request.update else None
+        fresh, orders = self._set_aside(ledger) if ledger else ([], range(len(wanted.files)))
+        wanted.multiply()
+        progress = None if ledger else self._progress()
+        resumes = (progress or self._work.skip_existing) and not request.dry_run
         with recording(self._report, self._settled(progress) if resumes else None) as record:
 
-            def settle(number: int, result: FileResult) -> None:
+            def told(key: tuple[int, int], result: FileResult) -> None:
                 counts[result.status] += 1
                 record(result)
-                tell(number, result)
+                tell(key, result)
+
+            def settle(number: int, result: FileResult) -> None:
+                told((orders[wanted.files[number].order] if number >= 0 else -1, number), result)
 
             for result in self._unlisted:
                 settle(-1, result)
+            for order, result in fresh:
+                told((order, 0), result)
             try:
-                self._run_files(workers, progress, settle)
-                if progress is not None and not (counts["failed"] or self._dry_run):
+                with ledger.keeping() if ledger else nullcontext():
+                    self._run_jobs(workers, progress, ledger, [r for _, r in fresh], settle)
+                if progress is not None and not (counts["failed"] or request.dry_run):
                     progress.finish(job.target for job in self._in_place_jobs())
             finally:
                 being_split.clear()
                 if progress is not None and progress.record.path.exists():
                     self.unfinished = progress.record.path
 
-    def _run_files(self, workers: Workers, progress: "Progress | None", settle: Tell) -> None:
-        if self._tiling:
-            self._split(self._tiling, workers, settle)
-        numbers: Sequence[int] = range(len(self._files))
-        if self._output.needs_size and not self._tiling:
-            numbers = self._measure(workers, settle)
+    def _run_jobs(
+        self,
+        workers: Workers,
+        progress: "Progress | None",
+        ledger: "Ledger | None",
+        fresh: Sequence[FileResult],
+        settle: Tell,
+    ) -> None:
+        wanted, dry_run = self._wanted, self._request.dry_run
+        if not wanted.files:
+            return
+        numbers = list(wanted.look(workers, settle))
         clashes = Clashes(
             numbers,
-            self._job,
-            lambda number: self._files[number].path is not None,
+            wanted.job,
+            lambda number: wanted.files[number].path is not None,
             lambda place: progress is not None and _is_done(progress, place),
-            self._overwrites,
+            self._work.options.overwrite,
         )
-        self.passed_over += len(clashes.earlier_results)
+        self._passed_over += len({wanted.files[n].order for n in clashes.earlier_results})
+        dropped = clashes.repeats | clashes.earlier_results
+        kept = [number for number in numbers if number not in dropped]
+        self.total = len(self._unlisted) + len(fresh) + len(kept)
 
-        if (self._work.skip_existing or progress) and not self._dry_run:
-            remove_leftovers(self._targets(numbers))
+        if (self._work.skip_existing or progress or ledger) and not dry_run:
+            remove_leftovers(self._targets(kept))
         record = None if progress is None or workers.may_repeat else progress.record
         work = self._work._replace(record=record)
-        stages = work.screen, work.plan if self._dry_run else work.write
-        jobs = self._jobs(numbers, clashes, workers, progress, settle)
-        workers.run(stages, jobs, len(numbers), settle)
-        if workers.executor is not None and not self._dry_run:  # A worker may have been lost.
-            remove_leftovers(self._targets(numbers))
+        stages = work.screen, work.plan if dry_run else work.write
+        job_at: Callable[[int], Job | FileResult] = wanted.job
+        if ledger:
+            from .updating import Update
+
+            update = Update(work)
+            stages = update.screen, update.plan if dry_run else update.write
+            job_at = self._with_receipts(ledger, fresh)
+            settle = settle if dry_run else self._noting(ledger, dropped, settle)
+        jobs = self._checked(
+            kept, lambda n: clashes.refused.get(n) or job_at(n), workers, progress, settle
+        )
+        workers.run(stages, jobs, wanted.families, settle)
+        if workers.executor is not None and not dry_run:  # A worker may have been lost.
+            remove_leftovers(self._targets(kept))
+
+    def _ledger(self) -> "Ledger":
+        from .ledger import Ledger
+        from .record import digest
+
+        request, output = self._request, self._output
+        pattern = output.pattern if isinstance(output, outputs.Template) else text_of(output.place)
+        formats = [format.suffixes[0] for format in request.formats]
+        asked = pattern, formats, request.widths, request.copies, request.tiling, request.raw
+        return Ledger(output.folder, pattern, digest(self._work.version(), repr(asked)))
+
+    def _set_aside(self, ledger: "Ledger") -> tuple[list[tuple[int, FileResult]], Sequence[int]]:
+        """The results of the inputs that need nothing, and the places of the inputs that stay."""
+        wanted, fresh, stay = self._wanted, list[tuple[int, FileResult]](), {}
+        for order, file in enumerate(wanted.files):
+            if file.path and ledger.is_result(file):
+                self._passed_over += 1
+            elif not self._request.join and (
+                results := ledger.fresh_results(file.place, wanted.tree(file))
+            ):
+                fresh += [(order, result) for result in results]
+            else:
+                stay[order] = file
+        wanted.files = list(stay.values())
+        return fresh, list(stay)
+
+    def _with_receipts(
+        self, ledger: "Ledger", fresh: Sequence[FileResult]
+    ) -> Callable[[int], Job | FileResult]:
+        from .record import digest
+
+        version, is_seeded = self._work.version(), self._work.seed is not None
+        owners = {
+            ledger.name_of(stored_at(name)): result.input
+            for result in fresh
+            for name in (result.input, result.output or "")
+        }
+
+        def job_at(number: int) -> Job | FileResult:
+            if not isinstance(job := self._wanted.job(number), Job):
+                return job
+            source, target = name_of(job.source), name_of(job.target)
+            if is_own_output(job):
+                return failed(job, f"{source} is its own output, which {spelled('update')} refuses")
+            if owner := owners.get(ledger.name_of(job.target)):
+                return failed(job, f"{source} would replace {target}, which is {name_of(owner)}'s")
+            asked = job.format and job.format.suffixes, job.width, job.page, job.box, job.raw
+            request = digest(version, repr((asked, is_seeded and job.key)))
+            return replace(job, request=request, earlier=ledger.receipt_for(job.target))
+
+        return job_at
+
+    def _noting(self, ledger: "Ledger", dropped: set[int], settle: Tell) -> Tell:
+        wanted = self._wanted
+        counts = Counter(file.order for n, file in enumerate(wanted.files) if n not in dropped)
+
+        def note(number: int, result: FileResult) -> None:
+            if result._receipt and isinstance(job := wanted.job(number), Job):
+                file = wanted.files[number]
+                ends = job.source, job.target, wanted.tree(file)
+                ledger.add(*ends, counts[file.order], result._receipt)
+            settle(number, result)
+
+        return note
 
     def _progress(self) -> "Progress | None":
         """That of earlier runs, if this one changes files in place."""
@@ -179,118 +235,31 @@ class Batch:
             return None
         from .record import Progress, Record, digest
 
-        roots = dict.fromkeys(file.root for file in self._files)
-        request = digest(self._work.request(self._format))
+        roots = dict.fromkeys(file.root for file in self._wanted.files)
+        formats, widths = self._request.formats, self._request.widths
+        request = digest(self._work.request(formats[0] if formats else None), *map(str, widths))
         return Progress(Record.of(self._output.folder, request, map(identity, roots)))
 
+    def _all_jobs(self) -> Iterator[Job]:
+        jobs = map(self._wanted.job, range(len(self._wanted.files)))
+        return (job for job in jobs if isinstance(job, Job))
+
     def _in_place_jobs(self) -> Iterator[Job]:
-        for number in range(len(self._files)) if self._overwrites else ():
-            if isinstance(job := self._job(number), Job) and job.in_place:
-                yield job
+        jobs = self._all_jobs() if self._work.options.overwrite else ()
+        return (job for job in jobs if job.in_place)
 
     def _settled(self, progress: "Progress | None") -> Callable[[str], bool]:
         """Whether the output of this name has been changed in place, and will now be skipped."""
-        jobs = (job for job in map(self._job, range(len(self._files))) if isinstance(job, Job))
         if progress is not None:
-            copies = {text_of(job.target) for job in jobs if not job.in_place}
+            copies = {text_of(job.target) for job in self._all_jobs() if not job.in_place}
             return lambda name: name not in copies and _is_done(progress, stored_at(name))
-        names = {text_of(job.target) for job in jobs if _is_own_output(job)}
+        names = {text_of(job.target) for job in self._all_jobs() if is_own_output(job)}
         return names.__contains__
 
-    @property
-    def _overwrites(self) -> bool:
-        return self._work.options.overwrite
-
-    def _job(self, number: int) -> Job | FileResult:
-        file = self._files[number]
-        try:
-            target, format = self._output.target(
-                file.name, self._tree(file), self._sizes.get(number), file.copy, file.tile
-            )
-        except ImageFileError as error:
-            return FileResult(text_of(file.place), None, "failed", error=str(error))
-        # By its name, so that a draw does not depend on which other files there are.
-        key = os.fsencode(f"{self._seed} {file.copy} {self._tree(file)}/{file.name}")
-        job = Job(file.place, target, format, self._raw, key=key, box=file.tile and file.tile.box)
-        return replace(job, in_place=True) if self._overwrites and _is_own_output(job) else job
-
-    def _split(self, tiling: Tiling, workers: Workers, settle: Tell) -> None:
-        """Each file becomes one for each of its tiles."""
-        tiles: dict[int, list[Tile]] = {}
-
-        def note(number: int, result: FileResult) -> None:
-            error = result.error
-            try:
-                if result.height and result.width:
-                    tiles[number] = tiling.tiles(result.height, result.width)
-                    return
-            except ValueError as cause:
-                error = f"cannot split {name_of(result.input)}: {cause}"
-            settle(number, FileResult(result.input, None, "failed", error=error))
-
-        # The whole picture may be larger than the tiles' format holds.
-        jobs = (Job(file.place, file.place, NPY, self._raw) for file in self._files)
-        workers.run([self._work.plan], enumerate(jobs), len(self._files), note)
-        self._files = [
-            self._files[n]._replace(tile=tile) for n in sorted(tiles) for tile in tiles[n]
-        ]
-        self._sizes = {n: file.tile.box.size for n, file in enumerate(self._files) if file.tile}
-
-    def _measure(self, workers: Workers, settle: Tell) -> list[int]:
-        """Find the size of each result, for its name. Returns the files that have one."""
-
-        def note(number: int, result: FileResult) -> None:
-            if result.height and result.width:
-                self._sizes[number] = result.height, result.width
-            else:
-                settle(number, FileResult(result.input, None, "failed", error=result.error))
-
-        for number, file in enumerate(self._files):
-            with suppress(ImageFileError):  # which its job will meet too
-                self._files[number] = file if file.path else file._replace(root=held(file.root))
-        earlier = self._results_of_other_sizes(workers)
-        self.passed_over += len(earlier)
-        numbers = (number for number in range(len(self._files)) if number not in earlier)
-        workers.run(
-            [self._work.plan], _numbered(numbers, self._job, settle), len(self._files), note
-        )
-        return sorted(self._sizes)
-
-    def _results_of_other_sizes(self, workers: Workers) -> set[int]:
-        """The files found in a folder that are named as another's result of the size they have."""
-        assert isinstance(self._output, outputs.Template)
-        inputs = {(self._tree(file), outputs.stem_of(file.name)): file for file in self._files}
-        claims: dict[int, Size] = {}
-        for number, file in enumerate(self._files):
-            if file.path and (made := self._output.may_have_made(identity(file.place))):
-                stem, sides = made
-                size = sides.get("height", 0), sides.get("width", 0)
-                other = inputs.get((self._tree(file), stem))
-                if (
-                    other
-                    and other is not file
-                    and self._output.would_name(other.name, self._tree(other), size, file.place)
-                ):
-                    claims[number] = size
-        earlier: set[int] = set()
-
-        def note(number: int, result: FileResult) -> None:
-            sides = zip(claims[number], (result.height, result.width), strict=True)
-            if all(claimed in (0, found) for claimed, found in sides):
-                earlier.add(number)
-
-        if claims:
-            as_they_are = self._work._replace(pipeline=Pipeline()).plan
-            workers.run([as_they_are], _numbered(claims, self._job, note), len(claims), note)
-        return earlier
-
-    def _tree(self, file: Input) -> str:
-        return file.path.rpartition("/")[0] if file.path and self._recursive else ""
-
-    def _jobs(
+    def _checked(
         self,
-        numbers: Sequence[int],
-        clashes: Clashes,
+        numbers: Iterable[int],
+        job_at: Callable[[int], Job | FileResult],
         workers: Workers,
         progress: "Progress | None",
         settle: Tell,
@@ -298,11 +267,12 @@ class Batch:
         report = None if isinstance(self._report, Stream | None) else identity(self._report)
 
         def checked(number: int) -> Job | FileResult:
-            job = clashes.refused.get(number) or self._job(number)
-            if isinstance(job, FileResult):
+            if isinstance(job := job_at(number), FileResult):
                 return job
             if report is not None and identity(job.target) == report:
                 return failed(job, f"{name_of(job.source)} would be written over the report")
+            if job.in_place and (len(job.joined) > 1 or self._wanted.each != 1):
+                return failed(job, f"{name_of(job.target)} is an input, which others are made from")
             if job.in_place and workers.may_repeat:
                 return failed(
                     job,
@@ -316,21 +286,36 @@ class Batch:
                     return failed(job, str(error))
             return job
 
-        dropped = clashes.repeats | clashes.earlier_results
-        return _numbered((n for n in numbers if n not in dropped), checked, settle)
+        return numbered(numbers, checked, settle)
 
     def _targets(self, numbers: Sequence[int]) -> Iterator[Path]:
-        for job in map(self._job, numbers):
+        for job in map(self._wanted.job, numbers):
             if isinstance(job, Job) and isinstance(job.target, Path):
                 yield job.target
 
 
+def _check_choices(work: Work, request: Request) -> None:
+    options = work.options
+    if work.skip_existing and options.overwrite:
+        raise ValueError("existing files cannot be both skipped and overwritten; choose one")
+    if work.skip_existing and request.update:
+        names = spelled("skip_existing"), spelled("update")
+        raise ValueError("{} keeps the stale results that {} redoes; choose one".format(*names))
+    if options.strip and options.encoding.keep_location:
+        names = spelled("strip"), spelled("keep_location")
+        raise ValueError("{} removes the position that {} keeps; choose one".format(*names))
+    if request.copies > 1 and not work.pipeline._is_random:
+        raise ValueError(
+            f"{spelled('copies', request.copies)} needs a random step, or all are alike"
+        )
+    if options.delay and not request.join:
+        raise ValueError(
+            f"{spelled('delay', ...)} is for the animation that {spelled('join')} makes"
+        )
+
+
 def _same_output(first: Name, second: str) -> bool:
     return place_of(first, STANDARD_OUTPUT) == place_of(second, STANDARD_OUTPUT)
-
-
-def _is_own_output(job: Job) -> bool:
-    return not isinstance(job.target, Stream) and identity(job.source) == identity(job.target)
 
 
 def _is_done(progress: "Progress", target: Place) -> bool:
@@ -338,13 +323,3 @@ def _is_done(progress: "Progress", target: Place) -> bool:
         return progress.is_done(target)
     except ImageFileError:
         return False
-
-
-def _numbered(
-    numbers: Iterable[int], job_at: Callable[[int], Job | FileResult], settle: Tell
-) -> Iterator[Numbered]:
-    for number in numbers:
-        if isinstance(job := job_at(number), Job):
-            yield number, job
-        else:
-            settle(number, job)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from .._arrays.tiling import Tile
 from .._files.errors import ImageFileError, file_errors
+from .._files.formats import AnyFormat
 from .._files.streams import (
     STANDARD_INPUT,
     Place,
@@ -40,6 +41,11 @@ class Input(NamedTuple):
     copy: int = 1
     """Which of its random results this is for."""
     tile: Tile | None = None
+    page: int | None = None
+    width: int | None = None
+    format: AnyFormat | None = None
+    order: int = 0
+    """The results of one input share it."""
 
     @property
     def place(self) -> Place:
@@ -72,20 +78,43 @@ class Listing:
         recursive: bool,
         is_wanted: Callable[[str], object],
         output_folder: Stored | None = None,
+        exclude: Iterable[str] = (),
+        listed: Iterable[str] = (),
     ) -> None:
+        """The `listed` names are no patterns, and any that lie in the output are passed over."""
         self.files: list[Input] = []
         self.failures: list[FileResult] = []
         """For folders that could not be listed or held no image, and globs that matched none."""
-        self.passed_over = 0
+        self.passed_over = self._excluded = 0
         self.has_folders = self.has_globs = False
         self._recursive, self._is_wanted = recursive, is_wanted
         self._output = None if output_folder is None else _folder_key(output_folder)
+        self._exclude = _matcher(exclude)
         for name in names:
             if name == "":  # An unset variable, perhaps. As a path it would be the working folder.
                 raise ValueError("an input's name is empty; the working folder is .")
             place = place_of(name, STANDARD_INPUT)
             with self._reading(place):
                 self._add(place)
+        for name in listed:
+            self._add_listed(stored_at(name))
+
+    def _add_listed(self, place: Stored) -> None:
+        """`find` lists folders beside their files, so those stand for nothing."""
+        if not isinstance(place, Path):
+            self._add_file(place)
+        elif place.is_dir():
+            self.passed_over += 1
+        elif place.is_absolute() or ".." in place.parts:
+            self._take(place.parent, [place.name], True)
+        else:
+            self._take(Path(), [place.as_posix()], True)
+
+    def _add_file(self, place: Place) -> None:
+        if self._exclude(text_of(place), 0):
+            self.passed_over += 1
+        else:
+            self.files.append(Input(place))
 
     @contextmanager
     def _reading(self, place: Place) -> Iterator[None]:
@@ -96,7 +125,7 @@ class Listing:
             self.failures.append(FileResult(text_of(place), None, "failed", error=str(error)))
 
     def _add(self, place: Place) -> None:
-        before = len(self.files), len(self.failures)
+        before = len(self.files), len(self.failures), self._excluded
         if not isinstance(place, Stream) and (glob := _as_glob(place)):
             self.has_globs = True
             self._add_matches(*glob)
@@ -108,9 +137,9 @@ class Listing:
             if not self._recursive:
                 problem += f" of its own; {spelled('recursive')} also looks in its folders"
         else:
-            self.files.append(Input(place))
+            self._add_file(place)
             return
-        if (len(self.files), len(self.failures)) == before:
+        if (len(self.files), len(self.failures), self._excluded) == before:
             raise OSError(problem)
 
     def _add_folder(self, folder: Stored) -> None:
@@ -148,7 +177,8 @@ class Listing:
             with self._reading(root / path), os.scandir(here) as entries:
                 for entry in entries:
                     if os.path.isdir(entry):
-                        if self._recursive and not entry.name.startswith("."):
+                        is_entered = self._recursive and not entry.name.startswith(".")
+                        if is_entered and not self._is_excluded(root, path + entry.name):
                             under.append((f"{path}{entry.name}/", entry.is_symlink()))
                     elif _is_plain(entry):
                         files.append(path + entry.name)
@@ -158,7 +188,13 @@ class Listing:
             folders += sorted((name for name, is_link in under if not is_link), reverse=True)
             links += sorted(name for name, is_link in under if is_link)
 
-    def _take(self, root: Stored, paths: Iterable[str]) -> None:
+    def _is_excluded(self, root: Stored, path: str) -> bool:
+        whole = text_of(under(root, path)) if self._exclude is not _nothing else path
+        is_excluded = self._exclude(whole, whole.count("/") - path.count("/"))
+        self._excluded += is_excluded
+        return is_excluded
+
+    def _take(self, root: Stored, paths: Iterable[str], is_listed: bool = False) -> None:
         # An output folder that is the root, or above it, holds inputs too: see `clashes`.
         output = None if _is_within(_folder_key(root), self._output) else self._output
         last_folder, is_output = None, False
@@ -170,10 +206,35 @@ class Listing:
             if is_output:
                 continue
             # Among hidden files are macOS's "._photo.jpg", which are no pictures.
-            if not name.startswith(".") and self._is_wanted(name):
+            is_wanted = not name.startswith(".") and (is_listed or self._is_wanted(name))
+            if is_wanted and not self._is_excluded(root, path):
                 self.files.append(Input(root, path))
             else:
                 self.passed_over += 1
+
+
+def _nothing(path: str, own: int) -> bool:
+    return False
+
+
+def _matcher(patterns: Iterable[str]) -> Callable[[str, int], bool]:
+    """Whether a run of a path's names matches, if it ends after the input's `own` folders."""
+    from fnmatch import translate
+
+    globs = [re.sub(r"^(\./|\*\*/)+|/+$", "", glob.replace(os.sep, "/")) for glob in patterns]
+    if not globs:
+        return _nothing
+    match = re.compile("|".join(map(translate, globs))).match
+
+    def matches(path: str, own: int) -> bool:
+        names = path.replace(os.sep, "/").split("/")
+        return any(
+            match("/".join(names[start:end]))
+            for end in range(own + 1, len(names) + 1)
+            for start in range(end)
+        )
+
+    return matches
 
 
 def _is_plain(path: os.PathLike[str]) -> bool:

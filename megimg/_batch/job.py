@@ -1,7 +1,7 @@
 """One file's passage through a pipeline: what is asked, and what came of it."""
 
 from collections.abc import Callable
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from .._arrays.limits import MAX_PIXELS
 from .._arrays.spec import Region
@@ -9,8 +9,13 @@ from .._files.encoding import Encoding
 from .._files.formats import AnyFormat
 from .._files.raw import RawFrame
 from .._files.streams import Place
+from .._ops.declaration import Step
 from .._options import LayoutName
 from .._records import record
+from .pages import Pages
+
+if TYPE_CHECKING:
+    from .stamps import Receipt
 
 
 @record()
@@ -29,6 +34,20 @@ class Job:
     """What random steps are drawn from."""
     box: Region | None = None
     """The part of the source that is wanted, if it is being split."""
+    page: int | None = None
+    """The index of the one page that is wanted, if each has its own result."""
+    width: int | None = None
+    """What it is resized to first."""
+    widest: int | None = None
+    """The greatest width that any job asks of this source."""
+    joined: tuple[Place, ...] = ()
+    """All the sources, of which `source` is the first, if they become one file."""
+    family: int | None = None
+    """Neighbouring jobs of one source and one family share a task, and what it decodes."""
+    request: str = ""
+    """For an update, a digest of all that decides the result but the source."""
+    earlier: "Receipt | None" = None
+    """For an update, what is known of the target."""
 
 
 @record()
@@ -45,6 +64,11 @@ class FileOptions:
     """Never decode a JPEG at a reduced size."""
     multiband: bool = False
     """Take no channel of a picture for alpha."""
+    pages: Pages | None = None
+    sizing: Step | None = None
+    """A `fit`, which is given each of the widths."""
+    delay: int | None = None
+    """Of the frames that are joined."""
 
 
 @record()
@@ -59,3 +83,5 @@ class Made:
     has_location: bool = False
     write: Callable[[IO[bytes]], None] | None = None
     """In place of the parts, what fills an empty file."""
+    pages: tuple[int, ...] = ()
+    """In a plan, the indices of the source's that are wanted."""

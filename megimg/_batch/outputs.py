@@ -7,7 +7,6 @@ from string import Formatter
 from typing import NamedTuple
 
 from .._arrays.spec import Size
-from .._arrays.tiling import Tile
 from .._files.errors import ImageFileError, file_errors, name_of
 from .._files.formats import USUAL_SUFFIXES, AnyFormat, promised_format
 from .._files.streams import (
@@ -22,10 +21,12 @@ from .._files.streams import (
 )
 from .._files.urls import Url, without_secrets
 from .clashes import identity
+from .inputs import Input
 
-_FIELDS = ("name", "stem", "suffix", "ext", "width", "height", "copy", "row", "column")
+_FIELDS = ("name", "stem", "suffix", "ext", "width", "height", "copy", "row", "column", "page")
+_COUNTED = re.compile(r"(copy|row|column|page):0[1-9]d?")  # padded with zeros
 _BRACES = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
-_OTHER_SUFFIXES = r"(?i)\.(?:pdf|psd|ico|jxl|jp2|exr|mp4|mov|webm|avi|zip|tar|npz)$"
+_OTHER_SUFFIXES = r"(?i)\.(?:psd|ico|jp2|exr|mp4|mov|webm|avi|zip|tar|npz)$"
 _SEPARATORS = ("/", os.sep)
 
 
@@ -42,9 +43,7 @@ class File(NamedTuple):
             return Url(self.place.name.rpartition("/")[0])
         return self.place.parent if isinstance(self.place, Path) else Path()
 
-    def target(
-        self, name: str, tree: str, size: Size | None, copy: int = 1, tile: Tile | None = None
-    ) -> tuple[Place, AnyFormat | None]:
+    def target(self, file: Input, tree: str, size: Size | None) -> tuple[Place, AnyFormat | None]:
         return self.place, self.format
 
 
@@ -56,12 +55,16 @@ class Template(NamedTuple):
     """For `str.format`, with none but the known fields."""
     format: AnyFormat | None
     needs_size: bool = False
+    is_folder: bool = False
 
-    def target(
-        self, name: str, tree: str, size: Size | None, copy: int = 1, tile: Tile | None = None
-    ) -> tuple[Place, AnyFormat | None]:
-        """The result of the input `name`, which lay in the folders `tree`, and its format."""
-        stem, suffix = _stem_and_suffix(name, self.format)
+    def check_format(self, format: AnyFormat | None) -> None:
+        if not self.pattern.endswith(("{name}", "{suffix}", "{ext}")):
+            _format_of_file(self.pattern, format)
+
+    def target(self, file: Input, tree: str, size: Size | None) -> tuple[Place, AnyFormat | None]:
+        """The result of an input that lay in the folders `tree`, and its format."""
+        format, tile = file.format or self.format, file.tile
+        stem, suffix = _stem_and_suffix(file.name, format)
         height, width = size or (0, 0)
         path = self.pattern.format(
             name=stem + suffix,
@@ -70,9 +73,10 @@ class Template(NamedTuple):
             ext=suffix[1:],
             width=width,
             height=height,
-            copy=copy,
-            row=tile and tile.row,
-            column=tile and tile.column,
+            copy=file.copy,
+            row=tile.row if tile else 0,
+            column=tile.column if tile else 0,
+            page=(file.page or 0) + 1,
         )
         path = f"{tree}/{path}" if tree else path
         # An object's key, unlike a file's name, can be anything.
@@ -80,7 +84,7 @@ class Template(NamedTuple):
             raise ImageFileError(
                 f"cannot write {name_of(path)}: it would lie outside {name_of(self.folder)}"
             )
-        return under(self.folder, path), promised_format(path) or self.format
+        return under(self.folder, path), promised_format(path) or format
 
     @property
     def fields(self) -> set[str | None]:
@@ -105,9 +109,9 @@ class Template(NamedTuple):
         sides = {name: int(match[name]) for name in seen - {"stem"}}
         return match["stem"], sides
 
-    def would_name(self, name: str, tree: str, size: Size, place: Place) -> bool:
-        """Whether `place` is the result of the input `name` at that size, in whatever format."""
-        targets = self.target(name, tree, size)[0], place
+    def would_name(self, file: Input, tree: str, size: Size, place: Place) -> bool:
+        """Whether `place` is the result of an input at that size, in whatever format."""
+        targets = self.target(file, tree, size)[0], place
         stems = {os.path.splitext(identity(target))[0] for target in targets}
         return len(stems) == 1
 
@@ -155,6 +159,7 @@ def template_of(output: str, format: AnyFormat | None) -> Template | None:
 
 def _template(folder: Stored, pattern: str, format: AnyFormat | None, output: str) -> Template:
     fields = {match[1].lower() for match in _BRACES.finditer(pattern) if match[1] is not None}
+    fields = {found[1] if (found := _COUNTED.fullmatch(field)) else field for field in fields}
     if fields.difference(_FIELDS) or re.search("[{}]", _BRACES.sub("", pattern)):
         known = ", ".join(f"{{{field}}}" for field in _FIELDS)
         raise ValueError(
@@ -171,11 +176,11 @@ def _template(folder: Stored, pattern: str, format: AnyFormat | None, output: st
     return Template(folder, pattern, format, bool(fields & {"width", "height"}))
 
 
-def in_folder(output: str, format: AnyFormat | None) -> Template:
-    return Template(stored_at(output), "{name}", format)
+def in_folder(output: str, format: AnyFormat | None, pattern: str = "{name}") -> Template:
+    return Template(stored_at(output), pattern, format, "{width}" in pattern, True)
 
 
-def one_file(output: str, format: AnyFormat | None) -> File:
+def one_file(output: str, format: AnyFormat | None = None) -> File:
     if is_stream(output):
         return File(place_of(output, STANDARD_OUTPUT), format)
     return File(stored_at(output), _format_of_file(output, format))

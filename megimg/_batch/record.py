@@ -24,6 +24,14 @@ def digest(*parts: str) -> str:
     return sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:16]
 
 
+def folder_for(output: Stored) -> Path:
+    """Where the records of an output folder are. A store cannot append, so a URL's are local."""
+    if isinstance(output, Path):
+        return output
+    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+    return Path(state, "megimg", digest(output.name.rstrip("/")))
+
+
 class Record(NamedTuple):
     """One batch's file. Workers in other processes add to it too."""
 
@@ -33,12 +41,8 @@ class Record(NamedTuple):
 
     @classmethod
     def of(cls, folder: Stored, request: str, inputs: Iterable[str]) -> "Record":
-        """The record in an output folder. A store cannot append, so one for a URL is kept here."""
-        if not isinstance(folder, Path):
-            state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-            folder = Path(state, "megimg", digest(folder.name.rstrip("/")))
         name = f".megimg-{request}-{digest(*inputs)}.jsonl"
-        return cls(Path(os.path.realpath(folder), name), request)
+        return cls(Path(os.path.realpath(folder_for(folder)), name), request)
 
     def name_of(self, place: Place) -> str:
         """Paths are from the record's folder, so that it can be moved or mounted elsewhere."""

@@ -1,4 +1,4 @@
-"""The report file: a line of JSON for each input. docs/batches.md describes the format."""
+"""The report file: a line of JSON for each result. docs/batches.md describes the format."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -78,6 +78,7 @@ def recording(
                 "notices": result.notices,
                 "has_location": result.has_location,
                 "error": result.error,
+                "bytes": result.bytes,
             }
             text = json.dumps(line).encode() + b"\n"
             with file_errors("write", place):

@@ -1,29 +1,34 @@
 """What came of each file of a batch, and of them all."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 Status = Literal["written", "skipped", "failed", "planned"]
+
+UP_TO_DATE = "it is up to date"
 
 
 @dataclass(frozen=True, slots=True)
 class FileResult:
-    """What came of one input.
+    """What came of one result of an input.
 
     Attributes
     ----------
     input, output : str
-        Paths or URLs. `output` is None if the input failed before its result had a name.
+        Paths or URLs. `output` is None if the input failed before its result had a name. The
+        input of a joined file is its first.
     status : {"written", "skipped", "failed", "planned"}
         "planned" is what a dry run would have written.
     width, height : int or None
-        Of the result, if it was written or planned.
+        Of the result, if it was written or planned, or is up to date.
     notices : tuple of str
         What was lost on the way, such as transparency in a JPEG.
     has_location : bool
         The written file holds a GPS position.
     error : str or None
         Why it failed: one printable line that names the file.
+    bytes : int or None
+        The size of the file, if it was written or is up to date.
     """
 
     input: str
@@ -34,6 +39,9 @@ class FileResult:
     notices: tuple[str, ...] = ()
     has_location: bool = False
     error: str | None = None
+    bytes: int | None = None
+    _pages: tuple[int, ...] = field(default=(), compare=False, repr=False)
+    _receipt: Any = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,21 @@
 """`run_batch`: a pipeline over files, from Python."""
 
-import os
 import signal
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from typing import get_args
 
 from .._arrays import checks
-from .._arrays.colours import ColourLike, as_background
-from .._arrays.limits import MAX_COPIES, MAX_PIXELS, MAX_THREADS
+from .._arrays.colours import ColourLike
+from .._arrays.limits import MAX_PIXELS, MAX_THREADS
 from .._files import depth
-from .._files.encoding import Encoding
-from .._files.formats import output_format_named
-from .._options import LAYOUT_NAMES, Compression, LayoutName
+from .._options import Compression, LayoutName
 from .._pipeline.pipeline import Pipeline
-from .batch import Batch
 from .inputs import Name
-from .job import FileOptions
+from .request import Request
 from .results import BatchReport, FileResult, Status
+from .settings import batch_of, is_several, name_of_place, names_of
 from .signals import Terminated
-from .stages import Work
 from .workers import Workers
 
 
@@ -36,7 +32,7 @@ def run_batch(
     dry_run: bool = False,
     report: Name | None = None,
     progress: Callable[[FileResult], object] | None = None,
-    format: str | None = None,
+    format: str | Iterable[str] | None = None,
     quality: int | None = None,
     background: ColourLike = "white",
     value_range: depth.ValueRangeLike = None,
@@ -51,6 +47,20 @@ def run_batch(
     pyramid: bool = False,
     seed: int | None = None,
     copies: int = 1,
+    widths: Iterable[int] | None = None,
+    enlarge: bool = False,
+    pages: str | int | Iterable[int] | None = None,
+    join: bool = False,
+    delay: int | None = None,
+    exclude: str | Iterable[str] = (),
+    update: bool = False,
+    progressive: bool = False,
+    lossless: bool = False,
+    colors: int | None = None,
+    effort: int | None = None,
+    max_bytes: int | str | None = None,
+    srgb: bool = False,
+    flatten: ColourLike | None = None,
 ) -> BatchReport:
     """Run a pipeline from files to files, as the commands do. A file that fails stops no other.
 
@@ -72,11 +82,15 @@ def run_batch(
     dry_run : bool
         Read only headers, and write no picture.
     report : path, optional
-        A file to which a line of JSON is added for each input.
+        A file to which a line of JSON is added for each result.
     progress : callable, optional
         Called with each `FileResult` as it comes, in the calling thread.
-    format, quality, background, value_range
-        As for `write`. `format` may also be "npy".
+    format : str, or iterable of them
+        As for `write`, or "npy". Each of several gives a result, named by ``{ext}``.
+    quality, background, value_range
+        As for `write`.
+    progressive, lossless, colors, effort, max_bytes, srgb, flatten
+        As for `write`.
     strip : bool
         Leave out EXIF, XMP, IPTC, text and DPI.
     layout
@@ -95,6 +109,21 @@ def run_batch(
         For random steps. A file's draw depends on this, on its name and on the copy's number.
     copies : int
         The results to draw for each input. The output then needs ``{copy}``, which counts from 1.
+    widths : iterable of int, optional
+        Resize to each before the steps, from one decode. Several need ``{width}`` in the output.
+    enlarge : bool
+        Let `widths` enlarge a picture. Otherwise it keeps its own size, and is written so once.
+    pages : str, int or iterable of int, optional
+        The pages or frames to take, counted from 1, such as "2-3". With ``{page}`` in the output,
+        each is a result.
+    join : bool
+        Make one PDF, TIFF or animation of all the inputs.
+    delay : int, optional
+        The milliseconds for each frame that is joined: by default its own, or else 100.
+    exclude : str, or iterable of them
+        Globs for the files and folders to pass over.
+    update : bool
+        Make only the results that are missing, or whose input, steps or options have changed.
 
     Returns
     -------
@@ -102,6 +131,7 @@ def run_batch(
 
     See docs/batches.md.
     """
+    options = dict(locals())
     if not isinstance(steps, Pipeline):
         raise TypeError(checks.wrong("steps", "a Pipeline", steps))
     if not isinstance(executor, Executor | None):
@@ -109,39 +139,12 @@ def run_batch(
         raise TypeError(checks.wrong("executor", wanted, executor))
     if progress is not None and not callable(progress):
         raise TypeError(checks.wrong("progress", "a function of one FileResult", progress))
-    is_list = isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes)
-    names = [_name("inputs", name) for name in (inputs if is_list else [inputs])]  # type: ignore[union-attr]
-    options = FileOptions(
-        Encoding(
-            None if quality is None else checks.integer("quality", quality, 1, 100),
-            as_background(background),
-            depth.check_range(value_range),
-            checks.flag("keep_location", keep_location),
-        ).for_tiff(compression, tile, pyramid),
-        checks.flag("overwrite", overwrite),
-        None if layout is None else checks.choice("layout", layout, LAYOUT_NAMES),
-        checks.flag("strip", strip),
-        checks.integer("max_pixels", max_pixels, high=2**64),
-        checks.flag("full_decode", full_decode),
-        checks.flag("multiband", multiband),
-    )
     jobs = None if jobs is None else checks.integer("jobs", jobs, 1, MAX_THREADS)
-    seed = None if seed is None else checks.integer("seed", seed, 0, 2**128)
-    batch = Batch(
-        Work(steps, options, checks.flag("skip_existing", skip_existing), seed),
-        names,
-        _name("output", output),
-        format=None if format is None else output_format_named(format),
-        recursive=checks.flag("recursive", recursive),
-        report=None if report is None else _name("report", report),
-        dry_run=checks.flag("dry_run", dry_run),
-        is_list=is_list,
-        copies=checks.integer("copies", copies, 1, MAX_COPIES),
-    )
+    names = names_of("inputs", inputs), name_of_place("output", output)
+    batch = batch_of(steps, Request(*names, is_list=is_several(inputs)), options)
+    results: list[tuple[tuple[int, int], FileResult]] = []
 
-    results: list[tuple[int, FileResult]] = []
-
-    def keep(number: int, result: FileResult) -> None:
+    def keep(number: tuple[int, int], result: FileResult) -> None:
         results.append((number, result))
         if progress is not None:
             progress(result)
@@ -154,9 +157,3 @@ def run_batch(
     results.sort(key=lambda numbered: numbered[0])
     lists = {status: [r for _, r in results if r.status == status] for status in get_args(Status)}
     return BatchReport(**lists, passed_over=batch.passed_over)
-
-
-def _name(argument: str, value: object) -> str:
-    if not isinstance(value, str | os.PathLike):
-        raise TypeError(checks.wrong(argument, "a path or a URL", value))
-    return os.fsdecode(value)

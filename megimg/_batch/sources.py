@@ -21,28 +21,29 @@ from .._files.decode import Decoder
 from .._files.encode import first_only
 from .._files.encoding import JpegTables
 from .._files.errors import Notify, file_errors
-from .._files.formats import JPEG, NPY, PNG, TIFF, WEBP, AnyFormat, Format
+from .._files.formats import JPEG, JXL, NPY, PNG, TIFF, WEBP, AnyFormat, Format
 from .._files.labels import with_colormap
-from .._files.npy import holds_npy, read_npy
+from .._files.npy import read_npy
 from .._files.picture import Picture, stackable
 from .._files.raw import read_raw
-from .._files.reading import open_image
-from .._files.streams import Place, length_of, open_input
+from .._files.streams import Place
 from .._files.tags import exif
 from .._ops.declaration import Step
+from .._ops.registry import declared
 from .._options import Compression, spelled
+from .._pipeline.pipeline import Pipeline
 from .._plans.plan import Effect, Plan
 from .array_files import array_spec
 from .indexed import steps_for_numbers
 from .job import FileOptions, Job
+from .opening import opened
 from .turns import wait_for_core
 
-_MOST_READ_AHEAD = 1 << 26  # bytes
 LARGE_PICTURE = 1 << 24
 """The bytes from which an input or a result is streamed, if its format allows."""
 LEAST_HELD = 1 << 16  # pixels
 
-being_split: dict[Place, list[Picture]] = {}
+being_split: dict[tuple[Place, int | None], list[Picture]] = {}
 _splitting = Lock()
 
 
@@ -66,6 +67,13 @@ class Source(NamedTuple):
     """These two are the source's own, as far as a TIFF result should keep them."""
 
 
+def steps_of(pipeline: Pipeline, job: Job, options: FileOptions) -> Sequence[Step]:
+    first: list[Step] = [declared("crop").of(box=job.box)] if job.box else []
+    if job.width and options.sizing:
+        first.append(options.sizing.with_checked(shape=(None, job.width)))
+    return *first, *pipeline._steps
+
+
 def drawn_for(job: Job, steps: Sequence[Step], spec: Callable[[], ImageSpec]) -> Sequence[Step]:
     """All the frames of a file share a draw, and each image of an array has its own."""
     if not any(step.is_random for step in steps):
@@ -79,20 +87,16 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
     if job.raw is not None:
         wait_for_core()
         return Source([read_raw(job.source, job.raw)], steps, job.format or PNG)
-    with open_input(job.source) as file:
-        is_npy = holds_npy(file)
-        if is_npy or (length_of(file) or 0) > _MOST_READ_AHEAD:
-            wait_for_core()
-        if is_npy:
+    with opened(job, options, notify) as (file, decoder):
+        if decoder is None:
             return _array_source(file, steps, job, options)
-        decoder = open_image(file)
     wait_for_core()
     format, limit = job.format or decoder.format, options.max_pixels
     given, steps = steps, drawn_for(job, steps, lambda: foreseen_spec(decoder.header(0)))
     is_drawn = steps is not given
     steps = steps_for_numbers(decoder, steps, format, limit, notify)
     holds_all, plan = plan_from_header(decoder, steps, format, options, notify)
-    frames_wanted, storage = decoder.frames if holds_all else 1, _storage(decoder, plan)
+    frames_wanted, storage = decoder.frames if holds_all else 1, _storage(decoder)
     with file_errors("read", job.source):
         steps = steps if options.full_decode else from_level(decoder, steps, frames_wanted)
         if streams(decoder, steps, frames_wanted, limit, job):
@@ -101,8 +105,9 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
             pages = [PageCanvas(decoder, i, job.source, notify) for i in range(frames_wanted)]
             _note_animation(len(pages), format, notify)
             return Source(Streamed(pages), steps, format, None, None, *storage)
-    if format == WEBP and decoder.is_lossless:
-        format = replace(WEBP, quality=100)
+    if format in (WEBP, JXL) and decoder.is_lossless:
+        assert isinstance(format, Format)
+        format = replace(format, quality=100)
     if _keeps_palette(decoder, plan, format, options):
         # These were not used, but would be checked as if the indices were colours.
         steps = [
@@ -112,7 +117,7 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
         [picture] = _shared(job, lambda: [decoder.decode_with_palette(notify, max_pixels=limit)])
         return Source([with_colormap(picture) if format == TIFF else picture], steps, format)
     if not options.full_decode and (
-        reduced := decode_reduced(decoder, steps, notify, max_pixels=limit, is_drawn=is_drawn)
+        reduced := _reduced(decoder, steps, job, notify, limit, is_drawn)
     ):
         return Source([reduced[0]], reduced[1], format, unreduced=plan)
     frames = _shared(
@@ -123,6 +128,21 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
     keeps_tables = format == JPEG and options.encoding.quality is None and _only_moves(plan)
     tables = _moved_tables(decoder, plan) if keeps_tables else None
     return Source(frames, steps, format, tables, None, *storage)
+
+
+def _reduced(
+    decoder: Decoder, steps: Sequence[Step], job: Job, notify: Notify, limit: int, is_drawn: bool
+) -> tuple[Picture, Sequence[Step]] | None:
+    """All the widths of a picture come from what the widest needs."""
+    if job.width == job.widest:
+        return decode_reduced(decoder, steps, notify, max_pixels=limit, is_drawn=is_drawn)
+    if is_drawn or any(step.needs_pixels for step in steps):
+        return None
+    widest = steps[0].with_checked(shape=(None, job.widest))
+    if not (found := decode_reduced(decoder, [widest], notify, max_pixels=limit)):
+        return None
+    size = plan_steps(steps[:1], foreseen_spec(decoder.header(0))).output.size
+    return found[0], [found[1][0].with_checked(shape=size), *steps[1:]]
 
 
 def _note_animation(pages: int, format: AnyFormat, notify: Notify) -> None:
@@ -165,10 +185,9 @@ def streams(decoder: Decoder, steps: Sequence[Step], frames: int, limit: int, jo
     return not needs_all(plan_steps(steps, foreseen_spec(headers[0]), is_saved=True))
 
 
-def _storage(decoder: Decoder, plan: Plan) -> tuple[Compression | None, Size | None]:
+def _storage(decoder: Decoder) -> tuple[Compression | None, Size | None]:
     name, tile = decoder.compression, decoder.tile
-    stays_bilevel = plan.effect <= Effect.SELECTS and not plan.paints and decoder.colormap is None
-    is_kept = name in ("none", "zstd", "lzw") or (name == "group4" and stays_bilevel)
+    is_kept = name in ("none", "zstd", "lzw") and decoder.header(0).metadata._storage != "bilevel"
     is_usual = tile and not (tile[0] % 16 or tile[1] % 16) and max(tile) <= MAX_TILE
     return cast(Compression, name) if is_kept else None, tile if is_usual else None
 
@@ -178,10 +197,10 @@ def _shared(job: Job, decode: Callable[[], list[Picture]]) -> list[Picture]:
     if job.box is None:
         return decode()
     with _splitting:
-        if job.source not in being_split:
+        if (key := (job.source, job.page)) not in being_split:
             being_split.clear()
-            being_split[job.source] = decode()
-        return being_split[job.source]
+            being_split[key] = decode()
+        return being_split[key]
 
 
 def plan_from_header(
@@ -218,6 +237,8 @@ def plan_from_header(
         if header.model == "palette":
             if not header.metadata._colormap:
                 notify("its palette indices became colours")
+        elif header.metadata._storage == "bilevel" and format in (TIFF, PNG):
+            pass  # It stays so, unless the steps make greys.
         elif header.dtype.kind == "u" and bits < room <= 16 and not header.metadata.full_scale:
             notify(f"its {bits}-bit samples were scaled to fill {room} bits")
     return holds_all, plan
@@ -230,7 +251,12 @@ def _only_moves(plan: Plan) -> bool:
 
 
 def _keeps_palette(decoder: Decoder, plan: Plan, format: AnyFormat, options: FileOptions) -> bool:
-    if decoder.palette is None or options.multiband or not _only_moves(plan):
+    if (
+        decoder.palette is None
+        or options.encoding.colors
+        or options.multiband
+        or not _only_moves(plan)
+    ):
         return False
     return format == PNG or (format == TIFF and decoder.palette.shape[1] == 3)
 

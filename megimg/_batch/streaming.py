@@ -18,7 +18,7 @@ from .._arrays.images import Array
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View
 from .._engine.pictures import foreseen_spec, spec_of, view_of
-from .._files import numbers
+from .._files import convert, numbers
 from .._files.canvases import spans_of
 from .._files.codecs.base import Part
 from .._files.decode import Decoder
@@ -124,7 +124,7 @@ def tiff_writer(
 
     def page_of(result: Result, model: Picture, made: list[Canvas]) -> tiff.Page:
         def read(region: Region) -> Part:
-            part = result.picture(made[0], region)
+            part = convert.finished(result.picture(made[0], region), encoding, notify)
             if model.mask is None or part.mask is None:
                 return numbers.with_one_marking(part, notify).pixels, None
             return part.pixels, np.asarray(part.mask.any(axis=2, keepdims=True))

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -14,87 +14,165 @@ from .._arrays.images import Array
 from .._arrays.limits import MAX_GROWTH, MAX_PIXELS, MAX_VALUES_PER_PIXEL
 from .._arrays.spec import ImageSpec
 from .._arrays.view import View, as_view, blank
-from .._engine.pictures import foreseen_spec, metadata_after, spec_of, view_of
-from .._engine.planning import plan_steps, settled
+from .._engine.pictures import metadata_after, spec_of, view_of
+from .._engine.planning import plan_steps, settled, settled_pages
 from .._engine.streaming import needs_all, streamed
-from .._files.encode import encode, foresee
+from .._files import convert
+from .._files.encode import encode
 from .._files.encoding import Encoding
 from .._files.errors import Notify, file_errors
-from .._files.formats import NPY, PNG, TIFF, AnyFormat, Format
+from .._files.formats import NPY, PDF, TIFF, AnyFormat, Format
 from .._files.metadata import Metadata
-from .._files.npy import holds_npy, npy_parts, read_header
+from .._files.npy import npy_parts
 from .._files.picture import Picture
-from .._files.reading import open_image
-from .._files.streams import open_input
 from .._ops.declaration import Step
-from .._ops.registry import declared
 from .._options import LayoutName, spelled
 from .._pipeline.pipeline import Pipeline
 from .._plans.chain import Chain
 from .._plans.plan import Effect, Plan
 from . import sources
 from .array_files import array_of, array_spec, frames_of
-from .indexed import steps_for_numbers
 from .job import FileOptions, Job, Made
-from .sources import Source, Streamed, drawn_for, plan_from_header, read_source
+from .sources import Source, Streamed, drawn_for, read_source, steps_of
 from .turns import watch_this_job
+
+
+class Transform:
+    """A job whose source has been read, or opened, and whose steps have been planned."""
+
+    def __init__(self, pipeline: Pipeline, job: Job, options: FileOptions, notify: Notify) -> None:
+        source = read_source(steps_of(pipeline, job, options), job, options, notify)
+        self._content, self._options, self._notify = source.content, options, notify
+        self.format, self.encoding = source.format, encoding_for(job, options, source)
+        self._canvases = canvases = _canvases(source.content, options.layout)
+        if isinstance(source.content, Streamed):
+            watch_this_job()
+        steps = drawn_for(job, source.steps, lambda: canvases[0].spec)  # unless that has been done
+        self.plans = [
+            plan_steps(own, canvas.spec, notify, is_saved=True)
+            for own, canvas in zip(self._settled(steps), canvases, strict=True)
+        ]
+        self.tags = _metadata(source, canvases, self.plans, notify)
+        """Those of each result, unless the source is a bare array."""
+
+    def _settled(self, steps: Sequence[Step]) -> Sequence[Sequence[Step]]:
+        """Those of each frame."""
+        content, canvases = self._content, self._canvases
+        each: Sequence[Sequence[Step]] = [steps] * len(canvases)
+        if any(step.needs_pixels for step in steps):
+            _learn(canvases, each)
+            seen = _as_seen(content, canvases)
+            if len(seen) == 1 or (isinstance(content, list) and content[0].metadata.delays):
+                each = [settled(steps, seen, is_saved=True)] * len(canvases)
+            else:
+                each = settled_pages(steps, seen)
+        _learn(canvases, each)
+        return each
+
+    def _views(self) -> Iterator[View]:
+        is_held = not isinstance(self._content, Streamed)
+        return map(partial(_whole, is_held=is_held), self._canvases, self.plans)
+
+    def array(self) -> Array:
+        if self.tags is not None:
+            pictures = [convert.finished(p, self.encoding, self._notify) for p in self.pictures()]
+            return array_of(pictures, _array_layout(self.plans[0], self._options), self._notify)
+        view = next(self._views())
+        mask = view.mask
+        return view.array if mask is None else np.ma.MaskedArray(view.array, mask.array != 0)
+
+    def pictures(self) -> Iterator[Picture]:
+        """Each is made as it is asked for."""
+        content, first, options = self._content, self.plans[0].output, self._options
+        if self.tags is None:
+            made: Iterable[Picture] = frames_of(
+                self.array(), first, _array_metadata(first, options)
+            )
+        else:
+            palette = content[0].palette if isinstance(content, list) else None
+            each = zip(self._views(), self.plans, self.tags, strict=True)
+            made = (picture for one in each for picture in _pictures(*one, palette))
+        for picture in made:
+            yield (
+                replace(picture, metadata=picture.metadata.stripped()) if options.strip else picture
+            )
+
+    def streams_out(self) -> bool:
+        """Whether the result is written as it is made."""
+        content, encoding, outputs = self._content, self.encoding, [p.output for p in self.plans]
+        size = sum(math.prod(spec.shape) * spec.dtype.itemsize for spec in outputs)
+        if self.format not in (TIFF, NPY) or not hasattr(os, "pwrite"):
+            return False
+        if size <= sources.LARGE_PICTURE and _pixels(outputs) <= self._options.max_pixels:
+            return False
+        if not isinstance(content, Streamed) and any(map(needs_all, self.plans)):
+            return False
+        if self.format == TIFF:
+            is_picture = outputs[0].layout.name in ("HW", "HWC") and outputs[0].dtype.kind in "iuf"
+            is_animated = isinstance(content, list) and content[0].metadata.delays
+            return is_picture and not (is_animated or encoding.colors)
+        is_alike = len({(spec.shape, spec.dtype) for spec in outputs}) == 1
+        is_plain = outputs[0].layout.name == "HWC" and not (encoding.srgb or encoding.flatten)
+        return self.tags is None or (is_alike and is_plain)
+
+    def streamed(self, notices: list[str]) -> Made:
+        from .streaming import Result, npy_writer, tiff_writer
+
+        plans, options, notify, first = (
+            self.plans,
+            self._options,
+            self._notify,
+            self.plans[0].output,
+        )
+        tags = self.tags or [_array_metadata(first, options)]
+        results = [
+            Result(
+                plan.output,
+                _true_of(own.stripped() if options.strip else own, canvas, plan),
+                partial(streamed, canvas, plan),
+                partial(_clamp_counts, plan=plan, metadata=own),
+            )
+            for canvas, plan, own in zip(self._canvases, plans, tags, strict=True)
+        ]
+        if self.format == TIFF:
+            write, has_location = tiff_writer(results, self.encoding, notify)
+            return Made((), *first.size, notices, has_location, write)
+        if self.tags is None:
+            write = npy_writer(results, first, lambda view: view.array)
+            return Made((), *first.size, notices, write=write)
+        layout = _array_layout(plans[0], options)
+
+        def arranged(view: View) -> Array:
+            return array_of([Picture(view.array, Metadata())], layout, notify)
+
+        pixel = array_of([results[0].model()], layout, notify)
+        spec = array_spec(pixel.shape, pixel.dtype, layout or ("HW" if pixel.ndim == 2 else "HWC"))
+        spec = spec.resized(*first.size).with_batch(len(results))
+        return Made((), *first.size, notices, write=npy_writer(results, spec, arranged))
 
 
 def transform_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
     """Read a job's source, apply the steps and encode the result."""
     notices: list[str] = []
-    notify = notices.append
-    source = read_source(_steps_of(pipeline, job), job, options, notify)
-    content, steps, format = source[:3]
-    canvases = _canvases(content, options.layout)
-    if isinstance(content, Streamed):
-        watch_this_job()
-    spec = canvases[0].spec
-    steps = drawn_for(job, steps, lambda: spec)  # unless that was done from the header
-    if any(step.needs_pixels for step in steps):
-        _learn(canvases, steps)
-        steps = settled(steps, _as_seen(content, canvases), is_saved=True)
-    _learn(canvases, steps)
-    plans = [plan_steps(steps, canvas.spec, notify, is_saved=True) for canvas in canvases]
-    first, tags = plans[0].output, _metadata(source, canvases, plans, notify)
-    encoding = _encoding(job, options, source)
-    is_streamed = _streams_out(content, plans, format, tags, options)
+    work = Transform(pipeline, job, options, notices.append)
+    format, encoding, size = work.format, work.encoding, work.plans[0].output.size
     with file_errors("write", job.target):
-        _check_size(plans, format, options, is_streamed)
+        is_streamed = work.streams_out()
+        check_size(work.plans, format, options, is_streamed or format == PDF)
         if is_streamed:
             watch_this_job()
-            return _streamed(canvases, plans, tags, format, encoding, options, notices)
+            return work.streamed(notices)
+        if not isinstance(format, Format):
+            return Made(npy_parts(work.array()), *size, notices)
+        if format == PDF:
+            from .binding import Binder
 
-    is_held = not isinstance(content, Streamed)
-    views = (_whole(canvas, plan, is_held) for canvas, plan in zip(canvases, plans, strict=True))
-    result: list[Picture] | Array
-    if tags is None:
-        view = next(views)
-        result = (
-            view.array if view.mask is None else np.ma.MaskedArray(view.array, view.mask.array != 0)
-        )
-    else:
-        palette = content[0].palette if isinstance(content, list) else None
-        result = [
-            p for made in zip(views, plans, tags, strict=True) for p in _pictures(*made, palette)
-        ]
-    del source, content, canvases, views  # The input is not held while the result is encoded.
-
-    if not isinstance(format, Format):
-        if isinstance(result, list):
-            result = array_of(result, _array_layout(plans[0], options), notify)
-        return Made(npy_parts(result), *first.size, notices)
-    with file_errors("write", job.target):
-        if not isinstance(result, list):
-            result = frames_of(result, first, _array_metadata(first, options))
-        if options.strip:
-            result = [replace(frame, metadata=frame.metadata.stripped()) for frame in result]
-        data, has_location = encode(result, format, encoding, notify)
-    return Made((data,), *first.size, notices, has_location)
-
-
-def _steps_of(pipeline: Pipeline, job: Job) -> Sequence[Step]:
-    return (declared("crop").of(box=job.box), *pipeline._steps) if job.box else pipeline._steps
+            binder = Binder(format, encoding)
+            return binder.made(binder.kept(work.pictures(), notices.append), size, notices)
+        frames = list(work.pictures())
+        del work  # The input is not held while the result is encoded.
+        data, has_location = encode(frames, format, encoding, notices.append)
+    return Made((data,), *size, notices, has_location)
 
 
 def _canvases(
@@ -108,8 +186,8 @@ def _canvases(
     return [Held(as_view(content, spec.layout.name), spec)]
 
 
-def _learn(canvases: Sequence[Canvas], steps: Sequence[Step]) -> None:
-    for canvas in canvases:
+def _learn(canvases: Sequence[Canvas], each: Sequence[Sequence[Step]]) -> None:
+    for canvas, steps in zip(canvases, each, strict=True):
         if learn := getattr(canvas, "learn", None):
             learn(plan_steps(steps, canvas.spec, is_saved=True))
 
@@ -117,12 +195,20 @@ def _learn(canvases: Sequence[Canvas], steps: Sequence[Step]) -> None:
 def _metadata(
     source: Source, canvases: Sequence[Canvas], plans: Sequence[Chain], notify: Notify
 ) -> list[Metadata] | None:
-    """That of each result, unless the source is a bare array."""
     frames: Sequence[Any] = source.content if isinstance(source.content, list) else canvases
     if not hasattr(frames[0], "metadata"):
         return None
     pairs = zip(frames, plans, strict=True)
     return [metadata_after(f.metadata, plan, source.unreduced or plan, notify) for f, plan in pairs]
+
+
+def _true_of(metadata: Metadata, canvas: Canvas, plan: Chain) -> Metadata:
+    """A bilevel page stays so only if a pass over its result finds no grey."""
+    if metadata._storage != "bilevel" or (plan.effect <= Effect.SELECTS and not plan.paints):
+        return metadata
+    bands = (Picture(view.planes()[0, 0], metadata) for _, view in streamed(canvas, plan).bands())
+    stays = all(band.is_black_and_white for band in bands)
+    return metadata if stays else replace(metadata, _storage=None)
 
 
 def _array_layout(plan: Plan, options: FileOptions) -> LayoutName | None:
@@ -134,66 +220,6 @@ def _array_layout(plan: Plan, options: FileOptions) -> LayoutName | None:
 
 def _array_metadata(spec: ImageSpec, options: FileOptions) -> Metadata:
     return Metadata(multiband=options.multiband, nodata=spec.nodata)
-
-
-def _streams_out(
-    content: object, plans: Sequence[Chain], format: AnyFormat, tags: object, options: FileOptions
-) -> bool:
-    """Whether the result is written as it is made."""
-    outputs = [plan.output for plan in plans]
-    size = sum(math.prod(spec.shape) * spec.dtype.itemsize for spec in outputs)
-    if format not in (TIFF, NPY) or not hasattr(os, "pwrite"):
-        return False
-    if size <= sources.LARGE_PICTURE and _pixels(outputs) <= options.max_pixels:
-        return False
-    if not isinstance(content, Streamed) and any(map(needs_all, plans)):
-        return False
-    if format == TIFF:
-        is_picture = outputs[0].layout.name in ("HW", "HWC") and outputs[0].dtype.kind in "iuf"
-        return is_picture and not (isinstance(content, list) and content[0].metadata.delays)
-    is_alike = len({(spec.shape, spec.dtype) for spec in outputs}) == 1
-    return tags is None or (is_alike and outputs[0].layout.name == "HWC")
-
-
-def _streamed(
-    canvases: Sequence[Canvas],
-    plans: Sequence[Chain],
-    tags: list[Metadata] | None,
-    format: AnyFormat,
-    encoding: Encoding,
-    options: FileOptions,
-    notices: list[str],
-) -> Made:
-    from .streaming import Result, npy_writer, tiff_writer
-
-    first, notify = plans[0].output, notices.append
-    results = [
-        Result(
-            plan.output,
-            own.stripped() if options.strip else own,
-            partial(streamed, canvas, plan),
-            partial(_clamp_counts, plan=plan, metadata=own),
-        )
-        for canvas, plan, own in zip(
-            canvases, plans, tags or [_array_metadata(first, options)], strict=True
-        )
-    ]
-    if format == TIFF:
-        write, has_location = tiff_writer(results, encoding, notify)
-        return Made((), *first.size, notices, has_location, write)
-    if tags is None:
-        return Made(
-            (), *first.size, notices, write=npy_writer(results, first, lambda view: view.array)
-        )
-    layout = _array_layout(plans[0], options)
-
-    def arranged(view: View) -> Array:
-        return array_of([Picture(view.array, Metadata())], layout, notify)
-
-    pixel = array_of([results[0].model()], layout, notify)
-    spec = array_spec(pixel.shape, pixel.dtype, layout or ("HW" if pixel.ndim == 2 else "HWC"))
-    spec = spec.resized(*first.size).with_batch(len(results))
-    return Made((), *first.size, notices, write=npy_writer(results, spec, arranged))
 
 
 def _whole(canvas: Canvas, plan: Chain, is_held: bool) -> View:
@@ -235,56 +261,15 @@ def _clamp_counts(pixels: Array, plan: Plan, metadata: Metadata) -> None:
         pixels[is_over] = white - (nodata == white)
 
 
-def plan_file(pipeline: Pipeline, job: Job, options: FileOptions) -> Made:
-    """What `transform_file` would report, as far as the source's headers tell. It has no parts."""
-    notices: list[str] = []
-    plan, format = _planned(pipeline, job, options, notices.append)
-    notices += [
-        f"this size is without {s.name}, which needs its pixels"
-        for s in pipeline._steps
-        if s.needs_pixels
-    ]
-    with file_errors("write", job.target):
-        _check_size([plan], format, options, format in (TIFF, NPY))
-    return Made((), *plan.output.size, notices)
-
-
-def _planned(
-    pipeline: Pipeline, job: Job, options: FileOptions, notify: Notify
-) -> tuple[Plan, AnyFormat]:
-    steps = _steps_of(pipeline, job)
-    if job.raw is not None:
-        spec = spec_of(Picture(np.broadcast_to(np.uint8(255), job.raw.shape), Metadata()))
-        steps = drawn_for(job, steps, lambda: spec)
-        return plan_steps(steps, spec, notify, is_saved=True), job.format or PNG
-    with open_input(job.source) as file:
-        if holds_npy(file):
-            shape, _, dtype = read_header(file)
-            spec = array_spec(shape, dtype, options.layout)
-            steps = drawn_for(job, steps, lambda: spec)
-            return plan_steps(steps, spec, notify, is_saved=True), job.format or NPY
-        decoder = open_image(file)
-    format = job.format or decoder.format
-    steps = drawn_for(job, steps, lambda: foreseen_spec(decoder.header(0)))
-    steps = steps_for_numbers(decoder, steps, format, options.max_pixels, notify)
-    _, plan = plan_from_header(decoder, steps, format, options, notify)
-    if isinstance(format, Format):
-        header = decoder.foresee(notify)
-        metadata = header.metadata.stripped() if options.strip else header.metadata
-        foresee(replace(header, metadata=metadata), format, _encoding(job, options), notify)
-    return plan, format
-
-
-def _encoding(job: Job, options: FileOptions, source: Source | None = None) -> Encoding:
+def encoding_for(job: Job, options: FileOptions, source: Source | None = None) -> Encoding:
     encoding = options.encoding
     encoding = replace(encoding, keep_location=encoding.keep_location or job.in_place)
     if source is None:
         return encoding
-    own = None if encoding.pyramid and source.compression == "group4" else source.compression
     return replace(
         encoding,
         jpeg_tables=source.jpeg_tables,
-        compression=encoding.compression or own,
+        compression=encoding.compression or source.compression,
         tile=source.tile if encoding.tile is None else encoding.tile,
     )
 
@@ -293,7 +278,7 @@ def _pixels(specs: Iterable[ImageSpec]) -> int:
     return sum(math.prod(spec.size) for spec in specs)
 
 
-def _check_size(
+def check_size(
     plans: Sequence[Plan], format: AnyFormat, options: FileOptions, is_streamed: bool
 ) -> None:
     """Refused beforehand, a mistyped size costs neither minutes nor the memory or the disk."""

@@ -7,10 +7,9 @@ told in the calling thread, as they come.
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import copy_context
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from threading import Semaphore
 from typing import TYPE_CHECKING, NamedTuple
@@ -59,7 +58,7 @@ class Workers(NamedTuple):
     def run(
         self, stages: Sequence[Stage], numbered: Iterable[Numbered], count: int, tell: Tell
     ) -> None:
-        """Take about `count` jobs through the stages, the last of which passes none on."""
+        """Take about `count` families of jobs through the stages. The last passes none on."""
         if self.executor is not None:
             # A task of its own for each stage: one that is repeated must not screen the files
             # that its first attempt wrote.
@@ -117,10 +116,9 @@ class _Flight:
         self._is_trying_alone = False
 
     def run(self, numbered: Iterable[Numbered], chunk_size: int, window: int) -> None:
-        waiting = iter(numbered)
         try:
             with stops_deferred(lambda: self._done.put(None)):
-                while chunk := list(islice(waiting, chunk_size)):
+                for chunk in _chunks(numbered, chunk_size):
                     self._submit(0, chunk)
                     if not self._wait_until_fewer(window):
                         return
@@ -181,6 +179,22 @@ class _Flight:
                 self._tell(number, replace(result, input=names[0], output=names[1]))
 
 
+def _chunks(numbered: Iterable[Numbered], size: int) -> Iterator[list[Numbered]]:
+    """Of about that size. A family is not parted."""
+    chunk: list[Numbered] = []
+    for number, job in numbered:
+        last = chunk[-1][1] if len(chunk) >= size else None
+        if last and (last.source, last.family) != (job.source, job.family):
+            yield chunk
+            chunk = []
+        chunk.append((number, job))
+        if len(chunk) >= size and job.family is None:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
+
+
 def _task(
     _unique: bytes, stages: Sequence[Stage], threads: int, in_shell: bool, jobs: Sequence[Job]
 ) -> list[FileResult | None]:
@@ -190,7 +204,8 @@ def _task(
 
 def _anchored(job: Job) -> Job:
     """Other processes have other working folders."""
-    return replace(job, source=_absolute(job.source), target=_absolute(job.target))
+    joined = tuple(map(_absolute, job.joined))
+    return replace(job, source=_absolute(job.source), target=_absolute(job.target), joined=joined)
 
 
 def _absolute(place: Place) -> Place:

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from .._arrays.borders import stored_range
-from .._arrays.canvas import Canvas
+from .._arrays.canvas import Canvas, images_of
 from .._arrays.colours import CLEAR, Colour, as_colour
 from .._arrays.dtypes import full_scale
 from .._arrays.images import Array, Result
@@ -119,8 +119,34 @@ def settled(
             done.append(step)
             continue
         plans = (plan_steps(done, image.spec, is_saved=is_saved) for image in images)
-        done += step.settled([*map(streamed, images, plans)])
+        made = [*map(streamed, images, plans)]
+        if step.settles_each and made[0].spec.batch > 1:
+            done.append(Each([tuple(step.settled([one])) for one in images_of(made[0])]))
+        else:
+            done += step.settled(made)
     return done
+
+
+def settled_pages(steps: Sequence[Step], pages: Sequence[Canvas]) -> list[Sequence[Step]]:
+    """The same for each page of a file. Those of one size share what need not be their own."""
+    done: list[list[Step]] = [[] for _ in pages]
+    for step in steps:
+        if not step.needs_pixels:
+            for own in done:
+                own.append(step)
+            continue
+        plans = [
+            plan_steps(*pair, is_saved=True)
+            for pair in zip(done, (p.spec for p in pages), strict=True)
+        ]
+        groups: dict[object, list[int]] = {}
+        for number, plan in enumerate(plans):
+            groups.setdefault(number if step.settles_each else plan.output.size, []).append(number)
+        for numbers in groups.values():
+            found = step.settled([streamed(pages[n], plans[n]) for n in numbers])
+            for number in numbers:
+                done[number] += found
+    return [*done]
 
 
 def operators_of(step: Step, spec: ImageSpec) -> Sequence[Op]:

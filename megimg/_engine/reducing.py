@@ -84,9 +84,7 @@ def decode_reduced(
     y, x = plan.vertical, plan.horizontal
     shrink = min(y.line[0], x.line[0])
     factors = [factor for factor in decoder.reductions if shrink / factor >= _LEAST_SHRINK]
-    if not (
-        factors and (dropped := decoder.dropped_energies()) and (tables := decoder.jpeg_tables)
-    ):
+    if not (factors and (dropped := decoder.dropped_energies) and (tables := decoder.jpeg_tables)):
         return None
     pattern = max(dropped[2] - _NATURAL * (dropped[4] - dropped[2]), 0)
     detail = 4 * dropped[4], 0.5 * dropped[4]  # a photograph's, until it has been measured

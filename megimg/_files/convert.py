@@ -9,6 +9,7 @@ from .._arrays.colours import Colour
 from .._arrays.dtypes import full_scale
 from .._ops.functions import cvt_color
 from . import depth, icc, numbers, profiles
+from .encoding import Encoding
 from .errors import Notify, UnusableProfileError
 from .metadata import in_srgb
 from .picture import Picture, Pixels
@@ -35,6 +36,13 @@ def without_bands(picture: Picture, notify: Notify) -> Picture:
         count = picture.pixels.shape[2] - picture.has_alpha
         notify(f"of its {count} bands, only the first {kept} kept")
     return shown
+
+
+def expanded(picture: Picture) -> Picture:
+    """With colours in place of any indices."""
+    if picture.palette is None:
+        return numbers.in_colours(picture)
+    return Picture(picture.palette[picture.pixels[..., 0]], picture.metadata)
 
 
 def to_8_bits(picture: Picture) -> Picture:
@@ -112,7 +120,7 @@ def over(top: Pixels, bottom: Pixels) -> Pixels:
 
 
 def flatten(picture: Picture, background: Colour, notify: Notify) -> Picture:
-    """Lay a uint8 or uint16 picture over a background, which removes its alpha."""
+    """Lay a picture of unsigned integers or floats over a background, which removes its alpha."""
     if not picture.has_alpha:
         return picture
     if not background.is_grey:
@@ -121,6 +129,10 @@ def flatten(picture: Picture, background: Colour, notify: Notify) -> Picture:
     stored = profiles.stored_colour(
         background, pixels.shape[2], full_scale(pixels.dtype), picture.metadata.icc_profile
     )
+    if pixels.dtype.kind == "f":
+        alpha = pixels[..., -1:].clip(0, 1)
+        shown = pixels[..., :-1] * alpha + np.array(stored[:-1], pixels.dtype) * (1 - alpha)
+        return replace(picture, pixels=shown)
     behind = tuple(map(round, stored))
     if pixels.dtype != np.uint8:
         return replace(picture, pixels=over(pixels, np.array([[behind]], pixels.dtype))[..., :-1])
@@ -132,6 +144,24 @@ def flatten(picture: Picture, background: Colour, notify: Notify) -> Picture:
     canvas = Image.new(image.mode.removesuffix("A"), image.size, behind[:-1])
     canvas.paste(image, mask=image)
     return replace(picture, pixels=to_array(canvas))
+
+
+def finished(picture: Picture, encoding: Encoding, notify: Notify) -> Picture:
+    """In sRGB and without alpha, as far as those were asked for. A part is as in the whole."""
+    if picture.palette is not None:
+        colours = finished(Picture(picture.palette[None], picture.metadata), encoding, notify)
+        return replace(picture, palette=colours.pixels[0], metadata=colours.metadata)
+    is_picture = not (picture.is_multiband or picture.metadata._colormap)
+    if encoding.srgb and picture.metadata.icc_profile:
+        if is_picture and picture.pixels.dtype in (np.uint8, np.uint16):
+            picture = to_srgb(picture, notify)
+        else:
+            notify("its values are not 8- or 16-bit colours, so they kept their profile")
+    if encoding.flatten and picture.has_alpha:
+        if not is_picture or picture.pixels.dtype.kind == "i":
+            raise ValueError("signed samples and further bands cannot be laid over a colour")
+        picture = flatten(picture, encoding.flatten, notify)
+    return picture
 
 
 def _in_channels(pixels: Pixels, mode: str) -> Pixels:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -47,7 +48,23 @@ class Decoder:
         with self._errors:
             self._reader: Reader = format.codec().Reader(data)
         self.frames = self._reader.frames
+        self.chosen: Sequence[int] = range(self.frames)
+        """The file's own index of each frame."""
+        self.remembers = False
+        """Whether it keeps what it decoded last, which then must not be changed."""
         self._headers: dict[int, Header] = {}
+        self._last: dict[object, tuple[Picture, list[str]]] = {}
+
+    def start_again(self) -> None:
+        """As it was when it had been opened."""
+        reader = self._reader
+        reader.level, reader.as_bands, reader.as_numbers = 0, False, False
+        self.take_frames(range(reader.frames))
+
+    def take_frames(self, chosen: Sequence[int]) -> None:
+        """From now on it has just these of the file's."""
+        self.chosen, self.frames = chosen, len(chosen)
+        self._headers.clear()
 
     @property
     def reductions(self) -> tuple[int, ...]:
@@ -87,6 +104,7 @@ class Decoder:
     def jpeg_tables(self) -> JpegTables | None:
         return self._reader.jpeg_tables
 
+    @cached_property
     def dropped_energies(self) -> dict[int, float] | None:
         return self._reader.dropped_energies()
 
@@ -96,12 +114,12 @@ class Decoder:
 
     def smallest_part(self, index: int) -> int | None:
         with self._errors:
-            return self._reader.smallest_part(index)
+            return self._reader.smallest_part(self.chosen[index])
 
     def level_sizes(self, index: int) -> list[Size]:
         """As they are stored."""
         with self._errors:
-            return self._reader.level_sizes(index)
+            return self._reader.level_sizes(self.chosen[index])
 
     def take_level(self, level: int) -> None:
         """From now on each frame is that level of its pyramid, with metadata that is true of it."""
@@ -133,7 +151,7 @@ class Decoder:
 
     def _read_header(self, index: int) -> Header:
         with self._errors:
-            header = self._reader.header(index)
+            header = self._reader.header(self.chosen[index])
             if header.height < 1 or header.width < 1:
                 raise ValueError("it has no pixels")
         metadata = completed(header.metadata, header.channels >= 3 and header.model != "CMYK")
@@ -152,6 +170,15 @@ class Decoder:
             metadata = replace(metadata, loop=0)
         if self.frames == 1:
             metadata = replace(metadata, delays=None, loop=0)
+        elif (delays := metadata.delays) and not isinstance(self.chosen, range):
+            metadata = replace(metadata, delays=tuple(delays[own] for own in self.chosen))
+        is_bilevel = header.bits == header.channels == 1 and metadata.nodata is None
+        if header.model == "palette" or is_bilevel:
+            metadata = replace(metadata, _storage="palette" if header.model else "bilevel")
+        if (palette := self.palette) is not None:
+            rgba = np.column_stack([palette, np.full(len(palette), 255, np.uint8)])[:, :4]
+            end = np.flatnonzero(palette[:, :3].any(axis=1)).max(initial=0) + 1
+            metadata = replace(metadata, _palette=rgba[:end].tobytes())
         if self.format.has_dpi_in_exif and (dpi := exif.dpi_of(metadata.exif)):
             metadata = replace(metadata, dpi=as_dpi(*dpi))
         return replace(header, metadata=metadata)
@@ -227,14 +254,32 @@ class Decoder:
         if box:
             return self._boxes(wanted, box, max_pixels, orient, indices, notify)
         self._check_room(headers, max_pixels, reduction)
-        pictures = []
+        reader, made = self._reader, dict[object, tuple[Picture, list[str]]]()
+        how = (
+            frame is None,
+            orient,
+            indices,
+            reduction,
+            reader.level,
+            reader.as_bands,
+            reader.as_numbers,
+        )
         for index, header in zip(wanted, headers, strict=True):
             if frame is not None:
                 header = replace(header, metadata=replace(header.metadata, delays=None, loop=0))
-            with self._errors:
-                picture = self._picture(index, header, indices, reduction, notify)
-            pictures.append(upright(picture, notify) if orient else picture)
-        return pictures
+            key = self.chosen[index], how if self.frames > 1 else how[1:]
+            if key not in self._last:
+                notices: list[str] = []
+                with self._errors:
+                    picture = self._picture(
+                        self.chosen[index], header, indices, reduction, notices.append
+                    )
+                made[key] = upright(picture, notices.append) if orient else picture, notices
+            for notice in (made.get(key) or made.setdefault(key, self._last[key]))[1]:
+                notify(notice)
+        if self.remembers:  # A JPEG may be tried at two sizes for each result.
+            self._last = self._last | made if self._reader.frames == 1 else made
+        return [picture for picture, _ in made.values()]
 
     def _boxes(
         self,
@@ -258,7 +303,9 @@ class Decoder:
             box_inside(box, *size)
             shift = np.array([[1.0, 0, box.left], [0, 1, box.top], [0, 0, 1]])
             metadata = changed(metadata, shift, box.size, Units.KEPT, notify)
-            metadata = self._reader.for_indices(index, metadata) if indices else metadata
+            metadata = (
+                self._reader.for_indices(self.chosen[index], metadata) if indices else metadata
+            )
             metadata = replace(metadata, delays=None, loop=0) if len(wanted) == 1 else metadata
             part = self.part(index, box, notify, orient=orient, indices=indices)
             pictures.append(replace(part, metadata=metadata))
@@ -289,7 +336,7 @@ class Decoder:
             x, y, _ = _upright_matrix(orientation, (header.height, header.width)) @ corners
             region = Region(int(min(x)), int(min(y)), int(max(x)) + 1, int(max(y)) + 1)
         with self._errors:
-            pixels, mask = self._reader.part(index, region, indices, notify)
+            pixels, mask = self._reader.part(self.chosen[index], region, indices, notify)
             if header.model == "CMYK":
                 pixels = picture_of(pixels, header.metadata, True, notify).pixels
         mask = None if mask is None else _turned(mask, orientation)

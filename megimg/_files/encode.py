@@ -1,21 +1,22 @@
 """From pictures to a file's bytes. Failures are `OSError`s that give the cause."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays.colours import Colour
 from .._arrays.dtypes import full_scale
 from .._arrays.spec import Size
 from .._options import spelled
-from . import convert, credit, depth, icc, numbers, profiles
+from . import budget, convert, credit, depth, icc, numbers, profiles
 from .codecs.base import Header
+from .compact import compacted
 from .decode import upright
 from .encoding import Encoding
-from .errors import Notify, codec_errors
-from .formats import TIFF, Format
+from .errors import Notify, RefusedError, codec_errors
+from .formats import JPEG, TIFF, Format
 from .metadata import Metadata, as_dpi, for_size, without_location
 from .picture import Picture, stackable
 from .tags import exif
@@ -33,31 +34,79 @@ def encode(
     frames: Sequence[Picture], format: Format, encoding: Encoding, notify: Notify
 ) -> Encoded:
     """Encode frames or pages, first giving up whatever the format cannot hold."""
+    frames = prepared(frames, format, encoding, notify)
+
+    def coded(settled: Encoding) -> bytes:
+        # TIFF's errors are for options that do not suit the picture.
+        errors = codec_errors(f"the {format.label} encoder failed")
+        with nullcontext() if format == TIFF else errors:
+            data: bytes = format.codec().encode(frames, settled, notify)
+        return data
+
+    return Encoded(within_budget(coded, format, encoding, notify), has_location(frames, encoding))
+
+
+def prepared(
+    frames: Sequence[Picture], format: Format, encoding: Encoding, notify: Notify
+) -> Sequence[Picture]:
+    """As the format's codec takes them."""
     frames = _storable_frames(frames, format, notify)
     for frame in frames:
         format.check_size(*frame.pixels.shape[:2])
+    _check_lossless(frames[0].pixels.dtype, format, encoding)
     sizes = [frame.pixels.nbytes for frame in frames]
-    encoding = encoding.with_default(format.quality)
     format.check_memory(f"encoding the picture as {format.label}", sizes)
     if not format.holds_any_samples:
         note_measures_lost(frames[0].metadata, notify)
         frames = [convert.without_bands(frame, notify) for frame in frames]
     frames = [numbers.storable(frame, format, notify) for frame in frames]
+    if frames[0].pixels.dtype == np.uint16:  # before any depth is lost
+        frames = [convert.finished(f, replace(encoding, flatten=None), notify) for f in frames]
     frames = _storable_depth(frames, format, encoding.value_range, notify)
     if not format.holds_any_samples:
         frames = [numbers.with_mask_as_alpha(frame) for frame in frames]
-    frames = [_storable_colours(frame, format, encoding.background, notify) for frame in frames]
+    frames = [_storable_colours(frame, format, encoding, notify) for frame in frames]
     frames = [_storable_tags(frame, format, encoding.keep_location, notify) for frame in frames]
-    if format == TIFF:  # Its errors are for options that do not suit the picture.
-        return Encoded(
-            format.codec().encode(frames, encoding, notify), _has_location(frames, encoding)
+    return compacted(frames, format, encoding, notify)
+
+
+def _check_lossless(dtype: np.dtype[Any], format: Format, encoding: Encoding) -> None:
+    if encoding.lossless and format == JPEG:
+        raise RefusedError("JPEG cannot be lossless: use PNG, WebP or JXL")
+    if encoding.lossless and dtype != np.uint8 and not format.holds(dtype):
+        raise RefusedError(f"{format.label} cannot hold {dtype} samples without loss: use TIFF")
+
+
+def within_budget(
+    coded: Callable[[Encoding], bytes], format: Format, encoding: Encoding, notify: Notify
+) -> bytes:
+    """The file at its quality, or else at the highest that fits `max_bytes`."""
+    encoding = encoding.with_default(format.quality)
+    data, most = coded(encoding), encoding.max_bytes
+    if most is None or len(data) <= most:
+        return data
+    is_exact = encoding.lossless or (encoding.colors and format.takes_colors)
+    can_lose = (format.is_lossy and not is_exact) or encoding.compression == "jpeg"
+    if can_lose:
+        known = {} if encoding.jpeg_tables else {encoding.level: data}
+        quality, data = budget.fitted(
+            lambda level: (
+                known.get(level) or coded(replace(encoding, quality=level, jpeg_tables=None))
+            ),
+            encoding.level,
+            most,
         )
-    with codec_errors(f"the {format.label} encoder failed"):
-        data: bytes = format.codec().encode(frames, encoding, notify)
-    return Encoded(data, _has_location(frames, encoding))
+        if len(data) <= most:
+            notify(f"its quality was lowered to {quality}, to fit {most} bytes")
+            return data
+    raise over_budget(len(data), most, " even at the lowest quality" if can_lose else "")
 
 
-def _has_location(frames: Sequence[Picture], encoding: Encoding) -> bool:
+def over_budget(size: int, most: int, when: str = "") -> OSError:
+    return RefusedError(f"it takes {size} bytes{when}, more than {spelled('max_bytes', most)}")
+
+
+def has_location(frames: Sequence[Picture], encoding: Encoding) -> bool:
     return encoding.keep_location and any(frame.metadata.has_location for frame in frames)
 
 
@@ -66,7 +115,7 @@ def storable(pixel: Picture, size: Size, encoding: Encoding, notify: Notify) -> 
     [pixel] = _storable_depth(
         [numbers.storable(pixel, TIFF, notify)], TIFF, encoding.value_range, notify
     )
-    pixel = _storable_colours(pixel, TIFF, encoding.background, notify)
+    pixel = _storable_colours(pixel, TIFF, encoding, notify)
     whole = replace(pixel, pixels=np.broadcast_to(pixel.pixels, (*size, pixel.pixels.shape[2])))
     return _storable_tags(whole, TIFF, encoding.keep_location, notify)
 
@@ -82,7 +131,8 @@ def foresee(header: Header, format: Format, encoding: Encoding, notify: Notify) 
             "" if header.dtype == np.uint16 or header.dtype.kind == "f" else ", unless they fit"
         )
         notify(f"its {depth.name_of(header.dtype)} samples would be scaled to 8 bits{unless}")
-    picture = _storable_colours(picture, format, encoding.background, notify)
+    _check_lossless(header.dtype, format, encoding)
+    picture = _storable_colours(picture, format, encoding, notify)
     _storable_tags(picture, format, encoding.keep_location, notify)
 
 
@@ -182,19 +232,20 @@ def _in_srgb(picture: Picture, format: Format, notify: Notify) -> Picture:
 
 
 def _storable_colours(
-    picture: Picture, format: Format, background: Colour, notify: Notify
+    picture: Picture, format: Format, encoding: Encoding, notify: Notify
 ) -> Picture:
     profile = picture.metadata.icc_profile
     if profile is not None and not profiles.describes(profile, "L" if picture.is_grey else "RGB"):
         kind = "grey" if picture.is_grey else "RGB"
         notify(f"the colour profile is not one for {kind} pixels and was left out")
         picture = replace(picture, metadata=replace(picture.metadata, icc_profile=None))
+    picture = convert.finished(picture, encoding, notify)
     if not format.holds_profile:
         picture = _in_srgb(picture, format, notify)
     if picture.has_alpha and not format.holds_alpha:
         if not picture.is_opaque:
             notify(f"{format.label} has no transparency, so the background colour shows through")
-        picture = convert.flatten(picture, background, notify)
+        picture = convert.flatten(picture, encoding.background, notify)
 
     if format.tones == "colour" or (format.tones == "plain grey" and picture.has_alpha):
         return convert.to_colour(picture, notify)

@@ -1,12 +1,12 @@
 """The choices that are left once a file's format is known."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._arrays import checks
-from .._arrays.colours import Colour
+from .._arrays.colours import Colour, ColourLike, as_background, as_colour
 from .._arrays.limits import MAX_TILE
-from .._options import COMPRESSIONS, Compression
+from .._options import COMPRESSIONS, Compression, as_bytes, spelled
 from .._records import record
 from . import depth
 from .picture import Pixels
@@ -37,19 +37,54 @@ class Encoding:
     tile: tuple[int, int] | tuple[()] | None = None
     """The size of a TIFF's tiles, or nothing for strips."""
     pyramid: bool = False
+    progressive: bool = False
+    lossless: bool = False
+    colors: int | None = None
+    effort: int | None = None
+    max_bytes: int | None = None
+    srgb: bool = False
+    flatten: Colour | None = None
 
-    def for_tiff(self, compression: object, tile: object, pyramid: object) -> "Encoding":
-        """With these options, checked."""
+    @classmethod
+    def checked(
+        cls, *, quality: object, background: ColourLike, value_range: Any, **more: Any
+    ) -> "Encoding":
+        """From the options that `write`, `run_batch` and the commands share."""
+
+        def whole(name: str, value: object, low: int, high: int) -> int | None:
+            return None if value is None else checks.integer(name, value, low, high)
+
+        flags = "keep_location", "pyramid", "progressive", "lossless", "srgb"
+        budget, backdrop = more["max_bytes"], more["flatten"]
+        flatten = None if backdrop is None else as_colour("flatten", backdrop)
+        if flatten and flatten.alpha < 255:
+            raise ValueError(checks.wrong("flatten", "an opaque colour", backdrop))
+        encoding = cls(
+            whole("quality", quality, 1, 100),
+            as_background(background),
+            depth.check_range(value_range),
+            colors=whole("colors", more["colors"], 2, 256),
+            effort=whole("effort", more["effort"], 1, 9),
+            max_bytes=whole("max_bytes", as_bytes(budget), 1, 2**62),
+            flatten=flatten,
+            **{name: checks.flag(name, more[name]) for name in flags},  # type: ignore[arg-type]
+        )._for_tiff(more["compression"], more["tile"])
+        if encoding.lossless and (quality not in (None, 100) or encoding.compression == "jpeg"):
+            other = spelled("quality", quality) if quality else spelled("compression", "jpeg")
+            raise ValueError(f"{spelled('lossless')} and {other} do not go together; choose one")
+        return encoding
+
+    def _for_tiff(self, compression: object, tile: object) -> "Encoding":
         name = (
             None if compression is None else checks.choice("compression", compression, COMPRESSIONS)
         )
         side = None if tile is None else checks.integer("tile", tile, 0, MAX_TILE)
         if side and side % 16:
             raise ValueError(checks.wrong("tile", "a multiple of 16, or 0 for strips", tile))
-        if checks.flag("pyramid", pyramid) and side == 0:
+        if self.pyramid and side == 0:
             raise ValueError("a pyramid needs tiles, so tile cannot be 0")
         size = None if side is None else (side, side) if side else ()
-        return replace(self, compression=name, tile=size, pyramid=bool(pyramid))
+        return replace(self, compression=name, tile=size)
 
     @property
     def tiff_options(self) -> list[str]:
@@ -66,6 +101,11 @@ class Encoding:
         """The quality, once the format's own has been filled in."""
         assert self.quality is not None
         return self.quality
+
+    @property
+    def is_lossless(self) -> bool:
+        """In the formats whose highest quality is."""
+        return self.lossless or self.quality == 100
 
     def with_default(self, quality: int) -> "Encoding":
         return replace(self, quality=self.quality or quality)

@@ -57,7 +57,12 @@ class Format:
 
     @property
     def is_lossy(self) -> bool:
-        return self.label in ("JPEG", "WebP", "AVIF", "HEIC")
+        return self.label in ("JPEG", "WebP", "AVIF", "HEIC", "JXL", "PDF")
+
+    @property
+    def takes_colors(self) -> bool:
+        """Whether a picture of few colours is smaller in it."""
+        return self.label in ("PNG", "GIF", "WebP", "TIFF", "PDF")
 
     def codec(self) -> ModuleType:
         return _codec(self.label)
@@ -177,7 +182,18 @@ HEIC = Format(
     has_dpi_in_exif=True,
     quality=75,
 )
-FORMATS = (JPEG, PNG, WEBP, TIFF, GIF, BMP, PNM, AVIF, HEIC)
+JXL = Format(
+    "JXL",
+    (".jxl",),
+    rb"\xff\n|\0\0\0\x0cJXL \r\n\x87\n",
+    2**30,
+    holds_profile=False,
+    has_dpi_in_exif=True,
+)
+FORMATS = (JPEG, PNG, WEBP, TIFF, GIF, BMP, PNM, AVIF, HEIC, JXL)
+PDF = Format("PDF", (".pdf",), b"%PDF-", 65500, "pages", holds_alpha=False, tags=("XMP",))
+"""It is only written."""
+_WRITTEN = (*FORMATS, PDF)
 # Their suffixes promise one kind of PNM.
 _PNM_KINDS = (
     replace(PNM, suffixes=(".ppm",), tones="colour"),
@@ -198,10 +214,10 @@ NPY = ArrayFormat("NPY", (".npy",))
 
 AnyFormat = Format | ArrayFormat
 
-_BY_SUFFIX = {suffix: format for format in (*FORMATS, *_PNM_KINDS) for suffix in format.suffixes}
+_BY_SUFFIX = {suffix: format for format in (*_WRITTEN, *_PNM_KINDS) for suffix in format.suffixes}
 
-FORMAT_NAMES = ", ".join(format.label.lower() for format in FORMATS)
-USUAL_SUFFIXES = ", ".join(format.suffixes[0] for format in FORMATS)
+FORMAT_NAMES = ", ".join(format.label.lower() for format in _WRITTEN)
+USUAL_SUFFIXES = ", ".join(format.suffixes[0] for format in _WRITTEN)
 
 
 def format_named(name: object) -> Format:
@@ -234,6 +250,11 @@ def promised_format(path: str) -> AnyFormat | None:
     return NPY if PurePath(path).suffix.lower() in NPY.suffixes else format_of_path(path)
 
 
+def is_readable(path: str) -> bool:
+    """Whether a file that is found in a folder is taken for an input."""
+    return promised_format(path) not in (None, PDF)
+
+
 def format_of_content(start: bytes) -> Format:
     """The format of a file, from its first `SIGNATURE_BYTES`. Raises `OSError` if it has none."""
     if not start:
@@ -246,5 +267,7 @@ def format_of_content(start: bytes) -> Format:
     for format in FORMATS:
         if re.match(format.signature, start, re.DOTALL):
             return format
+    if start.startswith(PDF.signature):
+        raise OSError("PDF is written but not read: export its pages as pictures first")
     *others, last = (format.label for format in FORMATS)
     raise OSError(f"not a {', '.join(others)} or {last} image")

@@ -1,6 +1,7 @@
 """What a file says about its pixels, and how that follows them as they change."""
 
 from dataclasses import dataclass, field, fields, replace
+from typing import Literal
 
 import numpy as np
 
@@ -72,6 +73,10 @@ class Metadata:
     """PNG's other statements of the colour space, which are copied to a PNG."""
     _size: Size | None = field(default=None, compare=False)
     """That of the picture which the tags describe."""
+    _storage: Literal["bilevel", "palette"] | None = field(default=None, compare=False)
+    """How its file held it, which a result keeps if its values allow."""
+    _palette: bytes | None = field(default=None, compare=False)
+    """That file's, as rows of RGBA."""
     _origin: str | None = field(default=None, compare=False)
     """The file that it was read from."""
 

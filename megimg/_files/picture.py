@@ -94,6 +94,19 @@ class Picture:
         return self.pixels.shape[2] - self.has_alpha < 3 and self.palette is None
 
     @property
+    def is_marked_bilevel(self) -> bool:
+        return self.metadata._storage == "bilevel"
+
+    @property
+    def is_black_and_white(self) -> bool:
+        """Whether one bit for each pixel would hold it."""
+        pixels, metadata = self.pixels, self.metadata
+        is_plain = self.palette is None and not (metadata._colormap or metadata.white_is_zero)
+        if not (is_plain and pixels.shape[2] == 1 and pixels.dtype == np.uint8):
+            return False
+        return all((rows + np.uint8(1)).max() <= 1 for rows in (pixels[::64], pixels))
+
+    @property
     def is_opaque(self) -> bool:
         """Whether nothing shows through, alpha channel or not."""
         return not self.has_alpha or bool(self.alpha.min() >= full_scale(self.pixels.dtype))

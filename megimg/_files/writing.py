@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import checks
-from .._arrays.colours import ColourLike, as_background
+from .._arrays.colours import ColourLike
 from .._arrays.images import Array, PlainImage
 from .._arrays.missing import check_nodata
 from .._arrays.quantized import Quantized
@@ -47,6 +47,13 @@ def write(
     compression: Compression | None = None,
     tile: int | None = None,
     pyramid: bool = False,
+    progressive: bool = False,
+    lossless: bool = False,
+    colors: int | None = None,
+    effort: int | None = None,
+    max_bytes: int | str | None = None,
+    srgb: bool = False,
+    flatten: ColourLike | None = None,
 ) -> None:
     """Write an image file. An existing one is replaced, atomically.
 
@@ -56,11 +63,11 @@ def write(
     image : array_like
         Grey, grey and alpha, RGB, RGBA or more bands, of integers, floats or bool. A batch, named
         by `layout`, is the frames of an animation or the pages of a TIFF.
-    format : {"jpeg", "png", "webp", "tiff", "gif", "bmp", "pnm", "avif", "heic"}, optional
+    format : {"jpeg", "png", "webp", "tiff", "gif", "bmp", "pnm", "avif", "heic", "jxl", "pdf"}
         By default, what the target's suffix says.
     quality : int, optional
-        From 1 to 100, by default 85 for JPEG and WebP, and 75 for AVIF and HEIC. At 100 WebP
-        is lossless.
+        From 1 to 100. Each format's default looks like JPEG's 85; see docs/files.md. At 100,
+        WebP and JPEG XL are lossless.
     metadata : Metadata, optional
         The colour profile, tags, DPI and delays to store, as `read` returns them.
     background : colour
@@ -80,6 +87,20 @@ def write(
         For TIFF: the side of its tiles, a multiple of 16. By default, and for 0, it has strips.
     pyramid : bool
         For TIFF: add copies of half the size, down to one tile. Tiles are then 256 by default.
+    progressive : bool
+        For JPEG: have it appear whole, and sharpen as it loads.
+    lossless : bool
+        Keep every value, or else fail.
+    colors : int, optional
+        For PNG, GIF, WebP, TIFF and PDF: dither to at most so many, from 2 to 256.
+    effort : int, optional
+        From 1, the quickest, to 9, the smallest. It is for PNG, WebP, AVIF, HEIC and JPEG XL.
+    max_bytes : int or str, optional
+        Such as "150k". `quality` is lowered to the highest that fits, and if none does it fails.
+    srgb : bool
+        Convert through the colour profile, and leave that out.
+    flatten : colour, optional
+        Lay transparency over it, in any format.
 
     Raises
     ------
@@ -92,13 +113,25 @@ def write(
         If the format forced a loss, such as transparency in a JPEG.
     """
     chosen_format = _format_for(target, format)
-    quality = None if quality is None else checks.integer("quality", quality, 1, 100)
-    backdrop = as_background(background)
-    metadata = None if metadata is None else _checked(metadata)
-    keep_location, levels = (
-        checks.flag("keep_location", keep_location),
-        depth.check_range(value_range),
+    encoding = Encoding.checked(
+        quality=quality,
+        background=background,
+        value_range=value_range,
+        keep_location=keep_location,
+        compression=compression,
+        tile=tile,
+        pyramid=pyramid,
+        progressive=progressive,
+        lossless=lossless,
+        colors=colors,
+        effort=effort,
+        max_bytes=max_bytes,
+        srgb=srgb,
+        flatten=flatten,
     )
+    if chosen_format != TIFF and (names := encoding.tiff_options):
+        raise ValueError(f"{names[0]} is for TIFF, got {chosen_format.label}")
+    metadata = None if metadata is None else _checked(metadata)
 
     notices: list[str] = []
     # Only Pillow knows whether its values are palette indices, or inks.
@@ -129,12 +162,8 @@ def write(
     if palette is not None:
         frames = with_palette(frames, palette, chosen_format)
     origin = frames[0].metadata._origin
-    keep_location = keep_location or (origin is not None and origin == origin_of(target))
-    encoding = Encoding(quality, backdrop, levels, keep_location).for_tiff(
-        compression, tile, pyramid
-    )
-    if chosen_format != TIFF and (names := encoding.tiff_options):
-        raise ValueError(f"{names[0]} is for TIFF, got {chosen_format.label}")
+    if origin is not None and origin == origin_of(target):
+        encoding = replace(encoding, keep_location=True)
     with file_errors("write", target):
         data = encode(frames, chosen_format, encoding, notices.append).data
         if isinstance(target, str | os.PathLike):

@@ -38,7 +38,7 @@ class Trim(Shorthand):
 
         megimg trim scan.png -o trimmed.png --tolerance 8
     """
-    needs_pixels = True
+    needs_pixels = sizes_by_pixels = True
 
     tolerance = Argument(
         number(0), "The most by which a channel of the margin may differ, in stored units.", 0

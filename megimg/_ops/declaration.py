@@ -97,7 +97,11 @@ class Step:
     is_random: ClassVar[bool] = False
     """It must be drawn before planning."""
     needs_pixels = False
-    """Its result's size depends on the image's values, so `settled` must come before planning."""
+    """Its geometry depends on the image's values, so `settled` must come before planning."""
+    sizes_by_pixels: ClassVar[bool] = False
+    """So does its result's size."""
+    settles_each: ClassVar[bool] = False
+    """It is settled for each page of a file and each image of a batch, not once for them all."""
 
     latest_plans: Any = None
     """Where the engine keeps the last that it made, which the next image may use again."""

@@ -14,6 +14,7 @@ MODULES = {
     "rectify": "rectify",
     "remap": "warp",
     "rotate": "rotate",
+    "deskew": "deskew",
     "flip": "move",
     "crop": "move",
     "center_crop": "move",

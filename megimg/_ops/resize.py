@@ -1,10 +1,14 @@
 """resize, and the steps that choose its size from the image's: fit, cover and letterbox."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from .._arrays import checks
+from .._arrays.canvas import Canvas
 from .._arrays.limits import MAX_SIDE
 from .._arrays.spec import ImageSpec, Size
 from .._options import INTERPOLATIONS
@@ -17,6 +21,8 @@ from .arguments import AS_SIZE, BORDER_VALUE, FLAG, LENGTH, SHAPE, choice
 from .declaration import Argument, Kind, Op, Shell, Shorthand, Step
 from .move import Pad, even_padding
 
+Bounds = tuple[int | None, int | None]
+
 
 def _check_shape(name: str, shape: object) -> Size:
     if isinstance(shape, float):
@@ -24,6 +30,33 @@ def _check_shape(name: str, shape: object) -> Size:
     return SHAPE.check(name, shape)
 
 
+def _check_bounds(name: str, bounds: Any) -> Bounds:
+    if checks.is_sequence(bounds) and len(bounds) == 2 and sum(s is None for s in bounds) == 1:
+        height, width = (None if side is None else checks.integer(name, side) for side in bounds)
+        return height, width
+    return SHAPE.check(name, bounds)
+
+
+def _check_focus(name: str, focus: Any) -> tuple[float, float] | str:
+    if isinstance(focus, str):
+        return checks.choice(f"{name}, unless (x, y),", focus, ["auto"])
+    x, y = checks.items(name, focus, 2, '(x, y), as shares of the size, or "auto"')
+    return arguments.number(0, 1).check(name, x), arguments.number(0, 1).check(name, y)
+
+
+_MOST_FRAMES_SEEN = 8
+_BOUNDS = Kind(
+    "IntPair | Sequence[int | None]",
+    _check_bounds,
+    "(height, width), of which one may be None, or one number for both.",
+    "BOUNDS",
+)
+_FOCUS = Kind(
+    "Sequence[float] | str",
+    _check_focus,
+    '(x, y), as shares of the size, or "auto" for the subject.',
+    "FOCUS",
+)
 _SCALE = Kind(
     "FloatPair", partial(checks.pair, check=checks.positive), "One, or a (y, x) pair.", "FACTOR"
 )
@@ -104,10 +137,14 @@ class Resize(_Resampling, Op):
         shell=_HIDDEN,
     )
     align_corners = _ALIGN_CORNERS
-    fit = Argument(SHAPE, "Inside this size, keeping the aspect ratio.", None, shell=_ALONE)
-    cover = Argument(SHAPE, "Exactly this size, cropping about the centre.", None, shell=_ALONE)
+    fit = Argument(_BOUNDS, "Inside this size, keeping the aspect ratio.", None, shell=_ALONE)
+    cover = Argument(SHAPE, "Exactly this size, cropping what is left over.", None, shell=_ALONE)
+    focus = Argument(_FOCUS, "What --cover keeps: by default the centre.", None, shell=_ALONE)
     pad = Argument(SHAPE, "Exactly this size, padding with --background.", None, shell=_ALONE)
-    enlarge = Argument(FLAG, "Let --fit enlarge small pictures.", False, shell=_ALONE)
+    enlarge = Argument(FLAG, "Let --fit and --widths enlarge pictures.", False, shell=_ALONE)
+    may_enlarge = Argument(
+        FLAG, "Enlarge no picture, whatever the size.", True, shell=Shell("enlarge", is_alone=True)
+    )
 
     def check(self) -> None:
         super().check()
@@ -138,32 +175,43 @@ class Resize(_Resampling, Op):
 
     @classmethod
     def from_options(cls, background: str | None, **options: Any) -> Step:
-        fit, cover, pad, enlarge = (
-            options.pop(name) for name in ("fit", "cover", "pad", "enlarge")
+        fit, cover, pad, focus, enlarge, may_enlarge = (
+            options.pop(name) for name in ("fit", "cover", "pad", "focus", "enlarge", "may_enlarge")
         )
-        ways = options["width"] or options["height"], options["shape"], options["scale"]
-        if sum(way is not None for way in (*ways, fit, cover, pad)) != 1:
+        height, width, shape, scale = (options[n] for n in ("height", "width", "shape", "scale"))
+        if sum(way is not None for way in (width or height, shape, scale, fit, cover, pad)) != 1:
             raise ValueError(
                 "give one size: --width and/or --height, --size, --scale, --fit, --cover or --pad"
             )
+        if focus and not cover:
+            raise ValueError("--focus is for --cover, which crops")
+        if enlarge and not may_enlarge:
+            raise ValueError("give --enlarge or --no-enlarge, not both")
         shared = {name: options[name] for name in _Resampling.arguments}
         if fit:
             return Fit.of(shape=fit, enlarge=enlarge, **shared)
         if pad:
-            return Letterbox.of(shape=pad, border_value=background or "auto", **shared)
-        return Cover.of(shape=cover, **shared) if cover else cls.of(**options)
+            colour = background or "auto"
+            return Letterbox.of(shape=pad, border_value=colour, enlarge=may_enlarge, **shared)
+        if cover:
+            return Cover.of(shape=cover, focus=focus, enlarge=may_enlarge, **shared)
+        if may_enlarge or scale:
+            return cls.of(**options | {"scale": scale if may_enlarge else min(scale, 1)})
+        shape = shape or (height, width)
+        return Fit.of(shape=shape, enlarge=False, stretch=all(shape), **shared)
 
 
 class Fit(_Resampling, Shorthand):
     """Resize, keeping the aspect ratio. Give exactly one of `shape` and `shorter`."""
 
-    shape = Argument(SHAPE.or_none(), "The size to lie just inside.", None, by_position=True)
+    shape = Argument(_BOUNDS.or_none(), "The size to lie just inside.", None, by_position=True)
     shorter = Argument(
         LENGTH.or_none(),
         "The shorter side. The other is rounded down, as in torchvision's `Resize`.",
         None,
     )
     enlarge = Argument(FLAG, "If False, an image that is small enough keeps its size.", True)
+    stretch = Argument(FLAG, "Give up the aspect ratio, and fit each side by itself.", False)
     align_corners = _ALIGN_CORNERS
 
     def check(self) -> None:
@@ -174,7 +222,10 @@ class Fit(_Resampling, Shorthand):
 
     def expand(self, spec: ImageSpec) -> list[Op]:
         height, width = size = spec.size
-        if self.shape:
+        if self.shape and self.stretch:
+            rows, columns = self.shape[0] or height, self.shape[1] or width
+            size = (rows, columns) if self.enlarge else (min(rows, height), min(columns, width))
+        elif self.shape:
             size = _size_inside(size, self.shape)
         elif self.shorter:
             size = height * self.shorter // min(size), width * self.shorter // min(size)
@@ -183,15 +234,48 @@ class Fit(_Resampling, Shorthand):
 
 
 class Cover(_Resampling, Shorthand):
-    """Resize to exactly `shape`, from the largest centred part that has its aspect ratio."""
+    """Resize to exactly `shape`, from the largest part that has its aspect ratio."""
+
+    settles_each = True
 
     shape = Argument(SHAPE, "The result's size.")
+    focus = Argument(_FOCUS.or_none(), "What to keep in the middle: by default the centre.", None)
+    enlarge = Argument(FLAG, "If False, an image that is too small is only cropped.", True)
+
+    def check(self) -> None:
+        super().check()
+        self.needs_pixels = self.focus == "auto"
+
+    def _part(self, size: Size) -> tuple[float, float]:
+        (height, width), (rows, columns) = size, self.shape
+        return min(height, width * rows / columns), min(width, height * columns / rows)
 
     def expand(self, spec: ImageSpec) -> list[Op]:
-        (height, width), (new_height, new_width) = spec.size, self.shape
-        left = max(0, (width - height * new_width / new_height) / 2)
-        top = max(0, (height - width * new_height / new_width) / 2)
-        return [self.resize_to(self.shape, (left, top, width - left, height - top))]
+        (height, width), (rows, columns), shape = spec.size, self._part(spec.size), self.shape
+        if not self.enlarge and rows < shape[0]:
+            rows, columns = shape = rounded_side(rows), rounded_side(columns)
+        left, top = (width - columns) / 2, (height - rows) / 2
+        box = left, top, width - left, height - top
+        if isinstance(self.focus, tuple):
+            left = min(max(self.focus[0] * width - columns / 2, 0), width - columns)
+            top = min(max(self.focus[1] * height - rows / 2, 0), height - rows)
+        if shape is not self.shape:  # whole pixels, which are then only moved
+            left, top = int(left), int(top)
+        if (left, top) != box[:2]:
+            box = left, top, min(left + columns, width), min(top + rows, height)
+        return [self.resize_to(shape, box)]
+
+    def settled(self, images: Sequence[Canvas]) -> list[Step]:
+        from .previews import preview
+        from .subject import PREVIEW_SIDE, best_centre, interest
+
+        some = images[:: -(-len(images) // _MOST_FRAMES_SEEN)]
+        weights = np.sum([interest(preview(image, PREVIEW_SIDE)) for image in some], axis=0)
+        shares = np.divide(self._part(images[0].spec.size), images[0].spec.size)
+        focus = tuple(best_centre(weights.sum(axis=axis), shares[1 - axis]) for axis in (0, 1))
+        step = self.with_checked(focus=focus)
+        step.check()
+        return [step]
 
 
 class Letterbox(_Resampling, Shorthand):
@@ -233,8 +317,8 @@ def _with_aspect(height: float, width: float, rows: int | None, columns: int | N
     )
 
 
-def _size_inside(size: Size, bounds: Size) -> Size:
+def _size_inside(size: Size, bounds: Bounds) -> Size:
     """The largest size of the same aspect ratio inside `bounds`."""
-    if size[0] * bounds[1] >= size[1] * bounds[0]:
+    if not bounds[1] or (bounds[0] and size[0] * bounds[1] >= size[1] * bounds[0]):
         return _with_aspect(*size, bounds[0], None)
     return _with_aspect(*size, None, bounds[1])

@@ -103,10 +103,11 @@ class StepMethods:
 
     def fit(
         self,
-        shape: IntPair | None = None,
+        shape: IntPair | Sequence[int | None] | None = None,
         *,
         shorter: int | None = None,
         enlarge: bool = True,
+        stretch: bool = False,
         align_corners: bool = False,
         interpolation: Interpolation = "linear",
         antialias: bool = False,
@@ -119,11 +120,14 @@ class StepMethods:
         Parameters
         ----------
         shape
-            The size to lie just inside. (height, width), or one number for both.
+            The size to lie just inside. (height, width), of which one may be None, or one
+            number for both.
         shorter
             The shorter side. The other is rounded down, as in torchvision's `Resize`.
         enlarge
             If False, an image that is small enough keeps its size.
+        stretch
+            Give up the aspect ratio, and fit each side by itself.
         align_corners
             Map the centres of the corner pixels onto each other, as PyTorch can.
         interpolation
@@ -145,6 +149,7 @@ class StepMethods:
             shape,
             shorter,
             enlarge,
+            stretch,
             align_corners,
             interpolation,
             antialias,
@@ -157,18 +162,25 @@ class StepMethods:
         self,
         shape: IntPair,
         *,
+        focus: Sequence[float] | str | None = None,
+        enlarge: bool = True,
         interpolation: Interpolation = "linear",
         antialias: bool = False,
         premultiply: Premultiply = False,
         linear_light: bool = False,
         nodata: float | None = None,
     ) -> Self:
-        """Resize to exactly `shape`, from the largest centred part that has its aspect ratio.
+        """Resize to exactly `shape`, from the largest part that has its aspect ratio.
 
         Parameters
         ----------
         shape
             The result's size. (height, width), or one number for both.
+        focus
+            What to keep in the middle: by default the centre. (x, y), as shares of the size, or
+            "auto" for the subject.
+        enlarge
+            If False, an image that is too small is only cropped.
         interpolation
             The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, area,
             lanczos3, lanczos4.
@@ -184,7 +196,15 @@ class StepMethods:
             It may be NaN.
         """
         return self._then(
-            "cover", shape, interpolation, antialias, premultiply, linear_light, nodata
+            "cover",
+            shape,
+            focus,
+            enlarge,
+            interpolation,
+            antialias,
+            premultiply,
+            linear_light,
+            nodata,
         )
 
     def letterbox(
@@ -505,6 +525,31 @@ class StepMethods:
         return self._then(
             "rotate", degrees, expand, interpolation, premultiply, nodata, border, border_value
         )
+
+    def deskew(
+        self,
+        *,
+        max_degrees: float = 15,
+        interpolation: Sampler = "catmull_rom",
+        border_value: BorderValueLike = "auto",
+    ) -> Self:
+        """Turn a page so that its lines are level. It keeps its size.
+
+        Each image of a batch, and each page of a file, has its own angle. One without lines
+        stays.
+
+        Parameters
+        ----------
+        max_degrees
+            The largest angle to look for.
+        interpolation
+            The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3,
+            lanczos4.
+        border_value
+            What the corners show. auto is white, or clear where there is alpha. A number, one
+            for each channel, or a colour.
+        """
+        return self._then("deskew", max_degrees, interpolation, border_value)
 
     def flip(self, *, horizontal: bool = False, vertical: bool = False) -> Self:
         """Mirror an image.

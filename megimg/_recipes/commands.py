@@ -7,6 +7,7 @@ from .._recipes.geometry_values import AFFINE, CORNERS, MAP, PERSPECTIVE
 from .._recipes.values import (
     ANGLE,
     ASPECT,
+    BOUNDS,
     BOX,
     CODE,
     COUNT,
@@ -14,6 +15,7 @@ from .._recipes.values import (
     DTYPE,
     FACTOR,
     FILL,
+    FOCUS,
     GAIN,
     LENGTH,
     LEVEL,
@@ -43,10 +45,26 @@ COMMANDS = (
             ),
             Option("size", SIZE, "Exactly this size, stretching if need be.", "shape", None),
             Option("scale", FACTOR, "A factor for the sides. Such as 0.5 or 50%.", "scale", None),
-            Option("fit", SIZE, "Inside this size, keeping the aspect ratio.", "fit", None),
-            Option("cover", SIZE, "Exactly this size, cropping about the centre.", "cover", None),
+            Option(
+                "fit",
+                BOUNDS,
+                "Inside this size, keeping the aspect ratio. 800x and x600 leave a side free.",
+                "fit",
+                None,
+            ),
+            Option("cover", SIZE, "Exactly this size, cropping what is left over.", "cover", None),
+            Option(
+                "focus",
+                FOCUS,
+                "What --cover keeps: by default the centre. Shares of the size, such as 0.5,0.3, or auto for the subject.",
+                "focus",
+                None,
+            ),
             Option("pad", SIZE, "Exactly this size, padding with --background.", "pad", None),
-            Option("enlarge", None, "Let --fit enlarge small pictures.", "enlarge", False),
+            Option("enlarge", None, "Let --fit and --widths enlarge pictures.", "enlarge", False),
+            Option(
+                "no-enlarge", None, "Enlarge no picture, whatever the size.", "may_enlarge", True
+            ),
             Option(
                 "interpolation",
                 choice(
@@ -385,6 +403,38 @@ COMMANDS = (
             ),
         ),
         {"premultiply": "auto"},
+    ),
+    Command(
+        "deskew",
+        "deskew",
+        "Straighten scanned pages.\n\nEach page is turned by its own angle and keeps its size. One that shows no lines stays as it is.\n\n\x08\n  megimg deskew scan.png -o straight.png",
+        (
+            Option(
+                "max-degrees",
+                ANGLE,
+                "The largest angle to look for.  [default: 15]",
+                "max_degrees",
+                15,
+            ),
+            Option(
+                "interpolation",
+                choice(
+                    (
+                        "nearest",
+                        "nearest_exact",
+                        "linear",
+                        "cubic",
+                        "catmull_rom",
+                        "lanczos3",
+                        "lanczos4",
+                    )
+                ),
+                "The filter. One of nearest, nearest_exact, linear, cubic, catmull_rom, lanczos3, lanczos4.  [default: catmull_rom]",
+                "interpolation",
+                "catmull_rom",
+            ),
+        ),
+        {"border_value": "auto"},
     ),
     Command(
         "flip",

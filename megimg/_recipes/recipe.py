@@ -24,6 +24,8 @@ class Recipe(NamedTuple):
     """The inputs are raw frames."""
     tiling: Tiling | None = None
     """Each input is split."""
+    sizing: Step | None = None
+    """How each of a batch's widths is made."""
 
     def then(self, command: Command, values: Mapping[str, Any], background: str | None) -> "Recipe":
         """With one more step, which paints with `background` unless `values` has its own."""

@@ -39,6 +39,7 @@ _ABOUT_FILES = (
     "copies",
     "compression",
     "pyramid",
+    *("widths", "max-bytes", "progressive", "lossless", "colors", "effort", "srgb", "flatten"),
 )
 _OPTION_DASHES = re.compile(r"(?<!\S)--(?=[a-z])")
 # A string or a comment, or else a space that TOML does not know, as web pages and editors insert.

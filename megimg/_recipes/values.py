@@ -16,9 +16,15 @@ def choice(names: tuple[str, ...]) -> Kind:
     return Kind("NAME", parse, f"one of {quoted}", choices=names, form=form)
 
 
+def _or_scale(text: str) -> str:
+    return f" For a share, resize takes --scale {text[:20]}." if text.endswith("%") else ""
+
+
 def parse_length(text: str) -> int:
     if not re.fullmatch(r"\+?0*[1-9][0-9]*", text.strip()):
-        raise ValueError(f"{text[:60]!r} is not a whole number of pixels above 0, such as 640.")
+        raise ValueError(
+            f"{text[:60]!r} is not a whole number of pixels above 0, such as 640.{_or_scale(text)}"
+        )
     return int(text)
 
 
@@ -77,8 +83,31 @@ def parse_size(text: str) -> Shape:
     """WIDTHxHEIGHT in the shell; (height, width) for the library."""
     match = re.fullmatch(r"0*([1-9][0-9]*) *[xX×] *0*([1-9][0-9]*)", text.strip())
     if match is None:
-        raise ValueError(f"{text[:60]!r} is not WIDTHxHEIGHT in pixels, such as 640x480.")
+        raise ValueError(
+            f"{text[:60]!r} is not WIDTHxHEIGHT in pixels, such as 640x480.{_or_scale(text)}"
+        )
     return int(match[2]), int(match[1])
+
+
+def parse_bounds(text: str) -> tuple[int | None, int | None]:
+    """The same, or with one side free: 800x or x600."""
+    if match := re.fullmatch(r"0*([1-9][0-9]*) *[xX×]|[xX×] *0*([1-9][0-9]*)", text.strip()):
+        return match[2] and int(match[2]), match[1] and int(match[1])  # type: ignore[return-value]
+    if text.strip().isdecimal():
+        side = text.strip()[:20]
+        raise ValueError(f"{side!r} is one side: give {side}x{side}, {side}x or x{side}.")
+    return parse_size(text)
+
+
+def parse_focus(text: str) -> list[float] | str:
+    if text.strip().lower() == "auto":
+        return "auto"
+    is_percent = text.count("%") == 2
+    numbers = parse_numbers(text.replace("%", "") if is_percent else text) or []
+    shares = [number / 100 if is_percent else number for number in numbers]
+    if len(shares) != 2 or not all(0 <= share <= 1 for share in shares):
+        raise ValueError(f"{text[:60]!r} is not auto, or X,Y from 0 to 1, such as 0.5,0.3.")
+    return shares
 
 
 def parse_factor(text: str) -> float:
@@ -176,6 +205,14 @@ DTYPE = choice(
     ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float16", "float32", "float64")
 )
 SIZE = Kind("WxH", parse_size, 'a size, such as "640x480" or [640, 480]', (1,), separator="x")
+BOUNDS = SIZE._replace(parse=parse_bounds, form="800x and x600 leave a side free.")
+FOCUS = Kind(
+    "X,Y|auto",
+    parse_focus,
+    '[x, y] or "auto"',
+    (1,),
+    form="Shares of the size, such as 0.5,0.3, or auto for the subject.",
+)
 FACTOR = Kind(
     "FACTOR", parse_factor, 'a number, such as 0.5 or "50%"', (0,), form="Such as 0.5 or 50%."
 )

@@ -145,7 +145,7 @@ def test_jobs_run_side_by_side_on_one_kernel_thread_each(pictures, monkeypatch):
         ({"jobs": 0}, ValueError, "jobs must be from 1"),
         ({"executor": "tcp://"}, TypeError, "get_executor"),
         ({"quality": 101}, ValueError, "quality"),
-        ({"format": "pdf"}, ValueError, "jpeg, png"),
+        ({"format": "psd"}, ValueError, "jpeg, png"),
     ],
 )
 def test_bad_arguments(arguments, error, message):

@@ -58,7 +58,7 @@ def test_moves_keep_the_indices_and_the_look(megimg_command, labels, line, move)
 )
 def test_other_steps_work_on_the_colours(megimg_command, labels, line):
     image, metadata = megimg.read("mask.png", with_metadata=True)
-    megimg.write("plain.png", image, metadata=metadata)
+    megimg.write("plain.png", image, metadata=megimg.Metadata(metadata.icc_profile))
     for name in "mask", "plain":
         result = megimg_command(f"{line} {name}.png -o out/")
         is_noted = name == "mask" and not line.endswith(("0.5", "sigma 1"))

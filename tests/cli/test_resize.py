@@ -118,7 +118,7 @@ def test_a_loss_is_noted_unless_quiet(megimg_command):
         ("-o out.png --width 5 --quality 101", "--quality"),
         ("-o out.png --width 5 --background blurple", "background must be"),
         ("-o out.png --pad 5x5 --background blurple", "background must be"),
-        ("-o out/ --width 5 --format pdf", "jpeg, png, webp"),
+        ("-o out/ --width 5 --format psd", "jpeg, png, webp"),
         ("-o out.png --width 5 --format webp", "named as another"),
         ("-o out.xyz --width 5", "cannot tell a format"),
         ("-o {stme}.png --width 5", "the fields are"),

@@ -99,7 +99,7 @@ def test_jpeg_shows_the_background_through_alpha(tmp_path):
     ("name", "arguments", "error", "message"),
     [
         ("a.xyz", {}, ValueError, "format"),
-        ("a.png", {"format": "pdf"}, ValueError, "format"),
+        ("a.png", {"format": "psd"}, ValueError, "format"),
         ("a.jpg", {"quality": 0}, ValueError, "quality"),
         ("a.jpg", {"quality": 101}, ValueError, "quality"),
         ("a.jpg", {"quality": 0.9}, TypeError, "quality"),

@@ -179,7 +179,7 @@ def test_what_depends_on_the_image_is_checked_when_run():
 
 
 def test_every_image_operator_is_a_step():
-    others = {"content_box", "histogram", "fill_polygons"}  # which make no image, or take none
+    others = {"content_box", "histogram", "skew_angle", "fill_polygons"}  # not image to image
     for name in set(megimg.__all__) - others:
         function = getattr(megimg, name)
         if getattr(function, "__module__", "").startswith("megimg._ops"):

@@ -5,8 +5,9 @@ from PIL import Image
 import megimg
 from megimg import Pipeline
 from megimg._arrays.colours import as_background
+from megimg._batch.foreseeing import plan_file
 from megimg._batch.job import FileOptions, Job
-from megimg._batch.transform import plan_file, transform_file
+from megimg._batch.transform import transform_file
 from megimg._files.encoding import Encoding
 from megimg._files.raw import RawFrame
 

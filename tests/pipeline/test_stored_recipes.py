@@ -117,6 +117,9 @@ def test_version_1_gives_the_same_pipeline(tmp_path):
         .trivial_augment(**seven)
         .maybe(0.25, Pipeline().invert().posterize(3))
         .one_of(Pipeline().invert(), Pipeline().invert().posterize(3), weights=(3, 1))
+        .cover((10, 20), focus=(0.25, 0.5), enlarge=False, **sharp)
+        .fit((None, 800), enlarge=False, **sharp)
+        .deskew(max_degrees=5, interpolation="cubic")
     )
     assert Pipeline.from_recipe(shutil.copy(VERSION_1, tmp_path)) == expected
 

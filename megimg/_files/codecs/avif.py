@@ -8,9 +8,10 @@ import numpy as np
 from PIL.AvifImagePlugin import AvifImageFile
 
 from ..._machine import allowed_cores, require_memory, threads_that_fit
-from .. import depth
+from ..._options import spelled
+from .. import depth, icc
 from ..encoding import Encoding
-from ..errors import Notify
+from ..errors import Notify, RefusedError
 from ..picture import Picture, Pixels
 from ..pillow_arrays import to_image
 from ..tags import xmp
@@ -112,11 +113,15 @@ def _loop(track: memoryview) -> int:
 def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     first, *rest = frames
     options = options_for(first.metadata)
+    if encoding.effort:
+        options["speed"] = 11 - encoding.effort
     if encoding.level >= _FULL_CHROMA_QUALITY and not first.is_grey:
         options["subsampling"] = "4:4:4"
     # The encoder crashes if an allocation fails. It takes about 30 bytes a pixel.
     threads = options["max_threads"] = threads_that_fit(len(allowed_cores()))
     require_memory(30 * first.pixels[..., 0].size, "the AVIF encoder, with its threads,", threads)
+    if encoding.lossless:
+        return _exactly(frames, options.get("speed"), threads)
     if rest:
         options["append_images"] = [to_image(frame.pixels) for frame in rest]
         options["duration"] = [max(delay, 1) for delay in delays_of(frames, 1, 2**31, notify)]
@@ -124,6 +129,21 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
         first.pixels, AvifImageFile, quality=encoding.level, save_all=bool(rest), **options
     )
     return _played(data, first.metadata.loop) if rest and first.metadata.loop else data
+
+
+def _exactly(frames: Sequence[Picture], speed: int | None, threads: int) -> bytes:
+    """Pillow would round the colours to YUV. imagecodecs does not, but writes nothing else."""
+    import imagecodecs
+
+    pixels, metadata = frames[0].pixels, frames[0].metadata
+    profile = metadata.icc_profile
+    if len(frames) > 1 or metadata.exif or metadata.xmp or (profile and not icc.is_srgb(profile)):
+        raise RefusedError(
+            "a lossless AVIF is written without animation, tags or a colour profile: "
+            f"use WebP, or give {spelled('strip')} and {spelled('srgb')}"
+        )
+    pixels = pixels if pixels.shape[2] > 1 else pixels[..., 0]
+    return bytes(imagecodecs.avif_encode(pixels, 100, speed=speed, numthreads=threads))
 
 
 def _played(endless: bytes, times: int) -> bytes:

@@ -1,33 +1,36 @@
 """GIF, still and animated. Pillow codes each frame's indices, as a still."""
 
 import struct
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
-from PIL import GifImagePlugin, Image
+from PIL import GifImagePlugin
 
-from ..encoding import Encoding
 from ..errors import CutShortError, Notify
-from ..metadata import Metadata, as_comments, comments_of
-from ..picture import Picture, Pixels
-from ..pillow_arrays import to_array, to_image
+from ..metadata import Metadata, as_comments
+from ..picture import Pixels
+from ..pillow_arrays import to_array
 from . import base
-from .animation import Canvas, Disposal, Layer, Patch, delays_of, patches
+from .animation import Canvas, Disposal, Layer
+from .gif_writing import (
+    CLEAR,
+    COMMENT,
+    EXTENSION,
+    LOOP,
+    MILLISECONDS,
+    OPAQUE,
+    RESTORE,
+    XMP,
+    XMP_END,
+)
+from .gif_writing import encode as encode
 from .pillow import open_with
 
-_EXTENSION, _IMAGE, _TRAILER = b"!,;"
-_CONTROL, _COMMENT = 0xF9, 0xFE
-_LOOP = b"\xff\x0bNETSCAPE2.0\x03\x01"
-_PROFILE, _XMP = b"\xff\x0bICCRGBG1012", b"\xff\x0bXMP DataXMP"
-# XMP is not cut into blocks. Wherever a reader that takes it for some lands in this, it ends well.
-_XMP_END = bytes([1, *range(255, -1, -1), 0])
-_KEEP, _CLEAR, _RESTORE = 1, 2, 3
-_DISPOSALS: dict[int, Disposal] = {_CLEAR: "clear", _RESTORE: "restore"}
+_IMAGE, _TRAILER, _CONTROL = *b",;", 0xF9
+_PROFILE = b"\xff\x0bICCRGBG1012"
+_DISPOSALS: dict[int, Disposal] = {CLEAR: "clear", RESTORE: "restore"}
 _HAS_PALETTE, _INTERLACED = 0x80, 0x40
-_MILLISECONDS = 10
-_MOST_QUANTIZED = 2**24  # pixels, past which the sums of Pillow's median cut overflow
 
 
 @dataclass(kw_only=True)
@@ -41,6 +44,7 @@ class _Frame(Layer):
 class Reader(base.Reader):
     def __init__(self, data: bytes) -> None:
         self._frames: list[_Frame] = []
+        self._is_opaque = False
         try:
             width, height, flags, background = struct.unpack_from("<2H2B", data, 6)
             palette = data[13 : 13 + _palette_bytes(flags)]
@@ -50,16 +54,15 @@ class Reader(base.Reader):
         if not self._frames:
             raise CutShortError
         self.frames = len(self._frames)
-        has_alpha = any(frame.clear_index is not None for frame in self._frames)
-        self.first = base.Header(
-            max(height, *(frame.top + frame.height for frame in self._frames)),
-            max(width, *(frame.left + frame.width for frame in self._frames)),
-            3 + has_alpha,
-            metadata,
-            model="palette" if self.frames == 1 else None,
-        )
-        blank = 0 if has_alpha else _colours(palette, None)[background, :3]
-        self._canvas = Canvas(self.first, self._frames, self._decode, blank)
+        height = max(height, *(frame.top + frame.height for frame in self._frames))
+        width = max(width, *(frame.left + frame.width for frame in self._frames))
+        has_clear = any(frame.clear_index is not None for frame in self._frames)
+        has_alpha = has_clear and not self._is_opaque
+        model: base.Model = None if self.frames > 1 else "palette"
+        self.first = base.Header(height, width, 3 + has_alpha, metadata, model=model)
+        self._drawn = replace(self.first, channels=3 + has_clear)
+        blank = 0 if has_clear else _colours(palette, None)[background, :3]
+        self._canvas = Canvas(self._drawn, self._frames, self._decode, blank)
 
     def _walk(self, data: bytes, palette: bytes) -> Metadata:
         """Find the frames. A file that ends with a whole one needs no trailer."""
@@ -83,27 +86,29 @@ class Reader(base.Reader):
                     data=memoryview(data)[start:end],
                 )
                 self._frames.append(frame)
-                delays.append(delay * _MILLISECONDS)
+                delays.append(delay * MILLISECONDS)
                 position, control = end, None
-            elif kind == _EXTENSION:
+            elif kind == EXTENSION:
                 end = _after_blocks(data, position + 1)
                 if data[position] == _CONTROL:
                     control = struct.unpack_from("<BHB", data, position + 2)
-                elif data[position] == _COMMENT:
+                elif data[position] == COMMENT:
                     comments.append(b"".join(_blocks(data, position + 1)))
-                elif data.startswith(_LOOP, position):
-                    [repeats] = struct.unpack_from("<H", data, position + len(_LOOP))
+                elif data.startswith(LOOP, position):
+                    [repeats] = struct.unpack_from("<H", data, position + len(LOOP))
                     loop = repeats and repeats + 1
+                elif data.startswith(OPAQUE, position):
+                    self._is_opaque = True
                 elif data.startswith(_PROFILE, position):
                     profile = b"".join(_blocks(data, position + len(_PROFILE)))
-                elif data.startswith(_XMP, position):
-                    packet = data[position + len(_XMP) : end].partition(_XMP_END[:3])[0]
+                elif data.startswith(XMP, position):
+                    packet = data[position + len(XMP) : end].partition(XMP_END[:3])[0]
                 position = end
         text = as_comments(comments)
         return Metadata(profile, xmp=packet, delays=tuple(delays), loop=loop, text=text)
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
-        return self._canvas.shown(index)
+        return np.ascontiguousarray(self._canvas.shown(index)[..., : self.first.channels])
 
     def indices(self, index: int) -> Pixels:
         frame = self._frames[index]
@@ -112,7 +117,7 @@ class Reader(base.Reader):
         return _indices(frame)
 
     def _decode(self, frame: _Frame) -> Pixels:
-        colours = _colours(frame.palette, frame.clear_index)[:, : self.first.channels]
+        colours = _colours(frame.palette, frame.clear_index)[:, : self._drawn.channels]
         return colours.take(_indices(frame)[..., 0], axis=0)
 
 
@@ -149,69 +154,3 @@ def _blocks(data: bytes, position: int) -> Iterator[bytes]:
     while size := data[position]:
         yield data[position + 1 : position + 1 + size]
         position += size + 1
-
-
-def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
-    height, width, _ = frames[0].pixels.shape
-    parts = [b"GIF89a", struct.pack("<2H3B", width, height, 0xF0, 0, 0), bytes(6)]
-    metadata = frames[0].metadata
-    if len(frames) > 1 and metadata.loop != 1:
-        parts += b"!", _LOOP, struct.pack("<HB", min(max(metadata.loop - 1, 0), 0xFFFF), 0)
-    for comment in comments_of(metadata):
-        blocks = (comment[at : at + 255] for at in range(0, len(comment), 255))
-        parts += bytes([_EXTENSION, _COMMENT]), *(bytes([len(b)]) + b for b in blocks), b"\0"
-    if metadata.xmp and b"\0" not in (packet := metadata.xmp.rstrip(b"\0")):
-        parts += b"!", _XMP, packet, _XMP_END
-
-    delays = delays_of(frames, _MILLISECONDS, 0xFFFF, notify) if len(frames) > 1 else [0]
-    is_opaque = all(frame.is_opaque for frame in frames)
-    # A patch cannot make a pixel transparent again.
-    whole = (Patch(frame.pixels, 0, 0, delay) for frame, delay in zip(frames, delays, strict=True))
-    for patch in patches(frames, delays) if is_opaque else whole:
-        image = _with_palette(patch.pixels, is_opaque, notify)
-        parts += GifImagePlugin.getdata(
-            image,
-            (patch.left, patch.top),
-            duration=patch.delay * _MILLISECONDS,
-            disposal=_KEEP if is_opaque else _CLEAR,
-            include_color_table=True,
-            transparency=image.info.get("transparency"),
-        )
-    return b"".join([*parts, b";"])
-
-
-def _with_palette(pixels: Pixels, is_opaque: bool, notify: Notify) -> Image.Image:
-    """RGB or RGBA pixels in at most 256 colours, of which one may be transparent."""
-    room = 256 if is_opaque else 255
-    colours = pixels[..., :3].copy()
-    if not is_opaque:
-        clear = pixels[..., 3] < 128
-        if not np.isin(pixels[..., 3], (0, 255)).all():
-            notify("GIF has no partial transparency, so each pixel became clear or opaque")
-        with suppress(IndexError):  # Hidden colours take no room in the palette.
-            colours[clear] = colours[~clear][0]
-    image = _quantized(colours, room, notify)
-    if not is_opaque:
-        palette = (image.getpalette() or [])[: 3 * room]
-        image.putpalette([*palette, 0, 0, 0])
-        image.info["transparency"] = len(palette) // 3
-        image.paste(image.info["transparency"], mask=Image.fromarray(clear))
-    return image
-
-
-def _quantized(colours: Pixels, room: int, notify: Notify) -> Image.Image:
-    source = to_image(colours)
-    if counted := source.getcolors(room):
-        palette = np.array([colour for _, colour in counted], np.uint8)
-        places = np.zeros((256, 256, 256), np.uint8)
-        places[*palette.T] = range(len(palette))
-        image = Image.fromarray(places[*colours.transpose(2, 0, 1)])
-        image.putpalette(palette.tobytes())
-        return image
-    notify("GIF holds 256 colours a frame, so its colours were reduced")
-    count = source.width * source.height
-    if count <= _MOST_QUANTIZED:
-        return source.quantize(room)
-    chosen = np.random.default_rng(0).integers(count, size=(1024, 1024))
-    sample = to_image(colours.reshape(-1, 3)[chosen]).quantize(room)
-    return source.quantize(palette=sample, dither=Image.Dither.NONE)

@@ -16,6 +16,8 @@ from ..tags import exif, xmp
 from . import base, boxes, code_points
 from .pillow import options_for
 
+_PRESETS = "ultrafast superfast veryfast faster medium slow slower veryslow placebo"
+
 
 def _library() -> Any:
     try:
@@ -94,6 +96,11 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
     pool = threads_that_fit(len(allowed_cores()))
     require_memory(30 * height * width, "the HEIC encoder, with its threads,", pool + 2)
     options["enc_params"] = {"x265:pools": str(pool), "x265:frame-threads": "1"}
+    if encoding.effort:
+        options["enc_params"]["preset"] = _PRESETS.split()[encoding.effort - 1]
+    options["quality"] = encoding.level
+    if encoding.lossless:
+        options |= {"quality": -1, "chroma": 444, "matrix_coefficients": 0}
     mode, data = "RGBA"[:channels], picture.pixels.tobytes()
-    _library().encode(mode, (width, height), data, stream, quality=encoding.level, **options)
+    _library().encode(mode, (width, height), data, stream, **options)
     return stream.getvalue()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import imagecodecs
 import numpy as np
@@ -186,8 +186,8 @@ class Reader(base.Reader):
 
 def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     [picture] = frames
-    if encoding.jpeg_tables is not None:
-        data = _with_tables(picture, encoding.jpeg_tables)
+    if encoding.jpeg_tables is not None or encoding.progressive:
+        data = _by_pillow(picture, encoding)
     else:
         data = bytes(
             imagecodecs.jpeg8_encode(
@@ -203,16 +203,17 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
     return b"".join([jpeg_segments.joined(header), memoryview(data)[first_scan:]])
 
 
-def _with_tables(picture: Picture, tables: JpegTables) -> bytes:
+def _by_pillow(picture: Picture, encoding: Encoding) -> bytes:
     from PIL.JpegImagePlugin import JpegImageFile
 
-    from .pillow import saved
+    from .pillow import room_for, saved
 
-    steps = tables.steps[: picture.pixels.shape[2]].reshape(-1, 64).tolist()
-    subsampling = _SUBSAMPLINGS.get((tables.across, tables.down), "4:4:4")
-    return saved(
-        picture.pixels,
-        JpegImageFile,
-        qtables=steps[:2] if steps[1:2] == steps[2:] else steps,
-        subsampling="4:4:4" if picture.is_grey else subsampling,
-    )
+    subsampling = "4:4:4" if encoding.level >= _FULL_CHROMA_QUALITY else "4:2:0"
+    options: dict[str, Any] = {"quality": encoding.level}
+    if tables := encoding.jpeg_tables:
+        steps = tables.steps[: picture.pixels.shape[2]].reshape(-1, 64).tolist()
+        subsampling = _SUBSAMPLINGS.get((tables.across, tables.down), "4:4:4")
+        options = {"qtables": steps[:2] if steps[1:2] == steps[2:] else steps}
+    options["subsampling"] = "4:4:4" if picture.is_grey else subsampling
+    with room_for(2 * picture.pixels.size * encoding.progressive):
+        return saved(picture.pixels, JpegImageFile, progressive=encoding.progressive, **options)

@@ -1,8 +1,12 @@
 """What the formats that Pillow decodes and encodes have in common."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
+from threading import Lock
 from typing import Any
 
+import PIL.ImageFile
 from PIL import Image
 from PIL.ImageFile import ImageFile
 
@@ -17,6 +21,9 @@ from .png_chunks import is_kept_text
 
 _MODELS: dict[str, Model] = {"P": "palette", "CMYK": "CMYK"}
 _TIFF_CREDIT = {"Author": exif.ARTIST, "Copyright": exif.COPYRIGHT, "Creation Time": exif.DATE}
+
+_changing_room = Lock()
+_rooms: list[int] = []  # Pillow's own, and then that of each encoder at work
 
 
 class _WholeFile(BytesIO):
@@ -87,6 +94,20 @@ def in_channels(image: Image.Image, channels: int) -> Pixels:
     """An image as 8-bit grey, grey and alpha, RGB or RGBA."""
     mode = ("L", "LA", "RGB", "RGBA")[channels - 1]
     return to_array(image if image.mode == mode else image.convert(mode))
+
+
+@contextmanager
+def room_for(size: int) -> Iterator[None]:
+    """A progressive JPEG must fit Pillow's buffer whole, and only a global makes that larger."""
+    with _changing_room:
+        _rooms[:] = [*(_rooms or [PIL.ImageFile.MAXBLOCK]), size]
+        PIL.ImageFile.MAXBLOCK = max(_rooms)
+    try:
+        yield
+    finally:
+        with _changing_room:
+            _rooms.pop(_rooms.index(size, 1))
+            PIL.ImageFile.MAXBLOCK = max(_rooms) if len(_rooms) > 1 else _rooms.pop()
 
 
 def saved(pixels: Pixels, plugin: type[ImageFile], **options: Any) -> bytes:

@@ -158,7 +158,8 @@ def _palette_of(chunks: dict[bytes, bytes | memoryview]) -> Pixels:
 
 def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     metadata = frames[0].metadata
-    header, *data = _encode_still(frames[0].pixels, frames[0].palette)
+    is_bilevel = len(frames) == 1 and frames[0].is_marked_bilevel
+    header, *data = _encode_still(frames[0].pixels, encoding.effort, frames[0].palette, is_bilevel)
     chunks = [header, *png_chunks.chunks_for(metadata, frames[0].is_grey)]
     if len(frames) == 1:
         return png_chunks.join([*chunks, *data])
@@ -178,12 +179,14 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
         if index == 0:
             chunks += data
         else:
-            _, *data = _encode_still(patch.pixels)
+            _, *data = _encode_still(patch.pixels, encoding.effort)
             chunks += [(b"fdAT", next(sequence).to_bytes(4) + body) for _, body in data]
     return png_chunks.join(chunks)
 
 
-def _encode_still(pixels: Pixels, palette: Pixels | None = None) -> list[Chunk]:
+def _encode_still(
+    pixels: Pixels, effort: int | None, palette: Pixels | None = None, is_bilevel: bool = False
+) -> list[Chunk]:
     """The header and the data chunks."""
     height, width, samples = pixels.shape
     kind, bits, tables = (_GREY, _GREY_ALPHA, _RGB, _RGBA)[samples - 1], 8 * pixels.itemsize, []
@@ -193,7 +196,9 @@ def _encode_still(pixels: Pixels, palette: Pixels | None = None) -> list[Chunk]:
         tables = [(b"PLTE", palette[: last + 1, :3].tobytes())]
         if palette.shape[1] == 4:
             tables.append((b"tRNS", palette[: last + 1, 3].tobytes()))
-    data = memoryview(png_pixels.encoded(pixels, bits, palette is not None))
+    if is_bilevel:
+        pixels, bits = pixels >> 7, 1
+    data = memoryview(png_pixels.encoded(pixels, bits, palette is not None or is_bilevel, effort))
     parts = (data[at : at + _LONGEST_CHUNK] for at in range(0, len(data), _LONGEST_CHUNK))
     header = _HEADER.pack(width, height, bits, kind, 0, 0, 0)
     return [(b"IHDR", header), *tables, *((b"IDAT", part) for part in parts)]

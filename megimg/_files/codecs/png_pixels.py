@@ -15,7 +15,7 @@ from ..picture import Pixels
 # The first row and column of each pass of an interlaced picture, and its steps down and across.
 _PASSES = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2)]
 _PASSES += [(1, 0, 2, 1)]
-_LEVEL = 6
+_EFFORT, _LEVELS = 5, (1, 2, 3, 5, 6, 7, 9, 10, 12)
 # They take any buffer, though their annotations do not say so.
 _inflate: Any = imagecodecs.deflate_decode
 _deflate: Any = imagecodecs.deflate_encode
@@ -108,7 +108,7 @@ def _shifts(bits: int) -> Pixels:
     return np.arange(0, 8, bits, dtype=np.uint8)[::-1]
 
 
-def encoded(pixels: Pixels, bits: int, is_indexed: bool) -> bytes:
+def encoded(pixels: Pixels, bits: int, is_indexed: bool, effort: int | None) -> bytes:
     """Indices are not filtered, since near numbers need not have near colours."""
     height, width, samples = pixels.shape
     raster = Raster(height, width, samples, bits)
@@ -122,4 +122,4 @@ def encoded(pixels: Pixels, bits: int, is_indexed: bool) -> bytes:
         stored = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">"))
         how = raster.height, raster.pixel_bytes, get_num_threads()
         kernels.png_rows.filter_rows(stored, rows, *how)
-    return bytes(_deflate(rows.reshape(-1).data, _LEVEL))
+    return bytes(_deflate(rows.reshape(-1).data, _LEVELS[(effort or _EFFORT) - 1]))

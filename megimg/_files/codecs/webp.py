@@ -20,6 +20,7 @@ _PROFILE, _ALPHA, _EXIF, _XMP, _ANIMATED = 0x20, 0x10, 0x08, 0x04, 0x02
 _REPLACES = b"\x02"  # A frame is neither blended nor disposed of.
 # Here quality and method are effort. The defaults take three times as long for the same size.
 _LOSSLESS: dict[str, Any] = {"lossless": True, "exact": True, "quality": 25, "method": 2}
+_METHODS = 0, 1, 2, 3, 4, 4, 5, 6, 6  # for each effort
 
 
 class Reader(base.Reader):
@@ -90,7 +91,11 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
     from .pillow import options_for, saved
 
     first, metadata = frames[0], frames[0].metadata
-    coding = _LOSSLESS if encoding.level == 100 else {"quality": encoding.level}
+    is_exact = encoding.is_lossless or bool(encoding.colors)
+    coding = dict(_LOSSLESS) if is_exact else {"quality": encoding.level}
+    if effort := encoding.effort:
+        coding["method"] = _METHODS[effort - 1]
+        coding["quality"] = 10 * effort if is_exact else encoding.level
     if len(frames) == 1:
         return saved(first.pixels, WebPImageFile, **coding, **options_for(metadata))
 

@@ -208,7 +208,9 @@ def _coding(picture: Picture, encoding: Encoding, is_described: bool) -> Coding:
         picture.pixels.dtype,
         picture.metadata,
     )
-    compression, tile = encoding.compression or "deflate", encoding.tile or None
+    is_fax = picture.is_marked_bilevel and not encoding.pyramid
+    compression = encoding.compression or ("group4" if is_fax else "deflate")
+    tile = encoding.tile or None
     bits = min(metadata.full_scale.bit_length(), 16) if metadata.full_scale else 8 * dtype.itemsize
     if encoding.pyramid:
         tile = tile or (_PYRAMID_TILE, _PYRAMID_TILE)

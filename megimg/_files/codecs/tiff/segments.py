@@ -12,6 +12,7 @@ from ...._options import Compression
 from ...disk import set_aside
 from ...picture import Pixels
 from ...raw_arrays import bytes_of, write_at
+from ..group4 import in_group4
 
 Data = bytes | memoryview
 
@@ -107,26 +108,11 @@ class Coding(NamedTuple):
             space = space if self.lanes == 3 else {}
             return bytes(imagecodecs.jpeg8_encode(segment, self.quality, optimize=True, **space))
         if self.compression == "group4":
-            return _in_group4(segment[..., 0])
+            return in_group4(segment[..., 0])
         if self.predicts:
             segment = np.asarray(imagecodecs.delta_encode(segment, axis=1))
         encode = getattr(imagecodecs, f"{self.compression}_encode")
         return bytes(encode(bytes_of(self.packed(segment))))
-
-
-def _in_group4(bits: Pixels) -> bytes:
-    """By the libtiff in Pillow, from which the one strip of a small TIFF is taken."""
-    from io import BytesIO
-
-    import tifffile
-    from PIL import Image
-
-    file = BytesIO()
-    Image.fromarray(bits.astype(bool)).save(
-        file, "TIFF", compression="group4", tiffinfo={278: len(bits)}
-    )
-    page = tifffile.TiffFile(BytesIO(data := file.getvalue())).pages.first
-    return data[page.dataoffsets[0] :][: page.databytecounts[0]]
 
 
 class Sink:
