@@ -121,14 +121,16 @@ class SideBySide(Wrapper):
         self._plans = plan_for(seen), plan_for(data)
 
     def needs(self, region: Region) -> Region:
-        return self.source.whole
+        return self._plans[0].needs(region).union(self._plans[1].needs(region))
 
     def run(self, src: View, dst: View, region: Region | None = None) -> None:
-        if region:
-            self.run_and_crop(src, dst, region)
-            return
         for plan, part in zip(
             self._plans, (np.s_[..., : self._end], np.s_[..., self._end :]), strict=True
         ):
-            plan.run(View(src.array[part], src.layout, None), made := blank(plan.output))
+            values = src.array[part]
+            if region:
+                held = self.needs(region)
+                values = values[plan.needs(region).shifted(-held.top, -held.left).slices]
+            made = blank(plan.output.resized(dst.height, dst.width))
+            plan.run(View(values, src.layout, None), made, region)
             dst.array[part] = made.array

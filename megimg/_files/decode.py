@@ -236,6 +236,10 @@ class Decoder:
             pictures.append(upright(picture, notify) if orient else picture)
         return pictures
 
+    def check_room(self, max_pixels: int) -> None:
+        """Refuse it as decoding its first frame would."""
+        self._check_room([self.header(0)], max_pixels, 1)
+
     def _boxes(
         self,
         wanted: Sequence[int],

@@ -26,6 +26,8 @@ from .urls import Url
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | NDArray[np.uint8] | IO[bytes]
 
+_NPY_MAGIC = b"\x93NUMPY"
+
 
 @overload
 def read(
@@ -202,9 +204,11 @@ def open_image(source: Source, in_parts: bool = False) -> Decoder:
     which counts as a picture only then.
     """
     if isinstance(source, bytes):
+        if in_parts and source.startswith(_NPY_MAGIC):
+            return Decoder(source, NPY_PICTURE)
         return Decoder(source, format_of_content(source[:SIGNATURE_BYTES]))
     if isinstance(source, bytearray | memoryview):
-        return open_image(bytes(source))
+        return open_image(bytes(source), in_parts)
     if isinstance(source, str | os.PathLike):
         with open_stored(stored_at(source), 0 if in_parts else None) as file:
             return open_image(file, in_parts)
@@ -214,7 +218,7 @@ def open_image(source: Source, in_parts: bool = False) -> Decoder:
                 "source must hold a file's bytes, as uint8 along one axis, "
                 f"got an array of {source.dtype} and shape {source.shape}"
             )
-        return open_image(source.tobytes())
+        return open_image(source.tobytes(), in_parts)
     if isinstance(source, TextIOBase) or not hasattr(source, "read"):
         raise TypeError(
             f"source must be a path, bytes or a binary file object, got {type(source).__name__}"
@@ -222,7 +226,7 @@ def open_image(source: Source, in_parts: bool = False) -> Decoder:
     start = b""
     while len(start) < SIGNATURE_BYTES and (more := source.read(SIGNATURE_BYTES - len(start))):
         start += more
-    if in_parts and start.startswith(b"\x93NUMPY"):
+    if in_parts and start.startswith(_NPY_MAGIC):
         return Decoder(_ranges(source, len(start), 0) or start + source.read(), NPY_PICTURE)
     format = format_of_content(start)
     if format == TIFF and (
