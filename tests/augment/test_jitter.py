@@ -76,3 +76,17 @@ def test_strides_and_planes_change_nothing(isa, rng, channels):
     assert_array_equal(JITTER(image.transpose(2, 0, 1).copy(), "CHW"), expected.transpose(2, 0, 1))
     for awkward in awkward_copies(image).values():
         assert_array_equal(JITTER(awkward), expected)
+
+
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("hue", [-0.3, 0, 0.07])
+def test_a_part_has_the_values_that_it_has_in_the_whole(isa, rng, channels, hue):
+    image = noise(rng, (20, 140, channels))
+    for steps in (
+        P.adjust(saturation=0.3, hue=hue),
+        P.adjust(brightness=1.2, saturation=1.7, hue=hue),
+    ):
+        whole = steps(image, "HWC")
+        for left, width in product([1, 2, 7], [1, 15, 33, 131]):
+            part = np.s_[:, left : left + width]
+            assert_array_equal(steps(image[part].copy(), "HWC"), whole[part])
