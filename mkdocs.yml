@@ -54,6 +54,7 @@ nav:
       - recipes.md
       - command-line.md
       - batches.md
+      - large-images.md
   - Reference:
       - api.md
       - commands.md
