@@ -42,7 +42,7 @@ LARGE_PICTURE = 1 << 24
 """The bytes from which an input or a result is streamed, if its format allows."""
 LEAST_HELD = 1 << 16  # pixels
 
-being_split: dict[Place, list[Picture]] = {}
+being_split: dict[tuple[Place, bytes], list[Picture]] = {}
 _splitting = Lock()
 
 
@@ -99,7 +99,8 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
             from .streaming import PageCanvas
 
             pages = [PageCanvas(decoder, i, job.source, notify) for i in range(frames_wanted)]
-            _note_animation(len(pages), format, notify)
+            if len({(page.spec.shape, page.spec.dtype) for page in pages}) == 1:
+                _note_animation(len(pages), format, notify)
             return Source(Streamed(pages), steps, format, None, None, *storage)
     if format == WEBP and decoder.is_lossless:
         format = replace(WEBP, quality=100)
@@ -110,7 +111,8 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
             for step in steps
         ]
         [picture] = _shared(job, lambda: [decoder.decode_with_palette(notify, max_pixels=limit)])
-        return Source([with_colormap(picture) if format == TIFF else picture], steps, format)
+        picture = with_colormap(picture) if format == TIFF else picture
+        return Source([picture], steps, format, None, None, *storage)
     if not options.full_decode and (
         reduced := decode_reduced(decoder, steps, notify, max_pixels=limit, is_drawn=is_drawn)
     ):
@@ -168,7 +170,11 @@ def streams(decoder: Decoder, steps: Sequence[Step], frames: int, limit: int, jo
 def _storage(decoder: Decoder, plan: Plan) -> tuple[Compression | None, Size | None]:
     name, tile = decoder.compression, decoder.tile
     stays_bilevel = plan.effect <= Effect.SELECTS and not plan.paints and decoder.colormap is None
-    is_kept = name in ("none", "zstd", "lzw") or (name == "group4" and stays_bilevel)
+    is_kept = name in ("none", "zstd", "lzw") or (
+        name == "group4"
+        and stays_bilevel
+        and all(decoder.header(index).bits == 1 for index in range(decoder.frames))
+    )
     is_usual = tile and not (tile[0] % 16 or tile[1] % 16) and max(tile) <= MAX_TILE
     return cast(Compression, name) if is_kept else None, tile if is_usual else None
 
@@ -178,10 +184,12 @@ def _shared(job: Job, decode: Callable[[], list[Picture]]) -> list[Picture]:
     if job.box is None:
         return decode()
     with _splitting:
-        if job.source not in being_split:
-            being_split.clear()
-            being_split[job.source] = decode()
-        return being_split[job.source]
+        if (key := (job.source, job.key)) not in being_split:
+            # The last tiles of the picture before may still be to come.
+            for old in list(being_split)[:-1]:
+                del being_split[old]
+            being_split[key] = decode()
+        return being_split[key]
 
 
 def plan_from_header(

@@ -170,7 +170,7 @@ def _streamed(
     results = [
         Result(
             plan.output,
-            own.stripped() if options.strip else own,
+            own.stripped() if options.strip and format == TIFF else own,
             partial(streamed, canvas, plan),
             partial(_clamp_counts, plan=plan, metadata=own),
         )
@@ -265,6 +265,10 @@ def _planned(
             return plan_steps(steps, spec, notify, is_saved=True), job.format or NPY
         decoder = open_image(file)
     format = job.format or decoder.format
+    # Or a file that is to be split would be refused once for each tile.
+    if not (steps or sources.streams(decoder, steps, 1, options.max_pixels, job)):
+        with file_errors("read", job.source):
+            decoder.check_room(options.max_pixels)
     steps = drawn_for(job, steps, lambda: foreseen_spec(decoder.header(0)))
     steps = steps_for_numbers(decoder, steps, format, options.max_pixels, notify)
     _, plan = plan_from_header(decoder, steps, format, options, notify)
