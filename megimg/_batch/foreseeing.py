@@ -18,7 +18,7 @@ from .array_files import array_spec
 from .indexed import steps_for_numbers
 from .job import FileOptions, Job, Made
 from .opening import opened
-from .sources import drawn_for, plan_from_header, steps_of
+from .sources import drawn_for, plan_from_header, steps_of, streams
 from .transform import Transform, check_size, encoding_for
 
 
@@ -58,6 +58,10 @@ def _planned(
             steps = drawn_for(job, steps, lambda: spec)
             return plan_steps(steps, spec, notify, is_saved=True), job.format or NPY, (0,)
     format = job.format or decoder.format
+    # Or a file that is to be split would be refused once for each tile.
+    if not (steps or streams(decoder, steps, 1, options.max_pixels, job)):
+        with file_errors("read", job.source):
+            decoder.check_room(options.max_pixels)
     steps = drawn_for(job, steps, lambda: foreseen_spec(decoder.header(0)))
     steps = steps_for_numbers(decoder, steps, format, options.max_pixels, notify)
     _, plan = plan_from_header(decoder, steps, format, options, notify)

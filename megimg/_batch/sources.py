@@ -43,7 +43,7 @@ LARGE_PICTURE = 1 << 24
 """The bytes from which an input or a result is streamed, if its format allows."""
 LEAST_HELD = 1 << 16  # pixels
 
-being_split: dict[tuple[Place, int | None], list[Picture]] = {}
+being_split: dict[tuple[Place, int | None, bytes], list[Picture]] = {}
 _splitting = Lock()
 
 
@@ -103,7 +103,8 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
             from .streaming import PageCanvas
 
             pages = [PageCanvas(decoder, i, job.source, notify) for i in range(frames_wanted)]
-            _note_animation(len(pages), format, notify)
+            if len({(page.spec.shape, page.spec.dtype) for page in pages}) == 1:
+                _note_animation(len(pages), format, notify)
             return Source(Streamed(pages), steps, format, None, None, *storage)
     if format in (WEBP, JXL) and decoder.is_lossless:
         assert isinstance(format, Format)
@@ -115,7 +116,8 @@ def read_source(steps: Sequence[Step], job: Job, options: FileOptions, notify: N
             for step in steps
         ]
         [picture] = _shared(job, lambda: [decoder.decode_with_palette(notify, max_pixels=limit)])
-        return Source([with_colormap(picture) if format == TIFF else picture], steps, format)
+        picture = with_colormap(picture) if format == TIFF else picture
+        return Source([picture], steps, format, None, None, *storage)
     if not options.full_decode and (
         reduced := _reduced(decoder, steps, job, notify, limit, is_drawn)
     ):
@@ -197,8 +199,10 @@ def _shared(job: Job, decode: Callable[[], list[Picture]]) -> list[Picture]:
     if job.box is None:
         return decode()
     with _splitting:
-        if (key := (job.source, job.page)) not in being_split:
-            being_split.clear()
+        if (key := (job.source, job.page, job.key)) not in being_split:
+            # The last tiles of the picture before may still be to come.
+            for old in list(being_split)[:-1]:
+                del being_split[old]
             being_split[key] = decode()
         return being_split[key]
 

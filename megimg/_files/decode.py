@@ -281,6 +281,10 @@ class Decoder:
             self._last = self._last | made if self._reader.frames == 1 else made
         return [picture for picture, _ in made.values()]
 
+    def check_room(self, max_pixels: int) -> None:
+        """Refuse it as decoding its first frame would."""
+        self._check_room([self.header(0)], max_pixels, 1)
+
     def _boxes(
         self,
         wanted: Sequence[int],

@@ -16,16 +16,17 @@ from .._arrays.view import as_view
 from .._options import SAMPLERS, LayoutName
 from .arguments import BORDER_VALUE, choice, number
 from .declaration import Argument, Op, Shell, Shorthand, Step
-from .functions import box_blur
+from .functions import box_blur, closing
 from .previews import preview
 from .rotate import Rotate
 
 _PREVIEW_SIDE, _LEAST_SIDE = 1400, 32
+_WIDEST_MARK = 49
 _STRIP = 4  # columns, which are summed
 _PARTS, _LEAST_SPAN = 7, 64  # strips
 _STEP, _LEAST_ANGLE = 0.01, 0.05  # degrees
 _SURVEYED = 15  # degrees to each side, at least, to learn what no lines look like
-_FOOT, _WIDEST_FAN = 0.2, 3  # of a peak: as a share of its height, and in degrees
+_FOOT, _WIDEST_FAN = 0.6, 2  # of a peak: as a share of its height, and in degrees
 _CONVINCING = 2.5  # times the usual score
 
 
@@ -72,9 +73,9 @@ class Deskew(Shorthand):
         grey = preview(image, _PREVIEW_SIDE)[..., :3].mean(axis=2)
         if min(grey.shape) < _LEAST_SIDE:
             return 0.0
-        # Without the light's unevenness. A page's edge or a blot weighs little more than print.
-        ink = grey - box_blur(grey, 25)
-        ink = ink.clip(-(most := 4 * ink.std()), most) * np.outer(*map(_taper, ink.shape))
+        # Marks on the paper, without the light's unevenness or the page's edges.
+        ink = closing(grey, _WIDEST_MARK) - grey
+        ink = (ink - box_blur(ink, 25)) * np.outer(*map(_taper, ink.shape))
         count = round(max(self.max_degrees, _SURVEYED) / _STEP)
         angles = np.arange(-count, count + 1) * _STEP
         # A page may lie on its side.
