@@ -125,11 +125,10 @@ class Transform:
             self.plans[0].output,
         )
         tags = self.tags or [_array_metadata(first, options)]
-        strips = options.strip and self.format == TIFF
         results = [
             Result(
                 plan.output,
-                _true_of(own.stripped() if strips else own, canvas, plan),
+                _true_of(own.stripped() if options.strip else own, canvas, plan),
                 partial(streamed, canvas, plan),
                 partial(_clamp_counts, plan=plan, metadata=own),
             )
