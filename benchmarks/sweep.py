@@ -27,7 +27,7 @@ from workloads import picture
 import megimg
 
 SIZES = {"256x256": (256, 256), "701x1203": (701, 1203)}
-DTYPES = ("uint8", "uint16", "float32")
+DTYPES = ("uint8", "uint16", "int16", "float32", "float64")
 SCALES = (1 / 16, 1 / 8, 1 / 4, 1 / 3, 1 / 2, 0.7, 1.3, 2, 3, 8)
 FILTERS = ("nearest", "linear", "cubic", "lanczos4")
 BORDERS = ("constant", "replicate", "reflect", "reflect_101", "wrap")
@@ -109,7 +109,7 @@ def operations(pixels, dtype, channels):
         yield words, partial(warp, **options, scale=scale)
     for ksize, border in product((3, 5, 9, 31), BORDERS[:4]):  # OpenCV's blur cannot wrap.
         yield f"blur k{ksize} {border}", partial(blur, ksize=ksize, border=border)
-    for code in CODES[channels]:
+    for code in CODES[channels] if dtype not in ("int16", "float64") else ():  # as OpenCV has them
         if "HSV" not in code or dtype != "uint16":
             yield f"color {code}", partial(colour, code=code)
     for degrees in (90, 180):

@@ -1,5 +1,7 @@
 """Plans that only move pixels, and so take any dtype."""
 
+from functools import cached_property
+
 import numpy as np
 
 from .._arrays.borders import BORDER_TAGS, fill_pixel
@@ -8,7 +10,6 @@ from .._arrays.matrix import Matrices
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View, blank, copied
 from .._kernels.common.pixels import fill_border_indices, has_packed_rows
-from .._machine import require_memory
 from .._options import Border
 from .._runtime.isa import kernels
 from .._runtime.threads import get_num_threads
@@ -17,6 +18,8 @@ from .plan import Plan, scaling
 
 Padding = tuple[tuple[int, int], tuple[int, int]]
 """((top, bottom), (left, right))"""
+
+_CACHED_INDICES = 1 << 14
 
 
 def copy(src: View, dst: View) -> None:
@@ -117,7 +120,9 @@ class PadPlan(Plan):
         self.source = source
         self.output = source.resized(top + height + bottom, left + width + right, self.paints)
         self._inside = source.whole.shifted(top, left)
-        self._border, self._fill = border, fill_pixel(value, source)
+        self._border, pixel = border, fill_pixel(value, source)
+        pixel = np.tile(pixel, source.batch) if source.layout.name == "CHWN4" else pixel
+        self._fill = pixel.view(np.uint8)
 
     @property
     def matrix(self) -> Matrices:
@@ -139,21 +144,23 @@ class PadPlan(Plan):
 
     def run(self, src: View, dst: View, region: Region | None = None) -> None:
         if not (self.paints or self.draws_over):
-            gather(src, dst, *self._indices(region or self.output.whole))
+            if region or sum(self.output.size) > _CACHED_INDICES:
+                gather(src, dst, *self._indices(region or self.output.whole))
+            else:
+                kernels.take.take(src, dst, *self._all_indices, get_num_threads())
             return
-        left, top, right, bottom = self._inside
+        left, top, right, bottom = box = self._inside
         if region:
             edges = self._inside.shifted(-region.top, -region.left)
-            left, top, right, bottom = np.clip(edges, 0, region.size[::-1] * 2).tolist()
+            left, top, right, bottom = box = np.clip(edges, 0, region.size[::-1] * 2).tolist()
         if left < right and top < bottom:
-            copy(src, dst.part(slice(top, bottom), slice(left, right)))
+            kernels.take.place(src, dst, top, left, get_num_threads())
         if self.paints:
-            # From a whole row, as NumPy is slow to repeat a short pixel.
-            require_memory(self._fill.nbytes * dst.width, "a row of the border")
-            planes, row = dst.planes(), self._fill[:, None, None].repeat(dst.width, axis=2)
-            planes[:, :, :top] = planes[:, :, bottom:] = row
-            planes[:, :, top:bottom, :left] = row[:, :, :left]
-            planes[:, :, top:bottom, right:] = row[:, :, right:]
+            kernels.take.paint_around(dst, box, self._fill)
+
+    @cached_property
+    def _all_indices(self) -> tuple[Array, Array]:
+        return self._indices(self.output.whole)
 
     def adjoint(self, dy: View, src: View) -> Array:
         if self.paints:

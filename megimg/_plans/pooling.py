@@ -9,7 +9,7 @@ from .._arrays.dtypes import range_of
 from .._arrays.images import Array
 from .._arrays.matrix import Matrices
 from .._arrays.spec import ImageSpec, Region, Size, Units
-from .._arrays.view import View, allocate, copied
+from .._arrays.view import View, allocate, blank, copied
 from .._kernels.common import taps
 from .._kernels.common.pixels import Sample, has_packed_rows
 from .._machine import require_memory
@@ -136,10 +136,24 @@ class PoolPlan(Plan):
         if to_one:
             pooling.route_to_argmax(pixels, given, dx, vertical, horizontal, threads)
         else:
-            maxima = View(allocate(dy.array.shape, dtype), src.layout, None)
-            _run(pixels, maxima, self._whole, "max")
-            pooling.route_to_maxima(pixels, maxima, given, dx, vertical, horizontal, threads)
+            _to_all_maxima(pixels, given, dx, self._whole)
         return narrowed(dx.array, dy.array.dtype)
+
+
+def _to_all_maxima(pixels: View, dy: View, dx: View, windows: _Windows) -> None:
+    """A pixel is its window's maximum if it is its row's, and that row's is the window's. So where
+    windows overlap much, the axes are taken in turn, and the cost grows with a side, not an area."""
+    vertical, horizontal, *_ = windows
+    down, across = (-(-axis[0] // axis[1]) if axis else 1 for axis in (vertical, horizontal))
+    if down * across > down + across + 4:
+        spec, alone = dy.spec.resized(pixels.height, dy.width), (1, 1, 0)
+        rows, of_rows, along_rows = blank(spec), blank(spec), _Windows(alone, horizontal)
+        _run(pixels, rows, along_rows, "max")
+        _to_all_maxima(rows, dy, of_rows, _Windows(vertical, alone))
+        maxima, dy, vertical = rows, of_rows, alone
+    else:
+        _run(pixels, maxima := blank(dy.spec), windows, "max")
+    kernels.pool.route_to_maxima(pixels, maxima, dy, dx, vertical, horizontal, get_num_threads())
 
 
 def _sum_dtype(dtype: np.dtype[Any], area: int) -> np.dtype[Any]:

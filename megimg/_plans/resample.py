@@ -18,6 +18,7 @@ from .adjoints import through_transposes
 from .filters import FILTERS
 from .light import Light, as_light
 from .plan import Effect, Plan, scaling
+from .two_passes import TwoPasses
 
 Indices = NDArray[np.intp]
 
@@ -100,6 +101,13 @@ class ResamplePlan(Plan):
             if light or not (vertical.keeps_pixels and horizontal.keeps_pixels):
                 self.effect = Effect.BLENDS
         self._tables: tuple[_Table, _Table] | None = None
+        # The kernel filters vertically first, so it would enlarge all that it then shrinks away.
+        rows, columns = vertical.stop - vertical.start, horizontal.stop - horizontal.start
+        self._shrinks_first = (
+            self.effect is Effect.BLENDS
+            and (horizontal.antialias or horizontal.method == "area")
+            and vertical.m * columns > 8 * (rows * columns + vertical.m * horizontal.m)
+        )
 
     @property
     def is_smooth(self) -> bool:
@@ -112,10 +120,15 @@ class ResamplePlan(Plan):
         return scaling(*self.vertical.line, *self.horizontal.line)
 
     def needs(self, region: Region) -> Region:
+        if self._shrinks_first:
+            return _shrinking_first(self.vertical, self.horizontal).needs(region)
         y, x = self._tables_for_regions()
         return Region.of(y.reads(*region.rows), x.reads(*region.columns))
 
     def run(self, src: View, dst: View, region: Region | None = None) -> object:
+        if self._shrinks_first:
+            passes = _shrinking_first(self.vertical, self.horizontal)
+            return passes.run(src, dst, region, self._light)
         if region:
             y, x = self._tables_for_regions()
             rows, columns = y.part(*region.rows), x.part(*region.columns)
@@ -163,6 +176,12 @@ def _make_tables(vertical: Axis, horizontal: Axis, is_light: bool) -> tuple[_Tab
 
 
 _last_large_tables = lru_cache(maxsize=4)(_make_tables)
+
+
+@lru_cache(maxsize=4)
+def _shrinking_first(vertical: Axis, horizontal: Axis) -> TwoPasses:
+    rows, columns = (taps.area(n, n, 0, n) for n in (vertical.n, horizontal.m))
+    return TwoPasses((rows, _taps(horizontal)), (_taps(vertical), columns))
 
 
 def _copied(copying: taps.Taps) -> Indices:

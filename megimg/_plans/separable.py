@@ -1,5 +1,6 @@
 """A filter that is the same at every pixel, and is a symmetric window along each axis."""
 
+import math
 from collections.abc import Hashable
 from copy import copy
 from functools import lru_cache
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._arrays.borders import BORDER_TAGS, fill_lanes, fill_pixel
 from .._arrays.images import Array
+from .._arrays.limits import MAX_KSIZE
 from .._arrays.spec import ImageSpec, Region
 from .._arrays.view import View, blank, copied
 from .._kernels.common.pixels import Sample, has_packed_rows
@@ -22,11 +24,13 @@ from .coarse_blur import CoarsePlan, plan_coarsely
 from .light import Light, as_light, pixel_amounts
 from .move import PadPlan, applied
 from .plan import Effect, Plan
+from .two_passes import TwoPasses
 from .window import pixels_read
 
 # The coarse method's range. Pairs of taps are counted on both axes together.
 _FEW_PAIRS, _WORTH_PLANNING, _LONGEST_COARSE = 28, 2**23, 2048
 _INT16_PAIRS = 100  # about as many as the plain method can sum in int16
+_FLOAT_PAIRS = 64  # from which light is quicker from samples
 
 
 class Window(Hashable, Protocol):
@@ -56,9 +60,12 @@ class SeparablePlan(Plan):
         elif self.paints or border_value:  # A value that no tap reads is checked all the same.
             self._fill = fill_lanes(border_value, source)
         self._weights: _Weights | None = None
+        self._sampled: TwoPasses | None = None
 
     def needs(self, region: Region) -> Region:
         vertical, horizontal, coarse = self._weights or self._make_weights()
+        if self._sampled:
+            return self._sampled.needs(region)
         rows, y_halo, x_halo, step = region.rows, len(vertical) - 1, len(horizontal) - 1, 1
         if coarse:
             rows, step = coarse.blended_rows(*rows), coarse.vertical.step
@@ -71,6 +78,8 @@ class SeparablePlan(Plan):
 
     def run(self, src: View, dst: View, region: Region | None = None) -> object:
         vertical, horizontal, coarse = self._weights or self._make_weights()
+        if self._sampled:
+            return self._sampled.run(src, dst, region, self._light)
         origin = 0, 0
         if region:
             # The kernel takes the part for an image: taps leave it only where they leave the whole.
@@ -86,8 +95,17 @@ class SeparablePlan(Plan):
 
     def _make_weights(self) -> "_Weights":
         is_bytes = self.source.sample is Sample.U8 and not self._light
-        self._weights = _weights(*self._windows, *self.source.size, self._border, is_bytes)
-        return self._weights
+        weights = _weights(*self._windows, *self.source.size, self._border, is_bytes)
+        pairs = len(weights.vertical) + len(weights.horizontal)
+        is_slow = pairs > (_INT16_PAIRS if is_bytes else _FLOAT_PAIRS) and not weights.coarse
+        is_slow &= pairs * math.prod(self.source.size) > _WORTH_PLANNING
+        if is_slow and self.source.sample is Sample.U8 and self.source.layout.name != "CHWN4":
+            from .sampled_blur import plan_sampled
+
+            halves = [half_kernel(window, MAX_KSIZE, "constant") for window in self._windows]
+            self._sampled = plan_sampled(halves, self.source.size, self._border, self._fill)
+        self._weights = weights
+        return weights
 
     def scaled(self, factor: float) -> Plan | None:
         other = copy(self)

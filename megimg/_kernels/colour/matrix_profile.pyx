@@ -12,11 +12,11 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 from libc.string cimport memset
 
-from ..common.floats cimport write_floats
+from ..common.floats cimport srgb_byte, write_floats
 from ..common.pixels cimport F32, U8, Curve, Pixels, data_of, describe, plane_at
 from ..common.tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_waking
-from ..simd cimport (VEC_BYTES, at_least_f32, at_most_f32, less_f32, load, mul_add_f32, mul_f32,
-                     select_bytes, splat_f32, sqrt_f32, store, vec)
+from ..simd cimport (VEC_BYTES, at_least_f32, at_most_f32, load, mul_add_f32, mul_f32, select_bytes,
+                     splat_f32, store, vec)
 
 cdef enum:
     PIECE = 768  # samples at a time: whole pixels, and whole cycles of any vector
@@ -113,21 +113,8 @@ cdef inline void _mix(const Job* job, const float* light, Py_ssize_t count, floa
             v = mul_f32(load(light + x - 2), load(&job.weights[0][i * lanes]))
             for k in range(1, 5):
                 v = mul_add_f32(load(light + x + k - 2), load(&job.weights[k][i * lanes]), v)
-            v = at_most_f32(at_least_f32(v, splat_f32(0)), splat_f32(1))
-            store(dst + x, _levels(v) if as_bytes else v)
-
-
-cdef inline vec _levels(vec light) noexcept nogil:
-    """A polynomial in the square root, fitted by least squares. It is within 0.06 of a level."""
-    cdef vec root = sqrt_f32(light)
-    cdef vec v = mul_add_f32(splat_f32(-188.9255), root, splat_f32(704.4777))
-    v = mul_add_f32(v, root, splat_f32(-1072.275))
-    v = mul_add_f32(v, root, splat_f32(875.4388))
-    v = mul_add_f32(v, root, splat_f32(-450.616))
-    v = mul_add_f32(v, root, splat_f32(397.4815))
-    v = mul_add_f32(v, root, splat_f32(-10.60136))
-    return select_bytes(less_f32(light, splat_f32(0.0031308)),
-                        mul_f32(light, splat_f32(12.92 * 255)), v)
+            store(dst + x, srgb_byte(v) if as_bytes
+                  else at_most_f32(at_least_f32(v, splat_f32(0)), splat_f32(1)))
 
 
 cdef inline void _restore_alpha(const Job* job, const float* light, Py_ssize_t count,

@@ -7,6 +7,7 @@ roots, whose iterations overlap across the batch. `srgb_transfer` takes a run of
 from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
+from ..common.floats cimport linear_byte, srgb_byte
 from ..common.pixels cimport F64, Sample, bytes_of
 from ..simd cimport VEC_BYTES, bit_and, bit_xor, load, select_bytes, store, vec
 from .real_math cimport abs_real, add, inverse_roots, less, line, max_real, mul, number, power
@@ -53,6 +54,11 @@ cdef inline void _transfer_batch(const char* src, char* dst, double full, bint e
     cdef vec[BATCH] v
     cdef vec given, scale = number(full if encodes else 1 / full, wide)
     cdef int i
+    if full == 255 and not wide:
+        for i in range(BATCH):
+            given = load(src + i * VEC_BYTES)
+            store(dst + i * VEC_BYTES, srgb_byte(given) if encodes else linear_byte(given))
+        return
     for i in range(BATCH):
         v[i] = abs_real(load(src + i * VEC_BYTES), wide)
         if not encodes:

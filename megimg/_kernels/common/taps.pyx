@@ -113,6 +113,51 @@ def weighed_windows(starts, ends, weights, Py_ssize_t n):
     return taps
 
 
+def through(kernel, shown, Py_ssize_t step, Py_ssize_t n):
+    """Output i weighs the pixels that `shown` names from i * step on, but not -1. For floats only.
+
+    The arrays are contiguous: float64 and intp.
+    """
+    cdef const double* weights = <const double*>data_of(kernel)
+    cdef const Py_ssize_t* pixels = <const Py_ssize_t*>data_of(shown)
+    cdef Py_ssize_t i, k, low, high, span = 1, length = len(kernel)
+    cdef Py_ssize_t m = (len(shown) - length) // step + 1
+    cdef Taps taps = None
+    cdef double* row
+    for _ in range(2):  # the first round finds the span
+        low = n - 1
+        for i in reversed(range(m)):  # backwards, so that no window starts after the next
+            high = 0
+            for k in range(i * step, i * step + length):
+                if pixels[k] >= 0:
+                    low, high = min(low, pixels[k]), max(high, pixels[k])
+            span = max(span, high + 1 - low)
+            if taps is not None:
+                row = _place_window(&taps.table, i, low, n)
+                for k in range(length):
+                    if pixels[i * step + k] >= 0:
+                        row[pixels[i * step + k] - low] += weights[k]
+        if taps is None:
+            taps = _allocate(m, span, n)
+    _index(&taps.table)
+    return taps
+
+
+def spline(Py_ssize_t m, Py_ssize_t step):
+    """`m` outputs on the cubic B-spline of inputs that lie `step` apart, from output -step on."""
+    cdef Py_ssize_t i, n = (m - 1) // step + 4
+    cdef Taps taps = _allocate(m, 4, n)
+    cdef double t, u
+    cdef double* row
+    for i in range(m):
+        row, t = _place_window(&taps.table, i, i // step, n), <double>(i % step) / step
+        u = 1 - t
+        row[0], row[3] = u * u * u, t * t * t
+        row[1], row[2] = 4 + t * t * (3 * t - 6), 4 + u * u * (3 * u - 6)
+    _complete(&taps.table)
+    return taps
+
+
 def transposed(Taps forward not None, Py_ssize_t n):
     """The table of the gradient of `forward`, which reads `n` pixels. For floats only."""
     cdef const TapTable* table = &forward.table

@@ -1,4 +1,4 @@
-/* The parallel loop, and what tasks.pyx needs to know of OpenMP and of the system's threads. */
+/* What tasks.pyx needs to know of OpenMP and of the system's threads. */
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -7,7 +7,27 @@
 #else
 #define HAS_OPENMP 0
 #define seconds_now() 0.0
-#define omp_get_thread_num() 0
+#endif
+
+/* The time for which the calling thread has had a core, or else 0. */
+#if defined(_OPENMP) && !defined(_WIN32)
+#include <time.h>
+
+static double seconds_worked(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec + 1e-9 * now.tv_nsec;
+}
+#else
+#define seconds_worked() 0.0
+#endif
+
+/* Adds to a counter that threads share, and returns what it was. */
+#ifdef _MSC_VER
+#include <intrin.h>
+#define add_shared(counter, amount) _InterlockedExchangeAdd64(counter, amount)
+#else
+#define add_shared(counter, amount) __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED)
 #endif
 
 /* Where OpenMP binds threads to places, the teams of callers that overlap would all get the same
@@ -93,27 +113,3 @@ static void shorten_spin(void) {
 #else
 #define shorten_spin() ((void)0) /* _runtime/openmp.py does, as libgomp loads */
 #endif
-
-typedef void (*Run)(const void* work, Py_ssize_t run, int thread);
-
-static void parallel_loop(Run do_run, const void* work, Py_ssize_t runs, int threads) {
-#pragma omp parallel num_threads(threads)
-    {
-        Affinity own = unpinned();
-        Py_ssize_t run;
-#pragma omp for schedule(dynamic) nowait
-        for (run = 0; run < runs; run++) do_run(work, run, omp_get_thread_num());
-        pin_again(&own);
-    }
-}
-
-static void run_team(Run do_run, const void* work, Py_ssize_t runs, int threads) {
-    if (kept_team == 1) shorten_spin();
-    if (has_lost_team()) {
-#pragma omp parallel num_threads(1)
-        parallel_loop(do_run, work, runs, threads);
-    } else {
-        parallel_loop(do_run, work, runs, threads);
-        kept_team = threads;
-    }
-}

@@ -57,6 +57,52 @@ def flip(src, dst, bint horizontal, bint vertical, int threads):
     _start(&job, NULL, threads)
 
 
+def paint_around(dst, box, fill):
+    """Paint the View `dst` outside (left, top, right, bottom). `fill` has a pixel for each group."""
+    cdef Pixels image
+    describe(dst, &image)
+    cdef Py_ssize_t left, top, right, bottom, plane, y, at, size = image.pixel_stride
+    left, top, right, bottom = box
+    cdef const char* pixels = <const char*>data_of(fill)
+    cdef char[512] repeated
+    cdef Py_ssize_t length = max(min(<Py_ssize_t>sizeof(repeated) // size, image.width), 1) * size
+    cdef const char* pattern
+    cdef char* row
+    with nogil:
+        for plane in range(image.batch * image.groups):
+            pattern = pixels + plane % image.groups * size
+            if length > size:
+                memcpy(repeated, pattern, size)
+                at, pattern = size, repeated
+                while at < length:
+                    memcpy(repeated + at, repeated, min(at, length - at))
+                    at *= 2
+            for y in range(image.height):
+                row = plane_at(&image, plane) + y * image.row_stride
+                if top <= y < bottom:
+                    _paint(row, left * size, pattern, length)
+                    _paint(row + right * size, (image.width - right) * size, pattern, length)
+                else:
+                    _paint(row, image.width * size, pattern, length)
+
+
+cdef inline void _paint(char* dst, Py_ssize_t size, const char* pattern,
+                        Py_ssize_t length) noexcept nogil:
+    while size > 0:
+        memcpy(dst, pattern, min(size, length))
+        dst, size = dst + length, size - length
+
+
+def place(src, dst, Py_ssize_t top, Py_ssize_t left, int threads):
+    """Copy the View `src` into `dst`, inside which it must lie."""
+    cdef Job job
+    describe(src, &job.src)
+    describe(dst, &job.dst)
+    job.dst.data += top * job.dst.row_stride + left * job.dst.pixel_stride
+    job.dst.height, job.dst.width, job.rows = job.src.height, job.src.width, NULL
+    _start(&job, NULL, threads)
+
+
 cdef int _start(Job* job, const Py_ssize_t* columns, int threads) except -1:
     cdef Py_ssize_t size = job.dst.pixel_stride, row_bytes = job.dst.width * size
     cdef Py_ssize_t planes = job.dst.batch * job.dst.groups

@@ -18,7 +18,7 @@ images. So a region of the output has the same bits as that part of the whole.
 cimport cython
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
 
-from ..common.pixels cimport F32, U8, U16, describe
+from ..common.pixels cimport F32, U8, U16, as_light, describe
 from ..common.taps cimport Taps
 from .bands cimport is_short, run_bands
 from .halving cimport run_halving, suits_halving
@@ -47,8 +47,7 @@ cdef enum:
 def resample(src, dst, Taps vertical not None, Taps horizontal not None, int threads):
     """Filter the View `src` into `dst`, whose sides are the two tables' output counts.
 
-    `dst` has the source's type, or for uint8 and uint16 it may be float32. Returns the name of the
-    route that ran.
+    They have one type, or one of them is floats. Returns the name of the route that ran.
     """
     cdef Request request
     cdef _LookupPlan plan
@@ -78,11 +77,18 @@ cdef Route _choose_route(Request* request) noexcept:
             if suits_halving(request):
                 return HALVING
             return TWO_TAP if suits_two_tap(request) else BANDS
-    elif widens and request.src.sample == U8:
+    elif widens and request.src.sample == U8 and _sums_bytes(request):
         request.precision = LONG_U8
     else:
         request.precision = choose_precision(&request.src, &request.vertical, &request.horizontal)
+        if widens and request.precision <= LONG_U8:
+            request.precision = FLOAT
     return SPARSE_STRIPS if suits_sparse_strips(request) else STRIPS
+
+
+cdef bint _sums_bytes(const Request* request) noexcept:
+    """A table for floats only has no weights in fixed point."""
+    return request.vertical.shift != 0 and not as_light(&request.src)
 
 
 @cython.final

@@ -1,8 +1,8 @@
 """The vertical sums for two output rows at once: a RowSum in, two rows of sums out.
 
-Strips use it for integer rows whose two windows share three source rows or more, as antialiased
+Strips use it for rows whose two windows share three source rows or more, as antialiased
 windows do. Loading and widening a row takes as long as multiplying it, so the shared rows are
-widened once. That gains 20 to 70% on Lanczos thumbnails; floats need no widening, and gain nothing.
+widened once. That gains 20 to 70% on Lanczos thumbnails. Floats save the loads.
 The sums have the same bits as row_sum.pxd's, and the same precondition.
 """
 
@@ -11,7 +11,7 @@ from libc.stdint cimport INT32_MAX, int16_t
 from ..common.taps cimport TapTable, Window
 from ..simd cimport (VEC_BYTES, accumulate_u8_pair, i32_to_f32, load_once, mul_f32, prefetch,
                      prefetch_far, splat_f32, splat_i32, store, vec)
-from .precision cimport FLOAT_U16, LONG_U8, Precision, sample_bytes, sum_bytes
+from .precision cimport DOUBLE, FLOAT, LONG_U8, Precision, sample_bytes, sum_bytes
 from .row_sum cimport RowSum, vertical_weights
 from .weighted_sum cimport PREFETCH_BYTES, load_widened, plus_times, step_bytes, step_vectors
 
@@ -27,7 +27,7 @@ cdef inline bint pair_rows(const TapTable* taps, Py_ssize_t y, RowPair* pair,
     """Whether output row y and the next are worth summing together. If so, `pair` says how."""
     cdef const Window* windows = taps.windows + y
     cdef Py_ssize_t early, i
-    if precision > FLOAT_U16:
+    if precision == DOUBLE:
         return False
     pair.head = windows[1].first + windows[1].skip - windows[0].first - windows[0].skip
     # LONG_U8 takes source rows two at a time. The weight before a window is zero, as is the next.
@@ -76,16 +76,18 @@ cdef inline void _sum_step(const char* src, const RowSum* rows, const RowPair* p
                                        pair.weights[0], k, size)
         src += rows.stride
     for k in range(pair.shared):
-        if k >= pair.shared - pair.head:
+        if k >= pair.shared - pair.head and (precision != FLOAT or rows.ahead):
             _prefetch_step(src + rows.ahead, precision)
         for part in range(4):
-            v = load_widened(src, part, precision)
+            v = (load_once(src + part * VEC_BYTES) if precision == FLOAT
+                 else load_widened(src, part, precision))
             for i in range(2):
                 sums[i][part] = plus_times(sums[i][part], v, pair.weights[i],
                                            k if i else pair.head + k, size)
         src += rows.stride
     for k in range(pair.shared, pair.shared + pair.tail):
-        _prefetch_step(src + rows.ahead, precision)
+        if precision != FLOAT or rows.ahead:
+            _prefetch_step(src + rows.ahead, precision)
         for part in range(4):
             sums[1][part] = plus_times(sums[1][part], load_widened(src, part, precision),
                                        pair.weights[1], k, size)

@@ -10,15 +10,16 @@ from libc.string cimport memcpy, memset
 
 from ..common.pixels cimport Pixels
 from ..common.taps cimport Window
+from ..simd cimport prefetch_far
 from .precision cimport Precision
 from .request cimport read_row
 from .weighted_sum cimport step_bytes, step_samples
 
 
-# Copies the samples from `start` to `start + count` of the plane's rows under `outputs` vertical
-# windows. Source row `windows[0].first + i` goes to row i of `copies`.
-ctypedef void (*Copier)(const Source* source, const char* plane, const Window* windows,
-                        Py_ssize_t outputs, Py_ssize_t start, Py_ssize_t count,
+# Copies the samples from `start` to `start + count` of the plane's rows under a vertical window,
+# but not those before row `copied`. Source row `window.first + i` goes to row i of `copies`.
+ctypedef void (*Copier)(const Source* source, const char* plane, const Window* window,
+                        Py_ssize_t copied, Py_ssize_t start, Py_ssize_t count,
                         char* copies) noexcept nogil
 
 
@@ -33,18 +34,19 @@ cdef struct Source:
     const Window* gathered  # the horizontal windows to gather, or NULL
 
 
-cdef inline void copy_rows(const Source* source, const char* plane, const Window* windows,
-                           Py_ssize_t outputs, Py_ssize_t start, Py_ssize_t count,
+cdef inline void copy_rows(const Source* source, const char* plane, const Window* window,
+                           Py_ssize_t copied, Py_ssize_t start, Py_ssize_t count,
                            char* copies) noexcept nogil:
-    cdef Py_ssize_t y, row, copied = 0
+    cdef const Pixels* pixels = source.pixels
+    cdef Py_ssize_t row, at, ahead = (start + count) * pixels.sample_bytes
     cdef char* copy
-    for y in range(outputs):
-        for row in range(max(copied, windows[y].first), windows[y].first + source.window_height):
-            copy = copies + (row - windows[0].first) * source.pitch
-            _clear_if_short(copy, count, source.precision)
-            read_row(source.pixels, plane + row * source.pixels.row_stride, start, count, copy,
-                     source.precision)
-        copied = windows[y].first + source.window_height
+    for row in range(max(copied, window.first), window.first + source.window_height):
+        copy = copies + (row - window.first) * source.pitch
+        _clear_if_short(copy, count, source.precision)
+        if pixels.packed:  # the next chunk: hardware prefetchers lose track of so many rows
+            for at in range(ahead, ahead + count * pixels.sample_bytes, 64):
+                prefetch_far(plane + row * pixels.row_stride + at)
+        read_row(pixels, plane + row * pixels.row_stride, start, count, copy, source.precision)
 
 
 cdef inline void _clear_if_short(char* copy, Py_ssize_t count, Precision precision) noexcept nogil:
@@ -61,7 +63,7 @@ cdef struct Gather:
 
 
 cdef inline void gather_windows(const Source* source, const char* plane, const Window* vertical,
-                                Py_ssize_t outputs, Py_ssize_t start, Py_ssize_t count,
+                                Py_ssize_t copied, Py_ssize_t start, Py_ssize_t count,
                                 char* copies) noexcept nogil:
     """For one output row, and a chunk of whole windows."""
     cdef const Pixels* src = source.pixels

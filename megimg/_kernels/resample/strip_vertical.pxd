@@ -90,7 +90,7 @@ cdef inline void _sum_chunk(const Strip* strip, Py_ssize_t start, Py_ssize_t cou
     cdef const Source* source = strip.source
     cdef const TapTable* taps = strip.taps
     cdef const Window* windows = taps.windows + strip.top
-    cdef Py_ssize_t size = sample_bytes(precision), y = 0, top, reached = 0
+    cdef Py_ssize_t size = sample_bytes(precision), y = 0, top, reached = 0, copied = 0
     cdef const char* origin = strip.copies  # the chunk, in the first source row
     cdef RowPair pair
     cdef RowSum rows
@@ -103,16 +103,21 @@ cdef inline void _sum_chunk(const Strip* strip, Py_ssize_t start, Py_ssize_t cou
         if start + count == source.length:  # next comes the strip below
             top = windows[strip.height - 1].first - windows[0].first + taps.advance
             rows.ahead = top * rows.stride - start * size
-    elif not source.copies_each_window:
-        source.copy(source, strip.plane, windows, strip.height, start, count, strip.copies)
 
     while y < strip.height:
         top = windows[y].first + windows[y].skip - windows[0].first
         if source.copies_each_window:
-            source.copy(source, strip.plane, windows + y, 1, start, count, strip.copies)
+            source.copy(source, strip.plane, windows + y, 0, start, count, strip.copies)
             rows.src, rows.seen = origin + windows[y].skip * rows.stride, windows[y].count
         else:
             rows.src, rows.seen = origin + top * rows.stride, max(reached - top, 0)
+            # Only as they are needed, so that they are still in the nearest cache.
+            while source.copy and copied < min(y + 2, strip.height):
+                source.copy(source, strip.plane, windows + copied,
+                            windows[copied - 1].first + source.window_height if copied else 0,
+                            start, count,
+                            strip.copies + (windows[copied].first - windows[0].first) * rows.stride)
+                copied += 1
         reached = top + windows[y].count
         rows.dst = strip.sums + y * strip.sums_pitch
         rows.weights = vertical_weights(taps, (strip.top + y) * taps.pitch + windows[y].skip,

@@ -30,6 +30,7 @@ cdef enum:
     CHUNK_BYTES = 2048  # of sums in each row of a chunk
     TILE_SAMPLES = 1024  # of the source, under a tile
     COPY_BYTES = 1 << 18  # for copies of source rows, unless they are already as short as can be
+    WINDOW_BYTES = 20 << 10  # of the copies under one window, which stay in the nearest cache
     MOST_COPY_BYTES = 1 << 23  # past which even those are made for one output row at a time
     SPARE_BYTES = 64  # after each row of a buffer, to keep the rows out of each other's cache sets
 
@@ -125,6 +126,7 @@ cdef inline Scratch _lay_out_tiles(StripJob* job) noexcept nogil:
         job.chunk = CHUNK_BYTES // size
     else:
         job.chunk = min(CHUNK_BYTES // size, COPY_BYTES // (copied_rows * sample_bytes(precision)))
+        job.chunk = min(job.chunk, max(WINDOW_BYTES // (source.window_height * size), 2 * step))
     job.chunk = round_up(max(min(job.chunk, source.length), 1), step)
 
     source.pitch = 0 if source.copy == NULL else job.chunk * sample_bytes(precision) + SPARE_BYTES
