@@ -54,6 +54,7 @@ class Format:
     """By default, about what 31 bits of pixels a metre come to."""
     has_dpi_in_exif: bool = False
     quality: int = 85
+    """The default. Each scores as JPEG's does in benchmarks/quality.py."""
 
     @property
     def is_lossy(self) -> bool:
@@ -119,6 +120,7 @@ WEBP = Format(
     "animation",
     "colour",
     has_dpi_in_exif=True,
+    quality=86,
 )
 TIFF = Format(
     "TIFF",
@@ -171,7 +173,7 @@ AVIF = Format(
     "animation",
     "plain grey",
     has_dpi_in_exif=True,
-    quality=75,
+    quality=72,
 )
 HEIC = Format(
     "HEIC",
@@ -180,7 +182,7 @@ HEIC = Format(
     16384,
     tones="colour",
     has_dpi_in_exif=True,
-    quality=75,
+    quality=52,
 )
 JXL = Format(
     "JXL",
@@ -189,6 +191,7 @@ JXL = Format(
     2**30,
     holds_profile=False,
     has_dpi_in_exif=True,
+    quality=84,
 )
 FORMATS = (JPEG, PNG, WEBP, TIFF, GIF, BMP, PNM, AVIF, HEIC, JXL)
 PDF = Format("PDF", (".pdf",), b"%PDF-", 65500, "pages", holds_alpha=False, tags=("XMP",))
