@@ -75,7 +75,7 @@ bench: build .venv/.peers
 	PYTHONPATH=.venv/pillow-simd $(BIN)/python benchmarks/report.py build/bench
 
 bench-more: build .venv/.peers
-	for name in sweep calls options missing arrays startup coding files augment memory scaling huge; do \
+	for name in sweep calls options missing arrays startup coding files site quality augment memory scaling huge; do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done
 
