@@ -32,6 +32,10 @@ nav:
       - getting-started.md
       - conventions.md
       - coming-from.md
+  - Jobs:
+      - sites.md
+      - shops.md
+      - scans.md
   - Operators:
       - Overview: operators.md
       - resize.md

@@ -5,9 +5,29 @@ import shutil
 import numpy as np
 import pytest
 import tifffile
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, ImageDraw
 
 import megimg
+
+
+def draw_jobs(folder, photo):
+    """A site, a shop and a pile of scans."""
+    for name in ("site/news", "shop", "scans"):
+        (folder / name).mkdir(parents=True)
+    photo.resize((600, 200)).save(folder / "site/beach.jpg")
+    photo.reduce(8).save(folder / "site/news/chart.png")
+
+    for name, mode, backdrop in ("mug.jpg", "RGB", "white"), ("cap.png", "RGBA", 0):
+        shot = Image.new(mode, (320, 240), backdrop)
+        ImageDraw.Draw(shot).ellipse((60, 40, 200, 180), "teal")
+        shot.save(folder / "shop" / name)
+
+    page = Image.new("RGB", (420, 560), "white")
+    for top in range(50, 500, 18):
+        ImageDraw.Draw(page).text((50, top), "A line of print, as on any other page. " * 2, "black")
+    for number, degrees in (1, 3), (2, -1.5), (10, 0):
+        scan = page.rotate(degrees, Image.Resampling.BICUBIC, fillcolor="white")
+        scan.save(folder / f"scans/page{number}.tif", dpi=(100, 100))
 
 
 def draw_files(folder):
@@ -18,6 +38,8 @@ def draw_files(folder):
     mask = Image.fromarray(pixels[::8, ::8, 0] // 64)
     for name in ("photos/2025", "frames", "data/images", "data/masks"):
         (folder / name).mkdir(parents=True)
+
+    draw_jobs(folder, large)
 
     exif = Image.Exif()
     exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS.GPSLatitude] = (48.0, 51.0, 30.0)

@@ -2,10 +2,13 @@
 
 import math
 import re
+import shlex
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from manual import blocks_in, rows_in, section, text_of
+from megimg.cli.main import main
 from recorded import CASES, replay
 
 import megimg
@@ -74,3 +77,19 @@ def test_a_megengine_row(row):
 def test_no_row_goes_unmeasured():
     measured = rows_in(PAGE, "Theirs") + rows_in(PAGE, "MegEngine")
     assert len(measured) == len(re.findall(r"^\|.*`.*\| [\d.e-]* \|$", PAGE, re.M)) > 0
+
+
+@pytest.mark.parametrize("tool", ["ImageMagick", "vipsthumbnail", "GDAL"])
+def test_the_commands_for_another_tools_jobs_run(tool, among_samples):
+    for number, (_, ours) in enumerate(rows_in(PAGE, tool)):
+        words = shlex.split(code_in(ours))
+        words = words if words[0] in main.commands else ["resize", "--width", "40", *words]
+        output = "all.tif" if "--join" in words else "{row}_{column}.tif" * ("split" in words)
+        if words[0] != "info" and "-o" not in words:
+            words += "-o", f"{tool}{number}/{output}"
+        source = "stack.tif" if "--pages" in words else "photo.jpg"
+        if tool == "GDAL":
+            source = "heights.tif"
+            megimg.write(source, np.ones((600, 800), np.float32))
+        result = CliRunner().invoke(main, [*words, source])
+        assert result.exit_code == 0, f"{ours}\n{result.output}"

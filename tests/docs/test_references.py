@@ -7,10 +7,11 @@ import sys
 
 import click
 import pytest
-from manual import ROOT, blocks_in, text_of
+from manual import ROOT, blocks_in, rows_in, section, text_of
 from megimg.cli.main import main
 
 import megimg
+from megimg._files.formats import FORMATS
 
 
 def generated(name):
@@ -86,3 +87,9 @@ def test_a_shared_option_is_described_once(commands):
     assert [name for name, text in commands.items() if "`--overwrite`\n: " in text] == [
         "Shared options"
     ]
+
+
+def test_the_default_qualities_are_those_that_were_measured():
+    rows = rows_in(section(text_of("docs/files.md"), "write"), "Format")
+    stated = {name.replace("JPEG XL", "JXL"): int(quality) for name, quality, *_ in rows}
+    assert stated == {format.label: format.quality for format in FORMATS if format.is_lossy}
