@@ -36,14 +36,16 @@ def test_the_suffix_or_format_chooses(name, format, expected, tmp_path):
         assert_allclose(image.getpixel((8, 8)), (200, 100, 50), atol=2)
 
 
-@pytest.mark.parametrize("format", ["jpeg", "webp"])
-def test_quality_is_85_by_default(format, noise):
+@pytest.mark.parametrize(
+    ("format", "default"), [("jpeg", 85), ("webp", 86), ("avif", 72), ("jxl", 84)]
+)
+def test_each_format_has_its_default_quality(format, default, noise):
     def written(quality):
         stream = io.BytesIO()
         write(stream, noise(32, 32, 3), format=format, quality=quality)
         return stream.getvalue()
 
-    assert written(None) == written(85)
+    assert written(None) == written(default)
     assert len(written(20)) < len(written(85)) < len(written(100))
 
 
