@@ -5,9 +5,11 @@ time than Python takes over these few steps.
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.string cimport memcmp, memcpy
 
-from .._kernels.common.pixels cimport Curve, Described, describe_array
+from .._kernels.common.pixels cimport Curve, Described, data_of, describe_array
 
 import math
 
@@ -42,11 +44,6 @@ cdef class View(Described):
     In CHWN4 the images of a batch are interleaved pixel by pixel. Such a view is `folded`: kernels
     see one image with the lanes of all, and so need those to lie together.
     """
-
-    cdef readonly object array, layout, origin, sample
-    cdef readonly bint folded
-    cdef public View mask
-    cdef object dtype
 
     def __init__(self, array, layout, origin):
         self.see(array, layout, origin)
@@ -130,6 +127,49 @@ cdef int _learn(dtype) except -1:
 
 cdef inline View _view(array, layout, origin):
     return (<View>View.__new__(View)).see(array, layout, origin)
+
+
+@cython.final
+cdef class Form:
+    """All of a plain array's view but where it lies, to view others like it with less work."""
+
+    def __init__(self, View view not None):
+        cdef Py_buffer buffer
+        PyObject_GetBuffer(view.array, &buffer, PyBUF_STRIDES)
+        self.rank, self.sizes = buffer.ndim, view.array.shape
+        memcpy(self.shape, buffer.shape, self.rank * sizeof(Py_ssize_t))
+        memcpy(self.strides, buffer.strides, self.rank * sizeof(Py_ssize_t))
+        PyBuffer_Release(&buffer)
+        self.model = _twin(view, None, view.pixels.data)
+
+    cdef View view(self, array):
+        """Or None, if the array has another form."""
+        if type(array) is not ndarray or array.dtype is not self.model.dtype:
+            return None
+        cdef Py_buffer buffer
+        cdef size_t size = self.rank * sizeof(Py_ssize_t)
+        PyObject_GetBuffer(array, &buffer, PyBUF_STRIDES)
+        cdef char* data = <char*>buffer.buf
+        cdef bint fits = (buffer.ndim == self.rank and not memcmp(buffer.shape, self.shape, size)
+                          and not memcmp(buffer.strides, self.strides, size)
+                          and (<size_t>data ^ <size_t>self.model.pixels.data)
+                          & (min(buffer.itemsize, 8) - 1) == 0)
+        PyBuffer_Release(&buffer)
+        return _twin(self.model, array, data) if fits else None
+
+    cdef View blank(self):
+        """For the form of a small, new array."""
+        array = empty(self.sizes, self.model.dtype)
+        return _twin(self.model, array, <char*>data_of(array))
+
+
+cdef inline View _twin(View model, array, char* data):
+    cdef View view = View.__new__(View)
+    view.pixels, view.folded, view.dtype = model.pixels, model.folded, model.dtype
+    view.layout, view.sample = model.layout, model.sample
+    view.array = view.origin = array
+    view.pixels.data, view.pixels.premultiply, view.pixels.curve = data, False, NULL
+    return view
 
 
 cpdef resolve_layout(tuple shape, name):

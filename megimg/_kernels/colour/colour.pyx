@@ -31,7 +31,7 @@ SRGB_CURVE = PyCapsule_New(<void*><Curve>srgb_transfer, "Curve", NULL)  # for Vi
 
 cdef enum:
     TASKS_PER_THREAD = 8
-    WORTH_ALIGNING = 4096  # pixels
+    WORTH_ALIGNING = 4096  # bytes of one channel
     # Grey from a source of so many bytes waits on memory alone, and is a quarter faster if the
     # result passes the caches by.
     WORTH_STREAMING = 1 << 24
@@ -188,7 +188,8 @@ cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noe
         if y > span.y:
             shift_run(&job.src, 1, -head, &src)
             shift_run(&job.dst, 1, -head, &dst)
-        head = _pixels_to_align(job, &src, &dst) if span.count >= WORTH_ALIGNING else 0
+        if span.count * job.src.size >= WORTH_ALIGNING:
+            head = _pixels_to_align(job, &src, &dst)
         if head:
             job.routine(&job.conversion, &src, &dst, VEC_BYTES * job.src.size)
             shift_run(&job.src, 0, head, &src)

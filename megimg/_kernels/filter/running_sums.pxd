@@ -227,6 +227,13 @@ cdef inline vec _opening(const int32_t* columns, Py_ssize_t lanes, Py_ssize_t ph
     return load(sums)
 
 
+cdef inline vec _rounded_mean(vec sums, int32_t area, vec inverse) noexcept nogil:
+    """float32 cannot tell which side of a half a 16-bit mean lies on, but the remainder can."""
+    cdef vec below = truncate_f32_to_i32(mul_f32(i32_to_f32(sums), inverse))
+    cdef vec rest = sub_i32(sums, mul_i32(below, splat_i32(area)))
+    return sub_i32(below, shift_right_i32(sub_i32(splat_i32((area - 1) // 2), rest), 31))
+
+
 cdef inline void _finish_row(const BoxJob* job, const Tile* tile, const int32_t* columns,
                              Py_ssize_t y, char* scratch, int size) noexcept nogil:
     cdef Py_ssize_t lanes = tile.src.lanes, span = job.box.width * lanes, count = tile.samples, i, x
@@ -265,7 +272,7 @@ cdef inline void _finish_row(const BoxJob* job, const Tile* tile, const int32_t*
                 words[part] = truncate_f32_to_i32(
                     mul_add_f32(i32_to_f32(sums), inverse, splat_f32(0.5)))
             else:
-                words[part] = mul_f32(i32_to_f32(sums), inverse)
+                words[part] = i32_to_f32(_rounded_mean(sums, area, inverse))
         if size == 1:
             _store_bytes(dst, x, count, bytes_of_words(words))
         for part in range(4 if size == 2 else 0):

@@ -88,6 +88,10 @@ cdef void _transpose_band(const void* context, Py_ssize_t task, char* scratch) n
         _in_blocks(job, band, 12)
     elif size == 16:
         _in_blocks(job, band, 16)
+    elif size == 24:
+        _one_by_one(band, band.top, 0, 24)
+    elif size == 32:
+        _one_by_one(band, band.top, 0, 32)
     else:
         _one_by_one(band, band.top, 0, size)
 

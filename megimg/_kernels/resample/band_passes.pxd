@@ -14,8 +14,8 @@ from ..simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BYTES, load, narrowed_in_orde
 from .lookup_plan cimport (COLUMN_BYTES, COLUMN_RUNS, EACH, GATHERED, PAIRED, SHARED, SHORT_SPAN,
                            Lookups, Reach)
 from .lookup_sum cimport Half, horizontal_sum, load_column, store_runs
-from .precision cimport FLOAT, FLOAT_U16, SHORT_U8, Precision, sample_bytes, sum_bytes
-from .weighted_sum cimport PREFETCH_BYTES, add_product, narrowed
+from .precision cimport DOUBLE, FLOAT, FLOAT_U16, SHORT_U8, Precision, sample_bytes, sum_bytes
+from .weighted_sum cimport PREFETCH_BYTES, add_product, cell_bytes, narrowed, splat_weight
 
 cdef enum:
     BAND_ROWS = 64  # the most output rows
@@ -35,18 +35,16 @@ cdef struct HorizontalPass:
     const char* rows[BAND_SOURCE_ROWS]  # only those that the band reads
     char* sums  # a panel's, for each of `rows`
     Py_ssize_t pitch
+    int32_t signs
     Prefetcher prefetcher
-
-
-cdef struct Tap:
-    int32_t place  # of a row's sums, in bytes
-    int32_t weight  # as bits
 
 
 cdef struct VerticalPass:
     Py_ssize_t span, height
-    Tap taps[BAND_ROWS * SHORT_SPAN]  # `span` for each output row
+    int32_t places[BAND_ROWS * SHORT_SPAN]  # of the sums of `span` rows for each output, in bytes
+    const char* weights  # the table's cells, from the first output on
     const char* sums
+    int32_t signs
     Prefetcher prefetcher
 
 
@@ -61,6 +59,8 @@ ctypedef void (*VerticalFilter)(VerticalPass* band, Py_ssize_t samples, char* ds
 cdef inline HorizontalFilter horizontal_filter(Precision precision) noexcept nogil:
     if precision == SHORT_U8:
         return _horizontal_u8
+    if precision == DOUBLE:
+        return _horizontal_f64
     return _horizontal_u16 if precision == FLOAT_U16 else _horizontal_f32
 
 
@@ -79,6 +79,11 @@ cdef inline void _horizontal_f32(HorizontalPass* band, Py_ssize_t first,
     _horizontal_by_reach(band, first, last, FLOAT)
 
 
+cdef inline void _horizontal_f64(HorizontalPass* band, Py_ssize_t first,
+                                 Py_ssize_t last) noexcept nogil:
+    _horizontal_by_reach(band, first, last, DOUBLE)
+
+
 cdef inline void _horizontal_by_reach(HorizontalPass* band, Py_ssize_t first, Py_ssize_t last,
                                       Precision precision) noexcept nogil:
     cdef Reach reach = band.plan.method.reach
@@ -86,7 +91,7 @@ cdef inline void _horizontal_by_reach(HorizontalPass* band, Py_ssize_t first, Py
         _horizontal_by_span(band, first, last, precision, PAIRED)
     elif reach == SHARED:
         _horizontal_by_span(band, first, last, precision, SHARED)
-    elif reach == GATHERED:
+    elif reach == GATHERED and precision != DOUBLE:
         _horizontal(band, first, last, 2, precision, GATHERED)
     else:
         _horizontal_by_span(band, first, last, precision, EACH)
@@ -98,6 +103,8 @@ cdef inline void _horizontal_by_span(HorizontalPass* band, Py_ssize_t first, Py_
         _horizontal(band, first, last, 2, precision, reach)
     elif band.span == 4:
         _horizontal(band, first, last, 4, precision, reach)
+    elif precision == DOUBLE:
+        _horizontal(band, first, last, band.span, precision, reach)
     elif band.span == 3 and UNROLL_ALL:
         _horizontal(band, first, last, 3, precision, reach)
     elif band.span == 6 and UNROLL_ALL and reach != PAIRED:
@@ -120,7 +127,7 @@ cdef inline void _horizontal(HorizontalPass* band, Py_ssize_t first, Py_ssize_t 
     cdef char* sums
     cdef Half[2] halves
     cdef vec[2] totals
-    cdef int half
+    cdef int half, signs = band.signs
     for column in range(first, last):
         load_column(&plan, column, halves, span, False, precision, reach)
         for i in range(COLUMN_RUNS):
@@ -129,7 +136,8 @@ cdef inline void _horizontal(HorizontalPass* band, Py_ssize_t first, Py_ssize_t 
         for i in range(count):
             row = band.rows[i]
             for half in range(2):
-                totals[half] = horizontal_sum(row, &halves[half], pixel, span, precision, reach)
+                totals[half] = horizontal_sum(row, &halves[half], pixel, span, signs, precision,
+                                              reach)
             store_runs(sums, places, totals)
             prefetch(row + near)
             prefetch_far(later)
@@ -144,6 +152,8 @@ cdef inline void _horizontal(HorizontalPass* band, Py_ssize_t first, Py_ssize_t 
 cdef inline VerticalFilter vertical_filter(Precision precision) noexcept nogil:
     if precision == SHORT_U8:
         return _vertical_u8
+    if precision == DOUBLE:
+        return _vertical_f64
     return _vertical_u16 if precision == FLOAT_U16 else _vertical_f32
 
 
@@ -160,6 +170,11 @@ cdef inline void _vertical_u16(VerticalPass* band, Py_ssize_t samples, char* dst
 cdef inline void _vertical_f32(VerticalPass* band, Py_ssize_t samples, char* dst,
                                Py_ssize_t stride) noexcept nogil:
     _vertical_by_span(band, samples, dst, stride, FLOAT)
+
+
+cdef inline void _vertical_f64(VerticalPass* band, Py_ssize_t samples, char* dst,
+                               Py_ssize_t stride) noexcept nogil:
+    _vertical_by_span(band, samples, dst, stride, DOUBLE)
 
 
 cdef inline void _vertical_by_span(VerticalPass* band, Py_ssize_t samples, char* dst,
@@ -182,17 +197,18 @@ cdef inline void _vertical(VerticalPass* band, Py_ssize_t samples, char* dst, Py
                            Py_ssize_t span, Precision precision) noexcept nogil:
     cdef Py_ssize_t size = sum_bytes(precision), step = COLUMN_BYTES // size, last = samples - step
     cdef Py_ssize_t x, k, pace = band.prefetcher.pace
-    cdef const Tap* taps = band.taps
+    cdef const int32_t* places = band.places
+    cdef const char* cells = band.weights
     cdef const char* sums = band.sums
     cdef const char* later = band.prefetcher.next
     cdef const char* rows[SHORT_SPAN]
     cdef vec[SHORT_SPAN] weights
     cdef vec[2] totals
     cdef char* at
-    cdef int half
+    cdef int half, signs = band.signs, cell = cell_bytes(precision)
     for _ in range(band.height):
         for k in range(span):
-            rows[k], weights[k] = sums + taps[k].place, splat_i32(taps[k].weight)
+            rows[k], weights[k] = sums + places[k], splat_weight(cells + k * cell, precision)
         x = 0
         while True:  # the last step overlaps the one before
             totals[0] = totals[1] = splat_i32(0)
@@ -203,16 +219,16 @@ cdef inline void _vertical(VerticalPass* band, Py_ssize_t samples, char* dst, Py
                         k == 0, precision)
             at = dst + x * sample_bytes(precision)
             prefetch_far(later)
-            if precision == FLOAT:
+            if precision >= FLOAT:
                 if VEC_BYTES == 64:
                     prefetch_far(later + 64)
                 store(at, totals[0])
                 store(at + VEC_BYTES, totals[1])
             else:
-                store(at, narrowed_in_order(narrowed(totals, precision)))
+                store(at, narrowed_in_order(narrowed(totals, signs, precision)))
             later += pace
             if x == last:
                 break
             x = min(x + step, last)
-        taps, dst = taps + span, dst + stride
+        places, cells, dst = places + span, cells + (span + 1) * cell, dst + stride
     band.prefetcher.next = later

@@ -5,11 +5,11 @@ horizontal pass goes first, by byte shuffles straight from the source, so nothin
 task is a *band* of output rows. It is worked through in *panels* of a few columns, whose sums stay
 in the nearest cache until they have been filtered vertically.
 
-Both tables must be `is_short`, and the precision SHORT_U8, FLOAT_U16 or FLOAT.
+Both tables must be `is_short`, and the precision any but LONG_U8.
 """
 
-from libc.stdint cimport INT32_MAX, int32_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from ..common.pixels cimport Pixels, holds, plane_at
 from ..common.taps cimport TapTable, Window, weights_at
@@ -17,11 +17,12 @@ from ..common.tasks cimport (Scratch, ceil_div, reserve, round_up, run_tasks, sc
                              threads_worth_waking)
 from ..simd cimport TABLE_BYTES
 from .band_passes cimport (BAND_ROWS, BAND_SOURCE_ROWS, HorizontalFilter, HorizontalPass,
-                           Prefetcher, Tap, VerticalFilter, VerticalPass, horizontal_filter,
+                           Prefetcher, VerticalFilter, VerticalPass, horizontal_filter,
                            vertical_filter)
 from .lookup_plan cimport COLUMN_BYTES, COLUMN_RUNS, SHORT_SPAN, Lookups
 from .precision cimport FLOAT, Precision, row_sample, sample_bytes, sum_bytes
 from .request cimport Request, plane_count, read_row, row_length, write_row
+from .weighted_sum cimport cell_bytes, must_skip
 
 cdef enum:
     BAND_BYTES = 1 << 22  # for whole rows that must be converted, unless one row needs more
@@ -100,6 +101,7 @@ cdef inline void _resample_band(const void* context, Py_ssize_t task, char* scra
     horizontal.plan, horizontal.span = plan, request.horizontal.span
     horizontal.sums, horizontal.pitch = scratch + job.sums, job.sums_pitch
     vertical.span, vertical.sums = request.vertical.span, horizontal.sums
+    horizontal.signs = vertical.signs = request.signs
     vertical.height = min(job.band, request.dst.height - top)
     _list_rows(request, plane_at(&request.src, task // job.bands), top, &horizontal, &vertical)
     horizontal.prefetcher = _prefetcher(&request.src, horizontal.rows[horizontal.row_count - 1],
@@ -142,7 +144,9 @@ cdef inline void _list_rows(const Request* request, const char* plane, Py_ssize_
     cdef const char* weights = <const char*>weights_at(
         &request.vertical, top * request.vertical.pitch, sum_bytes(request.precision))
     cdef const Window* windows = request.vertical.windows + top
-    cdef Tap* taps = vertical.taps
+    cdef int32_t* places = vertical.places
+    cdef int cell = cell_bytes(request.precision)
+    vertical.weights = weights
     for y in range(vertical.height):
         first = windows[y].first
         for row in range(max(listed, first), first + span):
@@ -150,16 +154,15 @@ cdef inline void _list_rows(const Request* request, const char* plane, Py_ssize_
             count += 1
         listed = first + span
         for k in range(span):
-            taps[k].place = <int32_t>((count - span + k) * pitch)
-            memcpy(&taps[k].weight, weights + 4 * k, 4)
-        taps, weights = taps + span, weights + 4 * (span + 1)
+            places[y * span + k] = <int32_t>((count - span + k) * pitch)
     horizontal.row_count = count
 
-    if request.precision == FLOAT:  # a zero weight must not touch a NaN, so it reads zeros
+    if request.precision >= FLOAT:  # a tap that must be skipped reads zeros
         memset(horizontal.sums + count * pitch, 0, pitch)
-        for k in range(vertical.height * span):
-            if vertical.taps[k].weight & INT32_MAX == 0:
-                vertical.taps[k].place = <int32_t>(count * pitch)
+        for y in range(vertical.height):
+            for k in range(span):
+                if must_skip(weights + (y * (span + 1) + k) * cell, request.precision):
+                    places[y * span + k] = <int32_t>(count * pitch)
 
 
 cdef inline void _copy_rows(const Pixels* src, HorizontalPass* band, char* copy, Py_ssize_t pitch,

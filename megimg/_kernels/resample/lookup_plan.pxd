@@ -9,12 +9,12 @@ The taps have at most SHORT_SPAN weights. No load passes `Method.length` samples
 row is shorter than that, the route reads padded copies.
 """
 
-from libc.stdint cimport INT32_MAX, int16_t, int32_t, uint16_t, uint32_t
+from libc.stdint cimport INT32_MAX, int16_t, int32_t, uint16_t, uint32_t, uint64_t
 
 from ..common.taps cimport TapTable
 from ..common.tasks cimport ceil_div
 from ..simd cimport BLOCK_BYTES, TABLE_BYTES, VEC_BYTES, VEC_TABLES, vec
-from .precision cimport FLOAT, FLOAT_U16, SHORT_U8, Precision, sample_bytes, sum_bytes
+from .precision cimport DOUBLE, FLOAT, FLOAT_U16, SHORT_U8, Precision, sample_bytes, sum_bytes
 
 
 # What is loaded to look taps up in. Each of the last three gains 20 to 35% at some common scale.
@@ -156,13 +156,15 @@ cdef inline void fill_plan(const TapTable* taps, Lookups* plan, char* memory) no
         _fill_tables(taps, plan, SHORT_U8)
     elif precision == FLOAT_U16:
         _fill_tables(taps, plan, FLOAT_U16)
-    else:
+    elif precision == FLOAT:
         _fill_tables(taps, plan, FLOAT)
+    else:
+        _fill_tables(taps, plan, DOUBLE)
     for i in range(count + 1):
         plan.runs[i] = plan.runs[i * pieces]
 
     plan.next_tap = <int32_t>(plan.method.lanes * size % 128) * (
-        0x1010101 if precision == FLOAT else 0x1000100 if precision == SHORT_U8 else 0x101)
+        0x1010101 if precision >= FLOAT else 0x1000100 if precision == SHORT_U8 else 0x101)
     cdef const Run* last_stored = plan.runs + COLUMN_RUNS - (2 if plan.method.narrows else 1)
     plan.inner = plan.columns
     while plan.inner and (last_stored[(plan.inner - 1) * COLUMN_RUNS].target + TABLE_BYTES // size
@@ -204,6 +206,11 @@ cdef inline void _fill_lane(const TapTable* taps, Py_ssize_t x, Py_ssize_t byte,
         (<uint16_t*>tables)[slot] = <uint16_t>(index << 8 | 255)
         for k in range(taps.span):
             (<int16_t*>(tables + 1 + k))[slot] = <int16_t>taps.twice[cell + k]
+        return
+    if precision == DOUBLE:
+        (<uint64_t*>tables)[slot] = index * 0x101010101010101ull + 0x706050403020100ull
+        for k in range(taps.span):
+            (<double*>(tables + 1 + k))[slot] = taps.f64[cell + k]
         return
     (<uint32_t*>tables)[slot] = (index * 0x1010101u + 0x3020100u if precision == FLOAT
                                  else index * 0x101u + 0xffff0100u)

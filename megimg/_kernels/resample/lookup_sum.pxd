@@ -7,12 +7,12 @@ the span, the precision and the reach as constants.
 
 from libc.stdint cimport int32_t
 
-from ..simd cimport (TABLE_BYTES, VEC_BYTES, VEC_TABLES, add_i32, bit_xor, gather64, i32_to_f32,
-                     load, load_once, load_tables, lookup_or_zero, lookup_pair_or_zero, splat_i32,
-                     store_tables, vec, where_nonzero_f32)
+from ..simd cimport (TABLE_BYTES, VEC_BYTES, VEC_TABLES, add_i32, bit_or, bit_xor, gather64,
+                     i32_to_f32, load, load_once, load_tables, lookup_or_zero, lookup_pair_or_zero,
+                     splat_i32, store_tables, vec, where_equal)
 from .lookup_plan cimport (COLUMN_RUNS, EACH, GATHERED, PAIRED, SHORT_SPAN, Lookups, Reach, Run,
                            run_in)
-from .precision cimport FLOAT, FLOAT_U16, SHORT_U8, Precision
+from .precision cimport FLOAT, FLOAT_U16, SHORT_U8, Precision, sum_bytes
 from .weighted_sum cimport add_product, flip_sign_bits
 
 
@@ -56,14 +56,15 @@ cdef inline void load_column(const Lookups* plan, Py_ssize_t column, Half* halve
             order, halves[half].weights[k] = load(tables), load(tables + 1 + k)
             if k > _loaded_with(k, span, reach):
                 order = add_i32(order, splat_i32(plan.next_tap))
-            if precision == FLOAT:  # a zero weight must not touch a NaN or an infinity
-                order = bit_xor(where_nonzero_f32(bit_xor(order, ones), load(tables + 1 + k)), ones)
+            if precision >= FLOAT:  # a zero weight must not touch a NaN or an infinity
+                order = bit_or(order, where_equal(ones, load(tables + 1 + k), splat_i32(0),
+                                                  sum_bytes(precision)))
             halves[half].orders[k] = order
         tables += span + 1
 
 
 cdef inline vec horizontal_sum(const char* row, const Half* half, Py_ssize_t pixel, Py_ssize_t span,
-                               Precision precision, Reach reach) noexcept nogil:
+                               int32_t signs, Precision precision, Reach reach) noexcept nogil:
     cdef vec[2] window
     cdef vec v, total
     cdef Py_ssize_t k
@@ -78,6 +79,7 @@ cdef inline vec horizontal_sum(const char* row, const Half* half, Py_ssize_t pix
                     v = gather64(row, half.pieces, 2)
                 else:
                     v = load_once(at) if VEC_TABLES == 1 else load_tables(at, half.apart)
+                v = bit_xor(v, splat_i32(signs)) if precision == FLOAT_U16 else v
                 window[part] = flip_sign_bits(v) if precision == SHORT_U8 else v
         v = (lookup_pair_or_zero(window[0], window[1], half.orders[k]) if reach == PAIRED
              else lookup_or_zero(window[0], half.orders[k]))

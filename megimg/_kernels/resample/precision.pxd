@@ -12,7 +12,7 @@ from ..common.taps cimport TapTable
 cdef enum Precision:
     SHORT_U8  # uint8 less 128, times Q14 weights, into Q7 int16
     LONG_U8  # uint8 times int16 weights, summed exactly, into float32
-    FLOAT_U16  # uint16 into float32
+    FLOAT_U16  # uint16, or int16 plus 32768, into float32
     FLOAT  # float32
     DOUBLE  # float64
 
@@ -43,7 +43,7 @@ cdef inline Precision choose_precision(const Pixels* src, const TapTable* first,
         return FLOAT
     if src.sample == U8:
         return SHORT_U8 if _short_sums_suffice(first, second) else LONG_U8
-    return FLOAT_U16 if src.sample == U16 else FLOAT
+    return FLOAT_U16 if src.sample in (U16, I16) else FLOAT
 
 
 cdef inline bint _short_sums_suffice(const TapTable* first, const TapTable* second) noexcept nogil:

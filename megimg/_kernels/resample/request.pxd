@@ -4,6 +4,8 @@ Routes compute on packed rows of their precision's type. `read_row` and `write_r
 other dtype, stride or byte order, and values that are filtered as light.
 """
 
+from libc.stdint cimport int32_t
+
 from ..common.floats cimport read_floats, write_floats
 from ..common.pixels cimport Pixels, Sample, holds, read_samples, write_samples
 from ..common.taps cimport TapTable
@@ -14,6 +16,7 @@ cdef struct Request:
     Pixels src, dst
     TapTable vertical, horizontal
     Precision precision
+    int32_t signs  # the bits that FLOAT_U16 flips in two samples, to take int16 for uint16
 
 
 cdef inline Py_ssize_t plane_count(const Pixels* image) noexcept nogil:

@@ -17,13 +17,14 @@ images. So a region of the output has the same bits as that part of the whole.
 
 cimport cython
 from cpython.mem cimport PyMem_RawCalloc, PyMem_RawFree
+from libc.stdint cimport int32_t
 
-from ..common.pixels cimport F32, U8, U16, as_light, describe
+from ..common.pixels cimport F32, I16, U8, U16, as_light, describe
 from ..common.taps cimport Taps
 from .bands cimport is_short, run_bands
 from .halving cimport run_halving, suits_halving
 from .lookup_plan cimport Lookups, Method, choose_method, fill_plan, measure_plan
-from .precision cimport DOUBLE, FLOAT, LONG_U8, choose_precision
+from .precision cimport FLOAT, FLOAT_U16, LONG_U8, Precision, choose_precision
 from .request cimport Request, row_length
 from .strips cimport run_strips, suits_sparse_strips
 from .two_tap cimport run_two_tap, suits_two_tap
@@ -58,7 +59,7 @@ def resample(src, dst, Taps vertical not None, Taps horizontal not None, int thr
     if route == HALVING:
         run_halving(&request, threads)
     elif route == TWO_TAP:
-        plan = _lookup_plan(&request, horizontal, request.precision != FLOAT)
+        plan = _lookup_plan(&request, horizontal, request.precision < FLOAT)
         run_two_tap(&request, &plan.lookups, threads)
     elif route == BANDS:
         plan = _lookup_plan(&request, horizontal, False)
@@ -70,20 +71,32 @@ def resample(src, dst, Taps vertical not None, Taps horizontal not None, int thr
 
 cdef Route _choose_route(Request* request) noexcept:
     """It sets the request's precision too."""
-    cdef bint widens = request.src.sample in (U8, U16) and request.dst.sample == F32
+    cdef bint widens = request.src.sample in (U8, U16, I16) and request.dst.sample == F32
     if is_short(&request.vertical) and is_short(&request.horizontal) and not widens:
-        request.precision = choose_precision(&request.src, &request.horizontal, &request.vertical)
-        if request.precision not in (LONG_U8, DOUBLE):
+        _set_precision(request,
+                       choose_precision(&request.src, &request.horizontal, &request.vertical))
+        if request.precision != LONG_U8:
             if suits_halving(request):
                 return HALVING
             return TWO_TAP if suits_two_tap(request) else BANDS
-    elif widens and request.src.sample == U8 and _sums_bytes(request):
-        request.precision = LONG_U8
-    else:
-        request.precision = choose_precision(&request.src, &request.vertical, &request.horizontal)
-        if widens and request.precision <= LONG_U8:
-            request.precision = FLOAT
+        return SPARSE_STRIPS if suits_sparse_strips(request) else STRIPS
+    cdef Precision precision = choose_precision(&request.src, &request.vertical,
+                                                &request.horizontal)
+    if widens and request.src.sample == U8 and _sums_bytes(request):
+        precision = LONG_U8
+    elif widens and (precision <= LONG_U8 or (precision == FLOAT_U16
+                                              and request.src.sample == I16)):
+        precision = FLOAT
+    _set_precision(request, precision)
     return SPARSE_STRIPS if suits_sparse_strips(request) else STRIPS
+
+
+cdef void _set_precision(Request* request, Precision precision) noexcept:
+    """Weights add up to one, so int16 can be filtered with an offset that makes it uint16."""
+    request.precision, request.signs = precision, 0
+    if precision == FLOAT_U16 and request.src.sample == I16:
+        request.src.sample = request.dst.sample = U16
+        request.signs = <int32_t>0x80008000u
 
 
 cdef bint _sums_bytes(const Request* request) noexcept:

@@ -67,12 +67,12 @@ cdef inline void sum_row_pair(RowSum rows, RowPair pair, Py_ssize_t pitch,
 
 cdef inline void _sum_step(const char* src, const RowSum* rows, const RowPair* pair, vec[2][4] sums,
                            Precision precision) noexcept nogil:
-    cdef int i, part, size = sum_bytes(precision)
+    cdef int i, part, size = sum_bytes(precision), signs = rows.signs
     cdef Py_ssize_t k
     cdef vec v
     for k in range(pair.head):
         for part in range(4):
-            sums[0][part] = plus_times(sums[0][part], load_widened(src, part, precision),
+            sums[0][part] = plus_times(sums[0][part], load_widened(src, part, signs, precision),
                                        pair.weights[0], k, size)
         src += rows.stride
     for k in range(pair.shared):
@@ -80,7 +80,7 @@ cdef inline void _sum_step(const char* src, const RowSum* rows, const RowPair* p
             _prefetch_step(src + rows.ahead, precision)
         for part in range(4):
             v = (load_once(src + part * VEC_BYTES) if precision == FLOAT
-                 else load_widened(src, part, precision))
+                 else load_widened(src, part, signs, precision))
             for i in range(2):
                 sums[i][part] = plus_times(sums[i][part], v, pair.weights[i],
                                            k if i else pair.head + k, size)
@@ -89,7 +89,7 @@ cdef inline void _sum_step(const char* src, const RowSum* rows, const RowPair* p
         if precision != FLOAT or rows.ahead:
             _prefetch_step(src + rows.ahead, precision)
         for part in range(4):
-            sums[1][part] = plus_times(sums[1][part], load_widened(src, part, precision),
+            sums[1][part] = plus_times(sums[1][part], load_widened(src, part, signs, precision),
                                        pair.weights[1], k, size)
         src += rows.stride
 

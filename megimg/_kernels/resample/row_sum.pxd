@@ -5,7 +5,7 @@ multiplied by that row's weight, a step at a time, and the steps are stored side
 source row must hold at least one whole step.
 """
 
-from libc.stdint cimport int16_t
+from libc.stdint cimport int16_t, int32_t
 
 from ..common.taps cimport TapTable, weights_at
 from ..simd cimport (VEC_BYTES, accumulate_u8_pair, i32_to_f32, load, mul_f32, prefetch, splat_f32,
@@ -19,6 +19,7 @@ cdef struct RowSum:
     Py_ssize_t stride
     const void* weights
     float unit  # of LONG_U8's weights
+    int32_t signs
     char* dst
     Py_ssize_t last  # the sample at which the last step starts; it overlaps the one before
     # Hardware prefetchers lose track of so many short rows, so each row after the first `seen`
@@ -45,7 +46,7 @@ cdef inline void sum_rows(RowSum rows, Py_ssize_t count, Precision precision) no
             _sum_step_exactly(rows.src + x, rows.stride, <const int16_t*>rows.weights, count,
                               rows.unit, sums)
         else:
-            _sum_step(rows.src + x, rows.stride, rows.weights, count, precision, sums)
+            _sum_step(rows.src + x, rows.stride, rows.weights, count, rows.signs, precision, sums)
         for part in range(step_vectors(precision)):
             store(rows.dst + part * VEC_BYTES, sums[part])
         if x == last:
@@ -55,16 +56,17 @@ cdef inline void sum_rows(RowSum rows, Py_ssize_t count, Precision precision) no
 
 
 cdef inline void _sum_step(const char* src, Py_ssize_t stride, const void* weights,
-                           Py_ssize_t count, Precision precision, vec* sums) noexcept nogil:
+                           Py_ssize_t count, int32_t signs, Precision precision,
+                           vec* sums) noexcept nogil:
     cdef int part, size = sum_bytes(precision)
     cdef Py_ssize_t k
     for part in range(4):
-        sums[part] = times(load_widened(src, part, precision), weights, 0, size)
+        sums[part] = times(load_widened(src, part, signs, precision), weights, 0, size)
     for k in range(1, count):
         src += stride
         for part in range(4):
-            sums[part] = plus_times(sums[part], load_widened(src, part, precision), weights, k,
-                                    size)
+            sums[part] = plus_times(sums[part], load_widened(src, part, signs, precision), weights,
+                                    k, size)
 
 
 cdef inline void _sum_step_exactly(const char* src, Py_ssize_t stride, const int16_t* weights,

@@ -115,22 +115,22 @@ cdef inline void _filter_lanes(const vec* src, const void* weights, Py_ssize_t c
 
 
 cdef inline void store_rows(const vec* sums, Py_ssize_t count, char* rows, Py_ssize_t pitch,
-                            Precision precision) noexcept nogil:
+                            int signs, Precision precision) noexcept nogil:
     """Round `count` columns, at least a block's worth, and transpose them into a whole strip."""
     if precision == SHORT_U8:
-        _store_rows_as(sums, count, rows, pitch, SHORT_U8)
+        _store_rows_as(sums, count, rows, pitch, signs, SHORT_U8)
     elif precision == LONG_U8:
-        _store_rows_as(sums, count, rows, pitch, LONG_U8)
+        _store_rows_as(sums, count, rows, pitch, signs, LONG_U8)
     elif precision == FLOAT_U16:
-        _store_rows_as(sums, count, rows, pitch, FLOAT_U16)
+        _store_rows_as(sums, count, rows, pitch, signs, FLOAT_U16)
     elif precision == FLOAT:
-        _store_rows_as(sums, count, rows, pitch, FLOAT)
+        _store_rows_as(sums, count, rows, pitch, signs, FLOAT)
     else:
-        _store_rows_as(sums, count, rows, pitch, DOUBLE)
+        _store_rows_as(sums, count, rows, pitch, signs, DOUBLE)
 
 
 cdef inline void _store_rows_as(const vec* sums, Py_ssize_t count, char* rows, Py_ssize_t pitch,
-                                Precision precision) noexcept nogil:
+                                int signs, Precision precision) noexcept nogil:
     cdef vec[8] v
     cdef int i, side = BLOCK_BYTES // sum_bytes(precision), size = sample_bytes(precision)
     cdef int samples = BLOCK_BYTES // size
@@ -138,7 +138,7 @@ cdef inline void _store_rows_as(const vec* sums, Py_ssize_t count, char* rows, P
     for block in range(ceil_div(count, samples)):
         x = min(block * samples, count - samples)
         for i in range(side):
-            v[i] = narrowed(sums + x + i * (samples // side), precision)
+            v[i] = narrowed(sums + x + i * (samples // side), signs, precision)
         # Lanes are numbered (sample, row), and must become (row, sample).
         riffle(v, side, size, 4 if size == 1 else 3 if size == 2 else 2 if size == 4 else 1)
         for i in range(side):

@@ -26,6 +26,7 @@ ctypedef void (*Copier)(const Source* source, const char* plane, const Window* w
 cdef struct Source:
     const Pixels* pixels
     Precision precision
+    int signs  # the Request's
     Py_ssize_t length  # samples in a row, after any gathering
     Copier copy  # or NULL, to read in place
     bint copies_each_window  # rows are copied for each output row, and not once for the strip

@@ -95,7 +95,7 @@ cdef inline void _sum_chunk(const Strip* strip, Py_ssize_t start, Py_ssize_t cou
     cdef RowPair pair
     cdef RowSum rows
     rows.last = max(count - step_samples(precision), 0)
-    rows.unit = 1.0 / (1 << taps.shift)
+    rows.unit, rows.signs = 1.0 / (1 << taps.shift), source.signs
     rows.stride, rows.ahead = source.pitch, 0
     if source.copy == NULL:
         rows.stride, rows.ahead = source.pixels.row_stride, count * size

@@ -95,9 +95,9 @@ cdef inline Source _choose_source(const Request* request, bint sparse) noexcept 
     """All but its pitch, which follows from the chunk."""
     cdef Precision precision = request.precision
     cdef Source source = Source(
-        pixels=&request.src, precision=precision, length=row_length(&request.src), copy=NULL,
-        copies_each_window=sparse, pitch=0, window_height=request.vertical.span,
-        window_width=request.horizontal.span, gathered=NULL)
+        pixels=&request.src, precision=precision, signs=request.signs,
+        length=row_length(&request.src), copy=NULL, copies_each_window=sparse, pitch=0,
+        window_height=request.vertical.span, window_width=request.horizontal.span, gathered=NULL)
     if sparse:
         source.copy, source.gathered = gather_windows, request.horizontal.windows
         source.length = row_length(&request.dst) * source.window_width
@@ -187,7 +187,7 @@ cdef inline void _write_tile(const StripJob* job, const Tile* tile, char* top_ro
                           and holds(&request.dst, row_sample(job.result)))
     store_rows(tile.sums, max(count, block),
                top_row + tile.left * request.dst.pixel_stride if in_place else finished,
-               stride if in_place else job.finished_pitch, job.result)
+               stride if in_place else job.finished_pitch, request.signs, job.result)
     for y in range(0 if in_place else height):
         write_row(&request.dst, top_row + y * stride, tile.left * tile.lanes, count,
                   finished + y * job.finished_pitch, job.result)

@@ -6,7 +6,7 @@ band's many short ones, which gains 25 to 65% on `bands`, with the same bits. Bo
 packed rows of the precision's type; `suits_two_tap` checks that.
 """
 
-from libc.stdint cimport INT32_MAX, int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcpy
 
 from ..common.pixels cimport plane_at
@@ -15,9 +15,9 @@ from ..common.tasks cimport ceil_div, run_tasks, scratch_of, threads_worth_wakin
 from ..simd cimport BLOCK_BYTES, TABLE_BYTES, load_tables, lookup, splat_i32, store_tables, vec
 from .lookup_plan cimport COLUMN_BYTES, COLUMN_RUNS, EACH, GATHERED, PAIRED, SHARED, Lookups, Reach
 from .lookup_sum cimport Half, horizontal_sum, load_column, store_runs
-from .precision cimport FLOAT, FLOAT_U16, SHORT_U8, Precision, sample_bytes, sum_bytes
+from .precision cimport DOUBLE, FLOAT, FLOAT_U16, SHORT_U8, Precision, sample_bytes, sum_bytes
 from .request cimport Request, needs_no_conversion, plane_count, row_length
-from .weighted_sum cimport add_product, narrowed
+from .weighted_sum cimport add_product, cell_bytes, must_skip, narrowed, splat_weight
 
 cdef enum:
     BLOCK_ROWS = 4  # they share the loads of the plan; hardware prefetchers follow their sources
@@ -35,9 +35,10 @@ cdef struct Block:
     Py_ssize_t first, last, height
     const char** uppers  # the first source row of each output row
     Py_ssize_t below  # bytes from there to the second
-    const char* weights  # vertical: three cells of four bytes for each output row
+    const char* weights  # vertical: three cells for each output row
     char* dst  # where sample 0 of the top row would go
     Py_ssize_t stride
+    int32_t signs
 
 
 ctypedef void (*BlockFilter)(const Block* block) noexcept nogil
@@ -54,19 +55,20 @@ cdef struct TwoTapJob:
 cdef inline bint suits_two_tap(const Request* request) noexcept nogil:
     cdef double size = (<double>plane_count(&request.src) * request.vertical.inputs
                         * request.horizontal.inputs * request.src.pixel_stride)
-    cdef int least_advance = 2 if request.precision == FLOAT or size > CACHED_BYTES else 3
+    cdef int least_advance = 2 if request.precision >= FLOAT or size > CACHED_BYTES else 3
     return (request.vertical.span == request.horizontal.span == 2 and needs_no_conversion(request)
             and request.vertical.advance >= least_advance)
 
 
 cdef inline int run_two_tap(const Request* request, const Lookups* plan, int threads) except -1:
-    """The plan `narrows` unless the precision is FLOAT."""
+    """The plan `narrows` unless the samples are floats."""
     cdef Py_ssize_t planes = plane_count(&request.src)
     cdef int i, half = TABLE_BYTES // 2
     cdef TwoTapJob job
     job.request, job.plan, job.bands = request, plan, ceil_div(request.dst.height, TASK_ROWS)
     job.filter_block = (_filter_u8 if request.precision == SHORT_U8
-                        else _filter_u16 if request.precision == FLOAT_U16 else _filter_f32)
+                        else _filter_u16 if request.precision == FLOAT_U16
+                        else _filter_f32 if request.precision == FLOAT else _filter_f64)
     for i in range(2 * TABLE_BYTES):
         job.narrowed_order[i] = i % half // 8 * 16 + i // half * 8 + i % 8 if i < TABLE_BYTES else 0
     threads = threads_worth_waking(threads, 10.0 * planes * request.dst.height * plan.columns)
@@ -101,13 +103,14 @@ cdef inline void _resample_band(const void* context, Py_ssize_t task, char* spar
     for i in range(ceil_div(height, BLOCK_ROWS) if plan.inner else 0):
         y = i * BLOCK_ROWS
         block = Block(plan, order, 0, plan.inner, min(<Py_ssize_t>BLOCK_ROWS, height - y),
-                      &uppers[y], below, weights + 12 * y, dst + y * stride, stride)
+                      &uppers[y], below, weights + 3 * y * cell_bytes(request.precision),
+                      dst + y * stride, stride, request.signs)
         job.filter_block(&block)
     for column in range(plan.inner, plan.columns):  # their stores would pass the row's end
         start = plan.runs[column * COLUMN_RUNS].target * request.dst.sample_bytes
         end = plan.runs[(column + 1) * COLUMN_RUNS].target * request.dst.sample_bytes
         block = Block(plan, order, column, column + 1, height, &uppers[0], below, weights,
-                      spare - start, SPARE_PITCH)
+                      spare - start, SPARE_PITCH, request.signs)
         job.filter_block(&block)
         for y in range(height):
             memcpy(dst + y * stride + start, spare + y * SPARE_PITCH, end - start)
@@ -125,13 +128,17 @@ cdef inline void _filter_f32(const Block* block) noexcept nogil:
     _by_reach(block[0], FLOAT)
 
 
+cdef inline void _filter_f64(const Block* block) noexcept nogil:
+    _by_reach(block[0], DOUBLE)
+
+
 cdef inline void _by_reach(Block block, Precision precision) noexcept nogil:
     cdef Reach reach = block.plan.method.reach
     if reach == PAIRED and TABLE_BYTES > BLOCK_BYTES:
         _filter_block(block, precision, PAIRED)
     elif reach == SHARED:
         _filter_block(block, precision, SHARED)
-    elif reach == GATHERED:
+    elif reach == GATHERED and precision != DOUBLE:
         _filter_block(block, precision, GATHERED)
     else:
         _filter_block(block, precision, EACH)
@@ -144,15 +151,15 @@ cdef inline void _filter_block(Block block, Precision precision, Reach reach) no
     cdef Half[2] halves
     cdef vec[2] totals
     cdef vec v, order = splat_i32(0)
-    cdef int32_t weight
+    cdef const char* cell
     cdef const char* upper
     cdef char* dst
     cdef int half, last = COLUMN_RUNS - 2
     for column in range(block.first, block.last):
-        load_column(&plan, column, halves, 2, precision != FLOAT, precision, reach)
+        load_column(&plan, column, halves, 2, precision < FLOAT, precision, reach)
         for k in range(COLUMN_RUNS):
             places[k] = plan.runs[column * COLUMN_RUNS + k].target * size
-        if precision != FLOAT:  # it closes up two runs that were narrowed together
+        if precision < FLOAT:  # it closes up two runs that were narrowed together
             order = load_tables(block.narrowed_order + TABLE_BYTES // 2 - (places[1] - places[0]),
                                 places[1] - places[0] - (places[last + 1] - places[last]))
         dst = block.dst
@@ -160,18 +167,18 @@ cdef inline void _filter_block(Block block, Precision precision, Reach reach) no
             upper = block.uppers[y]
             totals[0] = totals[1] = splat_i32(0)
             for k in range(2):
-                memcpy(&weight, block.weights + 4 * (3 * y + k), 4)
+                cell = block.weights + (3 * y + k) * cell_bytes(precision)
                 for half in range(2):
-                    if precision == FLOAT and weight & INT32_MAX == 0:  # zero must not touch a NaN
+                    if must_skip(cell, precision):
                         v = splat_i32(0)
                     else:
                         v = horizontal_sum(upper + k * block.below, &halves[half], pixel, 2,
-                                           precision, reach)
-                    totals[half] = add_product(totals[half], v, splat_i32(weight), k == 0,
-                                               precision)
-            if precision == FLOAT:
+                                           block.signs, precision, reach)
+                    totals[half] = add_product(totals[half], v, splat_weight(cell, precision),
+                                               k == 0, precision)
+            if precision >= FLOAT:
                 store_runs(dst, places, totals)
             else:
                 store_tables(dst + places[0], places[last] - places[0],
-                             lookup(narrowed(totals, precision), order))
+                             lookup(narrowed(totals, block.signs, precision), order))
             dst += block.stride

@@ -8,12 +8,14 @@ A *step* is the few vectors of a row that a vertical pass sums at a time.
 """
 
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
-from ..simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, bit_xor, i32_to_f32, load,
-                     load_u16_as_i32, mul_add_f32, mul_f32, mul_f64, mul_q15, narrow_i16_to_i8,
-                     narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16, splat_f32, splat_f64,
-                     splat_i32, truncate_f32_to_i32, vec, zip_high, zip_low)
-from .precision cimport FLOAT_U16, LONG_U8, SHORT_U8, Precision, sample_bytes, sum_bytes
+from ..simd cimport (VEC_BYTES, add_f32, add_f64, add_i16, bit_and, bit_or, bit_xor, i32_to_f32,
+                     load, load_u16_as_i32, mul_add_f32, mul_f32, mul_f64, mul_q15,
+                     narrow_i16_to_i8, narrow_i16_to_u8, narrow_i32_to_i16, narrow_i32_to_u16,
+                     splat_f32, splat_f64, splat_i32, truncate_f32_to_i32, vec, zip_high, zip_low)
+from .precision cimport (DOUBLE, FLOAT, FLOAT_U16, LONG_U8, SHORT_U8, Precision, sample_bytes,
+                         sum_bytes)
 
 cdef enum:
     PREFETCH_BYTES = 128  # how far ahead of its loads a row is fetched into the nearest cache
@@ -37,7 +39,8 @@ cdef inline vec flip_sign_bits(vec v) noexcept nogil:
     return bit_xor(v, splat_i32(<int32_t>0x80808080u))
 
 
-cdef inline vec load_widened(const char* src, int part, Precision precision) noexcept nogil:
+cdef inline vec load_widened(const char* src, int part, int32_t signs,
+                             Precision precision) noexcept nogil:
     """One of the vectors that make up a step, in any precision but LONG_U8.
 
     For SHORT_U8, even parts are the first eight of every sixteen samples, in Q8.
@@ -47,8 +50,31 @@ cdef inline vec load_widened(const char* src, int part, Precision precision) noe
         v = flip_sign_bits(load(src + part // 2 * VEC_BYTES))
         return zip_high(splat_i32(0), v, 1) if part % 2 else zip_low(splat_i32(0), v, 1)
     if precision == FLOAT_U16:
-        return i32_to_f32(load_u16_as_i32(src + part * (VEC_BYTES // 2)))
+        v = load_u16_as_i32(src + part * (VEC_BYTES // 2))
+        return i32_to_f32(bit_xor(v, splat_i32(signs & 0xffff)))
     return load(src + part * VEC_BYTES)
+
+
+cdef inline int cell_bytes(Precision precision) noexcept nogil:
+    """Of one weight in a table of taps."""
+    return 8 if precision == DOUBLE else 4
+
+
+cdef inline vec splat_weight(const void* cell, Precision precision) noexcept nogil:
+    cdef int32_t narrow
+    cdef double wide
+    if precision == DOUBLE:
+        memcpy(&wide, cell, 8)
+        return splat_f64(wide)
+    memcpy(&narrow, cell, 4)
+    return splat_i32(narrow)
+
+
+cdef inline bint must_skip(const void* cell, Precision precision) noexcept nogil:
+    """A zero weight must not touch a NaN or an infinity."""
+    if precision == DOUBLE:
+        return (<const double*>cell)[0] == 0
+    return precision == FLOAT and (<const float*>cell)[0] == 0
 
 
 cdef inline vec times(vec v, const void* weights, Py_ssize_t k, int size) noexcept nogil:
@@ -71,13 +97,15 @@ cdef inline vec plus_times(vec total, vec v, const void* weights, Py_ssize_t k,
 
 cdef inline vec add_product(vec total, vec v, vec weights, bint is_first,
                             Precision precision) noexcept nogil:
-    """The same with a weight for each lane, in int16 or float32. The first tap ignores `total`."""
+    """The same with a weight for each lane, in any but LONG_U8. The first tap ignores `total`."""
     if precision == SHORT_U8:
         return mul_q15(v, weights) if is_first else add_i16(total, mul_q15(v, weights))
+    if precision == DOUBLE:
+        return mul_f64(v, weights) if is_first else add_f64(total, mul_f64(v, weights))
     return mul_f32(v, weights) if is_first else mul_add_f32(v, weights, total)
 
 
-cdef inline vec narrowed(const vec* sums, Precision precision) noexcept nogil:
+cdef inline vec narrowed(const vec* sums, int32_t signs, Precision precision) noexcept nogil:
     """Round as many finished sums as fill one vector of the rows' type, block by block."""
     cdef vec one_64th = splat_i32(0x02000200)
     if precision == SHORT_U8:  # from Q6
@@ -86,9 +114,17 @@ cdef inline vec narrowed(const vec* sums, Precision precision) noexcept nogil:
     if precision == LONG_U8:
         return narrow_i16_to_u8(narrow_i32_to_i16(_rounded(sums), _rounded(sums + 1)),
                                 narrow_i32_to_i16(_rounded(sums + 2), _rounded(sums + 3)))
+    if precision == FLOAT_U16 and signs:
+        return narrow_i32_to_i16(_rounded_signed(sums), _rounded_signed(sums + 1))
     if precision == FLOAT_U16:
         return narrow_i32_to_u16(_rounded(sums), _rounded(sums + 1))
     return load(sums)
+
+
+cdef inline vec _rounded_signed(const vec* values) noexcept nogil:
+    """Less int16's offset, with halves away from zero."""
+    cdef vec v = add_f32(load(values), splat_f32(-32768))
+    return truncate_f32_to_i32(add_f32(v, bit_or(splat_f32(0.5), bit_and(v, splat_f32(-0.0)))))
 
 
 cdef inline vec _rounded(const vec* values) noexcept nogil:
