@@ -98,9 +98,17 @@ def test_frames_and_delays_that_do_not_exist(written):
 @pytest.mark.parametrize("format", [*ANIMATED, "tiff"])
 def test_a_cut_file_never_loses_frames_silently(format, noise, written):
     data = written(noise(3, 16, 16, 1), format, layout="NHWC")
+    # Some programs leave out a GIF's last byte, so one that ends with a whole frame is read.
+    ends = [
+        n for n in range(1, len(data)) if format == "gif" and data.startswith(b"\0!\xf9", n - 1)
+    ]
     for length in range(1, len(data) - 20, 23):
-        with pytest.raises(ImageFileError):
-            read(data[:length], frame=None)
+        if length not in ends[1:]:
+            with pytest.raises(ImageFileError):
+                read(data[:length], frame=None)
+    for count, length in enumerate(ends[1:], 1):
+        with pytest.warns(UserWarning, match="may have been cut short"):
+            assert len(read(data[:length], frame=None)) == count
 
 
 @pytest.mark.parametrize("byteorder", "<>")

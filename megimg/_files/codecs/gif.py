@@ -16,6 +16,7 @@ from .animation import Canvas, Disposal, Layer
 from .gif_writing import (
     CLEAR,
     COMMENT,
+    CONTROL,
     EXTENSION,
     LOOP,
     MILLISECONDS,
@@ -27,7 +28,7 @@ from .gif_writing import (
 from .gif_writing import encode as encode
 from .pillow import open_with
 
-_IMAGE, _TRAILER, _CONTROL = *b",;", 0xF9
+_IMAGE, _TRAILER = b",;"
 _PROFILE = b"\xff\x0bICCRGBG1012"
 _DISPOSALS: dict[int, Disposal] = {CLEAR: "clear", RESTORE: "restore"}
 _HAS_PALETTE, _INTERLACED = 0x80, 0x40
@@ -44,7 +45,7 @@ class _Frame(Layer):
 class Reader(base.Reader):
     def __init__(self, data: bytes) -> None:
         self._frames: list[_Frame] = []
-        self._is_opaque = False
+        self._is_opaque = self._may_be_cut = False
         try:
             width, height, flags, background = struct.unpack_from("<2H2B", data, 6)
             palette = data[13 : 13 + _palette_bytes(flags)]
@@ -65,7 +66,7 @@ class Reader(base.Reader):
         self._canvas = Canvas(self._drawn, self._frames, self._decode, blank)
 
     def _walk(self, data: bytes, palette: bytes) -> Metadata:
-        """Find the frames. A file that ends with a whole one needs no trailer."""
+        """Find the frames. A file that ends with a whole one is read without its trailer."""
         delays, comments, loop, profile, packet = [], [], 1, None, None
         control = None
         position = 13 + len(palette)
@@ -90,7 +91,7 @@ class Reader(base.Reader):
                 position, control = end, None
             elif kind == EXTENSION:
                 end = _after_blocks(data, position + 1)
-                if data[position] == _CONTROL:
+                if data[position] == CONTROL:
                     control = struct.unpack_from("<BHB", data, position + 2)
                 elif data[position] == COMMENT:
                     comments.append(b"".join(_blocks(data, position + 1)))
@@ -104,10 +105,13 @@ class Reader(base.Reader):
                 elif data.startswith(XMP, position):
                     packet = data[position + len(XMP) : end].partition(XMP_END[:3])[0]
                 position = end
-        text = as_comments(comments)
+        is_animated = len(delays) > 1 or any(delays) or loop != 1
+        text, self._may_be_cut = as_comments(comments), is_animated and position >= len(data)
         return Metadata(profile, xmp=packet, delays=tuple(delays), loop=loop, text=text)
 
     def pixels(self, index: int, notify: Notify) -> Pixels:
+        if self._may_be_cut and index == self.frames - 1:
+            notify("its end is not marked, so it may have been cut short after its last frame")
         return np.ascontiguousarray(self._canvas.shown(index)[..., : self.first.channels])
 
     def indices(self, index: int) -> Pixels:

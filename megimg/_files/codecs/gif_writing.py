@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PIL import GifImagePlugin, Image
+from PIL import Image
 
 from ..._arrays.spec import Region
 from ..._ops.functions import cvt_color
@@ -16,7 +16,7 @@ from ..metadata import comments_of
 from ..picture import Picture, Pixels
 from .animation import delays_of
 
-EXTENSION, COMMENT = ord("!"), 0xFE
+EXTENSION, CONTROL, COMMENT = ord("!"), 0xF9, 0xFE
 LOOP, XMP = b"\xff\x0bNETSCAPE2.0\x03\x01", b"\xff\x0bXMP DataXMP"
 # XMP is not cut into blocks. Wherever a reader that takes it for some lands in this, it ends well.
 XMP_END = bytes([1, *range(255, -1, -1), 0])
@@ -36,17 +36,24 @@ class _Change(NamedTuple):
 
 def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
     height, width, _ = frames[0].pixels.shape
-    shown, metadata = [_clear_or_opaque(frame, notify) for frame in frames], frames[0].metadata
+    shown = [_clear_or_opaque(frame, encoding, notify) for frame in frames]
+    metadata = frames[0].metadata
     has_clear = any(not pixels[..., 3].all() for pixels in shown)
     room = min(encoding.colors or 256, 256) - has_clear
     shared = palettes.own_colours(shown, room + has_clear)
     is_exact = shared is not None
     if shared is None and encoding.colors:
         shared = palettes.chosen_colours([*map(_only_opaque, shown)], room, True)
-    shared = None if shared is None else shared[shared[:, 3] > 0]
+    changes, local = list(_changes(shown)), dict[int, Pixels]()
+    if shared is None:
+        rooms = [256 - has_clear] + [255] * (len(changes) - 1)
+        each = [_own_colours(*pair, encoding, notify) for pair in zip(changes, rooms, strict=True)]
+        shared, local = _pooled(each, 256 - has_clear)
+    else:
+        shared = shared[shared[:, 3] > 0]
 
-    table = bytes(6) if shared is None else _table(shared)
-    flags = 0xF0 | (len(table) // 3).bit_length() - 2
+    table = _table(shared)
+    flags = 0x70 | _table_flags(table)
     parts = [b"GIF89a", struct.pack("<2H3B", width, height, flags, 0, 0), table]
     if len(frames) > 1 and metadata.loop != 1:
         parts += b"!", LOOP, struct.pack("<HB", min(max(metadata.loop - 1, 0), 0xFFFF), 0)
@@ -59,23 +66,23 @@ def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> byt
         parts += b"!", XMP, packet, XMP_END
 
     delays = delays_of(frames, MILLISECONDS, 0xFFFF, notify) if len(frames) > 1 else [0]
-    for number, (change, delay) in enumerate(zip(_changes(shown), delays, strict=True)):
-        # Pillow gives an animation alpha only if its first frame has a clear index.
-        needs_clear = not change.pixels[..., 3].all() or (has_clear and not number)
-        colours = shared
-        if colours is None:
-            colours = _own_colours(change, 256 - (needs_clear or number > 0), encoding, notify)
-        dithers = bool(encoding.colors) and not is_exact
-        parts.append(_frame(change, colours, colours is not shared, dithers, needs_clear, delay))
+    dithers = bool(encoding.colors) and not is_exact
+    for number, (change, delay) in enumerate(zip(changes, delays, strict=True)):
+        colours = local.get(number, shared)
+        # Without a clear index, Pillow gives a first frame no alpha, and clears a box to a colour.
+        names_clear = has_clear and len(colours) < 256
+        parts.append(_frame(change, colours, number in local, dithers, names_clear, delay))
     return b"".join([*parts, b";"])
 
 
-def _clear_or_opaque(frame: Picture, notify: Notify) -> Pixels:
+def _clear_or_opaque(frame: Picture, encoding: Encoding, notify: Notify) -> Pixels:
     """RGBA, in which what is clear has no colour."""
     opaque = cvt_color(frame.colours, "RGB2RGBA")
     if frame.is_opaque:
         return opaque
     if not np.isin(frame.alpha, (0, 255)).all():
+        if encoding.lossless:
+            raise RefusedError("GIF has no partial transparency, so it cannot be lossless here")
         notify("GIF has no partial transparency, so each pixel became clear or opaque")
     return np.asarray(opaque * (frame.alpha[..., None] >= 128))
 
@@ -109,17 +116,27 @@ def _box_of(marks: Pixels) -> Region:
 
 def _own_colours(change: _Change, room: int, encoding: Encoding, notify: Notify) -> Pixels:
     wanted = change.pixels[change.is_new][None] if change.is_new.any() else change.pixels[:1, :1]
-    is_all = wanted.size == change.pixels.size
-    if (colours := palettes.own_colours([wanted], 256 if is_all else 255)) is not None and (
-        is_all or len(colours) <= room
-    ):
-        return colours
-    if (colours := palettes.own_colours([change.pixels], 256)) is not None:
-        return colours[colours[:, 3] > 0]
+    for pixels, most in (wanted, 255), (change.pixels, 256):
+        if (colours := palettes.own_colours([pixels], most)) is not None:
+            return colours[colours[:, 3] > 0]
     if encoding.lossless:
         raise RefusedError("GIF holds 256 colours a frame, so it cannot be lossless here")
     notify("GIF holds 256 colours a frame, so its colours were reduced")
     return palettes.chosen_colours([wanted], room, False)
+
+
+def _pooled(each: Sequence[Pixels], room: int) -> tuple[Pixels, dict[int, Pixels]]:
+    """The colours of the run of frames that gains most by sharing them, and those of the others."""
+    runs = [(each[0], [0])]
+    for number, own in enumerate(each[1:], 1):
+        both = np.unique(np.concatenate([runs[-1][0], own]), axis=0)
+        if len(both) > room:
+            runs.append((own, [number]))
+        else:
+            runs[-1] = both, [*runs[-1][1], number]
+    sizes = [len(_table(own)) for own in each]
+    shared, sharers = max(runs, key=lambda run: sum(sizes[n] for n in run[1]) - len(_table(run[0])))
+    return shared, {n: own for n, own in enumerate(each) if not sharers[0] <= n <= sharers[-1]}
 
 
 def _table(colours: Pixels) -> bytes:
@@ -128,34 +145,38 @@ def _table(colours: Pixels) -> bytes:
     return colours[:, :3].tobytes().ljust(3 * max(entries, 2), b"\0")
 
 
+def _table_flags(table: bytes) -> int:
+    return 0x80 | (len(table) // 3).bit_length() - 2
+
+
 def _frame(
-    change: _Change, colours: Pixels, is_local: bool, dithers: bool, needs_clear: bool, delay: int
+    change: _Change, colours: Pixels, is_local: bool, dithers: bool, names_clear: bool, delay: int
 ) -> bytes:
     """Pixels that stay are left clear, unless drawing them again takes fewer bytes."""
     opaque, clear = _only_opaque(change.pixels), len(colours)
     indices = np.zeros(change.box.size, np.uint8)
     if clear:
         indices = palettes.nearest_indices(opaque, colours, dithers)
+    if clear == 256:  # Any index that the frame does not draw will do.
+        clear = int(np.bincount(indices[change.is_new], minlength=257).argmin())
     choices: list[tuple[Pixels, int | None]] = []
-    if clear < 256 and (needs_clear or not change.is_new.all()):
+    if clear < 256 and (names_clear or not change.is_new.all()):
         choices.append((np.where(change.is_new, indices, np.uint8(clear)), clear))
-    if not choices or (clear and (colours[indices, :3] == opaque).all()):
+    if not choices or (len(colours) and (colours[indices, :3] == opaque).all()):
         is_seen = change.pixels[..., 3] > 0
-        again = np.where(is_seen, indices, np.uint8(clear)) if needs_clear else indices
-        choices.append((again, clear if needs_clear else None))
+        again = np.where(is_seen, indices, np.uint8(clear)) if names_clear else indices
+        choices.append((again, clear if names_clear else None))
+
+    table = _table(colours) if is_local else b""
+    flags = _table_flags(table) if is_local else 0
+    place = struct.pack("<c4HB", b",", *change.box[:2], *change.box.size[::-1], flags) + table
 
     def coded(values: Pixels, transparency: int | None) -> bytes:
-        image = Image.fromarray(values)
-        image.putpalette(_table(colours))
-        options = {"duration": delay * MILLISECONDS, "disposal": change.disposal}
-        return b"".join(
-            GifImagePlugin.getdata(
-                image,
-                change.box[:2],
-                include_color_table=is_local,
-                transparency=transparency,
-                **options,
-            )
-        )
+        options = change.disposal << 2 | (transparency is not None)
+        control = struct.pack("<4BHBx", EXTENSION, CONTROL, 4, options, delay, transparency or 0)
+        # Pillow's own files start every code at nine bits, however few the colours are.
+        bits = max(int(values.max()).bit_length(), (transparency or 0).bit_length(), 2)
+        codes = Image.fromarray(values).tobytes("gif", "L", bits, 0)
+        return b"".join([control, place, bytes([bits]), codes, b"\0"])
 
     return min((coded(*choice) for choice in choices), key=len)
