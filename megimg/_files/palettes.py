@@ -51,7 +51,15 @@ def exact_indices(pixels: Pixels, palette: Pixels) -> Pixels:
 
 
 def nearest_indices(pixels: Pixels, palette: Pixels, dithers: bool) -> Pixels:
-    return kernel.indices(_weighed(_bytes(_words(pixels))), _weighed(palette), dithers)[0]
+    """What is opaque stays so, even where a colour that shows through would be nearer."""
+    rgba = _bytes(_words(pixels))
+    indices = kernel.indices(_weighed(rgba), _weighed(palette), dithers)[0]
+    opaque = np.flatnonzero(palette[:, 3] == 255)
+    if 0 < len(opaque) < len(palette):
+        is_thinned = (rgba[..., 3] == 255) & (palette[:, 3] < 255)[indices]
+        nearest = kernel.indices(rgba[is_thinned][None], palette[opaque], False)[0]
+        indices[is_thinned] = opaque[nearest[0]]
+    return indices
 
 
 def _weighed(rgba: Pixels) -> Pixels:
@@ -67,6 +75,10 @@ def chosen_colours(frames: Sequence[Pixels], count: int, dithers: bool) -> Pixel
     """At most so many rows of RGBA, for pixels that have more."""
     step = max(math.isqrt(sum(pixels[..., 0].size for pixels in frames) // _SAMPLE), 1)
     samples = [_weighed(_bytes(_words(pixels[::step, ::step]))) for pixels in frames]
+    if step > 1 and own_colours(samples, count) is not None:  # It has missed small details.
+        samples += [
+            _weighed(_bytes(_edges(pixels, _SAMPLE // len(frames) + 1))) for pixels in frames
+        ]
     words, numbers = np.unique(np.hstack([_words(s).ravel() for s in samples]), return_counts=True)
     colours = _bytes(words)
     # A flat background must not take all the entries from what stands on it.
@@ -86,7 +98,16 @@ def chosen_colours(frames: Sequence[Pixels], count: int, dithers: bool) -> Pixel
         palette[palette[:, 3].argmin()] = 0
     alpha = palette[:, 3:].astype(np.int64)
     palette[:, :3] = _means(255 * np.minimum(palette[:, :3], alpha), alpha, 0)
+    if len(palette) > 1 and any(p.shape[2] == 4 and p[..., 3].max() == 255 for p in frames):
+        palette[palette[:, 3].argmax(), 3] = 255
     return _bytes(np.unique(_words(palette[None])))
+
+
+def _edges(pixels: Pixels, most: int) -> Pixels:
+    """A row of some of those that differ from the one before."""
+    words = _words(pixels).ravel()
+    found = np.concatenate([words[:1], words[1:][words[1:] != words[:-1]]])
+    return found[None, :: len(found) // most + 1]
 
 
 def _for_dithering(samples: Sequence[Pixels], palette: Pixels) -> Pixels:

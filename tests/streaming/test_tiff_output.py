@@ -141,7 +141,7 @@ def test_a_file_too_large_for_classic_offsets_is_a_bigtiff(rng, monkeypatch):
         assert_array_equal(file.asarray(), image)
 
 
-def test_group4_is_kept_only_while_every_page_is_black_and_white(rng, run):
+def test_group4_is_kept_for_each_page_that_stays_black_and_white(rng, run):
     page, photo = Image.fromarray(rng.random((40, 50)) < 0.5), noise(rng, (40, 50))
     page.save("one.tif", compression="group4")
     Path("two.tif").write_bytes(Path("one.tif").read_bytes())
@@ -151,9 +151,11 @@ def test_group4_is_kept_only_while_every_page_is_black_and_white(rng, run):
         ("rotate one.tif --degrees 90 --tile 16", 4),
         ("blur one.tif --sigma 1", 8),
         ("convert one.tif --pyramid", 8),
-        ("convert two.tif", 8),
+        ("convert two.tif", 4),
     ]:
         result = run(f"{line} -o out.tif --overwrite")
         assert result.exit_code == 0, result.stderr
         assert storage("out.tif")[0] == code, line
+    with tifffile.TiffFile("out.tif") as file:
+        assert [page.compression for page in file.pages] == [4, 8]
     assert_array_equal(megimg.read("out.tif", frame=1), photo)
