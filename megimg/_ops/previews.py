@@ -30,6 +30,7 @@ def preview(image: Canvas, longest: int) -> Array:
     if not (is_known := np.isfinite(means)).all():
         means[~is_known] = np.median(means[is_known]) if is_known.any() else 0
     if spec.has_alpha if spec.meaning else spec.channels in (2, 4):
-        means[..., :-1] *= means[..., -1:] / (means[..., -1].max() or 1)
+        full = means[..., -1].max() or 1  # Over grey, on which both black and white show.
+        means[..., :-1] = full / 2 + (means[..., :-1] - full / 2) * (means[..., -1:] / full)
     low, high = means.min() / 2, means.max() / 2
     return np.asarray((means / 2 - low) / (high - low or 1), np.float32)
