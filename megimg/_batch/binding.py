@@ -78,14 +78,21 @@ class Binder:
 
             return bytes(codec.bound(in_order(sheet, pages) if self._waits else pages))
 
-        def as_tiff(file: IO[bytes]) -> None:
+        def as_tiff(file: IO[bytes], encoding: Encoding = self._encoding) -> None:
             parts = [codec.Page(page.model, partial(page.part, spool)) for page in pages]
             folder = os.path.dirname(file.name) or "." if isinstance(file.name, str) else None
-            codec.write(codec.Sink(file.fileno()), parts, self._encoding, notify, folder)
+            codec.write(codec.Sink(file.fileno()), parts, encoding, notify, folder)
 
-        if self._format != PDF:
+        def as_held_tiff(encoding: Encoding) -> bytes:
+            with TemporaryFile() as file:
+                as_tiff(file, encoding)
+                file.seek(0)
+                return file.read()
+
+        if self._format != PDF and not self._encoding.seeks_tiff_quality:
             return Made((), *size, notices, self._has_location, as_tiff)
-        data = within_budget(as_pdf, PDF, self._encoding, notify)
+        coded = as_pdf if self._format == PDF else as_held_tiff
+        data = within_budget(coded, self._format, self._encoding, notify)
         return Made((data,), *size, notices, self._has_location)
 
 

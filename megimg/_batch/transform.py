@@ -103,7 +103,8 @@ class Transform:
         size = sum(math.prod(spec.shape) * spec.dtype.itemsize for spec in outputs)
         if self.format not in (TIFF, NPY) or not hasattr(os, "pwrite"):
             return False
-        if size <= sources.LARGE_PICTURE and _pixels(outputs) <= self._options.max_pixels:
+        is_better_held = size <= sources.LARGE_PICTURE or encoding.seeks_tiff_quality
+        if is_better_held and _pixels(outputs) <= self._options.max_pixels:
             return False
         if not isinstance(content, Streamed) and any(map(needs_all, self.plans)):
             return False

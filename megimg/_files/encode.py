@@ -86,7 +86,8 @@ def within_budget(
     if most is None or len(data) <= most:
         return data
     is_exact = encoding.lossless or (encoding.colors and format.takes_colors)
-    can_lose = (format.is_lossy and not is_exact) or encoding.compression == "jpeg"
+    is_jpeg_tiff = format == TIFF and encoding.compression == "jpeg"
+    can_lose = (format.is_lossy and not is_exact) or is_jpeg_tiff
     if can_lose:
         known = {} if encoding.jpeg_tables else {encoding.level: data}
         quality, data = budget.fitted(
@@ -241,14 +242,25 @@ def _storable_colours(
         picture = replace(picture, metadata=replace(picture.metadata, icc_profile=None))
     picture = convert.finished(picture, encoding, notify)
     if not format.holds_profile:
+        if encoding.lossless and (own := picture.metadata.icc_profile) and not icc.is_srgb(own):
+            cure = f"give {spelled('srgb')}"
+            raise RefusedError(f"{format.label} is written without its profile, at a loss: {cure}")
         picture = _in_srgb(picture, format, notify)
     if picture.has_alpha and not format.holds_alpha:
         if not picture.is_opaque:
+            if encoding.lossless:
+                cure = f"give {spelled('flatten', ...)}"
+                raise RefusedError(f"{format.label} cannot hold transparency without loss: {cure}")
             notify(f"{format.label} has no transparency, so the background colour shows through")
         picture = convert.flatten(picture, encoding.background, notify)
 
     if format.tones == "colour" or (format.tones == "plain grey" and picture.has_alpha):
         return convert.to_colour(picture, notify)
+    if encoding.lossless and (
+        (format.tones == "grey" and not picture.is_grey)
+        or (format.tones == "bilevel" and not picture.is_black_and_white)
+    ):
+        raise RefusedError(f"a {format.suffixes[0]} file cannot hold its tones without loss")
     if format.tones in ("grey", "bilevel") and not picture.is_grey:
         notify(f"a {format.suffixes[0]} file has no colour, so it became grey")
         picture = convert.to_grey(picture)

@@ -55,7 +55,10 @@ class Encoding:
             return None if value is None else checks.integer(name, value, low, high)
 
         flags = "keep_location", "pyramid", "progressive", "lossless", "srgb"
-        budget, backdrop = more["max_bytes"], more["flatten"]
+        try:
+            budget, backdrop = as_bytes(more["max_bytes"]), more["flatten"]
+        except ValueError as error:
+            raise ValueError(f"{spelled('max_bytes', ...)}: {error}") from None
         flatten = None if backdrop is None else as_colour("flatten", backdrop)
         if flatten and flatten.alpha < 255:
             raise ValueError(checks.wrong("flatten", "an opaque colour", backdrop))
@@ -65,13 +68,18 @@ class Encoding:
             depth.check_range(value_range),
             colors=whole("colors", more["colors"], 2, 256),
             effort=whole("effort", more["effort"], 1, 9),
-            max_bytes=whole("max_bytes", as_bytes(budget), 1, 2**62),
+            max_bytes=whole("max_bytes", budget, 1, 2**62),
             flatten=flatten,
             **{name: checks.flag(name, more[name]) for name in flags},  # type: ignore[arg-type]
         )._for_tiff(more["compression"], more["tile"])
-        if encoding.lossless and (quality not in (None, 100) or encoding.compression == "jpeg"):
-            other = spelled("quality", quality) if quality else spelled("compression", "jpeg")
-            raise ValueError(f"{spelled('lossless')} and {other} do not go together; choose one")
+        for name, value, loses in (
+            ("quality", quality, quality not in (None, 100)),
+            ("compression", "jpeg", encoding.compression == "jpeg"),
+            ("colors", encoding.colors, encoding.colors),
+        ):
+            if encoding.lossless and loses:
+                names = spelled("lossless"), spelled(name, value)
+                raise ValueError("{} and {} do not go together; choose one".format(*names))
         return encoding
 
     def _for_tiff(self, compression: object, tile: object) -> "Encoding":
@@ -101,6 +109,11 @@ class Encoding:
         """The quality, once the format's own has been filled in."""
         assert self.quality is not None
         return self.quality
+
+    @property
+    def seeks_tiff_quality(self) -> bool:
+        """Whether a TIFF may have to be made several times to fit its bytes."""
+        return self.compression == "jpeg" and self.max_bytes is not None
 
     @property
     def is_lossless(self) -> bool:

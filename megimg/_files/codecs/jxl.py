@@ -131,6 +131,7 @@ class Reader(base.Reader):
 
 
 def encode(frames: Sequence[Picture], encoding: Encoding, notify: Notify) -> bytes:
+    """Only 8 bits: imagecodecs would say that deeper samples are linear light."""
     [picture] = frames
     metadata = picture.metadata
     tags = metadata.exif and bytes(4) + metadata.exif.removeprefix(exif.PREFIX)
