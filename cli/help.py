@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import click
@@ -59,10 +59,16 @@ def check_habits(command: click.Command, ctx: click.Context, words: Sequence[str
     words = words[: words.index("--")] if "--" in words else words
     is_value = False
     for word, following in pairwise([*words, ""]):
-        option = None if is_value else options.get(word)
         if not is_value and (cure := _cure(word, following, options, ctx.command.name)):
             raise click.UsageError(cure, ctx)
-        is_value = isinstance(option, click.Option) and not option.is_flag
+        is_value = not is_value and _awaits_value(word, options)
+
+
+def _awaits_value(word: str, options: Mapping[str, click.Parameter]) -> bool:
+    """Short options may be run together, as in -ro, and the first with a value takes the rest."""
+    names = [f"-{letter}" for letter in word[1:]] if re.match(r"-\w", word) else [word]
+    has_value = [name in options and not getattr(options[name], "is_flag", False) for name in names]
+    return has_value[-1] and not any(has_value[:-1])
 
 
 def _cure(word: str, following: str, options: Iterable[str], command: str | None) -> str | None:
