@@ -93,7 +93,7 @@ _GROUPS = {
         _flag("--join", help="Make one PDF, TIFF or animation of all the inputs."),
         _option(
             "--delay",
-            type=int,
+            type=click.IntRange(1, 2**24 - 1),
             metavar="MS",
             help="For each frame that is joined.  [default: its own, or 100]",
         ),

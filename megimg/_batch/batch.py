@@ -72,6 +72,8 @@ class Batch:
         # A joined file must not silently lack the pages of an input that was not found.
         files = [] if request.join and listing.failures else listing.files
         self._wanted = Wanted(work, request, self._output, files)
+        if request.join and not (self._wanted.files or listing.failures):
+            raise ValueError(f"no input is left for {spelled('join')}")
         self.is_several = (is_batch and not request.join) or self._wanted.each != 1
         self.total = len(self._unlisted) + len(self._wanted.files) * (self._wanted.each or 1)
         """The most results that `run` will tell of, as far as that is known yet."""
@@ -178,13 +180,17 @@ class Batch:
     def _set_aside(self, ledger: "Ledger") -> tuple[list[tuple[int, FileResult]], Sequence[int]]:
         """The results of the inputs that need nothing, and the places of the inputs that stay."""
         wanted, fresh, stay = self._wanted, list[tuple[int, FileResult]](), {}
-        for order, file in enumerate(wanted.files):
-            if file.path and ledger.is_result(file):
+        places, seen = [file.place for file in wanted.files], set()
+        names = [*map(ledger.name_of, places)]
+        earlier = ledger.results_among(set(names))
+        for order, (file, place, name) in enumerate(zip(wanted.files, places, names, strict=True)):
+            tree = wanted.tree(file)
+            if file.path and name in earlier:
                 self._passed_over += 1
-            elif not self._request.join and (
-                results := ledger.fresh_results(file.place, wanted.tree(file))
-            ):
-                fresh += [(order, result) for result in results]
+            elif not self._request.join and (results := ledger.fresh_results(place, tree)):
+                if (name, tree) not in seen:  # A file named twice is told of once.
+                    fresh += [(order, result) for result in results]
+                seen.add((name, tree))
             else:
                 stay[order] = file
         wanted.files = list(stay.values())
@@ -246,7 +252,10 @@ class Batch:
 
     def _in_place_jobs(self) -> Iterator[Job]:
         jobs = self._all_jobs() if self._work.options.overwrite else ()
-        return (job for job in jobs if job.in_place)
+        return (job for job in jobs if job.in_place and not self._has_other_uses(job))
+
+    def _has_other_uses(self, job: Job) -> bool:
+        return len(job.joined) > 1 or self._wanted.each != 1
 
     def _settled(self, progress: "Progress | None") -> Callable[[str], bool]:
         """Whether the output of this name has been changed in place, and will now be skipped."""
@@ -271,7 +280,7 @@ class Batch:
                 return job
             if report is not None and identity(job.target) == report:
                 return failed(job, f"{name_of(job.source)} would be written over the report")
-            if job.in_place and (len(job.joined) > 1 or self._wanted.each != 1):
+            if job.in_place and self._has_other_uses(job):
                 return failed(job, f"{name_of(job.target)} is an input, which others are made from")
             if job.in_place and workers.may_repeat:
                 return failed(

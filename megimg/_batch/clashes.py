@@ -67,7 +67,8 @@ class Clashes:
                 self.earlier_results.add(number)
             elif overwrite:
                 for other in others:
-                    self._refuse(jobs[other], other, "would replace another input,")
+                    if identity(jobs[other].source) != source:
+                        self._refuse(jobs[other], other, "would replace another input,")
 
         for rivals in writers.values():
             rivals = [number for number in rivals if number not in self.earlier_results]

@@ -3,8 +3,9 @@
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,7 @@ from .results import FileResult
 Name = str | os.PathLike[str]
 
 _WILDCARD = re.compile(r"[*?[]")
+_HERE = Path()
 
 
 class Input(NamedTuple):
@@ -81,7 +83,7 @@ class Listing:
         exclude: Iterable[str] = (),
         listed: Iterable[str] = (),
     ) -> None:
-        """The `listed` names are no patterns, and any that lie in the output are passed over."""
+        """The `listed` names are no patterns."""
         self.files: list[Input] = []
         self.failures: list[FileResult] = []
         """For folders that could not be listed or held no image, and globs that matched none."""
@@ -96,19 +98,23 @@ class Listing:
             place = place_of(name, STANDARD_INPUT)
             with self._reading(place):
                 self._add(place)
-        for name in listed:
-            self._add_listed(stored_at(name))
+        self._add_listed([*map(stored_at, listed)])
 
-    def _add_listed(self, place: Stored) -> None:
-        """`find` lists folders beside their files, so those stand for nothing."""
-        if not isinstance(place, Path):
-            self._add_file(place)
-        elif place.is_dir():
-            self.passed_over += 1
-        elif place.is_absolute() or ".." in place.parts:
-            self._take(place.parent, [place.name], True)
-        else:
-            self._take(Path(), [place.as_posix()], True)
+    def _add_listed(self, places: Sequence[Stored]) -> None:
+        """`find` lists folders beside their files, and earlier results beside their inputs."""
+        files = [place for place in places if not (isinstance(place, Path) and _is_no_file(place))]
+        is_output = cache(lambda folder: _is_within(_folder_key(folder), self._output))
+        others = [file for file in files if not (isinstance(file, Path) and is_output(file.parent))]
+        # An output folder that is the working one, or has all of them, holds inputs too.
+        files = others if others and not is_output(Path()) else files
+        self.passed_over += len(places) - len(files)
+        for file in files:
+            if not isinstance(file, Path) or self._exclude(text_of(file), 0):
+                self._add_file(file)
+            elif file.is_absolute() or ".." in file.parts:
+                self.files.append(Input(file.parent, file.name))
+            else:
+                self.files.append(Input(_HERE, file.as_posix()))
 
     def _add_file(self, place: Place) -> None:
         if self._exclude(text_of(place), 0):
@@ -194,7 +200,7 @@ class Listing:
         self._excluded += is_excluded
         return is_excluded
 
-    def _take(self, root: Stored, paths: Iterable[str], is_listed: bool = False) -> None:
+    def _take(self, root: Stored, paths: Iterable[str]) -> None:
         # An output folder that is the root, or above it, holds inputs too: see `clashes`.
         output = None if _is_within(_folder_key(root), self._output) else self._output
         last_folder, is_output = None, False
@@ -206,11 +212,15 @@ class Listing:
             if is_output:
                 continue
             # Among hidden files are macOS's "._photo.jpg", which are no pictures.
-            is_wanted = not name.startswith(".") and (is_listed or self._is_wanted(name))
+            is_wanted = not name.startswith(".") and self._is_wanted(name)
             if is_wanted and not self._is_excluded(root, path):
                 self.files.append(Input(root, path))
             else:
                 self.passed_over += 1
+
+
+def _is_no_file(path: Path) -> bool:
+    return os.path.isdir(path) or path.name.startswith(".")
 
 
 def _nothing(path: str, own: int) -> bool:
@@ -219,20 +229,26 @@ def _nothing(path: str, own: int) -> bool:
 
 def _matcher(patterns: Iterable[str]) -> Callable[[str, int], bool]:
     """Whether a run of a path's names matches, if it ends after the input's `own` folders."""
-    from fnmatch import translate
-
-    globs = [re.sub(r"^(\./|\*\*/)+|/+$", "", glob.replace(os.sep, "/")) for glob in patterns]
+    globs = [
+        re.sub(r"^(\./|\*\*/)+|/+$", "", glob.replace(os.sep, "/")).split("/") for glob in patterns
+    ]
     if not globs:
         return _nothing
-    match = re.compile("|".join(map(translate, globs))).match
+    from fnmatch import fnmatchcase
+
+    def ends_of(glob: Sequence[str], names: Sequence[str]) -> Iterable[int]:
+        ends: Iterable[int] = range(len(names))
+        for part in glob:
+            if part == "**":
+                ends = range(min(ends, default=len(names) + 1), len(names) + 1)
+            else:
+                own = ((end, names[end]) for end in ends if end < len(names))
+                ends = [end + 1 for end, name in own if name == part or fnmatchcase(name, part)]
+        return ends
 
     def matches(path: str, own: int) -> bool:
         names = path.replace(os.sep, "/").split("/")
-        return any(
-            match("/".join(names[start:end]))
-            for end in range(own + 1, len(names) + 1)
-            for start in range(end)
-        )
+        return any(end > own for glob in globs for end in ends_of(glob, names))
 
     return matches
 

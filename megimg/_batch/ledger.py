@@ -8,15 +8,15 @@ at the status of each file.
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any
 
 from .._files.atomic import write_atomically
 from .._files.errors import file_errors
 from .._files.streams import Place, Stored, text_of
-from .inputs import Input
 from .record import folder_for
 from .results import UP_TO_DATE, FileResult
 from .stamps import Receipt, Stamp, status_of
@@ -24,8 +24,12 @@ from .stamps import Receipt, Stamp, status_of
 VERSION = 1
 NAME = ".megimg-update.jsonl"
 _ENDS, _FACTS = ("input", "output"), ("width", "height", "bytes", "has_location")
-_KEYS = {*_ENDS, *_FACTS, "pattern", "batch", "of", "request"}
-_KEYS |= {f"{end}_{part}" for end in _ENDS for part in Stamp._fields}
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys([*_ENDS, "pattern", "batch", "request", "input_sha256", "output_sha256"], str),
+    **dict.fromkeys([*_FACTS, "of"], int),
+    **dict.fromkeys(["input_status", "output_status"], (str, type(None))),
+}
+_VALUES = itemgetter(*_TYPES)
 
 
 class Ledger:
@@ -48,11 +52,10 @@ class Ledger:
         """A line that a stop has cut is passed over."""
         with file_errors("read", self._path), suppress(FileNotFoundError):
             for text in self._path.read_text("ascii", "replace").splitlines():
-                with suppress(ValueError, LookupError, TypeError):
+                with suppress(ValueError, LookupError, TypeError, OverflowError):
                     if (version := (line := json.loads(text))["version"]) != VERSION:
                         raise OSError(f"it is a version {int(version)} record: upgrade megimg")
-                    names = line["output"], line["input"], line["batch"]
-                    if line.keys() >= _KEYS and {*map(type, names)} == {str}:
+                    if all(map(isinstance, _VALUES(line), _TYPES.values())):
                         yield line
 
     def name_of(self, place: Place) -> str:
@@ -65,10 +68,15 @@ class Ledger:
             self._folders[folder] = "" if start == "." else start + "/"
         return self._folders[folder] + name
 
-    def is_result(self, file: Input) -> bool:
-        """Whether a run with the same names made it."""
-        line = self._lines.get(self.name_of(file.place))
-        return line is not None and line["pattern"] == self._pattern
+    def results_among(self, names: Collection[str]) -> set[str]:
+        """Those that a run with the same pattern made from another of them, or from a lost file."""
+        lines = (self._lines[name] for name in names if name in self._lines)
+        return {
+            line["output"]
+            for line in lines
+            if line["pattern"] == self._pattern
+            and (line["input"] in names or not os.path.exists(f"{self._home}/{line['input']}"))
+        }
 
     def fresh_results(self, source: Place, tree: str) -> list[FileResult] | None:
         """All of an input's, if nothing has changed."""
@@ -84,7 +92,7 @@ class Ledger:
                 for line in lines
             ):
                 return None
-        except OSError:
+        except (OSError, ValueError):
             return None
         name, start = text_of(source), os.path.join(text_of(self._folder), "").removeprefix("./")
         return [

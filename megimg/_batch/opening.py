@@ -50,8 +50,8 @@ def opened(
             decoder = shared["decoder"] = open_image(file)
         decoder.remembers = job.family is not None
     with file_errors("read", job.source):
+        if options.pages:  # Even one page's job tells of those that the file lacks.
+            decoder.take_frames(options.pages.among(decoder.frames, notify))
         if job.page is not None:
             decoder.take_frames([job.page])
-        elif options.pages:
-            decoder.take_frames(options.pages.among(decoder.frames, notify))
     yield cast(BufferedReader, None), decoder

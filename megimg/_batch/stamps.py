@@ -32,9 +32,12 @@ class Receipt(NamedTuple):
 
 
 def status_of(path: str | Path) -> str:
-    """The time of its last change cannot be set, so a copy that keeps its date is seen too."""
+    """The time of its last change cannot be set, so a copy that keeps its date is seen too.
+
+    Files that were unpacked together may share all their times, and only their numbers differ.
+    """
     found = os.stat(path)
-    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"
 
 
 def stamp_of(places: Sequence[Place], known: Stamp | None, is_result: bool = False) -> Stamp:

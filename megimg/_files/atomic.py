@@ -27,7 +27,7 @@ def write_atomically(
 def atomically(path: Path, *, overwrite: bool, flush: bool) -> Iterator[IO[bytes]]:
     """A file under a hidden name beside `path`, which gets that name if the block ends well.
 
-    Without `overwrite`, an existing file raises `FileExistsError`. With it, the new file takes
+    Without `overwrite`, a different file raises `FileExistsError`. With it, the new file takes
     the old one's owner, permissions and attributes, and a symbolic link goes on pointing where it
     did. With `flush`, it is on the disk before the old one goes.
     """
@@ -48,10 +48,19 @@ def atomically(path: Path, *, overwrite: bool, flush: bool) -> Iterator[IO[bytes
                 os.fsync(file.fileno())
         if overwrite:
             temporary.replace(path)
-        else:
+        elif not _is_repeat(path, temporary):
             _claim(path, temporary)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _is_repeat(path: Path, temporary: Path) -> bool:
+    """A stopped run or a cluster's lost worker may have written the very same."""
+    if not path.is_file():
+        return False
+    import filecmp
+
+    return filecmp.cmp(path, temporary, shallow=False)
 
 
 def _inherit(old: Path, new: Path) -> None:

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from megimg.cli.main import main
 
 import megimg
+from megimg._files.decode import Decoder
 
 
 @pytest.fixture(autouse=True)
@@ -65,3 +66,16 @@ def tree():
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(paths)}
 
     return read
+
+
+@pytest.fixture
+def decodes(monkeypatch):
+    """A list that grows by one for each frame whose pixels are decoded."""
+    seen, decode = [], Decoder._picture
+
+    def counted(self, index, *arguments):
+        seen.append(index)
+        return decode(self, index, *arguments)
+
+    monkeypatch.setattr(Decoder, "_picture", counted)
+    return seen

@@ -140,3 +140,14 @@ def test_an_address_of_an_unknown_kind_is_refused_without_a_traceback(pictures, 
     said = process.communicate(timeout=120)[1].decode()
     assert (process.returncode, "unknown address scheme" in said) == (2, True)
     assert ("Traceback" in said, "hush" in said) == (False, False)
+
+
+def test_widths_updates_and_joins_are_those_of_a_local_run(client, pictures, tree):
+    pictures("in/a b.png", "in/é.png")
+    how = {"widths": [20, 90, 99], "format": ["png", "jpg"], "update": True}
+    for folder, executor in ("local", None), ("far", client.get_executor()):
+        assert len(run_batch(HALF, "in", folder, executor=executor, **how).written) == 8
+        assert len(run_batch(HALF, "in", folder, executor=executor, **how).skipped) == 8
+        assert run_batch(HALF, "in", f"{folder}/all.tif", executor=executor, join=True).written
+        os.remove(f"{folder}/.megimg-update.jsonl")
+    assert tree("far") == tree("local")
