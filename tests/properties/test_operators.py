@@ -23,6 +23,7 @@ def test_the_table_has_every_operator():
     functions = {name: f for name, f in public.items() if inspect.isfunction(f)}
     operators = {name for name, f in functions.items() if "._ops." in f.__module__}
     operators.remove("fill_polygons")  # which takes no image
+    operators.remove("skew_angle")  # which gives none
     assert {*TABLE, "content_box", "histogram", "trim"} == operators  # whose results vary in shape
 
 
