@@ -15,8 +15,8 @@ Positions in a run count bytes of one channel. A run must hold at least one whol
 from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
-from ..simd cimport (TABLE_BYTES, load, load_tables, lookup, lookup_pair, select_bytes, store,
-                     store_tables, vec)
+from ..simd cimport (TABLE_BYTES, VEC_BYTES, load, load_tables, lookup, lookup_pair, pick32,
+                     select_bytes, store, store_tables, vec)
 
 cdef enum:
     ALPHA = 3  # channels are numbered red, green, blue, alpha, wherever they are stored
@@ -35,6 +35,7 @@ cdef struct Orders:
     vec[3] lanes
     vec[3] triples  # by channel
     Py_ssize_t second
+    bint reversed
     vec[2] pairs
     vec[2] outer_pairs  # for the two channels that a reversed arrangement exchanges
 
@@ -56,6 +57,7 @@ cdef inline int place_of(Arrangement arrangement, int channel) noexcept nogil:
 
 
 cdef inline void plan_orders(Orders* orders, int size, bint reversed, bint reading) noexcept:
+    orders.reversed = reversed
     _plan_pairs(orders, size, reversed, reading)
     _plan_triples(orders, size, reversed, reading)
 
@@ -192,6 +194,53 @@ cdef inline void store_channels(const Run* run, Py_ssize_t at, int count, bint h
         _store_even(run, at, 2, v)
     else:
         _store_triples(run, at, v)
+
+
+# AVX2 has too few registers for a conversion's numbers and the orders too. For float32 it can do
+# with shuffles whose order is in the instruction.
+
+cdef inline void load_colours(const Run* run, Py_ssize_t at, int size, vec* v) noexcept nogil:
+    """Three channels, of samples whose size is a constant."""
+    if VEC_BYTES != 32 or size != 4 or run.planar:
+        load_channels(run, at, 3, v)
+        return
+    cdef vec[4] t
+    cdef int i
+    if run.channels == 3:
+        for i in range(3):
+            t[i] = load_tables(run.planes[0] + 3 * at + i * TABLE_BYTES, 3 * TABLE_BYTES)
+        t[3] = pick32(t[1], t[2], 2, 3, 1, 2)  # R2 G2 R3 G3
+        t[1] = pick32(t[0], t[1], 1, 2, 0, 1)  # G0 B0 G1 B1
+        v[0], v[1] = pick32(t[0], t[3], 0, 3, 0, 2), pick32(t[1], t[3], 0, 2, 1, 3)
+        v[2] = pick32(t[1], t[2], 1, 3, 0, 3)
+    else:
+        for i in range(4):
+            t[i] = load_tables(run.planes[0] + 4 * at + i * TABLE_BYTES, 4 * TABLE_BYTES)
+        v[0], v[1] = pick32(t[0], t[1], 0, 1, 0, 1), pick32(t[2], t[3], 0, 1, 0, 1)
+        t[0], t[2] = pick32(t[0], t[1], 2, 2, 2, 2), pick32(t[2], t[3], 2, 2, 2, 2)
+        v[0], v[1] = pick32(v[0], v[1], 0, 2, 0, 2), pick32(v[0], v[1], 1, 3, 1, 3)
+        v[2] = pick32(t[0], t[2], 0, 2, 0, 2)
+    if run.orders.reversed:
+        v[0], v[2] = v[2], v[0]
+
+
+cdef inline void store_colours(const Run* run, Py_ssize_t at, int size,
+                               const vec* v) noexcept nogil:
+    if VEC_BYTES != 32 or size != 4 or run.planar:
+        store_channels(run, at, 3, False, v)
+        return
+    cdef vec first = v[0], last = v[2]
+    cdef vec[3] t
+    cdef int i
+    if run.orders.reversed:
+        first, last = last, first
+    t[0] = pick32(first, v[1], 0, 2, 0, 2)  # R0 R2 G0 G2
+    t[1] = pick32(v[1], last, 1, 3, 1, 3)  # G1 G3 B1 B3
+    t[2] = pick32(last, first, 0, 2, 1, 3)  # B0 B2 R1 R3
+    t[0], t[1], t[2] = (pick32(t[0], t[2], 0, 2, 0, 2), pick32(t[1], t[0], 0, 2, 1, 3),
+                        pick32(t[2], t[1], 1, 3, 1, 3))
+    for i in range(3):
+        store_tables(run.planes[0] + 3 * at + i * TABLE_BYTES, 3 * TABLE_BYTES, t[i])
 
 
 cdef inline bint is_triples(const Run* run) noexcept nogil:

@@ -24,7 +24,7 @@ from .routines cimport Conversion, Routine, choose_routine
 from .srgb_transfer cimport srgb_transfer
 from .staging cimport (STAGED_PIXELS, Side, Span, close_run, is_staged, new_run, open_run,
                        shift_run, staging_bytes)
-from .swizzle cimport Swizzle, plan_swizzle
+from .swizzle cimport Rows, Swizzle, plan_swizzle, swizzle
 from .yuv420 cimport from_420, to_420
 
 SRGB_CURVE = PyCapsule_New(<void*><Curve>srgb_transfer, "Curve", NULL)  # for View.see_as_light
@@ -184,6 +184,11 @@ cdef void _convert_span(const void* context, Py_ssize_t task, char* scratch) noe
         return
     open_run(&job.src, span, True, NULL, &src)
     open_run(&job.dst, span, False, NULL, &dst)
+    if (job.conversion.method == MOVE and not dst.planar
+            and span.count * job.src.size < WORTH_ALIGNING):  # A call for each row would show.
+        swizzle(job.conversion.shuffles, &src, &dst, span.count * job.src.size, job.src.size,
+                Rows(bottom - span.y, job.src.pixels.row_stride, job.dst.pixels.row_stride))
+        return
     for y in range(span.y, bottom):
         if y > span.y:
             shift_run(&job.src, 1, -head, &src)

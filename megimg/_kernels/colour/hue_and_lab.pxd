@@ -9,7 +9,7 @@ bytes.
 from ..simd cimport (VEC_BYTES, at_least_f32, bit_and, div_f32, div_f64, i32_to_f32, less_f64,
                      narrow_i16_to_u8, narrow_i32_to_i16, select_bytes, splat_f32, splat_f64, vec,
                      where_nonzero_f32)
-from .channels cimport Run, load_channels, next_step, store_channels
+from .channels cimport Run, load_channels, load_colours, next_step, store_channels, store_colours
 from .conversion cimport FROM_HLS, FROM_HSV, TO_HLS, TO_HSV, TO_LAB, Method, Reals
 from .fixed_point cimport widen_half
 from .linear_maps cimport round_to_i32, row_times
@@ -162,7 +162,7 @@ cdef inline void convert_reals(const Reals* plan, Method method, Run src, Run ds
     cdef int i, j
     while at >= 0:
         for j in range(groups):
-            load_channels(&src, at + j * VEC_BYTES, 3, &reals[3 * j])
+            load_colours(&src, at + j * VEC_BYTES, 8 if wide else 4, &reals[3 * j])
             # Comparisons would lose a NaN. The poison is 0 if the pixel is finite, and else NaN.
             total = add(add(reals[3 * j], reals[3 * j + 1], wide), reals[3 * j + 2], wide)
             poisons[j] = sub(total, total, wide)
@@ -170,5 +170,5 @@ cdef inline void convert_reals(const Reals* plan, Method method, Run src, Run ds
         for j in range(groups):
             for i in range(3):
                 v[i] = add(reals[3 * j + i], poisons[j], wide)
-            store_channels(&dst, at + j * VEC_BYTES, 3, False, v)
+            store_colours(&dst, at + j * VEC_BYTES, 8 if wide else 4, v)
         at = next_step(at, groups * VEC_BYTES, length)

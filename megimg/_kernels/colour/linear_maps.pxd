@@ -4,10 +4,10 @@ It serves grey, YUV and the other linear conversions of uint16 and floats, and t
 uint16 is widened to float32 and rounded back. A run must hold a vector of each channel.
 """
 
-from ..common.pixels cimport F64, U16, Sample
+from ..common.pixels cimport F64, U16, Sample, bytes_of
 from ..simd cimport (VEC_BYTES, add_f32, i32_to_f32, narrow_i32_to_u16, splat_f32, stream,
                      truncate_f32_to_i32, vec)
-from .channels cimport Run, load_channels, next_step, store_channels
+from .channels cimport Run, load_channels, load_colours, next_step, store_channels, store_colours
 from .conversion cimport Reals
 from .fixed_point cimport widen_half
 from .real_math cimport Real, mul, mul_add, splat_real
@@ -45,7 +45,7 @@ cdef inline void apply_matrix(const Reals* plan, Run src, Run dst, Py_ssize_t le
     cdef vec[3] v, result
     cdef Py_ssize_t at = 0
     while at >= 0:
-        load_channels(&src, at, 3, v)
+        load_colours(&src, at, bytes_of(sample), v)
         result[0] = _weighted_reals(rows[0], v, sample)
         if dst.channels == 1 and streams and <size_t>(dst.planes[0] + at) % VEC_BYTES == 0:
             stream(dst.planes[0] + at, result[0])
@@ -54,7 +54,7 @@ cdef inline void apply_matrix(const Reals* plan, Run src, Run dst, Py_ssize_t le
         else:
             result[1] = _weighted_reals(rows[1], v, sample)
             result[2] = _weighted_reals(rows[2], v, sample)
-            store_channels(&dst, at, 3, False, result)
+            store_colours(&dst, at, bytes_of(sample), result)
         at = next_step(at, VEC_BYTES, length)
 
 

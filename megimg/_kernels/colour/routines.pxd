@@ -11,7 +11,7 @@ from .fixed_point cimport GreyOrders, bytes_to_colour, bytes_to_hsv, pixels_to_g
 from .hue_and_lab cimport convert_bytes, convert_reals
 from .linear_maps cimport apply_column, apply_matrix
 from .srgb_transfer cimport GROUPS
-from .swizzle cimport Swizzle, swizzle
+from .swizzle cimport Rows, Swizzle, swizzle
 
 
 cdef struct Conversion:
@@ -48,7 +48,7 @@ cdef inline Routine choose_routine(Method method, Sample sample, int src_channel
 
 cdef inline void _swizzle_run(const Conversion* plan, const Run* src, const Run* dst,
                               Py_ssize_t length) noexcept nogil:
-    swizzle(plan.shuffles, src, dst, length, plan.size)
+    swizzle(plan.shuffles, src, dst, length, plan.size, Rows(1, 0, 0))
 
 
 cdef inline void _from_grey_f32(const Conversion* plan, const Run* src, const Run* dst,

@@ -14,6 +14,11 @@ from ..simd cimport (TABLE_BYTES, VEC_BYTES, load_tables, lookup, lookup_pair, s
 from .channels cimport ALPHA, Arrangement, Run, next_step, place_of
 
 
+# The same run in so many rows, of interleaved pixels.
+cdef struct Rows:
+    Py_ssize_t count, src_stride, dst_stride
+
+
 cdef struct Swizzle:
     vec[4][4] orders  # [result][source]
     vec[4] alphas  # marks the bytes that the source lacks
@@ -62,7 +67,7 @@ cdef inline void _plan_result(Swizzle* shuffles, int result, Arrangement src, in
 
 
 cdef inline void swizzle(const Swizzle* shuffles, const Run* src, const Run* dst, Py_ssize_t length,
-                         int size) noexcept nogil:
+                         int size, Rows rows) noexcept nogil:
     cdef int channel
     if dst.planar:  # so the source is too
         for channel in range(dst.channels):
@@ -71,9 +76,9 @@ cdef inline void swizzle(const Swizzle* shuffles, const Run* src, const Run* dst
             else:
                 memcpy(dst.planes[channel], src.planes[channel % src.channels], length)
     elif _parts(size) == 2:
-        _swizzle_in_parts(shuffles, src, dst, length, 2)
+        _swizzle_in_parts(shuffles, src, dst, length, rows, 2)
     else:
-        _swizzle_in_parts(shuffles, src, dst, length, 4)
+        _swizzle_in_parts(shuffles, src, dst, length, rows, 4)
 
 
 cdef inline void _fill(char* plane, vec pattern, Py_ssize_t length) noexcept nogil:
@@ -84,24 +89,24 @@ cdef inline void _fill(char* plane, vec pattern, Py_ssize_t length) noexcept nog
 
 
 cdef inline void _swizzle_in_parts(const Swizzle* shuffles, const Run* src, const Run* dst,
-                                   Py_ssize_t length, int parts) noexcept nogil:
+                                   Py_ssize_t length, Rows rows, int parts) noexcept nogil:
     if dst.channels == 3 and src.channels == 1:
-        _swizzle_between(shuffles, src, 1, dst, 3, length, parts)
+        _swizzle_between(shuffles, src, 1, dst, 3, length, rows, parts)
     elif dst.channels == 3 and src.channels == 3:
-        _swizzle_between(shuffles, src, 3, dst, 3, length, parts)
+        _swizzle_between(shuffles, src, 3, dst, 3, length, rows, parts)
     elif dst.channels == 3:
-        _swizzle_between(shuffles, src, 4, dst, 3, length, parts)
+        _swizzle_between(shuffles, src, 4, dst, 3, length, rows, parts)
     elif src.channels == 1:
-        _swizzle_between(shuffles, src, 1, dst, 4, length, parts)
+        _swizzle_between(shuffles, src, 1, dst, 4, length, rows, parts)
     elif src.channels == 3:
-        _swizzle_between(shuffles, src, 3, dst, 4, length, parts)
+        _swizzle_between(shuffles, src, 3, dst, 4, length, rows, parts)
     else:
-        _swizzle_between(shuffles, src, 4, dst, 4, length, parts)
+        _swizzle_between(shuffles, src, 4, dst, 4, length, rows, parts)
 
 
 cdef inline void _swizzle_between(const Swizzle* shuffles, const Run* source, int sources,
                                   const Run* target, int results, Py_ssize_t length,
-                                  int parts) noexcept nogil:
+                                  Rows rows, int parts) noexcept nogil:
     cdef const char* src = source.planes[0]
     cdef char* dst = target.planes[0]
     cdef vec[4][4] orders  # copies, which can stay in registers
@@ -127,3 +132,6 @@ cdef inline void _swizzle_between(const Swizzle* shuffles, const Run* source, in
                 v = select_bytes(alphas[i], opaque, v)
             store_tables(dst + results * at + i * TABLE_BYTES, results * TABLE_BYTES, v)
         at = next_step(at, VEC_BYTES, length)
+        if at < 0 and rows.count > 1:
+            at, rows.count = 0, rows.count - 1
+            src, dst = src + rows.src_stride, dst + rows.dst_stride

@@ -4,7 +4,7 @@ Every row is rearranged alike, so the rearrangement is compiled once into a *pro
 shuffles wherever the bytes of a piece of output lie close together in the source, and plain
 copies for long runs. Source strides, even negative ones, are folded into its offsets.
 
-Rows that are copied whole need no program, nor do mirrored ones whose pixels fill a block evenly.
+Rows that are copied whole need no program, nor do most mirrored ones.
 """
 
 from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
@@ -14,7 +14,8 @@ from libc.string cimport memcmp, memcpy
 from ..common.pixels cimport Pixels, data_of, describe, plane_at
 from ..common.tasks cimport Task, ceil_div, run_tasks, scratch_of, threads_worth_waking
 from ..simd cimport (BLOCK_BYTES, TABLE_BYTES, VEC_BYTES, load, load_tables, lookup, lookup_pair,
-                     prefetch, shuffle_block, store, store_first, vec)
+                     prefetch, reversed_tables, shuffle_block, store, store_first, vec)
+from .mirror_triples cimport Triples, mirror_triples, plan_triples, suits_triples
 from .row_program cimport Code, Piece, Rows, compile_row, shuffle_width
 
 from ..._machine import require_memory
@@ -58,7 +59,7 @@ def flip(src, dst, bint horizontal, bint vertical, int threads):
 
 
 def paint_around(dst, box, fill):
-    """Paint the View `dst` outside (left, top, right, bottom). `fill` has a pixel for each group."""
+    """Paint the View `dst` outside (left, top, right, bottom) with a pixel for each group."""
     cdef Pixels image
     describe(dst, &image)
     cdef Py_ssize_t left, top, right, bottom, plane, y, at, size = image.pixel_stride
@@ -115,6 +116,8 @@ cdef int _start(Job* job, const Py_ssize_t* columns, int threads) except -1:
     elif (whole and job.src.pixel_stride == -size and BLOCK_BYTES % size == 0
           and row_bytes >= VEC_BYTES):
         task = _mirror_band
+    elif whole and job.src.pixel_stride == -size and suits_triples(size, row_bytes):
+        task = _mirror_band_of_triples
     else:
         program = _program_for(&job.src, columns, job.dst.width)
         job.code = program.code
@@ -211,6 +214,16 @@ cdef void _mirror_band(const void* job, Py_ssize_t task, char* scratch) noexcept
                 _source(&band, y + 1) + start, &order, size)
 
 
+cdef void _mirror_band_of_triples(const void* job, Py_ssize_t task, char* scratch) noexcept nogil:
+    cdef Band band = _band(<const Job*>job, task)
+    cdef Py_ssize_t y, size = (<const Job*>job).dst.pixel_stride, start = size - band.row_bytes
+    cdef Triples plan
+    plan_triples(&plan, <int>size)
+    for y in range(band.top, band.bottom):
+        mirror_triples(&plan, band.dst + y * band.dst_stride, _source(&band, y) + start,
+                       band.row_bytes, _source(&band, y + 1) + start)
+
+
 cdef inline void _stream(char* dst, const char* src, Py_ssize_t length, const char* following,
                          const vec* mirror, Py_ssize_t size) noexcept nogil:
     """Copy a row of pixels of `size` bytes, or mirror it.
@@ -223,8 +236,12 @@ cdef inline void _stream(char* dst, const char* src, Py_ssize_t length, const ch
         memcpy(dst, src, length)
         return
     store(dst, _streamed(src, 0, length, mirror))
-    while at < last:
+    while at + 64 - VEC_BYTES < last:
         prefetch(following + at)
+        for _ in range(64 // VEC_BYTES):
+            store(dst + at, _streamed(src, at, length, mirror))
+            at += VEC_BYTES
+    while at < last:
         store(dst + at, _streamed(src, at, length, mirror))
         at += VEC_BYTES
     store(dst + last, _streamed(src, last, length, mirror))
@@ -234,7 +251,7 @@ cdef inline vec _streamed(const char* src, Py_ssize_t at, Py_ssize_t length,
                           const vec* mirror) noexcept nogil:
     if mirror == NULL:
         return load(src + at)
-    return lookup(load_tables(src + length - at - TABLE_BYTES, -TABLE_BYTES), mirror[0])
+    return lookup(reversed_tables(load(src + length - at - VEC_BYTES)), mirror[0])
 
 
 cdef void _take_band(const void* context, Py_ssize_t task, char* scratch) noexcept nogil:

@@ -92,6 +92,9 @@ cdef extern from "<simd/simd.h>" nogil:
     # As lookup and lookup_pair, but zero where order[i] is 255.
     vec lookup_or_zero(vec v, vec order)
     vec lookup_pair_or_zero(vec a, vec b, vec order)
+    vec reversed_tables(vec v)
+    # The 32-bit lanes a[i], a[j], b[k], b[l], for literal numbers. It is quick only on AVX2.
+    vec pick32(vec a, vec b, int i, int j, int k, int l)
     # a0 b0 a1 b1 ... from the low or high half of each block, in lanes of `size` bytes.
     vec zip_low(vec a, vec b, int size)
     vec zip_high(vec a, vec b, int size)

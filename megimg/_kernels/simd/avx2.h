@@ -64,6 +64,9 @@ PRIMITIVE vec lookup_pair(vec a, vec b, vec order) {
     return bit_or(shuffle_bytes(a, add_u8(order, _mm256_set1_epi8(112))),
                   shuffle_bytes(b, sub_u8(order, _mm256_set1_epi8(16))));
 }
+#define pick32(a, b, i, j, k, l) \
+    FROM_PS(_mm256_shuffle_ps(AS_PS(a), AS_PS(b), _MM_SHUFFLE(l, k, j, i)))
+PRIMITIVE vec reversed_tables(vec v) { return _mm256_permute4x64_epi64(v, 0x4e); }
 PRIMITIVE vec where_negative_i32(vec v, vec signs) {
     return bit_and(v, _mm256_srai_epi32(signs, 31));
 }

@@ -66,6 +66,18 @@ PRIMITIVE void stream(void* dst, vec v) { OP(stream_ps)((float*)dst, AS_PS(v)); 
 #define finish_streaming() ((void)0)
 #endif
 
+#if VEC_BYTES != 32
+PRIMITIVE vec reversed_tables(vec v) { return v; }
+PRIMITIVE vec pick32(vec a, vec b, int i, int j, int k, int l) {
+    int32_t from[2][VEC_BYTES / 4], picked[VEC_BYTES / 4];
+    int lanes[4] = {i, j, k, l};
+    store(from[0], a);
+    store(from[1], b);
+    for (int n = 0; n < VEC_BYTES / 4; n++) picked[n] = from[n % 4 / 2][n - n % 4 + lanes[n % 4]];
+    return load(picked);
+}
+#endif
+
 /* What the other sets make up from their primitives, for want of AVX-512's instructions.
    Those that only routes for whole-vector tables use are here so that the routes compile. */
 #ifndef MEGIMG_AVX512
