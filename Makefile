@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 .PHONY: rclone build generate demo test test-slow lint test-sanitized test-oldest test-wheel test-arm
-.PHONY: test-avx512 docs bench bench-more clean
+.PHONY: test-avx512 docs bench clean
 
 # Where Python may not write bytecode, an editable install would compile its source at every start.
 build: .venv/.installed
@@ -73,11 +73,6 @@ docs: build .venv/.docs
 # Pillow-SIMD replaces Pillow, so it has a folder of its own that only the benchmarks see.
 bench: build .venv/.peers
 	PYTHONPATH=.venv/pillow-simd $(BIN)/python benchmarks/report.py build/bench
-
-bench-more: build .venv/.peers
-	for name in sweep calls options missing arrays startup coding files site quality augment memory scaling huge; do \
-		$(BIN)/python benchmarks/$$name.py || exit; \
-	done
 
 .venv/.peers: benchmarks/requirements.txt | .venv/.installed
 	$(INSTALL) --requirement $<

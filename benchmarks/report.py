@@ -1,7 +1,10 @@
 #!/usr/bin/env python3
-"""Run compare.py in each configuration, and write the tables and chart of docs/performance.md.
+"""Run every benchmark, and write the tables and chart of docs/performance.md.
 
-report.py FOLDER [--reuse]
+    report.py FOLDER [--reuse]
+
+The runs of compare.py make tables.md and leads.svg. What each other script prints is kept in a text
+file of its own.
 """
 
 import argparse
@@ -13,21 +16,20 @@ import subprocess
 import sys
 from importlib.metadata import distributions
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from chart import draw
 
 import megimg
 
-GROUPS = {
+KERNELS = {
     "resize": "Resize",
     "warp": "Warps, remap and quarter turns",
     "blur": "Gaussian blur",
     "color": "Colour",
     "pool": "Pooling",
-    "filter": "Filters and morphology",
-    "tone": "Tone and compositing",
 }
+GROUPS = KERNELS | {"filter": "Filters and morphology", "tone": "Tone and compositing"}
 EVERYTHING = [*GROUPS, "extra", "backward"]
 ODD = ["--size", "1013x1531"]
 # Each run's arguments for compare.py, and its instruction set unless that is the best.
@@ -38,6 +40,34 @@ RUNS = {
     "Odd size, two threads": ([*ODD, "--threads", "2"], None),
     "AVX2": ([], "avx2"),
 }
+# The other scripts, each with its arguments and its instruction set.
+SCRIPTS = {
+    **{
+        name: ([f"{name}.py"], None)
+        for name in [
+            "sweep",
+            "calls",
+            "cliffs",
+            "options",
+            "missing",
+            "arrays",
+            "busy",
+            "startup",
+            "coding",
+            "files",
+            "sites",
+            "quality",
+            "augment",
+            "huge",
+            "memory",
+            "scaling",
+        ]
+    },
+    "sweep-avx2": (["sweep.py"], "avx2"),
+    "augment-avx2": (["augment.py"], "avx2"),
+    "busy-after-torch": (["busy.py", "--after-torch"], None),
+    "huge-tenfold": (["huge.py", "--side", "31623", "--ours-only"], None),
+}
 PEERS = {
     "opencv": "OpenCV",
     "pillow": "Pillow-SIMD",
@@ -45,22 +75,44 @@ PEERS = {
     "pic-scale": "pic-scale",
     "kornia-rs": "kornia-rs",
     "torch": "PyTorch",
+    "ipp": "Intel IPP",
+    "onnxruntime": "ONNX Runtime",
 }
-PACKAGES = "opencv-python-headless pillow-simd cykooz-resizer pic-scale kornia-rs torch"
+PACKAGES = (
+    "opencv-python-headless pillow-simd cykooz-resizer pic-scale kornia-rs torch ipp onnxruntime "
+    "imagecodecs pyvips albumentations"
+)
+
+
+def is_available(isa):
+    return not isa or isa in megimg.runtime_info().available_isas
+
+
+def run_script(script, arguments, isa, **options):
+    line = [sys.executable, Path(__file__).with_name(script), *arguments]
+    env = os.environ | ({"MEGIMG_ISA": isa} if isa else {})
+    return subprocess.run(line, env=env, check=True, text=True, **options).stdout
+
+
+def run_others(folder, reuse):
+    for name, ((script, *arguments), isa) in SCRIPTS.items():
+        store = folder / f"{name}.txt"
+        if is_available(isa) and not (reuse and store.exists()):
+            print(f"\n{name}", flush=True)
+            store.write_text(run_script(script, arguments, isa, stdout=subprocess.PIPE))
+            print(store.read_text(), end="")
 
 
 def measure(folder, reuse):
     """By run, workload and contender, the milliseconds taken."""
     runs = {}
     for number, (name, (arguments, isa)) in enumerate(RUNS.items()):
-        if isa and isa not in megimg.runtime_info().available_isas:
+        if not is_available(isa):
             continue
         store = folder / f"run-{number}.json"
         if not (reuse and store.exists()):
             print(f"\n{name}", flush=True)
-            script = Path(__file__).with_name("compare.py")
-            env = os.environ | ({"MEGIMG_ISA": isa} if isa else {})
-            subprocess.check_call([sys.executable, script, *arguments, "--json", store], env=env)
+            run_script("compare.py", [*arguments, "--json", store], isa)
         runs[name] = json.loads(store.read_text())
     return runs
 
@@ -85,10 +137,14 @@ def means(runs):
     def row(title, summary, *groups):
         return [title, *(f"{summary(leads(run, *groups).values()):.2f}" for run in runs.values())]
 
-    first = runs["One thread"]
-    rows = [row(title, geometric_mean, key) for key, title in GROUPS.items() if leads(first, key)]
-    rows.append(row(f"**All {len(leads(first, *GROUPS))}**", geometric_mean, *GROUPS))
-    return table(["Group", *runs], [*rows, row("The worst of them", min, *GROUPS)])
+    rows = [row(title, geometric_mean, key) for key, title in KERNELS.items()]
+    rows += [
+        row(f"**All {len(leads(runs['One thread'], *KERNELS))}**", geometric_mean, *KERNELS),
+        row("Their median", median, *KERNELS),
+        row("The worst of them", min, *KERNELS),
+    ]
+    rows += [row(title, geometric_mean, key) for key, title in GROUPS.items() if key not in KERNELS]
+    return table(["Group", *runs], rows)
 
 
 def workloads(runs):
@@ -121,9 +177,10 @@ def main():
     runs = measure(args.folder, args.reuse)
     summary = [machine(), versions(), "", *means(runs)]
     (args.folder / "tables.md").write_text("\n".join([*summary, *workloads(runs)]))
-    by_group = {title: leads(runs["One thread"], key) for key, title in GROUPS.items()}
+    by_group = {title: leads(runs["One thread"], key) for key, title in KERNELS.items()}
     draw(by_group, machine(), args.folder / "leads.svg")
-    print("", *summary, f"tables.md and leads.svg are in {args.folder}", sep="\n")
+    run_others(args.folder, args.reuse)
+    print("", *summary, f"The tables, the chart and the rest are in {args.folder}", sep="\n")
 
 
 if __name__ == "__main__":

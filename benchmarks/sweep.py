@@ -5,7 +5,7 @@
 
 A case is named by words, such as "resize linear x0.5 256x256 uint8 c3 whole". Only cases with
 every WORD given are run; "a,b" stands for either. Those under the ratio `--under` are timed again,
-for longer, and printed.
+for longer, and printed. Under MEGIMG_ISA=avx2, OpenCV is held to AVX2 as well.
 """
 
 import argparse
@@ -18,6 +18,8 @@ from itertools import product
 from statistics import geometric_mean
 
 os.environ["MEGIMG_NUM_THREADS"] = "1"
+if os.environ.get("MEGIMG_ISA") == "avx2":
+    os.environ.update(OPENCV_IPP="avx2", OPENCV_CPU_DISABLE="AVX512-SKX,AVX512F")
 
 import cv2
 import numpy as np

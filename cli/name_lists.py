@@ -3,19 +3,18 @@
 import codecs
 import os
 
+from megimg._arrays.limits import MAX_LIST_BYTES
 from megimg._files.errors import name_of
 from megimg._files.streams import STANDARD_INPUT, open_input, place_of
-
-_MOST_BYTES = 1 << 28
 
 
 def read_names(name: str, is_null_separated: bool) -> list[str]:
     """Raises `ValueError` for a file that is no such list, and `ImageFileError` for none."""
     place = place_of(name, STANDARD_INPUT)
     with open_input(place) as file:
-        data = file.read(_MOST_BYTES + 1)
-    if len(data) > _MOST_BYTES:
-        raise ValueError(f"{name_of(place)} is longer than a list may be: {_MOST_BYTES:,} bytes")
+        data = file.read(MAX_LIST_BYTES + 1)
+    if len(data) > MAX_LIST_BYTES:
+        raise ValueError(f"{name_of(place)} is longer than a list may be: {MAX_LIST_BYTES:,} bytes")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise ValueError(f"{name_of(place)} is UTF-16 (Unicode); save it as UTF-8")
     if is_null_separated:

@@ -35,5 +35,6 @@ MAX_GROWTH = 16
 MAX_TILE = 8192  # the side of a TIFF's
 MAX_SPLIT_TILES = 10**6
 
+MAX_LIST_BYTES = 2**28  # of the names of a batch's inputs
 MAX_RECIPE_CHARACTERS = 10**6
 MAX_RECIPE_DEPTH = 16  # of steps that hold steps

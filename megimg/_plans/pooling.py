@@ -141,8 +141,10 @@ class PoolPlan(Plan):
 
 
 def _to_all_maxima(pixels: View, dy: View, dx: View, windows: _Windows) -> None:
-    """A pixel is its window's maximum if it is its row's, and that row's is the window's. So where
-    windows overlap much, the axes are taken in turn, and the cost grows with a side, not an area."""
+    """A pixel is its window's maximum if it is its row's, and that row's is the window's.
+
+    So where windows overlap much, the axes are taken in turn, and the cost grows only with a side.
+    """
     vertical, horizontal, *_ = windows
     down, across = (-(-axis[0] // axis[1]) if axis else 1 for axis in (vertical, horizontal))
     if down * across > down + across + 4:

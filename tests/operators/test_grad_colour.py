@@ -6,11 +6,8 @@ import megimg
 from megimg import grad
 from megimg._ops.colour_codes import CODES, channels
 
-LINEAR = [
-    code
-    for code in CODES.values()
-    if {code.source, code.target} <= {"GRAY", "RGB", "BGR", "RGBA", "BGRA", "YUV", "XYZ"}
-]
+LINEAR_SPACES = {"GRAY", "RGB", "BGR", "RGBA", "BGRA", "YUV", "YCrCb", "XYZ"}
+LINEAR = [code for code in CODES.values() if {code.source, code.target} <= LINEAR_SPACES]
 
 
 def jacobian(code):

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from reference.light import linear, srgb
 from support import awkward_copies, everywhere, from_nchw, noise
 
 import megimg
@@ -19,14 +20,6 @@ CALLS = FILTERS | {
     "remap": partial(megimg.remap, map_xy=np.random.default_rng(0).uniform(0, 20, (9, 30, 2))),
     "rotate": partial(megimg.rotate, degrees=30, border="reflect"),
 }
-
-
-def linear(v):
-    return np.where(v <= 0.04045, v / 12.92, ((v + 0.055) / 1.055) ** 2.4)
-
-
-def srgb(v):
-    return np.where(v <= 0.0031308, v * 12.92, 1.055 * np.abs(v) ** (1 / 2.4) - 0.055)
 
 
 def picture(rng, channels, dtype):

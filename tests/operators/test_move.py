@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from reference import warp as exact
-from support import assert_close, noise
+from support import against_guard, assert_close, noise
 
 from megimg import crop, flip, pad, rotate
 
@@ -132,3 +132,11 @@ def test_quarter_turns_of_images_that_outgrow_the_caches(isa, rng, dtype, channe
     image = rng.integers(0, 250, (512, width, channels), np.uint8).astype(dtype)
     for part, quarters in (image, 1), (image[:-3], 3), (image[:, :70], 1):
         np.testing.assert_array_equal(rotate(part, 90 * quarters), np.rot90(part, quarters))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32", "float64"])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_mirror_at_every_width(isa, rng, dtype, channels):
+    for width in range(1, 140):
+        image = against_guard(noise(rng, (2, width, channels), dtype), ["start", "end"][width % 2])
+        np.testing.assert_array_equal(flip(image, horizontal=True), image[:, ::-1])

@@ -56,7 +56,7 @@ def test_callers_that_overlap_share_one_teams_worth_of_threads(script):
         before = count_threads()
         with ThreadPoolExecutor(8) as pool:
             print(max(pool.map(call, range(8))) - before - 8)
-        time.sleep(0.3)
+        time.sleep(1.1)  # for the crowd, and any stall that it caused, to be forgotten
         megimg.resize(image, scale=2, interpolation="cubic")
         print(count_threads() - before)
     """

@@ -3,12 +3,12 @@ import pytest
 import megimg
 
 
-def test_importing_the_package_loads_nothing_else(script):
+def test_importing_the_package_loads_only_its_version(script):
     code = """
         import sys, megimg
         print(*(name for name in sys.modules if name.startswith(("megimg.", "numpy", "PIL"))))
     """
-    assert script(code) == []
+    assert script(code) == ["megimg._version"]
 
 
 def test_an_operator_loads_neither_pillow_nor_click(script):

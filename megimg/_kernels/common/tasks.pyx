@@ -75,7 +75,7 @@ def share_out(int count):
 
 
 def threads_after(teams, int wanted, double now):
-    """For tests: those that a short job gets after teams of (threads, start, end, seconds worked)."""
+    """For tests: what a short job gets after teams of (threads, start, end, seconds worked)."""
     cdef Pace own = fresh_pace()
     for threads, start, end, worked in teams:
         note_team(&own, threads, start, end, worked)
