@@ -30,7 +30,7 @@ class TwoPasses:
             between = _read_by(second, region)
             first, second = _part(first, between), _part(second, region)
         with as_light(src, dst, light) if light else nullcontext((src, dst)) as (source, target):
-            spec, threads = source.spec.resized(*map(len, first)), get_num_threads()
+            spec, threads = source.spec.resized(len(first[0]), len(first[1])), get_num_threads()
             dtype = np.dtype("f4" if source.sample <= Sample.F32 else "f8")
             floats = View(allocate(spec.shape, dtype), source.layout, None)
             kernels.resample.resample(source, floats, *first, threads)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_array_equal
-from support import TUNED, everywhere, noise, route_of
+from reference import windows as exact
+from support import TUNED, against_guard, everywhere, noise, route_of
 
 import megimg
 from megimg import Pipeline, closing, dilate, erode, median_blur, opening
@@ -114,3 +115,13 @@ def test_labels_may_be_chosen_among(rng, tmp_path, step):
 def test_bad_arguments_are_named(operator, argument, message):
     with pytest.raises((ValueError, TypeError), match=message):
         operator(np.zeros((4, 4)), argument)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize("channels", [1, 3, 32, 64, 65])
+def test_extremes_of_3x3_at_any_size_touch_nothing_outside(isa, rng, dtype, channels):
+    for width in 1, 2, 21, 22, 63, 64, 65, 129, 9000 // channels:
+        image = noise(rng, (rng.integers(1, 6), width, channels), dtype)
+        guarded = against_guard(image, rng.choice(["start", "end"]))
+        assert_array_equal(dilate(guarded, 3, layout="HWC"), exact.dilate(image))
+        assert_array_equal(erode(guarded, 3, layout="HWC"), exact.erode(image))

@@ -12,11 +12,10 @@ What lies outside the image is left out. A NaN under the footprint gives NaN.
 from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
-from ..common.reals cimport splat
 from ..common.tasks cimport Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of
-from ..simd cimport (VEC_BYTES, bit_xor, load, load_first, max_f32, max_f64, max_u8, max_u16,
-                     min_u8, min_u16, store, store_first, vec)
+from ..simd cimport VEC_BYTES, load, load_first, store, store_first, vec
 from .addresses cimport opaque
+from .extremes_3x3 cimport extreme, extremes_3x3, suits_3x3
 from .tiles cimport (CACHED_BYTES, Images, Tile, Tiling, output_at, plan_tiling, source_row,
                      tile_of)
 
@@ -88,8 +87,11 @@ cdef inline void _extremes_task(const void* context, Py_ssize_t task, char* scra
     cdef Py_ssize_t low = max(left, 0), high = min(right, tile.src.width)
     cdef Stretch stretch = Stretch(pixel, (right - left) * pixel, (low - left) * pixel,
                                    (high - low) * pixel, low * pixel)
-    if job.footprint.runs:
+    cdef Footprint reach = job.footprint
+    if reach.runs:
         _under_runs(job, &tile, stretch, scratch)
+    elif reach.up == reach.down == reach.left == reach.right == 1 and suits_3x3(&tile):
+        extremes_3x3(&tile, job.is_max)
     else:
         _under_rectangle(job, &tile, stretch, scratch)
 
@@ -207,16 +209,6 @@ cdef inline void _under_runs(const ExtremesJob* job, const Tile* tile, Stretch s
             _fill_neutral(job, output_at(tile, y), length)
 
 
-cdef inline vec _extreme(vec a, vec b, int size, bint is_max) noexcept nogil:
-    if size == 1:
-        return max_u8(a, b) if is_max else min_u8(a, b)
-    if size == 2:
-        return max_u16(a, b) if is_max else min_u16(a, b)
-    cdef vec sign = splat(0.0 if is_max else -0.0, size)
-    a, b = bit_xor(a, sign), bit_xor(b, sign)
-    return bit_xor(max_f32(a, b) if size == 4 else max_f64(a, b), sign)
-
-
 cdef inline void _combine_any(const ExtremesJob* job, char* dst, const char** lines,
                               Py_ssize_t count, Py_ssize_t length) noexcept nogil:
     if job.is_max:
@@ -248,7 +240,7 @@ cdef inline void _combine_vectors(char* dst, const char** lines, Py_ssize_t coun
     for i in range(1, count):
         line = opaque(lines[i] + x)
         for part in range(parts):
-            v[part] = _extreme(v[part], load(line + part * VEC_BYTES), size, is_max)
+            v[part] = extreme(v[part], load(line + part * VEC_BYTES), size, is_max)
     for part in range(parts):
         store(dst + x + part * VEC_BYTES, v[part])
 
@@ -269,5 +261,5 @@ cdef inline void _combine(char* dst, const char** lines, Py_ssize_t count, Py_ss
     if length < VEC_BYTES:
         v[0] = load_first(lines[0], length)
         for i in range(1, count):
-            v[0] = _extreme(v[0], load_first(lines[i], length), size, is_max)
+            v[0] = extreme(v[0], load_first(lines[i], length), size, is_max)
         store_first(dst, length, v[0])

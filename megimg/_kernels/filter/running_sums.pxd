@@ -3,7 +3,8 @@
 Each column's sum moves down by adding a row and taking one away. The border is filled in among
 these sums. Along the row, a window's sum is the difference of two prefix sums, which may wrap
 round. A prefix sum is that of the pixel a vector's length before, plus the pixels between, and
-those take two passes of at most four loads.
+those take two passes of at most four loads. Where look-ups reach across a vector, one channel is
+scanned in registers instead.
 
 A narrow window of uint8 is summed directly in uint16 instead, which is three times as quick.
 The source must have packed rows. A task is a band of whole rows.
@@ -16,11 +17,11 @@ from ..common.floats cimport write_floats
 from ..common.pixels cimport U8, border_index, holds
 from ..common.reals cimport bytes_of_words
 from ..common.tasks cimport Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of
-from ..simd cimport (VEC_BYTES, add_i16, add_i32, bit_and, bit_xor, i32_to_f32, load,
-                     load_first, load_u8_as_i16, load_u8_as_i32, load_u16_as_i32, mul_add_f32,
-                     mul_f32, mul_high_u16, mul_i32, narrow_i16_to_u8, narrowed_in_order,
-                     prefetch_far, shift_right_i16, shift_right_i32, splat_f32, splat_i32, store,
-                     store_first, sub_i16, sub_i32, truncate_f32_to_i32, vec)
+from ..simd cimport (TABLE_BYTES, VEC_BYTES, add_i16, add_i32, bit_and, bit_xor, i32_to_f32, load,
+                     load_first, load_u8_as_i16, load_u8_as_i32, load_u16_as_i32, lookup,
+                     lookup_or_zero, mul_add_f32, mul_f32, mul_high_u16, mul_i32, narrow_i16_to_u8,
+                     narrowed_in_order, prefetch_far, shift_right_i16, shift_right_i32, splat_f32,
+                     splat_i32, store, store_first, sub_i16, sub_i32, truncate_f32_to_i32, vec)
 from .halo cimport fill_constant
 from .tiles cimport Images, Tile, Tiling, output_at, plan_tiling, source_row, tile_of
 
@@ -212,6 +213,24 @@ cdef inline void _prefix_sums(const int32_t* columns, Py_ssize_t lanes, Py_ssize
             x += _WORDS * lanes
 
 
+cdef inline void _scan(const int32_t* columns, Py_ssize_t count, int32_t* prefixes) noexcept nogil:
+    cdef uint8_t[2 * VEC_BYTES] places
+    cdef vec[4] shifts
+    cdef vec v, own, total = splat_i32(0), last = splat_i32(0x3f3e3d3c)
+    cdef Py_ssize_t i
+    cdef int k
+    for k in range(2 * VEC_BYTES):
+        places[k] = 255 if k < VEC_BYTES else k - VEC_BYTES
+    for k in range(4):
+        shifts[k] = load(places + VEC_BYTES - min(4 << k, <int>VEC_BYTES))
+    for i in range(ceil_div(count, _WORDS)):
+        v = own = load(columns + i * _WORDS)
+        for k in range(4):
+            v = add_i32(v, lookup_or_zero(v, shifts[k]))
+        store(prefixes + i * _WORDS, add_i32(total, sub_i32(v, own)))
+        total = add_i32(total, lookup(v, last))
+
+
 cdef inline vec _opening(const int32_t* columns, Py_ssize_t lanes, Py_ssize_t phase) noexcept nogil:
     """Vector `phase` of the prefix sums of a row's first _WORDS pixels."""
     cdef int32_t[16] sums
@@ -251,7 +270,10 @@ cdef inline void _finish_row(const BoxJob* job, const Tile* tile, const int32_t*
     cdef vec[2] last
     cdef const char* pixels
     cdef int part
-    _prefix_sums(columns, lanes, count + span, partial, prefixes)
+    if TABLE_BYTES == 64 and lanes == 1:
+        _scan(columns, count + span, prefixes)
+    else:
+        _prefix_sums(columns, lanes, count + span, partial, prefixes)
     for i in range(ceil_div(count, VEC_BYTES)):
         x, pixels = i * VEC_BYTES, centres + i * VEC_BYTES * size
         if compares and x + VEC_BYTES > count:
