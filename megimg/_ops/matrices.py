@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable
 from functools import reduce, wraps
-from typing import ParamSpec
+from typing import Any, ParamSpec
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,8 +18,10 @@ from .._arrays.matrix import Matrices, as_matrices, inverted
 from .._arrays.points import Floats, as_points, as_reals, homogeneous
 from .._options import DIRECTIONS, Direction
 from .fitting import MODELS, Kind, fit
+from .fitting_plainly import MOST_POINTS, fit_plainly
 
 P = ParamSpec("P")
+_NUMBERS = {int, float, np.float64, np.float32, np.int64, np.int32}
 
 
 def _never_compiled(function: Callable[P, Floats]) -> Callable[P, Floats]:
@@ -65,6 +68,8 @@ def from_points(src_xy: ArrayLike, dst_xy: ArrayLike, *, kind: Kind) -> Matrices
     count = src.shape[-2]
     if dst.shape[-2] != count:
         raise ValueError(f"src_xy and dst_xy must pair up, got {count} and {dst.shape[-2]} points")
+    if src.ndim == dst.ndim == 2 and count <= MOST_POINTS and (one := _fit_one(src, dst, kind)):
+        return np.array(one) + 0.0
     stack = _common_stack(src_xy=src.shape[:-2], dst_xy=dst.shape[:-2])
     sets = (*(stack or (1,)), count, 2)
     matrices = fit(np.broadcast_to(src, sets), np.broadcast_to(dst, sets), kind)
@@ -113,6 +118,8 @@ def affine(
     array([[ 0.5,  0. , -5. ],
            [ 0. ,  0.5,  0. ]])
     """
+    if rows := _one_affine(degrees, scale, shear_degrees, translate_xy, center_xy):
+        return np.array(rows)
     turn, shear = as_reals("degrees", degrees), as_reals("shear_degrees", shear_degrees)
     shift, centre = as_points("translate_xy", translate_xy), as_points("center_xy", center_xy)
     factors = np.atleast_1d(as_reals("scale", scale))
@@ -251,6 +258,42 @@ def invert(matrix: ArrayLike) -> Matrices:
     """
     inverses = inverted(as_matrices(matrix, affine=None))
     return inverses[..., : np.shape(matrix)[-2], :].copy()
+
+
+def _one_affine(
+    degrees: Any, scale: Any, shear: Any, shift: Any, centre: Any
+) -> list[list[float]] | None:
+    """`affine` for plain, valid numbers, in a tenth of NumPy's time. None for anything else."""
+    scale = (scale, scale) if type(scale) in _NUMBERS else scale
+    for pair in scale, shift, centre:
+        if type(pair) not in (tuple, list) or len(pair) != 2:
+            return None
+    numbers = degrees, shear, *scale, *shift, *centre
+    for number in numbers:
+        if type(number) not in _NUMBERS or not -1e15 < number < 1e15:
+            return None
+    degrees, shear, y_scale, x_scale, right, down, x, y = map(float, numbers)
+    if abs(y_scale) < 1e-15 or abs(x_scale) < 1e-15 or abs(shear) >= 90:
+        return None
+    radians, lean = math.radians(degrees % 360), math.tan(math.radians(shear))
+    cos, sin = math.cos(radians), math.sin(radians)
+    if degrees % 90 == 0:
+        cos, sin = round(cos), round(sin)
+    a, b = (cos + lean * sin) / x_scale + 0.0, (lean * cos - sin) / x_scale + 0.0
+    c, d, right, down = sin / y_scale + 0.0, cos / y_scale + 0.0, x + right, y + down
+    return [[a, b, x - (a * right + b * down) + 0.0], [c, d, y - (c * right + d * down) + 0.0]]
+
+
+def _fit_one(src: Floats, dst: Floats, kind: Kind) -> list[list[float]] | None:
+    """`from_points` for one set, or None if it needs more care."""
+    before, after = ([complex(x, y) for x, y in points.tolist()] for points in (src, dst))
+    rows = fit_plainly(before, after, kind)
+    if not rows or kind != "perspective":
+        return rows and rows[:2]
+    last = rows[2][2]
+    if abs(last) <= 1e-8 * max(map(abs, rows[2])):
+        return None
+    return [[a / last, b / last, c / last] for a, b, c in rows]
 
 
 def _point_sets(name: str, value: ArrayLike) -> Floats:
