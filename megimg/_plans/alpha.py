@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .._arrays.dtypes import full_scale, range_of
+from .._arrays.images import Array
 from .._arrays.layouts import PLANES
 from .._arrays.spec import ImageSpec, Region, Units
 from .._arrays.view import View, blank
@@ -45,10 +46,20 @@ class HiddenColoursKept(Wrapper):
         self._plain = plain
 
     def run(self, src: View, dst: View, region: Region | None = None) -> object:
-        plain, route = blank(dst.spec), self._plan.run(src, dst, region)
-        self._plain.run(src, plain, region)
-        np.copyto(dst.planes(), plain.planes(), where=dst.planes()[:, -1:, :, :, -1:] == 0)
+        route = self._plan.run(src, dst, region)
+        planes = dst.planes()
+        is_clear = planes[:, -1:, :, :, -1:] == 0
+        if is_clear.any():
+            plain = blank(dst.spec)
+            self._plain.run(src, plain, region)
+            np.copyto(_whole_pixels(planes), _whole_pixels(plain.planes()), where=is_clear)
         return route
+
+
+def _whole_pixels(planes: Array) -> Array:
+    """With a pixel's lanes as one item, which NumPy copies many times as fast."""
+    size = planes.shape[-1] * planes.itemsize
+    return planes.view(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}")
 
 
 class AlphaKept(Wrapper):

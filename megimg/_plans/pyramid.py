@@ -5,7 +5,7 @@ part of the whole copy.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from .._runtime.threads import get_num_threads
 _FILTER = taps.Filter.CATMULL_ROM
 _REACH = 4  # pixels from a centre to the filter's end, at a step of two
 _MARGIN = 2  # pixels of a copy, so that its outermost lie beyond the filter's reach
+_LONGEST_KEPT = 16384  # side; keeps the cache to megabytes
 
 
 class Grid(NamedTuple):
@@ -78,19 +79,18 @@ class _Halving:
 
 
 class Pyramid:
-    """The halvings of an image, until the filter need not be stretched four times or more."""
+    """So many halvings of an image."""
 
-    def __init__(self, size: Size, shrink: float, border: Border) -> None:
-        (height, width), side, rows, columns = size, max(size), Grid(0, 1), Grid(0, 1)
+    def __init__(self, size: Size, depth: int, border: Border) -> None:
+        (height, width), rows, columns = size, Grid(0, 1), Grid(0, 1)
         self._halvings: list[tuple[_Halving, _Halving]] = []
         self.levels: list[Level] = []
         """Without views."""
-        while shrink >= 4 and side > 1:
+        for _ in range(depth):
             y, x = _Halving(height, rows, border), _Halving(width, columns, border)
             height, width, rows, columns = y.count, x.count, y.grid, x.grid
             self._halvings.append((y, x))
             self.levels.append(Level(None, (0, 0, height, width), columns, rows))
-            shrink, side = shrink / 2, (side + 1) // 2
 
     @property
     def whole(self) -> list[Region]:
@@ -128,6 +128,19 @@ class Pyramid:
             kernels.resample.resample(larger, view, *tables, threads)
             levels[i] = Level(view, (box.top, box.left, y.count, x.count), x.grid, y.grid)
         return levels
+
+
+def pyramid_for(size: Size, shrink: float, border: Border) -> Pyramid:
+    """The halvings of an image, until the filter need not be stretched four times or more."""
+    depth, side = 0, max(size)
+    while shrink >= 4 and side > 1:
+        depth, shrink, side = depth + 1, shrink / 2, (side + 1) // 2
+    return (_kept if max(size) <= _LONGEST_KEPT else Pyramid)(size, depth, border)
+
+
+_kept = lru_cache(maxsize=8)(
+    Pyramid
+)  # with their tables, since each crop of a frame has a new plan
 
 
 def _like(view: View, size: Size, dtype: np.dtype[np.generic]) -> View:

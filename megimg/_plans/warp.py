@@ -1,6 +1,7 @@
 """Sampling an image at the positions that matrices or maps give."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,15 +21,17 @@ from .._runtime.threads import get_num_threads
 from .adjoints import narrowed, work_dtype
 from .axis_aligned import AxisAligned, may_be_axis_aligned, plan_axis_aligned
 from .filters import FILTERS
-from .light import Light, amounts, as_light, pixel_amounts
+from .light import Light, as_light, pixel_amounts
 from .plan import Effect, Plan
-from .pyramid import Pyramid
+from .pyramid import Pyramid, pyramid_for
 
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 # What the sampler reads in place of each dtype that it is not written for.
 _STAND_INS: dict[Sample, np.dtype[np.generic]] = {
-    **dict.fromkeys([Sample.I8, Sample.I16, Sample.F16, Sample.BF16], np.dtype(np.float32)),
-    **dict.fromkeys([Sample.U32, Sample.I32], np.dtype(np.float64)),
+    **dict.fromkeys([Sample.I8, Sample.I16, Sample.F16, Sample.BF16], _FLOAT32),
+    **dict.fromkeys([Sample.U32, Sample.I32], _FLOAT64),
 }
+_Box = tuple[int, int, int, int]
 _KEPT_REGIONS = 256
 _ONE_IMAGE = np.arange(1)
 _TAPS = {None: 1, Filter.LINEAR: 2, Filter.CUBIC: 4, Filter.CATMULL_ROM: 4}
@@ -51,7 +54,7 @@ class _Parts(NamedTuple):
     region: Region
     held: Region
     """Of the source."""
-    copies: list[Region | None]
+    copies: Sequence[Region | None]
     """Of each of its smaller copies."""
 
 
@@ -85,8 +88,8 @@ class WarpPlan(Plan):
             self.output = self.output.with_batch(len(self._images))
 
     def _plan_pyramid(self, size: Size) -> Pyramid | None:
-        shrink = _most_shrink(self.coordinates, self._size)
-        return Pyramid(size, shrink, self._border) if shrink > 1 + 1e-9 else None
+        shrink = kernels.warp.most_shrink(self.coordinates, *self._size)
+        return pyramid_for(size, shrink, self._border) if shrink > 1 + 1e-9 else None
 
     def at(self, coordinates: Array) -> "WarpPlan":
         """The same for other coordinates of that shape, with far less work than a new plan."""
@@ -120,10 +123,10 @@ class WarpPlan(Plan):
             parts = self._found[region] = self._find_parts(region)
         return parts
 
-    def _find_parts(self, region: Region) -> _Parts:
+    def _find_parts(self, region: Region, roughly: bool = False) -> _Parts:
         size, coordinates, pyramid = self.source.size, self.coordinates, self._pyramid
         levels, how = pyramid.levels if pyramid else [], (self._filter, self._border, bool(pyramid))
-        read = kernels.warp.needs(size, levels, coordinates, self._size, region, *how)
+        read = kernels.warp.needs(size, levels, coordinates, self._size, region, *how, roughly)
         boxes = [None if box is None else Region(*box) for box in read]
         held, *copies = pyramid.needs(boxes) if pyramid else boxes
         if not pyramid and may_be_axis_aligned(coordinates, self._size):
@@ -146,10 +149,12 @@ class WarpPlan(Plan):
             raise ValueError(f"the views must hold just {parts.held} and {parts.region}")
         if dst.origin is not None and np.may_share_memory(coordinates, dst.array):
             coordinates = copied(coordinates)
-        if self._light:
+        if self._light and not self._weighs_bytes(src):
             with as_light(src, dst, self._light) as (source, target):
                 fill = pixel_amounts(fill, self._light)
-                return self._sample(amounts(source), target, coordinates, images, fill, parts)
+                return self._sample(source, target, coordinates, images, fill, parts)
+        if self._light:
+            return self._sample(src, dst, coordinates, images, fill * fill[:, 3:].clip(0, 1), parts)
 
         target = unfolded(dst, dst.array.dtype) if dst.folded else dst
         if self._pyramid or not may_be_axis_aligned(coordinates, self._size):
@@ -166,6 +171,11 @@ class WarpPlan(Plan):
         if target is not dst:
             dst.planes()[...] = target.array
         return routes
+
+    def _weighs_bytes(self, src: View) -> bool:
+        """Whether the sampler can weigh colours by alpha itself, and so needs no copy in floats."""
+        is_rgba = src.sample == Sample.U8 and src.lanes == src.channels == 4 and not src.folded
+        return is_rgba and self._light == (True, False) and not (self._pyramid or self.draws_over)
 
     def _axis_aligned(self, matrix: Array) -> AxisAligned | None:
         how = self._filter, self._ties_up, self._border
@@ -202,18 +212,43 @@ class WarpPlan(Plan):
         if self._filter is not None and (src.sample in _STAND_INS or not dtype.isnative):
             dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
             fill = fill.astype(dtype)
-        src, src_part, dst_part = unfolded(src, dtype), None, None
-        if parts is None:
-            copies = pyramid.build(src, self.source.whole, pyramid.whole) if pyramid else []
-        else:
-            copies = pyramid.build(src, parts.held, parts.copies) if pyramid else []
-            src_part = parts.held.top, parts.held.left, *self.source.size
-            dst_part = parts.region.top, parts.region.left, *self._size
+        box: _Box | None = None  # of the source, if the view is to hold less than all of it
+        dst_part, given = None, (0, 0, src.width, src.height)
+        is_ready = _is_ready(src, dtype) and not (self._light and dtype.kind == "f")
+        if parts:
+            box, dst_part = parts.held, (parts.region.top, parts.region.left, *self._size)
+        elif pyramid and (pyramid.levels or not is_ready):
+            parts = self._parts_of_whole(pyramid)
+            box = given = parts.held
+            src = src.part(*parts.held.slices) if is_ready else src
+        elif not is_ready:
+            box = given = self._box_that_is_read(coordinates)
+        if not is_ready:
+            src = _copy_of(src, given, dtype)
+        src_part = box and (box[1], box[0], *self.source.size)
+        if self._light and dtype.kind == "u":
+            src = View(src.array, src.layout, None)
+            src.see_as_light(True)
+        copies = pyramid.build(src, parts.held, parts.copies) if pyramid and parts else []
         how = self._filter, self._ties_up, self._border, fill, pyramid is not None
         routes: int = kernels.warp.warp(
             src, copies, dst, coordinates, images, *how, done, get_num_threads(), src_part, dst_part
         )
         return routes
+
+    def _parts_of_whole(self, pyramid: Pyramid) -> _Parts:
+        """Under perspective, finding what is read takes a visit to each pixel of the output."""
+        (height, width), source, whole = self._size, self.source, self.output.whole
+        visits = len(self.coordinates) * height * width
+        if 4 * visits > source.batch * math.prod(source.size) and self.coordinates[:, 2, :2].any():
+            return _Parts(whole, source.whole, pyramid.whole)
+        return self._find_parts(whole, roughly=True)
+
+    def _box_that_is_read(self, coordinates: Array) -> _Box:
+        """Of the source, by the whole output, without antialiasing."""
+        size, (height, width) = self.source.size, self._size
+        how = (0, 0, width, height), self._filter, self._border, False, True
+        return kernels.warp.needs(size, (), coordinates, self._size, *how)[0] or self.source.whole
 
     def _sources(self) -> Array:
         if self._images is not None:
@@ -260,25 +295,23 @@ def _at_least(count: int, span: tuple[int, int], n: int) -> tuple[int, int]:
     return max(min(span[0], stop - count), 0), stop
 
 
+def _is_ready(view: View, dtype: np.dtype[np.generic]) -> bool:
+    return view.array.dtype == dtype and not view.folded and has_packed_rows(view)
+
+
 def unfolded(view: View, dtype: np.dtype[np.generic]) -> View:
     """`view`, or a copy if need be, with packed rows of `dtype` and its images apart."""
-    if view.array.dtype == dtype and not view.folded and has_packed_rows(view):
-        return view
-    return View(copied(view.planes(), dtype), PLANES, None)
+    return view if _is_ready(view, dtype) else View(copied(view.planes(), dtype), PLANES, None)
 
 
-def _most_shrink(matrices: Matrices, size: tuple[int, int]) -> float:
-    """A bound on the source pixels that a step of one output pixel crosses, anywhere."""
-    bottom, right = size[0] - 1, size[1] - 1
-    corners = np.array([[0, 0, 1], [right, 0, 1], [0, bottom, 1], [right, bottom, 1]])
-    m = matrices[:, None]
-    with np.errstate(all="ignore"):
-        uvw = m @ corners[..., None]
-        w = uvw[..., 2, 0]
-        # The Jacobian is this over W². It is linear in x and y, so it is largest at a corner.
-        scaled = m[..., :2, :2] * w[..., None, None] - uvw[..., :2, :] * m[..., 2:, :2]
-        a, b, c, d = scaled.reshape(*w.shape, 4).transpose(2, 0, 1)
-        stretch = (np.hypot(a + d, b - c) + np.hypot(a - d, b + c)).max(axis=1) / 2
-        bound = float((stretch / np.abs(w).min(axis=1) ** 2).max(initial=0))
-        horizon = (w.min(axis=1) * w.max(axis=1) <= 0).any()
-    return math.inf if horizon or math.isnan(bound) else bound
+def _copy_of(view: View, box: _Box, dtype: np.dtype[np.generic]) -> View:
+    """As `unfolded`, for a box. A view that is seen as light gives its light."""
+    left, top, right, bottom = box
+    if view.sample == Sample.OPAQUE:
+        return unfolded(view.part(slice(top, bottom), slice(left, right)), dtype)
+    if view.folded:
+        view = View(view.planes(), PLANES, None)
+    shape = view.layout.resized(view.array.shape, bottom - top, right - left)
+    copy = View(allocate(shape, dtype), view.layout, None)
+    kernels.warp.copy_box(view, top, left, copy, get_num_threads())
+    return copy

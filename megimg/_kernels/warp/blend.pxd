@@ -3,7 +3,8 @@
 # Each routine holds a copy of its loops for every count of taps and of lanes, up to four. It is
 # called through a pointer, so it is compiled once however many places use it.
 
-from ..common.pixels cimport U16, U8, Sample
+from ..common.pixels cimport U16, U8, Pixels
+from .blend_alpha cimport blend_by_alpha
 from .blend_bytes cimport blend_bytes, blend_linear_bytes
 from .blend_floats cimport blend_channels, blend_pixels
 from .windows cimport Windows
@@ -11,12 +12,17 @@ from .windows cimport Windows
 ctypedef void (*Blend)(const Windows* w, int taps, Py_ssize_t lanes) noexcept nogil
 
 
-cdef inline Blend choose_blend(Sample sample) noexcept nogil:
-    if sample == U8:
-        return _blend_uint8
-    if sample == U16:
-        return _blend_uint16
-    return _blend_float32
+cdef inline Blend choose_blend(const Pixels* src) noexcept nogil:
+    if src.sample == U8:
+        return _blend_by_alpha if src.premultiply else _blend_uint8
+    return _blend_uint16 if src.sample == U16 else _blend_float32
+
+
+cdef inline void _blend_by_alpha(const Windows* w, int taps, Py_ssize_t lanes) noexcept nogil:
+    if taps == 2:
+        blend_by_alpha(w[0], 2, True)
+    else:
+        blend_by_alpha(w[0], taps, False)
 
 
 cdef inline void _blend_uint8(const Windows* w, int taps, Py_ssize_t lanes) noexcept nogil:

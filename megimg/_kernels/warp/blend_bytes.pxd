@@ -40,8 +40,8 @@ cdef inline Row _row(Windows w, int k, int rows, int taps, int lanes) noexcept n
     return row
 
 
-cdef inline void _load_pairs(const char* base, const int32_t* offsets, vec order, int taps,
-                             int lanes, vec* pairs) noexcept nogil:
+cdef inline void load_pairs(const char* base, const int32_t* offsets, vec order, int taps,
+                            int lanes, vec* pairs) noexcept nogil:
     """Two or four neighbouring `taps` of each pixel, as int16 pairs: channel by channel.
 
     On the way, a word holds one pair in its even bytes and the next in its odd ones.
@@ -114,8 +114,8 @@ cdef inline void blend_linear_bytes(Windows w, int lanes) noexcept nogil:
         i = vector * VEC_PIXELS
         prefetch_windows(w, vector, lanes)
         weights = bilinear_weights(load(w.horizontal + PITCH + i))
-        _load_pairs(upper.base, w.offsets + i, upper.order, 2, lanes, above)
-        _load_pairs(lower.base, w.offsets + i, lower.order, 2, lanes, below)
+        load_pairs(upper.base, w.offsets + i, upper.order, 2, lanes, above)
+        load_pairs(lower.base, w.offsets + i, lower.order, 2, lanes, below)
         store_bytes(dst, channels, lanes)
         for c in range(lanes):
             channels[c] = bilinear_sum(above[c], below[c], weights)
@@ -134,10 +134,9 @@ cdef inline void unpack_bilinear_weights(const float* packed, float* weights) no
         weights[j], weights[2 + j] = (above - below) / <float>32768, below / <float>32768
 
 
-cdef inline vec _q14(const float* weights) noexcept nogil:
+cdef inline vec q14(vec weights) noexcept nogil:
     """Into both halves of each word: beside 1.5 * 2**23, a float32's last bit is worth 1."""
-    return shuffled(mul_add_f32(load(weights), splat_f32(16384), splat_f32(12582912)),
-                    SHUFFLES.twice[0])
+    return shuffled(mul_add_f32(weights, splat_f32(16384), splat_f32(12582912)), SHUFFLES.twice[0])
 
 
 cdef inline void blend_bytes(Windows w, int taps, int lanes) noexcept nogil:
@@ -154,8 +153,9 @@ cdef inline void blend_bytes(Windows w, int taps, int lanes) noexcept nogil:
         i = vector * VEC_PIXELS
         prefetch_windows(w, vector, lanes)
         for j in range(taps // 2):
-            horizontal[j] = select_bytes(splat_i32(0xffff), _q14(w.horizontal + 2 * j * PITCH + i),
-                                         _q14(w.horizontal + (2 * j + 1) * PITCH + i))
+            horizontal[j] = select_bytes(splat_i32(0xffff),
+                                         q14(load(w.horizontal + 2 * j * PITCH + i)),
+                                         q14(load(w.horizontal + (2 * j + 1) * PITCH + i)))
         if taps == 6:
             horizontal[2], horizontal[3] = splat_i32(0), horizontal[2]
         for c in range(lanes):
@@ -178,8 +178,8 @@ cdef inline void _sum_two_rows(const Row* rows, int first, const int32_t* offset
     """Four taps of each, from the `first`. Unless that is 0, they are added to the `sums`."""
     cdef vec[2][8] pairs
     cdef int j, c
-    _load_pairs(rows[0].base + first * lanes, offsets, rows[0].order, 4, lanes, pairs[0])
-    _load_pairs(rows[1].base + first * lanes, offsets, rows[1].order, 4, lanes, pairs[1])
+    load_pairs(rows[0].base + first * lanes, offsets, rows[0].order, 4, lanes, pairs[0])
+    load_pairs(rows[1].base + first * lanes, offsets, rows[1].order, 4, lanes, pairs[1])
     for j in range(2):
         for c in range(lanes):
             sums[j][c] = add_dot_i16(add_dot_i16(sums[j][c], pairs[j][2 * c], horizontal[0])

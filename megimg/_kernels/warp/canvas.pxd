@@ -7,7 +7,7 @@
 from libc.string cimport memcmp, memcpy, memset
 
 from ..common.floats cimport write_floats
-from ..common.pixels cimport F32, Pixels, read_samples, write_samples
+from ..common.pixels cimport F32, I8, I16, Pixels, read_samples, write_samples
 from ..common.tasks cimport round_up
 from .source cimport Source, tile_height
 from .tile cimport TILE_WIDTH, WIDEST, Box, Mapping, Tile
@@ -51,7 +51,7 @@ cdef inline void write_canvas(const Source* src, const Transfer* t,
         drawn = canvas + row * t.stride + left * size
         if not t.converts:
             memcpy(line, drawn, width * size)
-        elif t.output.premultiply and src.pixels.sample == F32:
+        elif src.pixels.sample == F32 and (t.output.premultiply or t.output.sample in (I8, I16)):
             write_floats(t.output, line, 0, width * lanes, <const float*>drawn)
         else:
             write_samples(t.output, line, 0, width * lanes, src.pixels.sample, drawn)

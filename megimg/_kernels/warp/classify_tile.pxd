@@ -56,8 +56,8 @@ cdef inline void classify_tile(const Source* src, const Tile* tile, bint is_smal
     cdef double* last = reach.last_cell
     cdef double shift = 0.5 if src.format == NEAREST else 0
     cdef int axis
-    bounds.known = (_bound_affine(tile, bounds) if is_small_affine
-                    else _bound_projection(tile, bounds) if tile.kind < MAP_F32
+    bounds.known = (bound_affine(tile, bounds) if is_small_affine
+                    else bound_projection(tile, bounds) if tile.kind < MAP_F32
                     else tile.kind == MAP_F32 and _bound_map(tile, bounds))
     for axis in range(2):
         first[axis] = floor(bounds.low[axis] + (shift - MARGIN)) if bounds.known else -INFINITY
@@ -116,7 +116,7 @@ cdef inline Py_ssize_t _held_cell(const Axis* axis, double cell) noexcept nogil:
     return <Py_ssize_t>max(min(cell, <double>axis.last), <double>axis.first)
 
 
-cdef inline bint _bound_affine(const Tile* tile, Bounds* bounds) noexcept nogil:
+cdef inline bint bound_affine(const Tile* tile, Bounds* bounds) noexcept nogil:
     cdef double first, by_x, by_y
     cdef int axis
     for axis in range(2):
@@ -128,7 +128,7 @@ cdef inline bint _bound_affine(const Tile* tile, Bounds* bounds) noexcept nogil:
     return True
 
 
-cdef inline bint _bound_projection(const Tile* tile, Bounds* bounds) noexcept nogil:
+cdef inline bint bound_projection(const Tile* tile, Bounds* bounds) noexcept nogil:
     """While W keeps its sign, a rectangle's corners bound its image."""
     cdef double u, v, w, least_w = INFINITY, sign = matrix_row_at(tile, 2, 0, 0), far = 0
     cdef Py_ssize_t column, row

@@ -36,7 +36,8 @@ cdef inline void compute_coords(const Source* src, const TilePlan* plan, int rou
         exact_coords(&plan.tile, rows, plan.reach.bounds.known, False,
                      coords_format(src, &plan.reach, NEAREST, final), coords)
     elif rows:
-        exact_coords(&plan.tile, rows, plan.reach.bounds.known, src.pixels.sample in (U8, U16),
+        exact_coords(&plan.tile, rows, plan.reach.bounds.known,
+                     src.pixels.sample in (U8, U16) and not src.pixels.premultiply,
                      coords_format(src, &plan.reach, PACKED if src.format == PACKED else FLOATS,
                                    final), coords)
 

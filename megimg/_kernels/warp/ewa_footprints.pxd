@@ -9,16 +9,18 @@
 #
 # Nothing here reads a pixel, and any matrix is safe.
 
-from libc.math cimport hypot
+from libc.math cimport INFINITY, ceil, fabs, floor, hypot, isnan
+from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from ..common.pixels cimport CONSTANT, Pixels
 from ..simd cimport (add_f32, add_f64, add_i32, at_least_f32, at_most_f32, bit_or, div_f32, div_f64,
-                     floor_f32, floor_f64, less_f32, load_f32_as_f64, mul_add_f32, mul_f32, mul_f64,
-                     narrow_f64_to_i32, negative_lanes_i32, select_bytes, splat_f32, splat_f64,
-                     splat_i32, sqrt_f32, store, sub_f32, sub_f64, sub_i32, truncate_f32_to_i32,
-                     vec)
+                     floor_f32, floor_f64, load, load_f32_as_f64, mul_add_f32, mul_f32, mul_f64,
+                     narrow_f64_to_i32, negative_lanes_i32, splat_f32, splat_f64, splat_i32,
+                     sqrt_f32, store, sub_f32, sub_f64, sub_i32, truncate_f32_to_i32, vec)
 from .source cimport Source, describe_part
-from .tile cimport AFFINE, FARTHEST, VEC_PIXELS, Box, Tile
+from .tile cimport (AFFINE, FARTHEST, TILE_WIDTH, VEC_PIXELS, Box, Mapping, Tile, is_affine_within,
+                    matrix_row_at)
 from .vectors cimport abs_f32, clamp_f32, clamp_f64, counting_f32, dot_f32, mask_less, narrow_halves
 
 cdef extern from *:
@@ -70,9 +72,28 @@ cdef struct Descent:
 cdef struct Footprints:
     vec x, y, dx, dy  # the cell under the centre's column in the first row, and the way to it
     vec xx, xy, yy  # A^-1
+    vec stretch  # along a row: 1 / xx
+    vec rounding_x, rounding_y  # see weight_at
+    vec reach_x, reach_y  # from the centre to the edges
     vec left, right, height  # their first and last columns, and their rows
     const Level* level
     unsigned mask  # the pixels that are meant; the other lanes may hold anything
+
+
+# The footprints of an affine matrix differ only in their places.
+cdef struct Uniform:
+    Footprints shape
+    bint applies
+    double reach[2]
+    Py_ssize_t width, height  # in taps if they are upright, and otherwise 0
+    int32_t cells[2][TILE_WIDTH]  # from a row's first pixel to each of the others: x, then y
+    float fractions[2][TILE_WIDTH]
+
+
+# Where the first pixel of a tile's row lies in the level: x, then y.
+cdef struct UniformRow:
+    int32_t cell[2]
+    float fraction[2]
 
 
 cdef inline int describe_pyramid(const Source* src, copies, Pyramid* pyramid) except -1:
@@ -94,17 +115,115 @@ cdef inline int describe_pyramid(const Source* src, copies, Pyramid* pyramid) ex
 
 
 cdef inline bint shrinks_everywhere(const Tile* tile) noexcept nogil:
-    """Only an affine map is known to. The sum is twice J's larger singular value."""
+    """Only an affine map is known to."""
     cdef const double* m = tile.matrix
-    return tile.kind == AFFINE and (
-        hypot(m[0] + m[4], m[1] - m[3]) + hypot(m[0] - m[4], m[1] + m[3]) > 2 * SHRINKING)
+    return tile.kind == AFFINE and _major_axis(m[0], m[1], m[3], m[4]) > SHRINKING
+
+
+cdef inline double _major_axis(double ux, double uy, double vx, double vy) noexcept nogil:
+    return (hypot(ux + vy, uy - vx) + hypot(ux - vy, uy + vx)) / 2
+
+
+cdef inline double bound_shrink(const double* m, double right, double bottom) noexcept nogil:
+    """A bound on the source pixels that a step of one output pixel crosses, anywhere.
+
+    J times W^2 is linear in x and y, so it is largest at a corner.
+    """
+    cdef double most = 0, least_w = INFINITY, x, y, u, v, w, axis
+    cdef int corner
+    for corner in range(4):
+        x, y = corner % 2 * right, corner // 2 * bottom
+        u, v, w = m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5], m[6] * x + m[7] * y + m[8]
+        axis = _major_axis(m[0] * w - u * m[6], m[1] * w - u * m[7], m[3] * w - v * m[6],
+                           m[4] * w - v * m[7])
+        if isnan(axis) or not w * m[8] > 0:  # a horizon
+            return INFINITY
+        most, least_w = max(most, axis), min(least_w, fabs(w))
+    most /= least_w * least_w
+    return INFINITY if isnan(most) else most
+
+
+cdef inline void plan_uniform(const Source* src, const Pyramid* pyramid, const Mapping* mapping,
+                              const Tile* tile, Uniform* uniform) noexcept nogil:
+    """For all the tiles of a result."""
+    memset(uniform, 0, sizeof(Uniform))
+    uniform.applies = is_affine_within(mapping, tile, FARTHEST / 4) and shrinks_everywhere(tile)
+    if not uniform.applies:
+        return
+    cdef const double* m = tile.matrix
+    cdef Footprints* shape = &uniform.shape
+    cdef float[5][VEC_PIXELS] found
+    cdef Centres centres
+    cdef int depth = 0, axis, i
+    cdef double step
+    centres.ux, centres.uy = splat_f32(m[0]), splat_f32(m[1])
+    centres.vx, centres.vy = splat_f32(m[3]), splat_f32(m[4])
+    cdef Ellipses e = _ellipses(&centres, 1, 1)
+    while depth < pyramid.count - 1 and not _small_enough(&e, 1 << depth):
+        depth += 1
+    shape.level = &pyramid.levels[depth]
+    _shape_footprints(src, depth, &centres, e, shape)
+    store(found[0], shape.reach_x)
+    store(found[1], shape.reach_y)
+    store(found[2], shape.xx)
+    store(found[3], shape.xy)
+    store(found[4], shape.yy)
+    for axis in range(2):
+        uniform.reach[axis] = found[axis][0]
+        for i in range(TILE_WIDTH):
+            step = m[3 * axis] * shape.level.scale[axis] * i
+            uniform.cells[axis][i] = <int32_t>floor(step)
+            uniform.fractions[axis][i] = step - floor(step)
+    if fabs(found[3][0]) < 3e-7 * min(found[2][0], found[4][0]):  # only rounding slants them
+        uniform.width = <Py_ssize_t>ceil(uniform.reach[0] * (2 - 1e-6))
+        uniform.height = <Py_ssize_t>ceil(uniform.reach[1] * (2 - 1e-6))
+
+
+cdef inline void enter_row(const Uniform* uniform, const Tile* tile, Py_ssize_t row,
+                           UniformRow* first) noexcept nogil:
+    cdef const Level* level = uniform.shape.level
+    cdef double position
+    cdef int axis
+    for axis in range(2):
+        position = matrix_row_at(tile, axis, 0, row) * level.scale[axis] + level.shift[axis]
+        first.cell[axis] = <int32_t>floor(position)
+        first.fraction[axis] = position - floor(position)
+
+
+cdef inline unsigned place_uniform(const Source* src, const Uniform* uniform, const UniformRow* row,
+                                   Py_ssize_t column, bint upright,
+                                   Footprints* found) noexcept nogil:
+    """`found` has their shape. Returns the pixels that may see the source."""
+    cdef vec[2] cells, fractions
+    cdef int axis
+    for axis in range(2):
+        cells[axis] = add_i32(splat_i32(row.cell[axis]), load(uniform.cells[axis] + column))
+        fractions[axis] = add_f32(splat_f32(row.fraction[axis]),
+                                  load(uniform.fractions[axis] + column))
+    _place_footprints(cells, fractions, found)
+    if upright:
+        found.right = add_i32(found.left, splat_i32(uniform.width - 1))
+        found.height = splat_i32(uniform.height)
+    return _seeing(src, found)
+
+
+cdef inline unsigned wanted_lanes(Py_ssize_t column, Box wanted) noexcept nogil:
+    cdef unsigned mask = (1 << min(wanted.right - column, <Py_ssize_t>VEC_PIXELS)) - 1
+    return mask & ~0u << max(wanted.left - column, 0)
+
+
+cdef inline Py_ssize_t largest(vec counts, unsigned mask) noexcept nogil:
+    """Of the lanes in `mask`, or 2 if that is more."""
+    cdef int32_t most = 2
+    while mask & negative_lanes_i32(sub_i32(splat_i32(most), counts)):
+        most += 1
+    return most
 
 
 cdef inline void start_descent(const Tile* tile, Py_ssize_t column, Py_ssize_t row, Box wanted,
                                Descent* descent) noexcept nogil:
     """For the vector of pixels from `column` on, as far as they are `wanted`."""
-    cdef unsigned mask = (1 << min(wanted.right - column, <Py_ssize_t>VEC_PIXELS)) - 1
-    mask &= ~0u << max(wanted.left - column, 0)
+    cdef unsigned mask = wanted_lanes(column, wanted)
     _find_centres(tile, column, row, &descent.centres)
     descent.ellipses, descent.level = _ellipses(&descent.centres, 1, 1), 0
     descent.waiting = mask & descent.centres.finite
@@ -117,7 +236,8 @@ cdef inline bint next_footprints(const Source* src, const Pyramid* pyramid, Desc
                                  Footprints* footprints) noexcept nogil:
     """Those in the next level that any pixel reads. False once there are no more."""
     cdef unsigned here
-    cdef int level
+    cdef int level, axis
+    cdef vec[2] cells, fractions
     while descent.waiting:
         here, level = descent.waiting, descent.level
         descent.level += 1
@@ -126,8 +246,11 @@ cdef inline bint next_footprints(const Source* src, const Pyramid* pyramid, Desc
         if not here:
             continue
         footprints.level = &pyramid.levels[level]
-        footprints.mask = here & _place_footprints(src, level, &descent.centres, descent.ellipses,
-                                                   footprints)
+        _shape_footprints(src, level, &descent.centres, descent.ellipses, footprints)
+        for axis in range(2):
+            fractions[axis] = _cells_of(&descent.centres, footprints.level, axis, cells + axis)
+        _place_footprints(cells, fractions, footprints)
+        footprints.mask = here & _seeing(src, footprints)
         descent.waiting ^= here
         descent.unseen |= here ^ footprints.mask
         if footprints.mask:
@@ -194,9 +317,9 @@ cdef inline Ellipses _ellipses(const Centres* centres, float scale_x, float scal
     return e
 
 
-cdef inline unsigned _place_footprints(const Source* src, int depth, const Centres* centres,
-                                       Ellipses e, Footprints* found) noexcept nogil:
-    """Stretch the filter in a level. Returns the pixels for which it may see the source."""
+cdef inline void _shape_footprints(const Source* src, int depth, const Centres* centres, Ellipses e,
+                                   Footprints* found) noexcept nogil:
+    """Stretch the filter in a level."""
     cdef const Level* level = found.level
     if depth:
         e = _ellipses(centres, level.scale[0], level.scale[1])
@@ -205,30 +328,38 @@ cdef inline unsigned _place_footprints(const Source* src, int depth, const Centr
     cdef vec per_major = div_f32(one, major), yy = sub_f32(one, e.xx)
     cdef vec minor = at_least_f32(at_most_f32(at_most_f32(e.minor, major),
                                               mul_f32(splat_f32(2 * MAX_AREA), per_major)), one)
-    # A circle that only rounding has squeezed is made round again.
-    minor = select_bytes(less_f32(mul_f32(major, splat_f32(1 - 5e-7)), minor), major, minor)
     cdef vec per_minor = div_f32(one, minor), narrowing = sub_f32(per_major, per_minor)
     found.xx, found.xy = mul_add_f32(narrowing, e.xx, per_minor), mul_f32(narrowing, e.xy)
     found.yy = mul_add_f32(narrowing, yy, per_minor)
+    found.stretch = div_f32(one, found.xx)
+    found.rounding_x = at_most_f32(sub_f32(found.stretch, one), one)
+    found.rounding_y = at_most_f32(sub_f32(div_f32(one, found.yy), one), one)
+    cdef vec radius = splat_f32(src.taps // 2), excess = sub_f32(major, minor)
+    found.reach_x = mul_f32(radius, mul_add_f32(excess, add_f32(e.xx, abs_f32(e.xy)), minor))
+    found.reach_y = mul_f32(radius, mul_add_f32(excess, add_f32(yy, abs_f32(e.xy)), minor))
 
-    cdef vec radius = splat_f32(src.taps // 2), excess = sub_f32(major, minor), end
-    cdef vec reach_x = mul_f32(radius, mul_add_f32(excess, add_f32(e.xx, abs_f32(e.xy)), minor))
-    cdef vec reach_y = mul_f32(radius, mul_add_f32(excess, add_f32(yy, abs_f32(e.xy)), minor))
-    cdef vec fraction = _cells_of(centres, level, 0, &found.x)
-    found.dx = sub_f32(splat_f32(0), fraction)
-    found.left = add_i32(found.x, truncate_f32_to_i32(next_pixel(sub_f32(fraction, reach_x))))
-    found.right = add_i32(found.x, truncate_f32_to_i32(floor_f32(add_f32(fraction, reach_x))))
-    fraction = _cells_of(centres, level, 1, &found.y)
-    cdef vec top = next_pixel(sub_f32(fraction, reach_y))
-    end = next_pixel(add_f32(add_f32(fraction, reach_y), splat_f32(LEEWAY)))
-    found.y, found.dy = add_i32(found.y, truncate_f32_to_i32(top)), sub_f32(top, fraction)
+
+cdef inline void _place_footprints(const vec* cells, const vec* fractions,
+                                   Footprints* found) noexcept nogil:
+    cdef vec x = cells[0], u = fractions[0], v = fractions[1]
+    cdef vec top = next_pixel(sub_f32(v, found.reach_y))
+    cdef vec end = next_pixel(add_f32(add_f32(v, found.reach_y), splat_f32(LEEWAY)))
+    found.x, found.dx = x, sub_f32(splat_f32(0), u)
+    found.left = add_i32(x, truncate_f32_to_i32(next_pixel(sub_f32(u, found.reach_x))))
+    found.right = add_i32(x, truncate_f32_to_i32(floor_f32(add_f32(u, found.reach_x))))
+    found.y, found.dy = add_i32(cells[1], truncate_f32_to_i32(top)), sub_f32(top, v)
     found.height = truncate_f32_to_i32(sub_f32(end, top))
+
+
+cdef inline unsigned _seeing(const Source* src, const Footprints* found) noexcept nogil:
+    """The pixels whose footprints may see the source."""
+    cdef const Pixels* image = &found.level.pixels
     if src.border < CONSTANT:
         return ~0u
-    end = sub_i32(add_i32(found.y, found.height), splat_i32(1))
+    cdef vec last = sub_i32(add_i32(found.y, found.height), splat_i32(1))
     return ~negative_lanes_i32(bit_or(
-        bit_or(found.right, sub_i32(splat_i32(level.pixels.width - 1), found.left)),
-        bit_or(end, sub_i32(splat_i32(level.pixels.height - 1), found.y))))
+        bit_or(found.right, sub_i32(splat_i32(image.width - 1), found.left)),
+        bit_or(last, sub_i32(splat_i32(image.height - 1), found.y))))
 
 
 cdef inline vec _cells_of(const Centres* centres, const Level* level, int axis,

@@ -17,43 +17,32 @@ cdef extern from *:
     const double NOWHERE "(-1.5 * 1073741824.0)"  # the cell of a position that is not finite
 
 
+# The way along a row of a tile: U, V and W, or the map.
+cdef struct Lines:
+    vec slopes[3]
+    vec shifts[3]
+    vec constants[3]
+    vec columns
+    const char* points
+    Kind kind
+
+
 cdef inline void exact_coords(const Tile* tile, unsigned rows, bint bounded, bint integers,
                               CoordsFormat out, TileCoords* coords) noexcept nogil:
     """`rows` has a bit for each row. Two vectors of float64 make one of pixels."""
     cdef vec[2] u, v, x, y
-    cdef vec[3] slopes, shifts, constants
-    cdef vec columns, w, poison
-    cdef Kind kind = tile.kind
     cdef Py_ssize_t row, vector, width = tile.padded_width
-    cdef const double* m = tile.matrix
-    cdef int half, k
+    cdef Lines lines
+    cdef int half
     while rows:
         row, rows = lowest_bit(rows), rows & rows - 1
-        columns = add_f64(counting_f64(), splat_f64(tile.left))
-        for k in range(3):
-            slopes[k] = shifts[k] = constants[k] = splat_f64(0)
-            if kind < MAP_F32:
-                slopes[k], constants[k] = splat_f64(m[3 * k]), splat_f64(m[3 * k + 2])
-                shifts[k] = splat_f64(m[3 * k + 1] * (tile.top + row))
+        lines = lines_of(tile, row, 0)
         for vector in range(width // VEC_PIXELS):
             for half in range(2):
-                if kind >= MAP_F32:
-                    _read_map(tile, row, (2 * vector + half) * (VEC_PIXELS // 2), u + half,
-                              v + half)
-                else:
-                    u[half] = _line_at(columns, slopes[0], shifts[0], constants[0])
-                    v[half] = _line_at(columns, slopes[1], shifts[1], constants[1])
-                if kind == PERSPECTIVE:
-                    w = _line_at(columns, slopes[2], shifts[2], constants[2])
-                    if integers and bounded:  # for which the last bit of a position cannot show
-                        w = div_f64(splat_f64(1), w)
-                        u[half], v[half] = mul_f64(u[half], w), mul_f64(v[half], w)
-                    else:
-                        u[half], v[half] = div_f64(u[half], w), div_f64(v[half], w)
-                columns = add_f64(columns, splat_f64(VEC_PIXELS // 2))
+                # In integers, the last bit of a position cannot show.
+                next_positions(&lines, integers and bounded, u + half, v + half)
                 if not bounded:
-                    poison = add_f64(sub_f64(u[half], u[half]), sub_f64(v[half], v[half]))
-                    u[half], v[half] = _tamed(u[half], poison), _tamed(v[half], poison)
+                    tame_positions(u + half, v + half)
                 x[half], y[half] = _cells_f64(u[half], out), _cells_f64(v[half], out)
             store_coords(coords, row * width + vector * VEC_PIXELS, out,
                          narrow_f64_to_i32(x[0], x[1]), narrow_f64_to_i32(y[0], y[1]),
@@ -71,27 +60,53 @@ cdef inline vec _cells_f64(vec positions, CoordsFormat out) noexcept nogil:
     return floor_f64(add_f64(add_f64(positions, splat_f64(0.5)), slack))
 
 
-cdef inline vec _line_at(vec columns, vec slope, vec shift, vec constant) noexcept nogil:
+cdef inline vec _line_at(const Lines* lines, int k) noexcept nogil:
     """Nearest's ties must fall as they do when the formula is read from left to right."""
-    return add_f64(add_f64(mul_f64(slope, columns), shift), constant)
+    return add_f64(add_f64(mul_f64(lines.slopes[k], lines.columns), lines.shifts[k]),
+                   lines.constants[k])
 
 
-cdef inline vec _tamed(vec position, vec poison) noexcept nogil:
-    """`poison` is NaN where either axis is not finite."""
-    position = clamp_f64(position, FARTHEST)
-    return at_least_f64(add_f64(position, poison), splat_f64(NOWHERE))
+cdef inline void tame_positions(vec* u, vec* v) noexcept nogil:
+    """Clamp them, or make both NOWHERE if either is not finite."""
+    cdef vec poison = add_f64(sub_f64(u[0], u[0]), sub_f64(v[0], v[0]))
+    u[0] = at_least_f64(add_f64(clamp_f64(u[0], FARTHEST), poison), splat_f64(NOWHERE))
+    v[0] = at_least_f64(add_f64(clamp_f64(v[0], FARTHEST), poison), splat_f64(NOWHERE))
 
 
-cdef inline void _read_map(const Tile* tile, Py_ssize_t row, Py_ssize_t column, vec* u,
-                           vec* v) noexcept nogil:
-    """Half a vector of positions."""
-    cdef const char* points = tile.map + row * tile.map_stride + column * point_bytes(tile.kind)
-    cdef vec a, b
-    if tile.kind == MAP_F32:
-        a, b = load_f32_as_f64(points), load_f32_as_f64(points + VEC_BYTES // 2)
-    else:
-        a, b = load(points), load(points + VEC_BYTES)
-    u[0], v[0] = unzip(a, b, 8, False), unzip(a, b, 8, True)
+cdef inline Lines lines_of(const Tile* tile, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
+    cdef const double* m = tile.matrix
+    cdef Lines lines
+    cdef int k
+    lines.kind, lines.columns = tile.kind, add_f64(counting_f64(), splat_f64(tile.left + column))
+    lines.points = tile.map + row * tile.map_stride + column * point_bytes(tile.kind)
+    for k in range(3):
+        lines.slopes[k] = lines.shifts[k] = lines.constants[k] = splat_f64(0)
+        if tile.kind < MAP_F32:
+            lines.slopes[k], lines.constants[k] = splat_f64(m[3 * k]), splat_f64(m[3 * k + 2])
+            lines.shifts[k] = splat_f64(m[3 * k + 1] * (tile.top + row))
+    return lines
+
+
+cdef inline void next_positions(Lines* lines, bint roughly, vec* u, vec* v) noexcept nogil:
+    """Half a vector of them. `roughly` spares a division, and may miss the last bit."""
+    cdef vec a, b, w
+    if lines.kind >= MAP_F32:
+        if lines.kind == MAP_F32:
+            a, b = load_f32_as_f64(lines.points), load_f32_as_f64(lines.points + VEC_BYTES // 2)
+        else:
+            a, b = load(lines.points), load(lines.points + VEC_BYTES)
+        u[0], v[0] = unzip(a, b, 8, False), unzip(a, b, 8, True)
+        lines.points += VEC_PIXELS // 2 * point_bytes(lines.kind)
+        return
+    u[0], v[0] = _line_at(lines, 0), _line_at(lines, 1)
+    if lines.kind == PERSPECTIVE:
+        w = _line_at(lines, 2)
+        if roughly:
+            w = div_f64(splat_f64(1), w)
+            u[0], v[0] = mul_f64(u[0], w), mul_f64(v[0], w)
+        else:
+            u[0], v[0] = div_f64(u[0], w), div_f64(v[0], w)
+    lines.columns = add_f64(lines.columns, splat_f64(VEC_PIXELS // 2))
 
 
 cdef inline void map_coords(const Tile* tile, CoordsFormat out, TileCoords* coords) noexcept nogil:

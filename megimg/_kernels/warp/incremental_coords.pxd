@@ -8,14 +8,13 @@
 # Nearest aims that much short of each position. A row that then comes too near the next cell to be
 # sure of it is reported, for `exact_coords` to do again.
 
-from libc.math cimport fabs
 from libc.stdint cimport INT16_MAX, INT32_MAX, int32_t, int64_t, uint32_t
 
 from ..simd cimport (add_dot_i16, add_i32, any_negative_i32, bit_and, dot_i16, i32_to_f32, load,
                      max_i16, mul_f32, shift_right_i16, shift_right_i32, splat_f32, splat_i32,
                      store, sub_i32, vec)
 from .source cimport FLOATS, NEAREST, PACKED, Format, Source
-from .tile cimport AFFINE, TILE_WIDTH, VEC_PIXELS, Mapping, Tile, matrix_row_at
+from .tile cimport TILE_WIDTH, VEC_PIXELS, Mapping, Tile, is_affine_within, matrix_row_at
 from .tile_coords cimport CoordsFormat, TileCoords, offsets_of, store_coords
 
 cdef extern from *:
@@ -49,9 +48,7 @@ cdef inline bint plan_steps(const Mapping* mapping, const Tile* tile, Format for
     cdef const double* m = tile.matrix
     cdef Py_ssize_t i
     cdef Split step
-    if not (tile.kind == AFFINE and 4e6 > (
-            (fabs(m[0]) + fabs(m[3])) * (mapping.width + TILE_WIDTH) + fabs(m[2]) + fabs(m[5])
-            + (fabs(m[1]) + fabs(m[4])) * mapping.height)):
+    if not is_affine_within(mapping, tile, 4e6):
         return False
     for i in range(TILE_WIDTH):
         step = split_position(advance(0, m[0], i, PATCH_WIDTH, format),

@@ -1,9 +1,9 @@
 # From a region of the output to the box that it reads, in the source and in each smaller copy.
 #
 # The region is walked in tiles. A tile's bounds serve where they are known and the border hides
-# none of it; otherwise its pixels are taken one by one. With antialiasing, the footprints are the
-# very ones that ewa.pxd sums. Each range of taps is folded by the border, and the boxes grow to
-# hold it. No pixel is read.
+# none of it; otherwise its pixels are taken one by one. With antialiasing, an affine tile's bounds
+# are widened by a footprint, and otherwise the footprints are the very ones that ewa.pxd sums. Each
+# range of taps is folded by the border, and the boxes grow to hold it. No pixel is read.
 
 from libc.math cimport INFINITY, floor
 from libc.stdint cimport int32_t
@@ -12,35 +12,57 @@ from ..common.pixels cimport CONSTANT, REFLECT, REPLICATE, WRAP, Border, border_
 from ..common.tasks cimport ceil_div
 from ..simd cimport (add_i32, bit_or, lowest_bit, negative_lanes_i32, splat_i32, store, sub_i32,
                      vec)
-from .classify_tile cimport MARGIN, OUTSIDE, Reach, classify_tile
-from .ewa_footprints cimport (Descent, Footprints, Pyramid, next_footprints, shrinks_everywhere,
-                              start_descent)
+from .classify_tile cimport MARGIN, OUTSIDE, Bounds, Reach, bound_affine, classify_tile
+from .ewa_footprints cimport (Descent, Footprints, Level, Pyramid, Uniform, next_footprints,
+                              plan_uniform, shrinks_everywhere, start_descent)
 from .source cimport NEAREST, Source
 from .tile cimport (AFFINE, AREA, FARTHEST, MAP_F32, TILE_HEIGHT, TILE_WIDTH, VEC_PIXELS, Box,
-                    Mapping, Tile, enter_result, enter_tile, position_of)
+                    Mapping, Tile, enter_result, enter_tile, is_empty, position_of)
 
 
 cdef inline void grow_needs(const Source* src, const Pyramid* pyramid, const Mapping* mapping,
-                            Py_ssize_t result, Box region, Box* boxes) noexcept nogil:
-    """`pyramid` is NULL without antialiasing. `boxes` has one for each level."""
+                            Py_ssize_t result, Box region, bint roughly,
+                            Box* boxes) noexcept nogil:
+    """`pyramid` is NULL without antialiasing. `boxes` has one for each level.
+
+    `roughly` spares the search among the pixels of a tile that a constant border partly hides.
+    """
     cdef double[2 * AREA] spare_map
     cdef Box rest = region
     cdef Py_ssize_t row, column
     cdef Tile tile
+    cdef Uniform uniform
     enter_result(mapping, result, &tile)
+    if pyramid:
+        plan_uniform(src, pyramid, mapping, &tile, &uniform)
     for row in range(ceil_div(region.bottom - region.top, TILE_HEIGHT)):
         for column in range(ceil_div(region.right - region.left, TILE_WIDTH)):
             rest.left, rest.top = region.left + column * TILE_WIDTH, region.top + row * TILE_HEIGHT
             enter_tile(mapping, rest, TILE_HEIGHT, <char*>spare_map, &tile)
             if tile.kind < MAP_F32:
                 tile.padded_width = tile.width
+            if pyramid and uniform.applies:
+                _add_uniform(src, &uniform, &tile,
+                             boxes + (uniform.shape.level - &pyramid.levels[0]))
+                continue
             if pyramid and (tile.kind != AFFINE or shrinks_everywhere(&tile)):
                 _add_footprints(src, pyramid, &tile, boxes)
             if not (pyramid and shrinks_everywhere(&tile)):
-                _add_windows(src, &tile, boxes)
+                _add_windows(src, &tile, roughly, boxes)
 
 
-cdef inline void _add_windows(const Source* src, const Tile* tile, Box* box) noexcept nogil:
+cdef inline void hold_a_window(const Source* src, Box* box) noexcept nogil:
+    """Widen a box of the source, even an empty one, to the whole window that the sampler needs."""
+    if is_empty(box[0]):
+        box[0] = Box(0, 0, 1, 1)
+    box.right = min(max(box.right, box.left + src.taps), src.pixels.width)
+    box.bottom = min(max(box.bottom, box.top + src.taps), src.pixels.height)
+    box.left = max(min(box.left, box.right - src.taps), 0)
+    box.top = max(min(box.top, box.bottom - src.taps), 0)
+
+
+cdef inline void _add_windows(const Source* src, const Tile* tile, bint roughly,
+                              Box* box) noexcept nogil:
     cdef Reach reach
     cdef double* first = reach.first_cell
     cdef double* last = reach.last_cell
@@ -48,7 +70,7 @@ cdef inline void _add_windows(const Source* src, const Tile* tile, Box* box) noe
     classify_tile(src, tile, False, &reach)
     if reach.place == OUTSIDE:
         return
-    if not reach.bounds.known or reach.meets_border and src.border >= CONSTANT:
+    if not reach.bounds.known or reach.meets_border and src.border >= CONSTANT and not roughly:
         if not _bound_seen_cells(src, tile, first, last):
             return
     _add_range(<Py_ssize_t>first[0] - before, <Py_ssize_t>last[0] + after, src.pixels.width,
@@ -77,6 +99,24 @@ cdef inline bint _bound_seen_cells(const Source* src, const Tile* tile, double* 
         first[axis] = floor(min(max(low[axis], -FARTHEST), FARTHEST) + (shift - MARGIN))
         last[axis] = floor(min(max(high[axis], -FARTHEST), FARTHEST) + (shift + MARGIN))
     return low[0] <= high[0]
+
+
+cdef inline void _add_uniform(const Source* src, const Uniform* uniform, const Tile* tile,
+                              Box* box) noexcept nogil:
+    cdef const Level* level = uniform.shape.level
+    cdef Py_ssize_t[2] first, last, n = [level.pixels.width, level.pixels.height]
+    cdef Bounds bounds
+    cdef int axis
+    bound_affine(tile, &bounds)
+    for axis in range(2):
+        first[axis] = <Py_ssize_t>floor(bounds.low[axis] * level.scale[axis] + level.shift[axis]
+                                        - uniform.reach[axis])
+        last[axis] = <Py_ssize_t>floor(bounds.high[axis] * level.scale[axis] + level.shift[axis]
+                                       + uniform.reach[axis]) + 1
+        if src.border >= CONSTANT and (last[axis] < -1 or first[axis] > n[axis]):
+            return
+    _add_range(first[0], last[0], n[0], src.border, &box.left, &box.right)
+    _add_range(first[1], last[1], n[1], src.border, &box.top, &box.bottom)
 
 
 cdef inline void _add_footprints(const Source* src, const Pyramid* pyramid, const Tile* tile,

@@ -67,12 +67,12 @@ cdef inline int choose_route(const Source* src, int allowed, TilePlan* plan) noe
     if allowed & EWA and shrinks_everywhere(tile):
         return EWA
     cdef int route = 0 if tile.kind == AFFINE else allowed & EWA
-    if src.pixels.sample == F64 and src.format != NEAREST:
-        return route | FLOAT64
-
     classify_tile(src, tile, plan.has_steps, reach)
     if reach.place == OUTSIDE:
         return route | FILL_OUTSIDE
+    if src.pixels.sample == F64 and src.format != NEAREST:
+        plan_offsets(src, tile, reach)
+        return route | FLOAT64
     if reach.place == CROSSING and allowed & HALO and plan_halo(src, reach):
         route |= HALO
     else:

@@ -88,8 +88,9 @@ cdef inline int describe_sampling(filter, bint ties_up, Border border, Source* s
     src.filter = LINEAR if filter is None else <Filter>filter
     src.taps = 1 if filter is None else 2 * radius_of(src.filter)
     src.before = (src.taps - 1) // 2
-    src.format = (NEAREST if filter is None else PACKED if src.taps == 2 and src.pixels.sample == U8
-                  else FLOATS)
+    src.format = NEAREST if filter is None else FLOATS
+    if src.taps == 2 and src.pixels.sample == U8 and not src.pixels.premultiply:
+        src.format = PACKED
     # Linear sees the same past the last pixel's centre whether that is reflected or replicated.
     src.moves = (min(src.pixels.width, src.pixels.height) >= src.taps
                  and (border == REPLICATE or border == REFLECT and src.taps == 2))

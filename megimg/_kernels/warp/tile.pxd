@@ -20,6 +20,7 @@ cdef enum:
     WIDEST = 16  # pixels in the widest vector; tiles are worked on in multiples of it
     TILE_WIDTH = 64
     TILE_HEIGHT = 16
+    ROW_VECTORS = TILE_WIDTH // VEC_PIXELS
     AREA = TILE_WIDTH * TILE_HEIGHT
     MAX_TAPS = 8
     PITCH = AREA + 2 * WIDEST  # of a row of weights: a tile's, a vector of border pixels', a margin
@@ -141,6 +142,15 @@ cdef inline void position_of(const Tile* tile, Py_ssize_t column, Py_ssize_t row
     if tile.kind == PERSPECTIVE:
         w = matrix_row_at(tile, 2, column, row)
         u[0], v[0] = u[0] / w, v[0] / w
+
+
+cdef inline bint is_affine_within(const Mapping* mapping, const Tile* tile,
+                                  double most) noexcept nogil:
+    """Whether the tile's matrix is affine, and keeps every term of every position under `most`."""
+    cdef const double* m = tile.matrix
+    return tile.kind == AFFINE and most > (
+        (fabs(m[0]) + fabs(m[3])) * (mapping.width + TILE_WIDTH) + fabs(m[2]) + fabs(m[5])
+        + (fabs(m[1]) + fabs(m[4])) * mapping.height)
 
 
 cdef inline double sum_of_terms(const double* line, double x, double y) noexcept nogil:

@@ -38,7 +38,10 @@ def needs(
     filter: Filter | None,
     border: Border,
     antialias: bool,
+    roughly: bool = False,
 ) -> list[_Four | None]: ...
+def most_shrink(matrices: NDArray[np.float64], height: int, width: int) -> float: ...
+def copy_box(src: Described, top: int, left: int, copy: Described, threads: int) -> None: ...
 def follow_axis(
     indices: NDArray[np.intp],
     n: int,

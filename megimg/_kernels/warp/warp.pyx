@@ -12,7 +12,8 @@ apply_border     In the remaining tiles, positions are folded by the border, and
 blend, nearest   The results, a vector of pixels at a time. On AVX-512, permute_affine and
                  permute_rows replace their gathers for small pixels.
 
-float64 images go through float64.pxd instead, and antialiasing through ewa.pxd.
+float64 images go through float64.pxd instead, and antialiasing through ewa.pxd. A source that the
+sampler cannot read in place is first copied, as far as it is needed, by stand_in.pxd.
 
 A pixel has the same bits on every instruction set, in every layout, and in any region of the
 output: a region is made of the whole output's tiles, of which only the wanted part is written.
@@ -20,7 +21,7 @@ output: a region is made of the whole output's tiles, of which only the wanted p
 
 from libc.string cimport memcpy, memset
 
-from ..common.pixels cimport (CONSTANT, F64, I16, REPLICATE, TRANSPARENT, U16, Border, Pixels,
+from ..common.pixels cimport (CONSTANT, I16, REPLICATE, TRANSPARENT, U16, Border, Pixels,
                               Sample, as_light, border_index, data_of, describe, holds)
 from ..common.taps cimport radius_of
 from ..common.tasks cimport (Scratch, ceil_div, reserve, round_up, run_tasks, scratch_of,
@@ -31,14 +32,15 @@ from .canvas cimport Transfer, canvas_bytes, canvas_stride, read_canvas, write_c
 from .classify_tile cimport Reach, first_window, narrow_to_seen
 from .compute_coords cimport compute_coords
 from .ewa cimport Ewa, antialias_tile, plan_ewa
-from .ewa_footprints cimport MAX_LEVELS, Pyramid, describe_pyramid
+from .ewa_footprints cimport (MAX_LEVELS, Pyramid, Uniform, bound_shrink, describe_pyramid,
+                              plan_uniform)
 from .fill cimport fill_box
 from .float64 cimport sample_float64
 from .grad_coords cimport CoordsGradient, grad_coords_task
 from .grad_image cimport ImageGradient, choose_scatter, grad_image_task
 from .halo cimport HALO_PIXELS, fill_halo, may_use_halo
 from .nearest cimport copy_nearest
-from .needs cimport grow_needs
+from .needs cimport grow_needs, hold_a_window
 from .permute_affine cimport fill_rows_of_patches, permute_affine
 from .permute_rows cimport permute_rows, plan_rows
 from .routes cimport (APPLY_BORDER, AXIS_ALIGNED, EWA, EXACT_COORDS, FILL_OUTSIDE, FLOAT64, GATHER,
@@ -48,6 +50,7 @@ from .routes cimport (APPLY_BORDER, AXIS_ALIGNED, EWA, EXACT_COORDS, FILL_OUTSID
 from .shuffles cimport fill_shuffles
 from .source cimport (FLOATS, NEAREST, Plane, Source, describe_part, describe_sampling,
                       describe_source, nearest_cell, tile_height)
+from .stand_in cimport StandIn, copy_band, plan_shuffle
 from .tile cimport (TILE_WIDTH, Box, Mapping, Tile, describe_mapping, enter_tile, is_empty, overlap,
                     spare_map_bytes)
 from .tile_coords cimport TileCoords
@@ -110,7 +113,8 @@ def warp(src, copies, dst, coordinates, images, filter, bint ties_up, Border bor
     `filter` is None, of anything. `coordinates` is contiguous: float64 (n, 3, 3) or a float32 or
     float64 map (n, height, width, 2), with n either 1 or the number of results. `fill` is the
     constant, as (groups, lanes). `done` is None, or a box of the whole output to be left alone.
-    With `ties_up`, nearest rounds halves upwards, and otherwise to even.
+    With `ties_up`, nearest rounds halves upwards, and otherwise to even. A source that is seen as
+    premultiplied must be RGBA in uint8, like `dst` and `fill`, and cannot be antialiased.
 
     If a View holds only a part of its image, that part is (top, left, height, width): the View's
     corner, and the whole image's size. The source's part must hold what `needs` gives.
@@ -125,9 +129,11 @@ def warp(src, copies, dst, coordinates, images, filter, bint ties_up, Border bor
     describe_part(dst, dst_part, &job.dst, &region)
     describe_mapping(coordinates, job.dst.height, job.dst.width, &job.mapping)
     job.images, job.fill = <const Py_ssize_t*>data_of(images), <const char*>data_of(fill)
-    job.blend, job.taken = choose_blend(job.src.pixels.sample), taken
+    job.blend, job.taken = choose_blend(&job.src.pixels), taken
     job.converts = job.src.format != NEAREST and not holds(&job.dst, job.src.pixels.sample)
-    job.allowed = PERMUTE_AFFINE | PERMUTE_ROWS | (EWA if antialias else 0)
+    job.allowed = EWA if antialias else 0
+    if not job.src.pixels.premultiply:
+        job.allowed |= PERMUTE_AFFINE | PERMUTE_ROWS
     if may_use_halo(&job.src, job.fill):
         job.allowed |= HALO
     if job.src.format != FLOATS or job.dst.sample not in (U16, I16):
@@ -163,11 +169,13 @@ def warp(src, copies, dst, coordinates, images, filter, bint ties_up, Border bor
     return routes
 
 
-def needs(size, copies, coordinates, output_size, region, filter, Border border, bint antialias):
+def needs(size, copies, coordinates, output_size, region, filter, Border border, bint antialias,
+          bint roughly=False):
     """The boxes that a region of the output reads: in the source, and then in each of `copies`.
 
     Sizes are (height, width). Boxes are (left, top, right, bottom), or None where nothing is read.
-    The other arguments are those of `warp`, though the copies need no Views.
+    The other arguments are those of `warp`, though the copies need no Views. `roughly` is quicker,
+    and may give more. Without copies, the source's box then holds a whole window, as `warp` needs.
     """
     cdef Source src
     cdef Mapping mapping
@@ -186,10 +194,42 @@ def needs(size, copies, coordinates, output_size, region, filter, Border border,
         boxes[i] = Box(pyramid.levels[i].pixels.width, pyramid.levels[i].pixels.height, 0, 0)
     with nogil:
         for i in range(results):
-            grow_needs(&src, &pyramid if antialias else NULL, &mapping, i, wanted, boxes)
+            grow_needs(&src, &pyramid if antialias else NULL, &mapping, i, wanted, roughly, boxes)
+    if roughly and pyramid.count == 1:
+        hold_a_window(&src, boxes)
     return [None if is_empty(boxes[i])
             else (boxes[i].left, boxes[i].top, boxes[i].right,
                   boxes[i].bottom) for i in range(pyramid.count)]
+
+
+def most_shrink(matrices, Py_ssize_t height, Py_ssize_t width):
+    """A bound on the source pixels that a step of one output pixel crosses, under any of them."""
+    cdef Py_ssize_t i, count = len(matrices)
+    cdef const double* m = <const double*>data_of(matrices) if count else NULL
+    cdef double most = 0
+    for i in range(count):
+        most = max(most, bound_shrink(m + 9 * i, width - 1, height - 1))
+    return most
+
+
+def copy_box(src, Py_ssize_t top, Py_ssize_t left, copy, int threads):
+    """Fill the packed View `copy` from `src`, from this corner on.
+
+    It has the source's sample, in either byte order, or is float32 or float64.
+    """
+    cdef StandIn job
+    describe(src, &job.src)
+    describe(copy, &job.copy)
+    job.src.data += top * job.src.row_stride + left * job.src.pixel_stride
+    job.src.height, job.src.width = job.copy.height, job.copy.width
+    job.src.swapped = job.src.swapped != job.copy.swapped
+    plan_shuffle(&job)
+    cdef Py_ssize_t planes = job.copy.batch * job.copy.groups
+    threads = threads_worth_waking(threads, <double>planes * job.copy.height * job.copy.width
+                                   * job.copy.pixel_stride / 16)
+    job.band = ceil_div(job.copy.height, ceil_div(4 * threads, planes) if threads > 1 else 1)
+    job.bands = ceil_div(job.copy.height, job.band)
+    run_tasks(copy_band, &job, planes * job.bands, scratch_of(0), threads)
 
 
 def follow_axis(indices, Py_ssize_t n, double step, double start, filter, bint ties_up,
@@ -259,7 +299,7 @@ cdef int _warp_box(Job* job, Box grid, Box region, Scratch used, int threads) ex
     job.top = wanted.top - (wanted.top - grid.top) % height
     threads = threads_worth_waking(threads, (
         <double>job.dst.batch * job.dst.groups * (wanted.bottom - wanted.top)
-        * (wanted.right - wanted.left) * (60 if job.allowed & EWA else 1)
+        * (wanted.right - wanted.left) * (10 if job.allowed & EWA else 1)
         * (0.3 + job.src.pixel_bytes * job.src.taps * job.src.taps / 32.0)))
     # Tall bands, as each plans its steps and starts with a cold cache.
     job.bands = ceil_div(8 * threads, planes) if threads > 1 else 1
@@ -279,6 +319,9 @@ cdef void _warp_band(const void* context, Py_ssize_t task, char* scratch) noexce
     bundle.end_group = min(bundle.first_group + GROUPS_TOGETHER, job.dst.groups)
     (<TileCoords*>scratch).width_of_starts = 0
     plan_result(&job.src, &job.mapping, bundle.result, job.allowed, <TilePlan*>(scratch + job.plan))
+    if job.allowed & EWA:
+        plan_uniform(&job.src, &job.ewa.pyramid, &job.mapping,
+                     &(<TilePlan*>(scratch + job.plan)).tile, <Uniform*>(scratch + job.ewa.uniform))
     for panel in range(ceil_div(job.wanted.right - job.left, job.panel)):
         left = job.left + panel * job.panel
         right = min(left + job.panel, job.wanted.right)
@@ -294,8 +337,7 @@ cdef inline int _warp_strip(const Job* job, const Bundle* bundle, Py_ssize_t lef
     """A row of tiles. Those outside the source that follow each other are cleared as one."""
     cdef const Source* src = &job.src
     cdef TilePlan* plan = <TilePlan*>(scratch + job.plan)
-    cdef bint clears = not (job.allowed & EWA or job.converts or src.pixels.sample == F64
-                            and src.format != NEAREST)
+    cdef bint clears = not (job.allowed & EWA or job.converts)
     cdef Py_ssize_t seen_from = job.left, seen_to = job.wanted.right
     cdef int route, routes = 0
     if clears and src.border >= CONSTANT:
@@ -369,7 +411,7 @@ cdef int _warp_tile(const Job* job, const Bundle* bundle, int route, char* scrat
         if route & FILL_OUTSIDE:
             _clear_tile(src, tile, &plane)
         elif route & FLOAT64:
-            _sample_float64(src, tile, wanted, &plane)
+            _sample_float64(src, <TilePlan*>(scratch + job.plan), wanted, &plane)
         elif route != EWA:
             route = _sample_tile(job, route, &has_coords, &plane, scratch)
         if route & EWA:
@@ -457,9 +499,9 @@ cdef void _blend_one_by_one(const Source* src, TileCoords* coords, const Plane* 
     blend_one_by_one(src, coords, plane, blend, on_border, spare)
 
 
-cdef void _sample_float64(const Source* src, const Tile* tile, Box wanted,
+cdef void _sample_float64(const Source* src, const TilePlan* plan, Box wanted,
                           const Plane* plane) noexcept nogil:
-    sample_float64(src, tile, wanted, plane)
+    sample_float64(src, &plan.tile, &plan.reach, wanted, plane)
 
 
 cdef void _antialias_tile(const Source* src, const Ewa* ewa, const Tile* tile, Box wanted,

@@ -11,7 +11,7 @@ from ..common.tasks cimport ceil_div
 from ..simd cimport (add_f32, at_least_f32, at_most_f32, div_f32, load, load_spread32, mul_add_f32,
                      mul_f32, splat_f32, store, sub_f32, vec)
 from .tile cimport PITCH, VEC_PIXELS
-from .vectors cimport clamp_f32
+from .vectors cimport abs_f32, clamp_f32
 
 
 cdef extern from "<warp/lanczos.h>":
@@ -83,7 +83,7 @@ cdef inline vec weight_at(Filter filter, vec offset, vec rounding) noexcept nogi
     if filter >= LANCZOS3:
         return _lanczos(offset, 3) if filter == LANCZOS3 else _lanczos(offset, 4)
     cdef vec zero = splat_f32(0), one = splat_f32(1), t
-    cdef vec d = at_least_f32(offset, sub_f32(zero, offset))
+    cdef vec d = abs_f32(offset)
     if filter == LINEAR:
         t = at_least_f32(sub_f32(one, d), zero)
         return mul_f32(t, mul_add_f32(
