@@ -18,7 +18,7 @@ from .._arrays.matrix import Matrices, as_matrices, inverted
 from .._arrays.points import Floats, as_points, as_reals, homogeneous
 from .._options import DIRECTIONS, Direction
 from .fitting import MODELS, Kind, fit
-from .fitting_plainly import MOST_POINTS, fit_plainly
+from .small_fits import MOST_POINTS, fit_small_set
 
 P = ParamSpec("P")
 _NUMBERS = {int, float, np.float64, np.float32, np.int64, np.int32}
@@ -69,7 +69,7 @@ def from_points(src_xy: ArrayLike, dst_xy: ArrayLike, *, kind: Kind) -> Matrices
     if dst.shape[-2] != count:
         raise ValueError(f"src_xy and dst_xy must pair up, got {count} and {dst.shape[-2]} points")
     if src.ndim == dst.ndim == 2 and count <= MOST_POINTS and (one := _fit_one(src, dst, kind)):
-        return np.array(one) + 0.0
+        return np.array(one)
     stack = _common_stack(src_xy=src.shape[:-2], dst_xy=dst.shape[:-2])
     sets = (*(stack or (1,)), count, 2)
     matrices = fit(np.broadcast_to(src, sets), np.broadcast_to(dst, sets), kind)
@@ -287,13 +287,13 @@ def _one_affine(
 def _fit_one(src: Floats, dst: Floats, kind: Kind) -> list[list[float]] | None:
     """`from_points` for one set, or None if it needs more care."""
     before, after = ([complex(x, y) for x, y in points.tolist()] for points in (src, dst))
-    rows = fit_plainly(before, after, kind)
+    rows = fit_small_set(before, after, kind)
     if not rows or kind != "perspective":
-        return rows and rows[:2]
+        return rows and [[a + 0.0, b + 0.0, c + 0.0] for a, b, c in rows[:2]]
     last = rows[2][2]
     if abs(last) <= 1e-8 * max(map(abs, rows[2])):
         return None
-    return [[a / last, b / last, c / last] for a, b, c in rows]
+    return [[a / last + 0.0, b / last + 0.0, c / last + 0.0] for a, b, c in rows]
 
 
 def _point_sets(name: str, value: ArrayLike) -> Floats:

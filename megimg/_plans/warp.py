@@ -154,7 +154,8 @@ class WarpPlan(Plan):
                 fill = pixel_amounts(fill, self._light)
                 return self._sample(source, target, coordinates, images, fill, parts)
         if self._light:
-            return self._sample(src, dst, coordinates, images, fill * fill[:, 3:].clip(0, 1), parts)
+            fill = fill if fill[0, 3] else np.zeros_like(fill)  # what is clear has no colour
+            return self._sample(src, dst, coordinates, images, fill, parts)
 
         target = unfolded(dst, dst.array.dtype) if dst.folded else dst
         if self._pyramid or not may_be_axis_aligned(coordinates, self._size):
@@ -212,21 +213,21 @@ class WarpPlan(Plan):
         if self._filter is not None and (src.sample in _STAND_INS or not dtype.isnative):
             dtype = _STAND_INS.get(src.sample, dtype).newbyteorder("=")
             fill = fill.astype(dtype)
-        box: _Box | None = None  # of the source, if the view is to hold less than all of it
-        dst_part, given = None, (0, 0, src.width, src.height)
-        is_ready = _is_ready(src, dtype) and not (self._light and dtype.kind == "f")
+        must_copy = not _is_ready(src, dtype) or (self._light is not None and dtype.kind == "f")
+        held: _Box | None = None  # of the source, unless the kernel gets all of it
+        dst_part = parts and (parts.region.top, parts.region.left, *self._size)
         if parts:
-            box, dst_part = parts.held, (parts.region.top, parts.region.left, *self._size)
-        elif pyramid and (pyramid.levels or not is_ready):
+            held = parts.held
+            src = _copy_of(src, (0, 0, src.width, src.height), dtype) if must_copy else src
+        elif pyramid and (pyramid.levels or must_copy):
             parts = self._parts_of_whole(pyramid)
-            box = given = parts.held
-            src = src.part(*parts.held.slices) if is_ready else src
-        elif not is_ready:
-            box = given = self._box_that_is_read(coordinates)
-        if not is_ready:
-            src = _copy_of(src, given, dtype)
-        src_part = box and (box[1], box[0], *self.source.size)
-        if self._light and dtype.kind == "u":
+            held = parts.held
+            src = _copy_of(src, held, dtype) if must_copy else src.part(*parts.held.slices)
+        elif must_copy:
+            held = self._box_that_is_read(coordinates)
+            src = _copy_of(src, held, dtype)
+        src_part = held and (held[1], held[0], *self.source.size)
+        if self._light and dtype.kind == "u":  # see _weighs_bytes
             src = View(src.array, src.layout, None)
             src.see_as_light(True)
         copies = pyramid.build(src, parts.held, parts.copies) if pyramid and parts else []
@@ -236,17 +237,21 @@ class WarpPlan(Plan):
         )
         return routes
 
+    def _is_search_dear(self) -> bool:
+        """Whether a visit to each pixel of the output costs more than it can save of the source."""
+        visits = len(self.coordinates) * math.prod(self._size)
+        return 4 * visits > self.source.batch * math.prod(self.source.size)
+
     def _parts_of_whole(self, pyramid: Pyramid) -> _Parts:
-        """Under perspective, finding what is read takes a visit to each pixel of the output."""
-        (height, width), source, whole = self._size, self.source, self.output.whole
-        visits = len(self.coordinates) * height * width
-        if 4 * visits > source.batch * math.prod(source.size) and self.coordinates[:, 2, :2].any():
-            return _Parts(whole, source.whole, pyramid.whole)
-        return self._find_parts(whole, roughly=True)
+        if self._is_search_dear() and self.coordinates[:, 2, :2].any():  # under perspective
+            return _Parts(self.output.whole, self.source.whole, pyramid.whole)
+        return self._find_parts(self.output.whole, roughly=True)
 
     def _box_that_is_read(self, coordinates: Array) -> _Box:
         """Of the source, by the whole output, without antialiasing."""
         size, (height, width) = self.source.size, self._size
+        if coordinates.ndim == 4 and self._is_search_dear():
+            return self.source.whole
         how = (0, 0, width, height), self._filter, self._border, False, True
         return kernels.warp.needs(size, (), coordinates, self._size, *how)[0] or self.source.whole
 

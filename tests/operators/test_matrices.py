@@ -218,3 +218,39 @@ def test_points_as_opencv_holds_them(kind):
     for pair in (src, dst), (src, dst[:, None]), (np.stack([src, src]), dst):
         for found in from_points(*pair, kind=kind).reshape(-1, *MATRICES[kind].shape):
             assert_allclose(found, MATRICES[kind], atol=1e-8)
+
+
+def test_one_matrix_from_plain_numbers_is_that_of_a_stack(rng):
+    for degrees in 0, 90, -270, 180.0, *rng.uniform(-720, 720, 20):
+        scale, shift, centre = rng.uniform(-3, 3, (3, 2)).tolist()
+        arguments = {"shear_degrees": rng.choice([0, 45, -12.5]), "scale": tuple(scale)}
+        arguments |= {"translate_xy": shift, "center_xy": centre}
+        one = affine(degrees=degrees, **arguments)
+        assert_allclose(one, affine(degrees=[degrees], **arguments)[0], rtol=1e-13, atol=1e-13)
+        assert (one.dtype, np.signbit(one[one == 0]).any()) == (np.float64, False)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, True, None, 10**400])
+@pytest.mark.parametrize("name", ["degrees", "scale", "shear_degrees"])
+def test_one_bad_number_is_refused(name, value):
+    with pytest.raises((TypeError, ValueError), match=name):
+        affine(**{name: value})
+
+
+@pytest.mark.parametrize(
+    ("kind", "count"),
+    [("similarity", 2), ("similarity", 5), ("affine", 3), ("affine", 9), ("perspective", 4)],
+)
+def test_one_set_is_fitted_or_refused_as_a_stack_is(kind, count, rng):
+    for thinness in [1, 1, 1, 0.1, 1e-2, 1e-3, 1e-5, 1e-7, 0] * 10:
+        sets = rng.uniform(-100, 100, (2, count, 2))
+        sets[rng.integers(2), rng.integers(2) :, 1] *= thinness
+        src, dst = sets @ MATRICES["affine"][:, :2] + rng.choice([0, 1e4])
+        try:
+            expected = from_points([src], dst, kind=kind)[0]
+        except ValueError as error:
+            with pytest.raises(ValueError, match=str(error)):
+                from_points(src, dst, kind=kind)
+        else:
+            found = from_points(src, dst, kind=kind)
+            assert_allclose(found, expected, rtol=1e-6, atol=1e-9 * np.abs(expected).max())

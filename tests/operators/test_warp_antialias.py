@@ -181,3 +181,37 @@ def test_a_border_shows_the_same_around_a_halved_copy(rng, border, side, factor,
     for turn, order in (np.asarray, [0, 1]), (np.transpose, [1, 0]):
         result = warp_affine(turn(image), matrix[order], (1, count), antialias=True, border=border)
         assert_close(result[0].astype("float32"), expected, "float32")
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("factor", [1.01, 1.25, 1.5, 2, 2.3, 3.9])
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_a_turn_across_the_border_and_far_beyond_it(rng, dtype, factor, border):
+    image = against_guard(noise(rng, (50, 60, 3), dtype), rng.choice(["start", "end"]))
+    matrix = np.vstack([shrinking(factor, rng.uniform(0, 360), 55, 150), [0, 0, 1]])
+    matrix[:2, 2] += matrix[:2, 1] * 73
+    under, options = noise(rng, (4, 150, 3), dtype), {"border": border, "antialias": True}
+    result = everywhere(
+        lambda: warp_affine(image, matrix, (4, 150), border_value=1, out=under.copy(), **options)
+    )
+    outside = under if border == "transparent" else 1
+    assert_close(
+        result, antialiased(image, matrix, (4, 150), "linear", border, outside), dtype, 3e-6
+    )
+
+
+@pytest.mark.parametrize("border", BORDERS[:5])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
+@pytest.mark.parametrize("stretch", [(1.3, 1.3), (1, 1.9), (2, 2), (3.5, 3.5), (5, 5), None])
+def test_every_count_of_channels_gives_the_same_bits(rng, stretch, dtype, border):
+    """Each has sums of its own, and the halos of the last are too large to be drawn."""
+    image, matrix = noise(rng, (90, 100, 70), dtype), np.array(SHEARS["long and thin"])[:2]
+    if stretch:
+        matrix = shrinking(1, 40, 20, 60) * np.array(stretch)[:, None]
+    options = {"border": border, "border_value": 1, "antialias": True, "layout": "HWC"}
+    every = warp_affine(image, matrix, (33, 90), **options)
+    for count in 1, 2, 3, 4, 5:
+        some = everywhere(
+            partial(warp_affine, image[..., :count].copy(), matrix, (33, 90), **options)
+        )
+        np.testing.assert_array_equal(some, every[..., :count])

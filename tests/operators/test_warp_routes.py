@@ -285,3 +285,21 @@ def test_a_result_does_not_depend_on_the_others_in_its_stack(rng, routes, layout
     result = warp(from_nchw(batch, layout), matrices, image_index=index, layout=layout)
     np.testing.assert_array_equal(result, from_nchw(np.array(alone), layout))
     assert routes >= {"axis_aligned", "incremental_coords"}
+
+
+@pytest.mark.parametrize("border", BORDERS[:5])
+@pytest.mark.parametrize("interpolation", KERNELS[1:])
+@pytest.mark.parametrize("channels", [1, 2, 3])
+def test_a_nan_in_float64_changes_only_the_pixels_that_weigh_it(
+    rng, channels, interpolation, border
+):
+    """Their vectors are summed again pixel by pixel, to the same bits."""
+    clean = noise(rng, (30, 40, channels), "f8")
+    image, spots = clean.copy(), rng.random(clean.shape) < 0.005
+    image[spots] = rng.choice([np.nan, np.inf], spots.sum())
+    options = {"interpolation": interpolation, "border": border, "layout": "HWC"}
+    warp = partial(warp_affine, matrix=[[0.5, 1, -20], [-0.25, 1, 3]], shape=(30, 90), **options)
+    result = everywhere(partial(warp, image))
+    is_touched = warp(np.where(spots, 1e30, clean)) != warp(clean)
+    np.testing.assert_array_equal(~np.isfinite(result), is_touched)
+    np.testing.assert_array_equal(result[~is_touched], warp(clean)[~is_touched])

@@ -216,7 +216,7 @@ cdef inline vec _sum_slanted(const Summing* s, const Footprints* found,
     """Returns the total of the weights."""
     cdef vec one = splat_f32(1), xx = found.xx, xy = found.xy, yy = found.yy, total = splat_f32(0)
     cdef vec reach = mul_f32(found.stretch, splat_f32(s.reader.src.taps // 2))
-    cdef vec shear = mul_f32(xy, found.stretch), dx, dy, skip, x
+    cdef vec shear = mul_f32(xy, found.stretch), dx, dy, x
     cdef vec rounding_x = found.rounding_x, rounding_y = found.rounding_y
     cdef Area area = s.reader.area
     cdef Py_ssize_t i, row, first, top = 0, height = largest(found.height, found.mask)
@@ -224,7 +224,8 @@ cdef inline vec _sum_slanted(const Summing* s, const Footprints* found,
         mul_add_f32(reach, splat_f32(2), splat_f32(1 + LEEWAY))), found.mask)
     cdef int32_t[ROWS][VEC_PIXELS] offsets
     cdef vec[ROWS][RUN] weights
-    cdef vec[ROWS] ones
+    cdef vec[ROWS] ones, downs
+    cdef vec[ROWS] skips  # from the cell to a run's first tap
     cdef Runs runs
     runs.offsets, runs.horizontal, runs.vertical, runs.step = offsets[0], weights[0], ones, 1
     runs.base, runs.stride = s.reader.area.corner, 0
@@ -232,21 +233,23 @@ cdef inline vec _sum_slanted(const Summing* s, const Footprints* found,
         runs.rows, first = min(height - top, <Py_ssize_t>ROWS), 0
         while first < width:
             runs.taps = min(width - first, <Py_ssize_t>RUN)
+            # In three loops, since the rounds of one would be too long to overlap.
             for row in range(runs.rows):
-                dy, ones[row] = add_f32(found.dy, splat_f32(top + row)), one
-                # From the cell to the run's first tap.
-                skip = add_f32(splat_f32(first), next_pixel(
-                    sub_f32(splat_f32(0), add_f32(mul_add_f32(shear, dy, reach), found.dx))))
-                x = add_i32(found.x, truncate_f32_to_i32(skip))
+                downs[row], ones[row] = add_f32(found.dy, splat_f32(top + row)), one
+                skips[row] = add_f32(splat_f32(first), next_pixel(sub_f32(
+                    splat_f32(0), add_f32(mul_add_f32(shear, downs[row], reach), found.dx))))
+                x = add_i32(found.x, truncate_f32_to_i32(skips[row]))
                 if s.in_area:
                     x = offsets_inside(&area, x, add_i32(found.y, splat_i32(top + row)), 1, 1)
                 store(offsets[row], x)
                 _clear_run(weights[row])
-                for i in range(runs.taps):
-                    dx, skip = add_f32(skip, found.dx), add_f32(skip, one)
+            for i in range(runs.taps):
+                for row in range(runs.rows):
+                    dx, dy = add_f32(add_f32(skips[row], splat_f32(i)), found.dx), downs[row]
                     weights[row][i] = mul_f32(
                         weight_at(filter, dot_f32(dx, xx, dy, xy), rounding_x),
                         weight_at(filter, dot_f32(dx, xy, dy, yy), rounding_y))
+            for row in range(runs.rows):
                 total = add_f32(total, _finish_run(found, weights[row]))
             _add(s, found, &runs, top)
             first += RUN

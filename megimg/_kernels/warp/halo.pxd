@@ -12,8 +12,9 @@ from .permute_affine cimport TABLE_ROWS
 from .source cimport FLOATS, Plane, Source, column_of, row_of
 from .tile cimport AREA, Box
 
-cdef enum:
-    HALO_PIXELS = 5 * AREA
+
+cdef inline Py_ssize_t halo_bytes(const Source* src) noexcept nogil:
+    return max(5 * src.pixel_bytes, 16) * AREA
 
 
 cdef inline bint may_use_halo(const Source* src, const char* fill) noexcept nogil:
@@ -36,7 +37,7 @@ cdef inline bint plan_halo(const Source* src, Reach* reach) noexcept nogil:
     cdef const double* first = reach.first_cell
     cdef const double* last = reach.last_cell
     cdef double width = last[0] - first[0] + src.taps, height = last[1] - first[1] + src.taps
-    if not width * (height + TABLE_ROWS) + 32 <= HALO_PIXELS:
+    if not (width * (height + TABLE_ROWS) + 32) * src.pixel_bytes <= halo_bytes(src):
         return False
     reach.cells = Box(<Py_ssize_t>first[0], <Py_ssize_t>first[1], <Py_ssize_t>last[0],
                       <Py_ssize_t>last[1])

@@ -31,6 +31,10 @@ cdef inline void copy_nearest(Windows w, Py_ssize_t size, bint near_end) noexcep
         _move_pixels(w, 12, not near_end)
     elif size == 16:
         _move_pixels(w, 16, True)
+    elif size == 24:
+        _move_pixels(w, 24, False)
+    elif size == 32:
+        _move_pixels(w, 32, False)
     else:
         _move_pixels(w, size, False)
 

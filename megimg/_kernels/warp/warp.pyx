@@ -38,7 +38,7 @@ from .fill cimport fill_box
 from .float64 cimport sample_float64
 from .grad_coords cimport CoordsGradient, grad_coords_task
 from .grad_image cimport ImageGradient, choose_scatter, grad_image_task
-from .halo cimport HALO_PIXELS, fill_halo, may_use_halo
+from .halo cimport fill_halo, halo_bytes, may_use_halo
 from .nearest cimport copy_nearest
 from .needs cimport grow_needs, hold_a_window
 from .permute_affine cimport fill_rows_of_patches, permute_affine
@@ -147,7 +147,7 @@ def warp(src, copies, dst, coordinates, images, filter, bint ties_up, Border bor
     job.plan, job.canvas = round_up(sizeof(TileCoords), 64), reserve(&used, canvas)
     job.spare_map = reserve(&used, spare_map_bytes(&job.mapping)) if coordinates.ndim == 4 else 0
     job.spare = reserve(&used, SPARE_BYTES)
-    job.halo = reserve(&used, HALO_PIXELS * size if job.allowed & HALO else 0)
+    job.halo = reserve(&used, halo_bytes(&job.src) if job.allowed & HALO else 0)
     job.under = reserve(&used, canvas if border == TRANSPARENT else 0)
     if antialias:
         describe_pyramid(&job.src, copies, &job.ewa.pyramid)

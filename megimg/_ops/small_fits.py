@@ -14,7 +14,7 @@ MOST_POINTS = 100
 _THIN = 1e-3  # against its length; far above what `fitting.py` refuses
 
 
-def fit_plainly(src: Points, dst: Points, kind: str) -> Rows | None:
+def fit_small_set(src: Points, dst: Points, kind: str) -> Rows | None:
     """The 3x3 destination-to-source matrix under which `src` lands nearest to `dst`."""
     before, after = _normalised(src), _normalised(dst)
     if not (before and after and (rows := _SOLVERS[kind](before[0], after[0]))):
