@@ -254,3 +254,11 @@ def test_one_set_is_fitted_or_refused_as_a_stack_is(kind, count, rng):
         else:
             found = from_points(src, dst, kind=kind)
             assert_allclose(found, expected, rtol=1e-6, atol=1e-9 * np.abs(expected).max())
+
+
+def test_one_inverse_has_the_bits_of_a_stacks(rng):
+    for _ in range(200):
+        matrix = rng.normal(size=(3, 3)) * 10.0 ** rng.integers(-4, 5, (3, 3))
+        matrix = np.diag(rng.choice([1, 1, 1, 1e-40], 3)) @ matrix
+        for rows in matrix, matrix[:2], np.triu(matrix):
+            assert invert(rows).tobytes() == invert([rows]).tobytes()
