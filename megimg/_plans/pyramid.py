@@ -138,9 +138,8 @@ def pyramid_for(size: Size, shrink: float, border: Border) -> Pyramid:
     return (_kept if max(size) <= _LONGEST_KEPT else Pyramid)(size, depth, border)
 
 
-_kept = lru_cache(maxsize=8)(
-    Pyramid
-)  # with their tables, since each crop of a frame has a new plan
+# With their tables, since each crop of a frame has a new plan.
+_kept = lru_cache(maxsize=8)(Pyramid)
 
 
 def _like(view: View, size: Size, dtype: np.dtype[np.generic]) -> View:

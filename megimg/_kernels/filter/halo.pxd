@@ -24,6 +24,7 @@ from .weights cimport Kernel
 cdef enum:
     STEP_VECTORS = 4  # that are summed at a time
     STEP_BYTES = STEP_VECTORS * VEC_BYTES
+    _GATHERED = 768  # bytes at a time, from a row that is not packed
 
 
 cdef struct LineFormat:
@@ -174,14 +175,21 @@ cdef inline void _copy_in_units(char* dst, const char* src, Py_ssize_t size, Cop
 cdef inline void _read(const Tile* tile, const LineFormat* format, const char** row,
                        Py_ssize_t left, Py_ssize_t pixels, char* values) noexcept nogil:
     """Some pixels of a row, or of the constant border if that is NULL."""
-    cdef Py_ssize_t first = left * tile.src.lanes, count = pixels * tile.src.lanes
+    cdef Py_ssize_t first = left * tile.src.lanes, count = pixels * tile.src.lanes, done = 0, part
     cdef int size = format.size
+    cdef uint8_t[_GATHERED] gathered
     if not row:
         fill_constant(tile, pixels, size, values)
     elif format.merge.weights:
         merge_rows(row, format.merge, first, count, <int16_t*>values)
-    elif size == 2 and tile.src.sample == U8:
+    elif size == 2 and needs_no_conversion(tile.src, 1):
         _widen_to_q7(<const uint8_t*>row[0] + first, count, <int16_t*>values)
+    elif size == 2 and tile.src.sample == U8:
+        while done < count:
+            part = min(count - done, <Py_ssize_t>_GATHERED)
+            read_samples(tile.src, row[0], first + done, part, U8, gathered)
+            _widen_to_q7(gathered, part, <int16_t*>values + done)
+            done += part
     elif size == 2:
         read_samples(tile.src, row[0], first, count, U16, values)
     elif needs_no_conversion(tile.src, size):
