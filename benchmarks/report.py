@@ -95,6 +95,7 @@ def run_script(script, arguments, isa, **options):
 
 
 def run_others(folder, reuse):
+    os.environ.pop("PYTHONPATH", None)  # It leads to Pillow-SIMD, which only compare.py is for.
     for name, ((script, *arguments), isa) in SCRIPTS.items():
         store = folder / f"{name}.txt"
         if is_available(isa) and not (reuse and store.exists()):

@@ -60,9 +60,7 @@ cdef inline void read_floats(const Pixels* src, const char* row, Py_ssize_t firs
     elif _weighs(src, U8) and first % 4 == 0:
         done = _read_rgba(NULL, row + first, count, values, U8)
     elif src.sample == U8 and src.curve and src.packed and not src.premultiply:
-        while done + VEC_BYTES // 4 <= count:
-            store(values + done, linear_byte(load_as_f32(row + first + done, U8)))
-            done += VEC_BYTES // 4
+        done = _read_linear(row + first, count, values)
     elif _weighs(src, U16) and first % 4 == 0:
         done = _read_rgba(src.curve, row + 2 * first, count, values, U16)
     elif _weighs(src, F32) and first % 4 == 0:
@@ -90,6 +88,22 @@ cdef inline Py_ssize_t _read_vectors(const char* src, Py_ssize_t count, float* v
     cdef Py_ssize_t i, lanes = VEC_BYTES // 4
     for i in range(count // lanes):
         store(values + i * lanes, load_as_f32(src + i * lanes * bytes_of(sample), sample))
+    return count // lanes * lanes
+
+
+cdef inline Py_ssize_t _read_linear(const char* src, Py_ssize_t count, float* values) noexcept nogil:
+    cdef Py_ssize_t i, lanes = VEC_BYTES // 4
+    cdef vec[4] v
+    cdef int k
+    for i in range(count // VEC_BYTES):  # four at a time, to hide the polynomial's latency
+        for k in range(4):
+            v[k] = load_as_f32(src + (4 * i + k) * lanes, U8)
+        for k in range(4):
+            v[k] = linear_byte(v[k])
+        for k in range(4):
+            store(values + (4 * i + k) * lanes, v[k])
+    for i in range(count // VEC_BYTES * 4, count // lanes):
+        store(values + i * lanes, linear_byte(load_as_f32(src + i * lanes, U8)))
     return count // lanes * lanes
 
 
