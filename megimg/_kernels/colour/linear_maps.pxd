@@ -5,8 +5,8 @@ uint16 is widened to float32 and rounded back. A run must hold a vector of each 
 """
 
 from ..common.pixels cimport F64, U16, Sample, bytes_of
-from ..simd cimport (VEC_BYTES, add_f32, i32_to_f32, narrow_i32_to_u16, splat_f32, stream,
-                     truncate_f32_to_i32, vec)
+from ..simd cimport (VEC_BYTES, add_f32, i32_to_f32, narrow_i32_to_u16, prefetch, splat_f32,
+                     stream, truncate_f32_to_i32, vec)
 from .channels cimport Run, load_channels, load_colours, next_step, store_channels, store_colours
 from .conversion cimport Reals
 from .fixed_point cimport widen_half
@@ -43,9 +43,13 @@ cdef inline void apply_matrix(const Reals* plan, Run src, Run dst, Py_ssize_t le
                               Sample sample, bint streams) noexcept nogil:
     cdef Real[3][4] rows = plan.matrices[0]  # a copy, which can stay in registers
     cdef vec[3] v, result
+    cdef int i
     cdef Py_ssize_t at = 0
     while at >= 0:
         load_colours(&src, at, bytes_of(sample), v)
+        for i in range(src.channels if streams and not src.planar else 0):
+            if i * VEC_BYTES % 64 == 0:
+                prefetch(src.planes[0] + src.channels * at + i * VEC_BYTES + 2048)
         result[0] = _weighted_reals(rows[0], v, sample)
         if dst.channels == 1 and streams and <size_t>(dst.planes[0] + at) % VEC_BYTES == 0:
             stream(dst.planes[0] + at, result[0])

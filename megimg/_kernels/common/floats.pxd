@@ -91,7 +91,8 @@ cdef inline Py_ssize_t _read_vectors(const char* src, Py_ssize_t count, float* v
     return count // lanes * lanes
 
 
-cdef inline Py_ssize_t _read_linear(const char* src, Py_ssize_t count, float* values) noexcept nogil:
+cdef inline Py_ssize_t _read_linear(const char* src, Py_ssize_t count,
+                                    float* values) noexcept nogil:
     cdef Py_ssize_t i, lanes = VEC_BYTES // 4
     cdef vec[4] v
     cdef int k
