@@ -57,12 +57,16 @@ def measure(command):
     return [*map(float, subprocess.check_output([sys.executable, "-c", MEASURE, *command]).split())]
 
 
+def command_for(steps):
+    options = ["-o", "out.tif", "--overwrite", "--quiet", *(f"--step={step}" for step in steps)]
+    return [*COMMAND, "run", "in.tif", *options]
+
+
 def compare(side):
     print("| Job | megimg | pyvips | Lead | megimg's peak | pyvips' peak |")
     print("|---|---|---|---|---|---|")
     for name, (steps, calls) in jobs(side).items():
-        ours = [*COMMAND, "run", "in.tif", "-o", "out.tif", "--overwrite", "--quiet"]
-        ours += [f"--step={step}" for step in steps]
+        ours = command_for(steps)
         theirs = [sys.executable, "-c", VIPS.format(calls)]
         rounds = np.array([[measure(ours), measure(theirs)] for _ in range(ROUNDS)])
         (own, peer), peaks = rounds[..., 0].min(axis=0), rounds[..., 1].max(axis=0)
@@ -70,10 +74,20 @@ def compare(side):
         print("|", " | ".join([name, *cells, *(f"{peak:.0f} MiB" for peak in peaks)]), "|")
 
 
+def time_alone(side):
+    print("| Job | megimg | Peak |\n|---|---|---|")
+    for name, (steps, _) in jobs(side).items():
+        seconds, peak = measure(command_for(steps))
+        print(f"| {name} | {seconds:.1f} s | {peak:.0f} MiB |")
+
+
 def time_small_reads(side):
     convert = ["convert", "in.tif", "-o", "out.tif", "--pyramid", "--overwrite", "--quiet"]
     subprocess.run([*COMMAND, *convert], check=True)
-    box, thumbnail = (side // 2,) * 2 + (side // 2 + 256,) * 2, megimg.Pipeline().fit((256, 256))
+    box, thumbnail = (
+        (side // 2,) * 2 + (side // 2 + 256,) * 2,
+        megimg.Pipeline().fit((256, 256), antialias=True),
+    )
     calls = {
         "A crop of 256 pixels": lambda: megimg.read("in.tif", box=box),
         "A thumbnail of the pyramid": lambda: thumbnail.load(["out.tif"]),
@@ -86,10 +100,12 @@ def time_small_reads(side):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--side", type=int, default=10_000, help="of the picture; 512 or more")
-    side = parser.parse_args().side
+    parser.add_argument("--ours-only", action="store_true", help="one run of each job, and no peer")
+    args = parser.parse_args()
+    side = args.side
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         draw(side)
-        compare(side)
+        (time_alone if args.ours_only else compare)(side)
         time_small_reads(side)
 
 

@@ -13,6 +13,7 @@ venv/bin/pip install --quiet --disable-pip-version-check ./*.whl
 
 venv/bin/python "$checkout/samples/draw.py" .
 venv/bin/megimg resize scene.png -o small.jpg --width 640
+"$python" "$checkout/tests/readme_jobs.py" venv
 cp "$checkout/tests/user_script.py" .
 venv/bin/python user_script.py
 "$python" -m mypy --strict --python-executable venv/bin/python user_script.py
