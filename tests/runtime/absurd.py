@@ -42,7 +42,7 @@ def requests(n):
     one, row, shape = floats[:1, :1], vast(1, SIDE, 3, dtype="f4"), (n, n)
     lanes, batch = vast(1, 1, n * n), vast(n * n, 1, 1, 1)
     labels, quantized = vast(n, n, dtype="i8"), megimg.Quantized(big, "quint8", 1)
-    line = vast(1, 40_000, dtype="f4")
+    line, spread = vast(1, 40_000, dtype="f4"), np.multiply(EYE, n - 1.5)  # to the far corner
     return {
         "resize": lambda: megimg.resize(rgb, shape),
         "resize nearest": lambda: megimg.resize(rgb, shape, interpolation="nearest"),
@@ -51,9 +51,9 @@ def requests(n):
         "resize folded": lambda: megimg.resize(vast(1, n, n, 2, 4)[..., ::-1], n, layout="CHWN4"),
         "resize lanes": lambda: megimg.resize(lanes, 2, layout="HWC"),
         "affine": lambda: megimg.warp_affine(rgb, EYE, shape),
-        "affine copy": lambda: megimg.warp_affine(big, EYE, 1),
-        "affine stand-in": lambda: megimg.warp_affine(vast(n, n, dtype="i2"), EYE, 1),
-        "affine alpha": lambda: megimg.warp_affine(vast(n, n, 4), EYE, 1, premultiply=True),
+        "affine copy": lambda: megimg.warp_affine(big, spread, 2),
+        "affine stand-in": lambda: megimg.warp_affine(vast(n, n, dtype="i2"), spread, 2),
+        "affine alpha": lambda: megimg.warp_affine(vast(n, n, 4), spread, 2, premultiply=True),
         "affine lanes": lambda: megimg.warp_affine(lanes, EYE, border_value=1, layout="HWC"),
         "affine batch": lambda: megimg.warp_affine(batch, EYE, layout="NHWC"),
         "perspective": lambda: megimg.warp_perspective(rgb, SKEW, shape, antialias=True),
