@@ -3,7 +3,7 @@ cdef extern from "<common/sanitizer.h>":
 
 
 cdef enum:
-    MAX_BUFFERS = 8
+    MAX_BUFFERS = 12
 
 
 # Where the buffers lie in a thread's scratch, so that AddressSanitizer can watch between them.
