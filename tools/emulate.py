@@ -15,7 +15,7 @@ from pathlib import Path
 
 from side_build import ROOT, build_copy, prepended, run, run_kernel_tests
 
-ARM_WHEELS = "numpy pillow click pytest hypothesis ml_dtypes"
+ARM_WHEELS = "numpy pillow imagecodecs tifffile click pytest hypothesis ml_dtypes"
 
 
 def unpack(folder, packages, architecture=None):

@@ -36,6 +36,8 @@ CALLS = {
     "threshold": megimg.threshold,
     "local threshold": partial(megimg.threshold, value="mean", window=15),
     "posterize": partial(megimg.posterize, bits=3),
+    "blend": lambda image: megimg.blend(image, image[::-1], 0.3),
+    "composite": lambda image: megimg.composite(image, image[::-1], opacity=0.3),
     "pool": partial(megimg.pool, window=2),
     "histogram": megimg.histogram,
 }

@@ -33,15 +33,22 @@ cdef struct MixJob:
     Transfer read, write
 
 
-cdef inline bint blends_bytes(const MixJob* job) noexcept nogil:
+cdef inline bint _has_q15_weight(const MixJob* job) noexcept nogil:
     return (job.mixture == BLEND and not job.has_weights and 0 <= job.weight <= 1
-            and holds(&job.a, U8) and holds(&job.b, U8) and job.a.lanes == job.b.lanes == 1)
+            and job.a.sample == job.b.sample == U8)
+
+
+cdef inline bint blends_bytes(const MixJob* job) noexcept nogil:
+    return (_has_q15_weight(job) and holds(&job.a, U8) and holds(&job.b, U8)
+            and job.a.lanes == job.b.lanes == 1)
 
 
 cdef inline int mix_images(MixJob* job, int threads) except -1:
     cdef Py_ssize_t channels = channels_of(&job.a) + 1
     cdef double samples = <double>job.a.batch * job.a.height * job.a.width * (channels - 1)
     job.pieces, job.read, job.write = pieces_of(&job.a), read_planes, write_planes
+    if _has_q15_weight(job):  # Floats are then exact too, and so give the same bits.
+        job.weight = <int32_t>min(job.weight * 32768 + 0.5, 32767) / 32768.0
     if blends_bytes(job):
         return run_tasks(_blend_bytes_task, job, job.pieces.tasks, scratch_of(0),
                          threads_worth_waking(threads, samples / 16))
@@ -54,7 +61,7 @@ cdef inline void _blend_bytes_task(const void* context, Py_ssize_t task,
     cdef const MixJob* job = <const MixJob*>context
     cdef Piece piece = piece_of(&job.pieces, task)
     cdef Py_ssize_t count = piece.right - piece.left, group, y, i, x
-    cdef int32_t weight = <int32_t>min(job.weight * 32768 + 0.5, 32767)
+    cdef int32_t weight = <int32_t>(job.weight * 32768)
     cdef vec weights = splat_i32(weight * 0x10001), zero = splat_i32(0), u, v, low, high
     cdef const uint8_t* a
     cdef const uint8_t* b
