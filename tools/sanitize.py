@@ -3,12 +3,15 @@
     sanitize.py [PYTEST ARGUMENTS]
 
 Sanitized, the portable kernels are over a hundred times slower than the rest. So they are spared
-tests/operators, whose images are large, unless the machine has no other instruction set.
+tests/operators, whose images are large, unless the machine has no other instruction set. Those tests
+run on a copy without the portable kernels, at the same time as the others.
 """
 
+import shutil
 import subprocess
 import sys
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 from side_build import ROOT, build_copy, run_kernel_tests
 
@@ -33,13 +36,15 @@ def main():
         ":malloc_context_size=2:quarantine_size_mb=32",
         "UBSAN_OPTIONS": "print_stacktrace=1:abort_on_error=1",
     }
-    isas = cpu.instruction_sets()
-    rounds = {"tests/conformance tests/properties": isas, "tests/operators": isas[1:] or isas}
-    for folders, chosen in rounds.items():
-        build = {"CC": compiler, "MEGIMG_ISAS": ",".join(chosen)}
-        tree = build_copy(ROOT / "build/sanitized", build)
-        # A report goes to descriptor 2, and would die with the process if pytest captured that.
-        run_kernel_tests(tree, [sys.executable], test, ["--capture=sys", *sys.argv[1:]], folders)
+    tree = build_copy(ROOT / "build/sanitized", {"CC": compiler})
+    left_out = ["build", *["*_portable.*"] * (len(cpu.instruction_sets()) > 1)]
+    shutil.rmtree(vectors := tree.with_name("vectors"), ignore_errors=True)
+    shutil.copytree(tree, vectors, ignore=shutil.ignore_patterns(*left_out))
+    # A report goes to descriptor 2, and would die with the process if pytest captured that.
+    how = [sys.executable], test, ["--capture=sys", *sys.argv[1:]]
+    rounds = {tree: "tests/conformance tests/properties", vectors: "tests/operators"}
+    with ThreadPoolExecutor(len(rounds)) as pool:
+        list(pool.map(lambda copy: run_kernel_tests(copy, *how, rounds[copy]), rounds))
 
 
 if __name__ == "__main__":
