@@ -3,8 +3,8 @@
     sanitize.py [PYTEST ARGUMENTS]
 
 Sanitized, the portable kernels are over a hundred times slower than the rest. So they are spared
-tests/operators, whose images are large, unless the machine has no other instruction set. Those tests
-run on a copy without the portable kernels, at the same time as the others.
+tests/operators, whose images are large, unless the machine has no other instruction set. Those
+tests run on a copy without the portable kernels, at the same time as the others.
 """
 
 import shutil
